@@ -1,0 +1,135 @@
+# make            build build/koshi and the launcher; installs nothing
+# make test       unit, physics and command-line tests
+# make windows    cross-build build/koshi-windows.zip; windows-test runs it under Wine
+# make conformance | soak | bench | lint | sanitize | format | docs | install | install-ofd-links | clean
+#
+# CUDA, OpenCL, HDF5 and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0 or GUI=0 leaves one out.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+REFERENCE ?= ../shared/reference
+CFLAGS ?= -O2 -g
+MACHINE := $(shell $(CC) -dumpmachine)
+SYSTEM ?= $(if $(findstring mingw,$(MACHINE)),windows,posix)
+OPENMP ?= 1
+NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
+PYTHON ?= build/venv/bin/python
+
+have_header = $(shell $(CC) $(CPPFLAGS) $(2) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo 1)
+CUDA_INCLUDE := $(if $(NVCC),-isystem $(dir $(realpath $(NVCC)))../include)
+CUDA ?= $(if $(NVCC),$(call have_header,cuda.h,$(CUDA_INCLUDE)))
+OPENCL ?= $(call have_header,CL/cl.h)
+HDF5 ?= $(shell pkg-config --exists hdf5 2>/dev/null && echo 1)
+override CUDA := $(filter 1,$(CUDA))
+override OPENCL := $(filter 1,$(OPENCL))
+override HDF5 := $(filter 1,$(HDF5))
+
+# Code for one generation also runs on its later cards (sm_80 on 86 and 89); PTX serves those not yet made.
+CUDA_ARCHS ?= $(filter 75 80 90 100 120,$(patsubst sm_%,%,$(if $(CUDA),$(shell $(NVCC) --list-gpu-code))))
+NVCC_FLAGS := -std=c++17 -O3 -I. -lineinfo --threads 0 -Xfatbin -compress-all \
+    $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+    -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+
+ifeq ($(SYSTEM),windows)
+EXE := .exe
+SYSTEM_PREPROCESS := -Icommon/windows -D_POSIX_THREAD_SAFE_FUNCTIONS -DYAML_DECLARE_STATIC
+# GCC spills AVX registers as if the stack were aligned for them, which on Windows it is not; and it judges formats
+# by Microsoft's printf, though MinGW's own is linked.
+SYSTEM_FLAGS := -Wa,-muse-unaligned-vector-move -Wno-format
+# Programs start in entry_windows.c, need no DLL but the system's, and have the stack that Linux gives.
+STATIC ?= -static
+PROGRAM_FLAGS := -municode $(STATIC) -Wl,--stack,8388608
+else
+SYSTEM_FLAGS := -fPIC -fvisibility=hidden
+endif
+
+PREPROCESS := -I. -D_GNU_SOURCE $(SYSTEM_PREPROCESS) $(if $(CUDA),-DKOSHI_WITH_CUDA $(CUDA_INCLUDE)) $(if $(OPENCL),-DKOSHI_WITH_OPENCL) \
+    $(if $(HDF5),-DKOSHI_WITH_HDF5 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags hdf5))) $(CPPFLAGS)
+WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+THREAD_FLAGS := $(if $(filter 1,$(OPENMP)),-fopenmp,-fopenmp-simd -pthread)
+COMPILE := $(CC) -std=c11 $(THREAD_FLAGS) $(SYSTEM_FLAGS) -fno-math-errno $(PREPROCESS) $(WARNINGS) $(CFLAGS)
+LIBRARIES := $(THREAD_FLAGS) -lyaml -lpng -lz $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
+
+# Each *.simd.c file is built once per instruction set; common/simd.h picks one at run time.
+SIMD_portable :=
+ifneq ($(findstring x86_64,$(MACHINE)),)
+SIMD_avx2 := -mavx2 -mfma -mbmi2 -mpopcnt
+SIMD_avx512 := $(SIMD_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512
+CAN_EMULATE := $(CUDA)
+endif
+SIMD_LEVELS := portable avx2 avx512
+
+# Files named *_posix.c and *_windows.c belong to one system, and those under mpi/ to koshi-mpi.
+find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+for_system = $(filter-out $(filter-out %_$(SYSTEM).c,%_posix.c %_windows.c),$(1))
+FOLDERS := common kernels parser postproc solver datalib
+# main.c goes last: on Windows a weak symbol stays null if it is used before it is defined.
+PROGRAM_SOURCES := $(filter-out %/main.c,$(call for_system,$(call find,solver/cli,*.c))) solver/cli/main.c
+SIMD_SOURCES := $(call find,$(FOLDERS),*.simd.c)
+SOURCES := $(filter-out solver/cli/% solver/mpi/% $(SIMD_SOURCES),$(call for_system,$(call find,$(FOLDERS),*.c)))
+EMBEDDED := $(call find,postproc,*.css) $(call find,postproc,*.js) \
+    $(patsubst %.cu,$(BUILD)/%.fatbin,$(call find,kernels,*.cu)) \
+    $(patsubst %.cl,$(BUILD)/%.opencl,$(call find,kernels,*.cl))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o) \
+    $(foreach level,$(SIMD_LEVELS),$(SIMD_SOURCES:%.simd.c=$(BUILD)/%.$(level).o))
+
+.PHONY: all clean install-ofd-links
+.SECONDARY:
+.DELETE_ON_ERROR:
+all: $(BUILD)/koshi$(EXE)
+
+# Everything is rebuilt when the flags, or the libraries found, change.
+CONFIGURATION := $(COMPILE) $(NVCC_FLAGS) $(LIBRARIES)
+ifneq ($(CONFIGURATION),$(file <$(BUILD)/configuration))
+$(shell mkdir -p $(BUILD))
+$(file >$(BUILD)/configuration,$(CONFIGURATION))
+endif
+
+$(BUILD)/koshi$(EXE): $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libkoshi.a
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(PROGRAM_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/libkoshi.a: $(OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c $(BUILD)/configuration
+	@mkdir -p $(@D) && echo "cc   $<"
+	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+define simd_rule
+$(BUILD)/%.$(1).o: %.simd.c $(BUILD)/configuration
+	@mkdir -p $$(@D) && echo "cc   $$< ($(1))"
+	@$(COMPILE) -O3 -ffp-contract=fast -fno-trapping-math -DKOSHI_SIMD_SUFFIX=$(1) $(SIMD_$(1)) -MMD -MP -c -o $$@ $$<
+endef
+$(foreach level,$(SIMD_LEVELS),$(eval $(call simd_rule,$(level))))
+
+$(BUILD)/%.fatbin: %.cu $(BUILD)/configuration
+	@mkdir -p $(@D)
+ifdef CUDA
+	@echo "nvcc $<"
+	@$(NVCC) $(NVCC_FLAGS) $(if $(WERROR),-Werror all-warnings) -MMD -MP -MF $@.d --fatbin -o $@ $<
+else
+	@: >$@
+endif
+
+# The OpenCL driver compiles at run time, from one text with the includes resolved.
+$(BUILD)/%.opencl: %.cl $(BUILD)/configuration
+	@mkdir -p $(@D)
+	@$(CC) -E -P -undef -nostdinc -x c -I. -DKOSHI_OPENCL_SOURCE -MMD -MP -MF $@.d -MT $@ -o $@ $<
+
+symbol = koshi_embedded_$(subst .,_,$(notdir $(1)))
+$(BUILD)/embedded/%.o: % common/embedded.S
+	@mkdir -p $(@D)
+	@$(CC) -c -DSYMBOL=$(call symbol,$<) -DSIZE_SYMBOL=$(call symbol,$<)_size -DPATH='"$<"' -o $@ common/embedded.S
+
+install-ofd-links: $(BUILD)/koshi
+	install -D $< $(DESTDIR)$(PREFIX)/bin/koshi
+	for name in ofd ofd_cuda ofd_post; do ln -sf koshi $(DESTDIR)$(PREFIX)/bin/$$name; done
+
+clean:
+	rm -rf $(BUILD)
+
+include kernels/fit/kernel_text.mk
+include tests/tests.mk
+include $(wildcard solver/mpi/*.mk datalib/*.mk gui/*.mk packaging/*.mk)
+-include $(shell find $(BUILD) -name '*.d' -not -path '*/venv/*' -not -path '$(BUILD)/windows*')

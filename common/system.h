@@ -1,0 +1,64 @@
+/* The few operating-system calls that koshi needs. Paths are UTF-8; a call that fails leaves its cause in errno. */
+#ifndef KOSHI_COMMON_SYSTEM_H
+#define KOSHI_COMMON_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/* Seconds on a clock that never jumps. */
+double koshi_seconds(void);
+
+/* The processors that this process may use, container limits included. */
+int koshi_processor_count(void);
+
+/* Bytes that can be allocated without swapping, container limits included. */
+double koshi_available_memory(void);
+
+/* Bytes of the largest cache that one core has to itself. */
+size_t koshi_private_cache_size(void);
+
+void koshi_prefer_huge_pages(void *memory, size_t bytes);
+void koshi_yield_processor(void);
+void koshi_sleep(int milliseconds);
+bool koshi_is_terminal(FILE *stream);
+
+/* Takes the name that the library has on Linux. Libraries stay loaded: GPU drivers do not survive being unloaded. */
+void *koshi_load_library(const char *name);
+bool koshi_find_function(void *library, const char *name, void *function_pointer);
+
+typedef enum { KOSHI_PATH_ABSENT, KOSHI_PATH_FILE, KOSHI_PATH_EMPTY_FOLDER, KOSHI_PATH_FOLDER } koshi_path_kind;
+koshi_path_kind koshi_inspect_path(const char *path);
+
+enum { KOSHI_PATH_SIZE = 4096 };
+bool koshi_absolute_path(const char *path, char absolute[KOSHI_PATH_SIZE]); /* with links followed, and slashes */
+bool koshi_own_path(char path[KOSHI_PATH_SIZE]);                            /* of the running program */
+
+#ifdef _WIN32
+#define KOSHI_PATH_SEPARATORS "/\\:"
+#else
+#define KOSHI_PATH_SEPARATORS "/"
+#endif
+
+/* Whether the absolute `path` is `folder` or lies below it. */
+bool koshi_lies_within(const char *path, const char *folder);
+
+/* The environment variable KOSHI_CONFINE may name a folder. Files that exist outside it are then not opened. */
+bool koshi_is_out_of_bounds(const char *path);
+
+/* The environment, in UTF-8. Set variables before starting threads. */
+bool koshi_get_variable(const char *name, char value[KOSHI_PATH_SIZE]);
+bool koshi_set_variable(const char *name, const char *value);
+
+FILE *koshi_open_file(const char *path, const char *mode);
+FILE *koshi_open_scratch_file(void);       /* has no name, and goes when it is closed */
+bool koshi_make_folder(const char *path);  /* fails with EEXIST if the name is taken */
+bool koshi_make_folders(const char *path); /* and any missing parents */
+bool koshi_remove_file(const char *path);
+bool koshi_remove_empty_folder(const char *path);
+bool koshi_rename(const char *from, const char *to); /* replaces a file atomically */
+
+/* False when another process holds the lock. It ends when the file is closed or the process dies. */
+bool koshi_lock_file(FILE *file);
+
+#endif

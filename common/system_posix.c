@@ -1,0 +1,171 @@
+#include "common/system.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sched.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+double koshi_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The numbers after `label` on its line of a kernel file; 0 where there are none, as for "max". */
+static void read_kernel_numbers(const char *path, const char *label, double numbers[2]) {
+    numbers[0] = numbers[1] = 0;
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return;
+    char line[256];
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, label, strlen(label)) == 0) {
+            char *rest;
+            numbers[0] = strtod(line + strlen(label), &rest);
+            numbers[1] = strtod(rest, NULL);
+            break;
+        }
+    fclose(file);
+}
+
+int koshi_processor_count(void) {
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        count = CPU_COUNT(&allowed);
+#endif
+    double quota[2]; /* run time, and the period in which it may be used */
+    read_kernel_numbers("/sys/fs/cgroup/cpu.max", "", quota);
+    if (quota[0] > 0 && quota[1] > 0)
+        count = (long)fmin((double)count, ceil(quota[0] / quota[1]));
+    return count < 1 ? 1 : (int)count;
+}
+
+double koshi_available_memory(void) {
+    double kilobytes[2], limit[2];
+    read_kernel_numbers("/proc/meminfo", "MemAvailable:", kilobytes);
+    read_kernel_numbers("/sys/fs/cgroup/memory.max", "", limit);
+    const double bytes =
+        kilobytes[0] > 0 ? 1024 * kilobytes[0] : (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return limit[0] > 0 ? fmin(bytes, limit[0]) : bytes;
+}
+
+size_t koshi_private_cache_size(void) {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    const long size = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    if (size > 0)
+        return (size_t)size;
+#endif
+    return (size_t)512 << 10;
+}
+
+void koshi_prefer_huge_pages(void *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge = (size_t)2 << 20, skipped = -(uintptr_t)memory % huge;
+    if (bytes >= 2 * huge)
+        madvise((char *)memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
+}
+
+void koshi_yield_processor(void) {
+    sched_yield();
+}
+
+void koshi_sleep(int milliseconds) {
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
+bool koshi_is_terminal(FILE *stream) {
+    return isatty(fileno(stream));
+}
+
+void *koshi_load_library(const char *name) {
+    return dlopen(name, RTLD_NOW | RTLD_LOCAL);
+}
+
+bool koshi_find_function(void *library, const char *name, void *function_pointer) {
+    void *address = dlsym(library, name);
+    memcpy(function_pointer, &address, sizeof address);
+    return address != NULL;
+}
+
+koshi_path_kind koshi_inspect_path(const char *path) {
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return KOSHI_PATH_ABSENT;
+    if (!S_ISDIR(about.st_mode))
+        return KOSHI_PATH_FILE;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return KOSHI_PATH_FOLDER;
+    bool empty = true;
+    for (const struct dirent *entry; empty && (entry = readdir(folder));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    closedir(folder);
+    return empty ? KOSHI_PATH_EMPTY_FOLDER : KOSHI_PATH_FOLDER;
+}
+
+bool koshi_absolute_path(const char *path, char absolute[KOSHI_PATH_SIZE]) {
+    return realpath(path, absolute) != NULL;
+}
+
+bool koshi_own_path(char path[KOSHI_PATH_SIZE]) {
+    return koshi_absolute_path("/proc/self/exe", path);
+}
+
+bool koshi_get_variable(const char *name, char value[KOSHI_PATH_SIZE]) {
+    const char *text = getenv(name);
+    return text && text[0] && snprintf(value, KOSHI_PATH_SIZE, "%s", text) < KOSHI_PATH_SIZE;
+}
+
+bool koshi_set_variable(const char *name, const char *value) {
+    return setenv(name, value, 1) == 0;
+}
+
+static FILE *keep_from_children(FILE *file) {
+    if (file)
+        fcntl(fileno(file), F_SETFD, FD_CLOEXEC);
+    return file;
+}
+
+FILE *koshi_open_file(const char *path, const char *mode) {
+    return koshi_is_out_of_bounds(path) ? NULL : keep_from_children(fopen(path, mode));
+}
+
+FILE *koshi_open_scratch_file(void) {
+    return keep_from_children(tmpfile());
+}
+
+bool koshi_make_folder(const char *path) {
+    return mkdir(path, 0777) == 0;
+}
+
+bool koshi_remove_file(const char *path) {
+    return unlink(path) == 0;
+}
+
+bool koshi_remove_empty_folder(const char *path) {
+    return rmdir(path) == 0;
+}
+
+bool koshi_rename(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
+bool koshi_lock_file(FILE *file) {
+    /* A file system without locks must not stop a run. */
+    return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
