@@ -1,0 +1,27 @@
+/* A fit's residual, and if wanted its exact derivatives, as straight-line arithmetic on numbered slots. */
+#ifndef KOSHI_KERNELS_FIT_PROGRAM_H
+#define KOSHI_KERNELS_FIT_PROGRAM_H
+
+#include "common/arena.h"
+#include "kernels/fit/step.h"
+
+typedef enum { KOSHI_LOSS_SQUARES, KOSHI_LOSS_HUBER, KOSHI_LOSS_SOFT_L1, KOSHI_LOSS_CAUCHY } koshi_fit_loss;
+
+/* (model - response) * weight, then reshaped so that its square is the loss. */
+typedef struct {
+    koshi_formula model; /* its variables are the unknowns, then the columns */
+    int unknowns, columns;
+    int response, weight; /* columns; negative for none */
+    koshi_fit_loss loss;
+    double loss_scale; /* the residual at which a robust loss parts from the square */
+} koshi_fit_residual;
+
+koshi_status koshi_fit_translate(koshi_arena *arena, const koshi_fit_residual *residual, bool with_derivatives,
+                                 koshi_fit_program *out);
+
+double koshi_fit_apply(int operation, double a, double b, double c);
+
+/* Plainly, at one point. `slots` holds the unknowns and the columns' values in their places. */
+void koshi_fit_run_program(const koshi_fit_program *program, double *slots);
+
+#endif

@@ -1,0 +1,9 @@
+/* What the host must know to launch the kernels of general.cl. */
+#ifndef KOSHI_KERNELS_GPU_GENERAL_H
+#define KOSHI_KERNELS_GPU_GENERAL_H
+
+enum { KOSHI_BLOCK_THREADS = 128, KOSHI_QUAD = 4 };
+
+enum { KOSHI_MOST_HELD = 7 }; /* samples of a monitor that wait to be transformed */
+
+#endif

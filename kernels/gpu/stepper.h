@@ -1,0 +1,53 @@
+/* The state of the GPU back end, shared by its general host code and the CUDA pipeline's. */
+#ifndef KOSHI_KERNELS_GPU_STEPPER_H
+#define KOSHI_KERNELS_GPU_STEPPER_H
+
+#include "kernels/backend.h"
+#include "kernels/cuda/pipeline.h"
+#include "kernels/gpu/gpu.h"
+
+/* What decides a batch's launches. Everything else that differs between batches is in tables. */
+typedef struct {
+    int steps, lit, samples, first_sample, sample_interval, current;
+} koshi_batch_shape;
+
+enum { KOSHI_KEPT_GRAPHS = 32 };
+
+typedef struct {
+    koshi_stepper stepper;
+    koshi_gpu gpu;
+    koshi_gpu_buffer fields[2], state[2]; /* the second of each is the pipeline's */
+    int current;                          /* which of the two holds the latest step */
+    koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors;
+    koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
+    void *update[2][2]; /* [plain][field] */
+    void *update_edges, *wrap, *swap_ghosts, *sample, *measure;
+    koshi_index face_stride, largest_monitor;
+    int most_held; /* see koshi_sample */
+    bool readable; /* whether the fields show true ghosts and a whole seam */
+
+    void *pipeline; /* NULL when stepping in place */
+    koshi_trip trip;
+    int warps, shared_bytes;
+
+    struct {
+        koshi_batch_shape shape;
+        void *graph; /* recorded when the shape comes a second time */
+        int current_after;
+    } seen[KOSHI_KEPT_GRAPHS];
+    int seen_count;
+} koshi_gpu_stepper;
+
+/* Turns the Mur ghosts' memory into true ghosts and completes periodic seams, or goes back to what steps need. */
+void koshi_set_readable(koshi_gpu_stepper *self, bool readable);
+
+/* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self);
+
+/* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit);
+
+/* Counts the buffer towards the stepper's bytes. `from` may be NULL, for zeros. */
+koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,88 @@
+/* Chains that run together, and the back ends that run them. */
+#ifndef KOSHI_KERNELS_ISING_PLAN_H
+#define KOSHI_KERNELS_ISING_PLAN_H
+
+#include "kernels/gpu/gpu.h"
+#include "kernels/ising/wolff.h"
+
+/* All that fixes a chain. */
+typedef struct {
+    int size[3];
+    koshi_ising_boundary boundary;
+    double beta, coupling, field;
+    koshi_ising_algorithm algorithm;
+    bool cold;
+    int64_t warmup, steps; /* `steps` excludes the warm-up, of which Wolff needs some */
+    int64_t seed;
+    int replica;
+} koshi_ising_setting;
+
+/* Indices are 32 bits wide. */
+#define KOSHI_ISING_MAX_BYTE_SITES 2000000000.0
+#define KOSHI_ISING_MAX_PLANE_WORDS 2000000000.0
+
+bool koshi_ising_is_packed(const koshi_ising_setting *setting);
+bool koshi_ising_fits_indices(const koshi_ising_setting *setting);
+double koshi_ising_spin_bytes(const koshi_ising_setting *setting);
+double koshi_ising_chain_bytes(const koshi_ising_setting *setting); /* spins and work space */
+
+/* False if every flip would be certain, so that the chain would only swing between two states. */
+bool koshi_ising_is_ergodic(const koshi_ising_setting *setting);
+
+/* The setting must fit the indices. */
+koshi_ising_lattice koshi_ising_make_lattice(const koshi_ising_setting *setting);
+
+enum { KOSHI_ISING_MAX_CHAINS = 16384 }; /* in one plan */
+
+typedef struct {
+    const koshi_ising_setting *settings;
+    koshi_ising_chain *chains;
+    koshi_ising_wolff *wolff; /* one for each chain, which `advance` keeps up to date */
+    int chain_count;
+    size_t pool_bytes;
+    int longest_batch; /* steps */
+    int threads;
+    koshi_gpu *gpu; /* for the CUDA back end: open, and the caller's to close */
+} koshi_ising_plan;
+
+/* Back ends are quickest when like chains follow one another, largest first. Keeps `settings`. */
+koshi_status koshi_ising_make_plan(koshi_arena *arena, const koshi_ising_setting *settings, int count, int threads,
+                                   koshi_ising_plan *plan);
+
+/* Writes a chain's first state into zeroed memory of koshi_ising_spin_bytes. */
+void koshi_ising_write_start(const koshi_ising_plan *plan, int chain, void *spins);
+
+/* Colours a lattice of bytes so that no bond joins two sites of one colour, and lists the sites colour by colour.
+ * Chains of one lattice that follow one another share the list, so it is written only if this returns true. */
+bool koshi_ising_owns_order(const koshi_ising_plan *plan, int chain);
+koshi_status koshi_ising_write_order(koshi_arena *arena, koshi_ising_plan *plan, int chain, const uint8_t *spins,
+                                     int32_t *order);
+
+/* Allocates the pool in host memory, with every chain's start and order in it. */
+koshi_status koshi_ising_make_pool(koshi_arena *arena, koshi_ising_plan *plan, char **pool);
+
+/* The spins of one chain, as a back end stores them. */
+typedef struct {
+    const koshi_ising_lattice *lattice;
+    bool packed;
+    const void *spins;
+} koshi_ising_state;
+
+bool koshi_ising_is_up(const koshi_ising_state *state, int64_t site);
+void koshi_ising_set_spin(const koshi_ising_chain *chain, void *spins, int64_t site, bool up);
+
+typedef struct {
+    /* Host memory comes from `arena`. Call `close` whatever the outcome. */
+    koshi_status (*open)(koshi_arena *arena, koshi_ising_plan *plan, void **engine);
+    /* Takes the steps from `first` on, in each chain as far as it goes. `samples` is [chain][count]. */
+    koshi_status (*advance)(void *engine, int64_t first, int count, koshi_ising_sample *samples);
+    /* The state stays valid until the next call. */
+    koshi_status (*read)(void *engine, int chain, koshi_ising_state *state);
+    void (*close)(void *engine); /* NULL if releasing the arena is enough; accepts NULL */
+    /* Copies a chain's spins out or in, laid out as in the pool. Inwards, it also takes the plan's `wolff`. */
+    koshi_status (*move)(void *engine, int chain, void *spins, bool inward);
+} koshi_ising_backend;
+
+extern const koshi_ising_backend koshi_ising_reference, koshi_ising_cpu, koshi_ising_cuda;
+
+#endif

@@ -1,0 +1,222 @@
+/* The GPU interface on OpenCL 1.2. */
+#include "kernels/gpu/gpu.h"
+
+#ifdef KOSHI_WITH_OPENCL
+
+#include "common/system.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <string.h>
+
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) \
+    X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateProgramWithSource) X(clBuildProgram) \
+    X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) \
+    X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) \
+    X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clEnqueueNDRangeKernel) X(clFinish)
+// clang-format on
+#define POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses): a declaration */
+#define FIND(name) found = found && koshi_find_function(library, #name, &cl->name);
+
+enum { MOST_OBJECTS = 64 };
+
+typedef struct {
+    DRIVER_FUNCTIONS(POINTER)
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+    cl_program programs[MOST_OBJECTS];
+    cl_kernel kernels[MOST_OBJECTS];
+    int program_count, kernel_count;
+} opencl_state;
+
+static bool succeeded(koshi_gpu *gpu, cl_int result, const char *call) {
+    if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_INVALID_BUFFER_SIZE ||
+        result == CL_OUT_OF_HOST_MEMORY)
+        koshi_gpu_fail(gpu, KOSHI_ENOMEM,
+                       "the OpenCL device is out of memory; make the job smaller, or use --device cpu");
+    else if (result != CL_SUCCESS)
+        koshi_gpu_fail(gpu, KOSHI_EDEVICE, "OpenCL failed in %s with code %d; update its driver, or use --device cpu",
+                       call, result);
+    return result == CL_SUCCESS;
+}
+
+#define CALL(function, ...) succeeded(gpu, ((opencl_state *)gpu->state)->function(__VA_ARGS__), #function)
+
+static cl_command_queue queue(const koshi_gpu *gpu) {
+    return ((const opencl_state *)gpu->state)->queue;
+}
+
+_Static_assert(sizeof(cl_mem) == sizeof(koshi_gpu_buffer), "a buffer is passed to kernels as it is");
+
+static cl_mem memory_of(koshi_gpu_buffer buffer) {
+    cl_mem memory;
+    memcpy(&memory, &buffer, sizeof buffer);
+    return memory;
+}
+
+/* Devices are numbered over all platforms, GPUs first. */
+static bool find_device(opencl_state *cl, int index) {
+    static const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU};
+    cl_platform_id platforms[MOST_OBJECTS];
+    cl_uint platform_count = 0;
+    if (cl->clGetPlatformIDs(MOST_OBJECTS, platforms, &platform_count) != CL_SUCCESS)
+        return false;
+    for (size_t type = 0; type < KOSHI_COUNT(types); type++)
+        for (cl_uint p = 0; p < platform_count && p < MOST_OBJECTS; p++) {
+            cl_device_id devices[MOST_OBJECTS];
+            cl_uint count = 0;
+            if (cl->clGetDeviceIDs(platforms[p], types[type], MOST_OBJECTS, devices, &count) != CL_SUCCESS)
+                continue;
+            if (index < (int)count && index < MOST_OBJECTS) {
+                cl->device = devices[index];
+                return true;
+            }
+            index -= (int)count;
+        }
+    return false;
+}
+
+static void open_device(koshi_gpu *gpu, int index, bool connect) {
+    opencl_state *cl = gpu->state = koshi_allocate(&gpu->arena, 1, sizeof *cl);
+    if (!cl) {
+        gpu->status = KOSHI_ENOMEM;
+        return;
+    }
+    void *library = koshi_load_library("libOpenCL.so.1");
+    bool found = library != NULL;
+    DRIVER_FUNCTIONS(FIND)
+    if (!found || !find_device(cl, index)) {
+        koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device opencl:%d (%s); see 'koshi devices', or use --device cpu",
+                       index, found ? "no driver offers it" : "no OpenCL library is installed");
+        return;
+    }
+    char name[1024] = "";
+    cl_ulong memory = 0;
+    cl_uint units = 0;
+    cl_device_type type = 0;
+    CALL(clGetDeviceInfo, cl->device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    CALL(clGetDeviceInfo, cl->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
+    CALL(clGetDeviceInfo, cl->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    CALL(clGetDeviceInfo, cl->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    gpu->properties = (koshi_gpu_properties){.memory = (double)memory,
+                                             .free_memory = (double)memory,
+                                             .multiprocessors = (int)units,
+                                             .is_processor = (type & CL_DEVICE_TYPE_CPU) != 0};
+    snprintf(gpu->properties.name, sizeof gpu->properties.name, "%.150s", name);
+    if (!connect)
+        return;
+    cl_int result;
+    cl->context = cl->clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result);
+    if (!succeeded(gpu, result, "clCreateContext"))
+        return;
+    cl->queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &result);
+    succeeded(gpu, result, "clCreateCommandQueue");
+}
+
+static void close_device(koshi_gpu *gpu) {
+    opencl_state *cl = gpu->state;
+    if (cl->queue) {
+        cl->clFinish(cl->queue);
+        cl->clReleaseCommandQueue(cl->queue);
+    }
+    for (int k = 0; k < cl->kernel_count; k++)
+        cl->clReleaseKernel(cl->kernels[k]);
+    for (int p = 0; p < cl->program_count; p++)
+        cl->clReleaseProgram(cl->programs[p]);
+    if (cl->context)
+        cl->clReleaseContext(cl->context);
+}
+
+static void *load(koshi_gpu *gpu, const void *image) {
+    opencl_state *cl = gpu->state;
+    const char *source = image;
+    cl_int result = CL_OUT_OF_RESOURCES;
+    cl_program program =
+        cl->program_count < MOST_OBJECTS ? cl->clCreateProgramWithSource(cl->context, 1, &source, NULL, &result) : NULL;
+    if (!succeeded(gpu, result, "clCreateProgramWithSource"))
+        return NULL;
+    cl->programs[cl->program_count++] = program;
+    if (cl->clBuildProgram(program, 1, &cl->device, "-w -cl-denorms-are-zero -cl-mad-enable", NULL, NULL) !=
+        CL_SUCCESS) {
+        char log[1 << 14] = "";
+        cl->clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
+        koshi_gpu_fail(gpu, KOSHI_EDEVICE,
+                       "the OpenCL driver cannot compile the kernels; use another device. It said: %.500s", log);
+    }
+    return program;
+}
+
+static void *find_kernel(koshi_gpu *gpu, void *module, const char *name) {
+    opencl_state *cl = gpu->state;
+    cl_int result = CL_OUT_OF_RESOURCES;
+    cl_kernel kernel = cl->kernel_count < MOST_OBJECTS ? cl->clCreateKernel(module, name, &result) : NULL;
+    if (succeeded(gpu, result, "clCreateKernel"))
+        cl->kernels[cl->kernel_count++] = kernel;
+    return kernel;
+}
+
+static koshi_gpu_buffer allocate(koshi_gpu *gpu, size_t bytes) {
+    opencl_state *cl = gpu->state;
+    cl_int result;
+    cl_mem memory = cl->clCreateBuffer(cl->context, CL_MEM_READ_WRITE, bytes, NULL, &result);
+    return succeeded(gpu, result, "clCreateBuffer") ? (uintptr_t)memory : 0;
+}
+
+static void release(koshi_gpu *gpu, koshi_gpu_buffer buffer) {
+    ((opencl_state *)gpu->state)->clReleaseMemObject(memory_of(buffer));
+}
+
+static void zero(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, size_t bytes) {
+    const size_t piece = (size_t)1 << 30; /* some drivers count the bytes of a fill in 32 bits */
+    const cl_uchar nothing = 0;
+    for (size_t done = 0; done < bytes; done += piece)
+        CALL(clEnqueueFillBuffer, queue(gpu), memory_of(buffer), &nothing, 1, offset + done,
+             bytes - done < piece ? bytes - done : piece, 0, NULL, NULL);
+}
+
+static void upload(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, const void *from, size_t bytes) {
+    CALL(clEnqueueWriteBuffer, queue(gpu), memory_of(buffer), CL_TRUE, offset, bytes, from, 0, NULL, NULL);
+}
+
+static void download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *to, size_t bytes) {
+    CALL(clEnqueueReadBuffer, queue(gpu), memory_of(buffer), CL_TRUE, offset, bytes, to, 0, NULL, NULL);
+}
+
+static void copy(koshi_gpu *gpu, koshi_gpu_buffer to, koshi_gpu_buffer from, size_t bytes) {
+    CALL(clEnqueueCopyBuffer, queue(gpu), memory_of(from), memory_of(to), 0, 0, bytes, 0, NULL, NULL);
+}
+
+static void launch(koshi_gpu *gpu, const koshi_gpu_launch *l) {
+    size_t global[3], local[3];
+    for (int axis = 0; axis < 3; axis++) {
+        local[axis] = l->threads[axis];
+        global[axis] = local[axis] * l->blocks[axis];
+    }
+    for (cl_uint a = 0; a < KOSHI_GPU_MAX_ARGUMENTS && l->arguments[a].value; a++)
+        CALL(clSetKernelArg, l->kernel, a, l->arguments[a].size, l->arguments[a].value);
+    CALL(clEnqueueNDRangeKernel, queue(gpu), l->kernel, 3, NULL, global, local, 0, NULL, NULL);
+}
+
+static void wait(koshi_gpu *gpu) {
+    CALL(clFinish, queue(gpu));
+}
+
+const koshi_gpu_api koshi_opencl_api = {open_device, close_device, load,   find_kernel, allocate, release, zero, upload,
+                                        download,    copy,         launch, wait,        NULL,     NULL,    NULL, NULL};
+
+#else
+
+static void open_device(koshi_gpu *gpu, int index, bool connect) {
+    (void)connect;
+    koshi_gpu_fail(gpu, KOSHI_EINPUT,
+                   "there is no device opencl:%d (koshi was built without the OpenCL headers); install "
+                   "them and build again, or use --device cpu",
+                   index);
+}
+
+const koshi_gpu_api koshi_opencl_api = {.open = open_device};
+
+#endif
