@@ -1,0 +1,356 @@
+#include "parser/fdtd/average.h"
+
+#include "parser/fdtd/pieces.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A later solid removes metal inside it, and thick metal on its surface; a sheet or wire on its surface stays. */
+static bool point_is_metal(const koshi_stack *stack, const double point[3], double slack) {
+    const koshi_slack closed = {slack, 0, 1e-6}, open = {-slack, 0, -1e-6};
+    int covering = -1;
+    for (int level = stack->count - 1; level >= 0; level--) {
+        const koshi_solid *solid = koshi_stacked(stack, level);
+        if (!koshi_solid_contains(solid, point, closed))
+            continue;
+        if (solid->material == KOSHI_CONDUCTOR && (covering < 0 || solid->flat)) {
+            koshi_mark_seen(stack, level);
+            return true;
+        }
+        if (solid->material == KOSHI_CONDUCTOR) {
+            koshi_mark_seen(stack, covering);
+        } else if (covering < 0 || solid->flat || koshi_solid_contains(solid, point, open)) {
+            covering = level;
+            if (solid->flat || koshi_solid_contains(solid, point, open))
+                break;
+        }
+    }
+    for (int level = covering - 1; level >= 0; level--) /* a cut-out counts as painted where it removes metal */
+        if (koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR &&
+            koshi_solid_contains(koshi_stacked(stack, level), point, closed))
+            koshi_mark_seen(stack, covering);
+    return false;
+}
+
+/* Looking just beside the edge keeps the rim of a cut-out, except where that is also the metal's outer rim. */
+bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[3], double slack) {
+    bool any_metal = false, covered = false;
+    for (int level = 0; level < stack->count; level++) {
+        covered = covered || (any_metal && koshi_stacked(stack, level)->material != KOSHI_CONDUCTOR);
+        any_metal = any_metal || koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR;
+    }
+    static const int offsets[3] = {0, -3, 3};
+    for (int probe = 0; any_metal && probe < (covered ? 9 : 1); probe++) {
+        double beside[3] = {point[0], point[1], point[2]};
+        const int row = probe / 3;
+        beside[(axis + 1) % 3] += offsets[probe % 3] * slack;
+        beside[(axis + 2) % 3] += offsets[row] * slack;
+        if (point_is_metal(stack, beside, slack))
+            return true;
+    }
+    return false;
+}
+
+enum { CURVE_PIECES = 6, MOST_CUTS = KOSHI_MOST_PIECES + 1, MOST_PRESENT = 16 };
+
+typedef struct {
+    double at[MOST_CUTS];
+    int count;
+} cuts;
+
+static void add_cut(cuts *list, double at) {
+    if (at <= list->at[0] || at >= list->at[list->count - 1])
+        return;
+    const double least = 1e-4 * (list->at[list->count - 1] - list->at[0]);
+    for (int c = 1; c < list->count && list->count < MOST_CUTS; c++)
+        if (at > list->at[c - 1] + least && at < list->at[c] - least) {
+            memmove(&list->at[c + 1], &list->at[c], (size_t)(list->count++ - c) * sizeof at);
+            list->at[c] = at;
+            return;
+        }
+}
+
+static void cut_at_face(void *along, const koshi_face *face) {
+    add_cut((cuts *)along + face->axis, face->low[face->axis]);
+}
+
+/* How much of each material the cell holds, in each of its layers along the field. */
+typedef struct {
+    int material[MOST_PRESENT], count;
+    double share[MOST_CUTS][MOST_PRESENT];
+    int layers;
+} census;
+
+/* The share of a row that some of its pieces make up, run by run. */
+static double share_of_row(const double *fractions, uint32_t pieces) {
+    double share = 0;
+    while (pieces) {
+        const uint32_t carried = pieces + (pieces & -pieces);
+        share += fractions[__builtin_ctz(carried)] - fractions[__builtin_ctz(pieces)];
+        pieces &= carried;
+    }
+    return share;
+}
+
+/* Each layer's share of the cell that these pieces make up. `fractions` are the cuts, from 0 to 1. */
+static void measure_pieces(const cuts fractions[3], const uint32_t *pieces, double shares[MOST_CUTS]) {
+    for (int l = 0; l + 1 < fractions[0].count; l++) {
+        double share = 0;
+        for (int row = 1; row < fractions[1].count; row++)
+            share += (fractions[1].at[row] - fractions[1].at[row - 1]) * share_of_row(fractions[2].at, *pieces++);
+        shares[l] = (fractions[0].at[l + 1] - fractions[0].at[l]) * share;
+    }
+}
+
+static void count_material(census *found, int material, const double *shares) {
+    int m = 0;
+    while (m < found->count && found->material[m] != material)
+        m++;
+    const bool is_new = m == found->count && m < MOST_PRESENT;
+    if (is_new)
+        found->material[found->count++] = material;
+    for (int l = 0; l < found->layers; l++)
+        found->share[l][m % MOST_PRESENT] = shares[l] + (is_new ? 0 : found->share[l][m % MOST_PRESENT]);
+}
+
+static void cut_finely(cuts *list) {
+    const double low = list->at[0], high = list->at[list->count - 1];
+    const bool uncut = list->count == 2;
+    for (int piece = 1; piece < CURVE_PIECES; piece++) {
+        const double at = low + (high - low) * (piece * (1.0 / CURVE_PIECES));
+        if (uncut)
+            list->at[piece] = at;
+        else
+            add_cut(list, at);
+    }
+    if (uncut)
+        list->at[(list->count = CURVE_PIECES + 1) - 1] = high;
+}
+
+/* Turns `along` into fractions of the cell, with the field's axis first. */
+static void list_pieces(const cuts along[3], int axis, koshi_pieces *pieces, cuts fractions[3]) {
+    for (int d = 0; d < 3; d++) {
+        const cuts *list = &along[pieces->axis[d] = (axis + d) % 3];
+        const double scale = 1 / (list->at[list->count - 1] - list->at[0]);
+        pieces->count[d] = (fractions[d].count = list->count) - 1;
+        fractions[d].at[0] = 0;
+        for (int n = 1; n < list->count; n++) {
+            pieces->centre[d][n - 1] = (list->at[n - 1] + list->at[n]) / 2;
+            fractions[d].at[n] = (list->at[n] - list->at[0]) * scale;
+        }
+    }
+}
+
+/* The solids of the stack that reach a cell, from the top down to the one that fills it. */
+typedef struct {
+    uint64_t absent; /* by depth, for the uppermost */
+    int floor;       /* its level, or -1 */
+    bool is_plain;   /* no surface but metal's lies in the cell */
+    const koshi_solid *curved;
+} survey;
+
+/* Cuts the cell at every flat face, so that boxes are measured exactly, and finely where a surface is not flat. */
+static survey survey_cell(const koshi_stack *stack, const double low[3], const double high[3], cuts along[3]) {
+    survey seen = {.floor = stack->count - 1, .is_plain = true};
+    for (int a = 0; a < 3; a++)
+        along[a].at[0] = low[a], along[a].at[1] = high[a], along[a].count = 2;
+    for (int depth = 0; seen.floor >= 0; seen.floor--, depth++) {
+        const koshi_solid *solid = koshi_stacked(stack, seen.floor);
+        const koshi_relation relation = solid->flat ? KOSHI_OUTSIDE : koshi_relate_box(solid, low, high);
+        if (relation == KOSHI_INSIDE)
+            break;
+        if (relation == KOSHI_OUTSIDE) {
+            seen.absent |= depth < 64 ? UINT64_C(1) << depth : 0;
+            continue;
+        }
+        seen.is_plain = seen.is_plain && solid->material == KOSHI_CONDUCTOR;
+        for (int a = 0; a < 3; a++) {
+            add_cut(&along[a], solid->low[a]);
+            add_cut(&along[a], solid->high[a]);
+        }
+        if (solid->kind != KOSHI_SOLID_BOX && !seen.curved &&
+            !(solid->kind == KOSHI_SOLID_BODY && koshi_body_faces(solid, low, high, cut_at_face, along)))
+            seen.curved = solid;
+    }
+    return seen;
+}
+
+static void take_census(const koshi_stack *stack, const survey *seen, cuts along[3], int axis, census *found) {
+    cuts fractions[3] = {0};
+    koshi_pieces pieces;
+    koshi_piece_set left, taken;
+    double shares[MOST_CUTS] = {0}, rest[MOST_CUTS];
+    for (int a = 0; seen->curved && a < 3; a++)
+        cut_finely(&along[a]);
+    list_pieces(along, axis, &pieces, fractions);
+    const int rows = pieces.count[0] * pieces.count[1];
+    for (int row = 0; row < rows; row++)
+        left[row] = (1U << pieces.count[2]) - 1;
+    found->count = 0;
+    found->layers = pieces.count[0];
+    for (int l = 0; l < found->layers; l++)
+        rest[l] = fractions[0].at[l + 1] - fractions[0].at[l];
+    uint32_t any_left = 1;
+    for (int level = stack->count - 1, depth = 0; level > seen->floor && any_left; level--, depth++) {
+        const koshi_solid *solid = koshi_stacked(stack, level);
+        if (solid->flat || (depth < 64 && (seen->absent >> depth & 1)))
+            continue;
+        koshi_find_pieces(solid, &pieces, left, taken);
+        uint32_t any_taken = any_left = 0;
+        for (int row = 0; row < rows; row++) {
+            any_taken |= taken[row];
+            any_left |= left[row] ^= taken[row];
+        }
+        if (!any_taken)
+            continue;
+        measure_pieces(fractions, taken, shares);
+        for (int l = 0; l < found->layers; l++)
+            rest[l] = koshi_larger(0, rest[l] - shares[l]);
+        if (solid->material != KOSHI_CONDUCTOR) {
+            koshi_mark_seen(stack, level);
+            count_material(found, solid->material, shares);
+        }
+    }
+    const int beneath = seen->floor < 0 ? KOSHI_VACUUM : koshi_stacked(stack, seen->floor)->material;
+    if (!any_left || beneath == KOSHI_CONDUCTOR)
+        return;
+    if (seen->floor >= 0)
+        koshi_mark_seen(stack, seen->floor);
+    count_material(found, beneath, rest);
+}
+
+/* The mean is built as a sum of its derivatives: weight[m] = d(mean) / d(size[m]). That sum is exact for lossless
+ * materials, and carries loss and dispersion to first order. Each call adds a part that lies in series. */
+typedef struct {
+    double inverse, weight[MOST_PRESENT];
+} series;
+
+static void add_in_series(series *sum, const census *found, const double *size, const double *share, double length) {
+    double total = 0, mean = 0;
+    for (int m = 0; m < found->count; m++) {
+        total += share[m];
+        mean += share[m] * size[m];
+    }
+    if (total == 0 || length == 0)
+        return;
+    mean /= total;
+    sum->inverse += length / mean;
+    const double scale = length / (total * mean * mean);
+    for (int m = 0; m < found->count; m++)
+        sum->weight[m] += scale * share[m];
+}
+
+static double to_14_bits(double value) {
+    const uint64_t unit = UINT64_C(1) << (53 - 14);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (bits + unit / 2) & -unit;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The material of a cell in which no surface but metal's lies, or else -1. */
+static int plain_material(const koshi_stack *stack, const double low[3], const double high[3]) {
+    for (int level = stack->count - 1; level >= 0; level--) {
+        const koshi_solid *solid = koshi_stacked(stack, level);
+        const koshi_relation relation =
+            solid->flat || solid->material == KOSHI_CONDUCTOR ? KOSHI_OUTSIDE : koshi_relate_box(solid, low, high);
+        if (relation == KOSHI_INSIDE)
+            koshi_mark_seen(stack, level);
+        if (relation != KOSHI_OUTSIDE)
+            return relation == KOSHI_INSIDE ? solid->material : -1;
+    }
+    return KOSHI_VACUUM;
+}
+
+/* The commonest census by far, that of one box in vacuum, needs no pieces: a layer that it reaches, and one that it
+ * does not. As with cuts, a face within a ten-thousandth of the cell's side counts as lying on it. */
+static void take_census_of_box(const koshi_stack *stack, int axis, const double low[3], const double high[3],
+                               census *found) {
+    const koshi_solid *box = koshi_stacked(stack, 0);
+    double covered[3];
+    for (int a = 0; a < 3; a++) {
+        const double scale = 1 / (high[a] - low[a]), from = (box->low[a] - low[a]) * scale,
+                     to = (box->high[a] - low[a]) * scale;
+        covered[a] = (to < 1 - 1e-4 ? to : 1) - (from > 1e-4 ? from : 0);
+        covered[a] = covered[a] > 1e-4 ? covered[a] : 0;
+    }
+    const double inside = covered[0] * covered[1] * covered[2];
+    found->count = 0;
+    found->layers = 2;
+    if (inside > 0) {
+        koshi_mark_seen(stack, 0);
+        count_material(found, box->material, (double[]){inside, 0});
+    }
+    if (inside < 1)
+        count_material(found, KOSHI_VACUUM, (double[]){covered[axis] - inside, 1 - covered[axis]});
+}
+
+/* Gives the curved solid that cuts the cell, if there is one. */
+static const koshi_solid *count_cell(const koshi_stack *stack, int axis, const double low[3], const double high[3],
+                                     census *found) {
+    const koshi_solid *only = stack->count == 1 ? koshi_stacked(stack, 0) : NULL;
+    found->count = 0;
+    if (only && (only->flat || only->material == KOSHI_CONDUCTOR))
+        return NULL;
+    if (only && only->kind == KOSHI_SOLID_BOX) {
+        take_census_of_box(stack, axis, low, high, found);
+        return NULL;
+    }
+    cuts along[3];
+    const survey seen = survey_cell(stack, low, high, along);
+    const bool on_metal = seen.floor >= 0 && koshi_stacked(stack, seen.floor)->material == KOSHI_CONDUCTOR;
+    const int plain = seen.is_plain || on_metal ? plain_material(stack, low, high) : -1;
+    if (plain >= 0)
+        found->material[found->count++] = plain;
+    else
+        take_census(stack, &seen, along, axis, found);
+    return seen.curved;
+}
+
+koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_media *media, int field, int axis,
+                               const double low[3], const double high[3]) {
+    census found;
+    const koshi_solid *curved = count_cell(stack, axis, low, high, &found);
+    if (found.count <= 1)
+        return (koshi_blend){{1}, {(uint8_t)(found.count ? found.material[0] : KOSHI_VACUUM)}};
+
+    double size[MOST_PRESENT], whole[MOST_PRESENT], layer_total[MOST_CUTS], total = 0, normal[3];
+    for (int m = 0; m < found.count; m++) {
+        const koshi_material *material = &media->model->materials.items[found.material[m]];
+        /* A plasma's permittivity passes through zero, which must not count as a thin medium. */
+        const double complex response = media->response[field][found.material[m]];
+        size[m] = koshi_larger(sqrt(creal(response) * creal(response) + cimag(response) * cimag(response)),
+                               field == KOSHI_E ? material->epsilon : material->permeability);
+        whole[m] = 0;
+        for (int l = 0; l < found.layers; l++) {
+            whole[m] += found.share[l][m];
+            layer_total[l] = (m ? layer_total[l] : 0) + found.share[l][m];
+            total += found.share[l][m];
+        }
+    }
+    series sum = {0};
+    if (curved && koshi_solid_normal(curved, low, high, normal)) {
+        const double across = normal[axis] * normal[axis];
+        add_in_series(&sum, &found, size, whole, 1 - across);
+        for (int m = 0; m < found.count; m++) { /* each material alone */
+            const double inverse = across * whole[m] / (total * size[m]);
+            sum.inverse += inverse;
+            sum.weight[m] += inverse / size[m];
+        }
+    } else {
+        for (int l = 0; l < found.layers; l++)
+            add_in_series(&sum, &found, size, found.share[l], layer_total[l] / total);
+    }
+    /* In order of material, and rounded, so that equal cells give equal bytes. */
+    koshi_blend blend = {0};
+    for (int last = -1, m;; last = found.material[m]) {
+        m = -1;
+        for (int candidate = 0; candidate < found.count; candidate++)
+            if (found.material[candidate] > last && (m < 0 || found.material[candidate] < found.material[m]))
+                m = candidate;
+        if (m < 0)
+            return blend;
+        koshi_blend_in(&blend, found.material[m], to_14_bits(sum.weight[m] / (sum.inverse * sum.inverse)));
+    }
+}

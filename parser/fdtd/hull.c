@@ -1,0 +1,297 @@
+/* A body bounded by triangles, held in a tree of boxes. A point is inside if the surface winds round it, so bodies that
+ * overlap in one file add up. Declared in body.h. */
+#include "parser/fdtd/body.h"
+
+#include "common/catalogue.h"
+#include "common/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEAF_TRIANGLES = 4, MOST_DEPTH = 60 };
+
+/* A branch's first child follows it; `after` is the first branch that is not below it. */
+typedef struct {
+    double low[3], high[3];
+    int first, count, after; /* only leaves count triangles */
+} branch;
+
+typedef struct {
+    koshi_body body;
+    koshi_triangle *triangles;
+    branch *branches;
+    int branch_count;
+    bool leaks, by_parity;
+} hull;
+
+static double dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static void cross(const double a[3], const double b[3], double out[3]) {
+    for (int n = 0; n < 3; n++)
+        out[n] = a[(n + 1) % 3] * b[(n + 2) % 3] - a[(n + 2) % 3] * b[(n + 1) % 3];
+}
+
+/* Twice as long as the triangle's area. */
+static void normal_of(const koshi_triangle *t, double normal[3]) {
+    double sides[2][3];
+    for (int n = 0; n < 6; n++)
+        sides[n / 3][n % 3] = t->corners[1 + n / 3][n % 3] - t->corners[0][n % 3];
+    cross(sides[0], sides[1], normal);
+}
+
+static void bound(const koshi_triangle *triangles, int count, double low[3], double high[3]) {
+    for (int a = 0; a < 3; a++) {
+        low[a] = high[a] = triangles->corners[0][a];
+        for (int n = 0; n < 3 * count; n++) {
+            const double u = triangles[n / 3].corners[n % 3][a];
+            low[a] = u < low[a] ? u : low[a];
+            high[a] = u > high[a] ? u : high[a];
+        }
+    }
+}
+
+/* The axis to which a triangle is normal, to the precision of an STL file; or -1. */
+static int facing(const koshi_triangle *t) {
+    double normal[3];
+    normal_of(t, normal);
+    for (int a = 0; a < 3; a++)
+        if (fabs(normal[(a + 1) % 3]) + fabs(normal[(a + 2) % 3]) < 1e-5 * fabs(normal[a]))
+            return a;
+    return -1;
+}
+
+static double middle(const koshi_triangle *t, int axis) {
+    return t->corners[0][axis] + t->corners[1][axis] + t->corners[2][axis];
+}
+
+static void grow_tree(hull *h, int first, int count, int depth) {
+    branch *own = &h->branches[h->branch_count++];
+    koshi_triangle *t = h->triangles + first;
+    *own = (branch){.first = first, .count = count <= LEAF_TRIANGLES ? count : 0};
+    bound(t, count, own->low, own->high);
+    int axis = 0, below = 0;
+    double widest = 0, split = 0;
+    for (int a = 0; a < 3 && !own->count; a++) {
+        double low = INFINITY, high = -INFINITY;
+        for (int n = 0; n < count; n++)
+            low = fmin(low, middle(&t[n], a)), high = fmax(high, middle(&t[n], a));
+        if (high - low > widest)
+            widest = high - low, split = (low + high) / 2, axis = a;
+    }
+    for (int n = 0; n < count && widest > 0 && depth < MOST_DEPTH; n++)
+        if (middle(&t[n], axis) < split) {
+            const koshi_triangle moved = t[n];
+            t[n] = t[below];
+            t[below++] = moved;
+        }
+    below = below % count ? below : count / 2;
+    if (!own->count) {
+        grow_tree(h, first, below, depth + 1);
+        grow_tree(h, first + below, count - below, depth + 1);
+    }
+    own->after = h->branch_count;
+}
+
+/* Two convex things meet unless some direction separates them. */
+static bool triangle_meets(const koshi_triangle *t, const double low[3], const double high[3]) {
+    double corners[3][3], half[3], direction[3];
+    for (int n = 0; n < 9; n++) {
+        corners[n / 3][n % 3] = t->corners[n / 3][n % 3] - (low[n % 3] + high[n % 3]) / 2;
+        half[n % 3] = (high[n % 3] - low[n % 3]) / 2;
+    }
+    for (int trial = 0; trial < 13; trial++) {
+        double unit[3] = {0, 0, 0}, side[3];
+        unit[trial % 3] = 1;
+        for (int a = 0; a < 3; a++)
+            side[a] = corners[(trial / 3 + 1) % 3][a] - corners[trial / 3 % 3][a];
+        if (trial < 3)
+            memcpy(direction, unit, sizeof unit);
+        else if (trial == 12)
+            normal_of(t, direction);
+        else
+            cross(unit, side, direction);
+        const double reach = fabs(direction[0]) * half[0] + fabs(direction[1]) * half[1] + fabs(direction[2]) * half[2];
+        const double p = dot(direction, corners[0]), q = dot(direction, corners[1]), r = dot(direction, corners[2]);
+        if ((p > reach && q > reach && r > reach) || (p < -reach && q < -reach && r < -reach))
+            return false;
+    }
+    return true;
+}
+
+/* With no visitor, whether the box is clear of triangles; with one, whether all that meet it are faces. */
+static bool hull_faces(const koshi_body *body, const double low[3], const double high[3], koshi_face_visitor *visit,
+                       void *context) {
+    const hull *h = (const hull *)body;
+    bool plain = true;
+    for (int n = 0; n < h->branch_count;) {
+        const branch *b = &h->branches[n];
+        bool meets = true;
+        for (int a = 0; a < 3; a++)
+            meets = meets && low[a] <= b->high[a] && high[a] >= b->low[a];
+        for (const koshi_triangle *t = h->triangles + b->first; meets && t < h->triangles + b->first + b->count; t++) {
+            if (!triangle_meets(t, low, high))
+                continue;
+            if (!visit)
+                return false;
+            koshi_face face = {facing(t)};
+            bound(t, 1, face.low, face.high);
+            plain = plain && face.axis >= 0;
+            if (face.axis >= 0)
+                visit(context, &face);
+        }
+        n = meets ? n + 1 : b->after;
+    }
+    return plain;
+}
+
+/* 1 if the ray leaves the body through this triangle, -1 if it enters, and 0 if it misses. */
+static int crossing(const koshi_triangle *t, const double from[3], const double direction[3]) {
+    double corners[3][3], spanned[3], turn[3];
+    for (int n = 0; n < 9; n++)
+        corners[n / 3][n % 3] = t->corners[n / 3][n % 3] - from[n % 3];
+    for (int n = 0; n < 3; n++) {
+        cross(corners[n], corners[(n + 1) % 3], spanned);
+        turn[n] = dot(spanned, direction);
+    }
+    const double volume = dot(spanned, corners[1]);
+    return (turn[0] > 0 && turn[1] > 0 && turn[2] > 0 && volume > 0) -
+           (turn[0] < 0 && turn[1] < 0 && turn[2] < 0 && volume < 0);
+}
+
+static bool encloses_along(const hull *h, const double from[3], const double direction[3]) {
+    const double inverse[3] = {1 / direction[0], 1 / direction[1], 1 / direction[2]};
+    int winding = 0;
+    for (int n = 0; n < h->branch_count;) {
+        const branch *b = &h->branches[n];
+        double enters = 0, leaves = INFINITY;
+        for (int a = 0; a < 3; a++) {
+            const double first = ((inverse[a] > 0 ? b->low : b->high)[a] - from[a]) * inverse[a],
+                         last = ((inverse[a] > 0 ? b->high : b->low)[a] - from[a]) * inverse[a];
+            enters = first > enters ? first : enters;
+            leaves = last < leaves ? last : leaves;
+        }
+        const bool meets = enters <= leaves * (1 + 1e-12);
+        for (int t = 0; meets && t < b->count; t++)
+            winding += crossing(&h->triangles[b->first + t], from, direction);
+        n = meets ? n + 1 : b->after;
+    }
+    return h->by_parity ? winding % 2 != 0 : winding != 0;
+}
+
+/* The rays are skew, so that they graze no edge of an ordinary model. If the surface leaks, they vote. */
+static bool encloses(const hull *h, const double point[3]) {
+    static const double rays[5][3] = {{0.8191725, 0.6710436, 0.5497005},
+                                      {-0.7548777, -0.5698403, 0.4301597},
+                                      {0.4655712, -0.6823278, -0.8566749},
+                                      {-0.6180340, 0.8812715, -0.3247180},
+                                      {0.1673040, -0.9115923, 0.2207441}};
+    int votes = 0;
+    for (int r = 0; r < (h->leaks ? 5 : 1); r++)
+        votes += encloses_along(h, point, rays[r]) ? 1 : -1;
+    return votes > 0;
+}
+
+static bool hull_contains(const koshi_body *body, const double point[3], double slack) {
+    const double reach = fabs(slack), low[3] = {point[0] - reach, point[1] - reach, point[2] - reach},
+                 high[3] = {point[0] + reach, point[1] + reach, point[2] + reach};
+    if (reach > 0 && !hull_faces(body, low, high, NULL, NULL))
+        return slack > 0;
+    return encloses((const hull *)body, point);
+}
+
+static koshi_relation hull_relate(const koshi_body *body, const double low[3], const double high[3]) {
+    if (!hull_faces(body, low, high, NULL, NULL))
+        return KOSHI_CUT;
+    const double centre[3] = {(low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2};
+    for (int a = 0; a < 3 && ((const hull *)body)->leaks; a++) /* a box can reach out through a hole */
+        if (low[a] < body->low[a] || high[a] > body->high[a])
+            return KOSHI_CUT;
+    return encloses((const hull *)body, centre) ? KOSHI_INSIDE : KOSHI_OUTSIDE;
+}
+
+typedef struct {
+    int ends[2][3]; /* in millionths of the body's size */
+} side_key;
+
+/* On a closed surface, every side is run along as often one way as the other. */
+static koshi_status find_holes(const koshi_model *model, const koshi_shape *shape, hull *h, int count, double size,
+                               koshi_arena *scratch) {
+    koshi_catalogue sides = {.arena = scratch, .key_size = sizeof(side_key)};
+    int *balance, open = 0;
+    KOSHI_NEW(scratch, balance, 3 * (size_t)count);
+    for (int n = 0; n < 3 * count; n++) {
+        side_key forth, back;
+        for (int k = 0; k < 6; k++)
+            forth.ends[k / 3][k % 3] = back.ends[1 - k / 3][k % 3] = (int)floor(
+                (h->triangles[n / 3].corners[(n + k / 3) % 3][k % 3] - h->body.low[k % 3]) / size * 1e6 + 0.37);
+        const int order = memcmp(&forth, &back, sizeof forth);
+        uint32_t number;
+        KOSHI_TRY(koshi_catalogue_add(&sides, order < 0 ? &forth : &back, &number));
+        balance[number] += (order > 0) - (order < 0);
+    }
+    const side_key *rim = NULL;
+    for (uint32_t number = 0; number < sides.count; number++) {
+        h->by_parity = h->by_parity || (balance[number] != 0 && balance[number] % 2 == 0);
+        open += balance[number] % 2 != 0;
+        rim = balance[number] % 2 ? koshi_catalogue_key(&sides, number) : rim;
+    }
+    const koshi_position where = koshi_where(shape->origin.node, "file");
+    double at[3];
+    for (int a = 0; rim && a < 3; a++)
+        at[a] = (h->body.low[a] + rim->ends[0][a] * 1e-6 * size) / model->scope.unit[KOSHI_LENGTH];
+    h->leaks = rim != NULL;
+    if (rim)
+        koshi_warn(scratch->diag, where,
+                   "%s has a hole: %d sides of its triangles border no other, one of them at (%.5g, %.5g, %.5g), so "
+                   "its inside is a guess; close the surface",
+                   koshi_shape_label(shape).text, open, at[0], at[1], at[2]);
+    if (h->by_parity)
+        koshi_warn(scratch->diag, where,
+                   "some triangles of %s face inwards, so where its bodies overlap they cancel; mend its normals",
+                   koshi_shape_label(shape).text);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_make_hull(const koshi_model *model, const koshi_shape *shape, koshi_triangle *triangles, int count,
+                             const koshi_body **out) {
+    hull *h;
+    KOSHI_NEW(model->scope.arena, h, 1);
+    *h = (hull){{.contains = hull_contains, .relate = hull_relate, .faces = hull_faces}, triangles};
+    *out = &h->body;
+    int kept = 0;
+    double area = 0, volume = 0, normal[3];
+    bool curved = false;
+    for (int t = 0; t < count; t++) {
+        normal_of(&triangles[t], normal);
+        if (dot(normal, normal) == 0)
+            continue;
+        area += sqrt(dot(normal, normal)) / 2;
+        volume += dot(normal, triangles[t].corners[0]) / 6;
+        curved = curved || facing(&triangles[t]) < 0;
+        triangles[kept++] = triangles[t];
+    }
+    if (kept == 0 || !isfinite(area))
+        return koshi_refuse(model->scope.arena->diag, koshi_where(shape->origin.node, "file"),
+                            "the triangles of %s have no usable area; export the file again",
+                            koshi_shape_label(shape).text);
+    KOSHI_NEW(model->scope.arena, h->branches, 2 * (size_t)kept);
+    grow_tree(h, 0, kept, 0);
+    double size = 0, thinnest = INFINITY;
+    for (int a = 0; a < 3; a++) {
+        h->body.low[a] = h->branches->low[a];
+        h->body.high[a] = h->branches->high[a];
+        size = fmax(size, h->body.high[a] - h->body.low[a]);
+        thinnest = fmin(thinnest, h->body.high[a] - h->body.low[a]);
+    }
+    const bool sheet = thinnest < 1e-6 * size;
+    koshi_arena scratch = {.diag = model->scope.arena->diag};
+    const koshi_status status = sheet ? KOSHI_OK : find_holes(model, shape, h, kept, size, &scratch);
+    koshi_arena_release(&scratch);
+    h->body.wall = sheet || h->leaks || h->by_parity ? 0 : 2 * fabs(volume) / area;
+    for (int a = 0; a < 3; a++)
+        h->body.detail[a] =
+            sheet || curved ? fmin(size / 12, h->body.wall > 0 ? h->body.wall / 1.5 : INFINITY) : INFINITY;
+    return status;
+}

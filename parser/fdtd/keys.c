@@ -1,0 +1,289 @@
+/* The keys of `kind: fdtd`. */
+#include "parser/fdtd/model.h"
+
+#include "parser/sweep.h"
+
+// clang-format off
+#define WORDS(...) .words = (const char *const[]){__VA_ARGS__, NULL}
+#define BETWEEN(low, high) .range = KOSHI_BETWEEN, .min = (low), .max = (high)
+#define POSITIVE .range = KOSHI_POSITIVE
+#define NOT_NEGATIVE .range = KOSHI_NOT_NEGATIVE
+#define LENGTH .dimension = KOSHI_LENGTH
+#define FREQUENCY .dimension = KOSHI_FREQUENCY
+#define TIME .dimension = KOSHI_TIME
+#define ANGLE .dimension = KOSHI_ANGLE
+#define REQUIRED .required = true
+#define TABLE(name, noun, record) static const koshi_table name = KOSHI_TABLE(noun, record, name##_keys)
+
+const char *const koshi_axis_names[] = {"x", "y", "z", NULL};
+const char *const koshi_wall_names[] = {"mur", "pml", "pec", "pmc", "periodic", NULL};
+const char *const koshi_polarisation_names[] = {"total", "theta", "phi", "major", "minor", "right", "left", NULL};
+
+static const koshi_key mesh_axis_keys[] = {
+    {KOSHI_KEY(koshi_mesh_axis, lines, VALUES), "rising positions that bound the segments; without them the axis is meshed automatically", LENGTH},
+    {KOSHI_KEY(koshi_mesh_axis, cells, VALUES), "how many equal cells each segment has; by default one", BETWEEN(1, KOSHI_MAX_AXIS_CELLS)},
+    {KOSHI_KEY(koshi_mesh_axis, range, PAIR), "the ends of an automatic axis, in place of the geometry's extent and `margin`", LENGTH},
+};
+TABLE(mesh_axis, "a mesh axis", koshi_mesh_axis);
+
+static const koshi_key mesh_keys[] = {
+    {KOSHI_KEY_AS("x", struct koshi_mesh_axes, axes[0], RECORD), "the mesh lines along x", .table = &mesh_axis},
+    {KOSHI_KEY_AS("y", struct koshi_mesh_axes, axes[1], RECORD), "the mesh lines along y", .table = &mesh_axis},
+    {KOSHI_KEY_AS("z", struct koshi_mesh_axes, axes[2], RECORD), "the mesh lines along z", .table = &mesh_axis},
+    {KOSHI_KEY(struct koshi_mesh_axes, cells_per_wavelength, NUMBER), "on automatic axes: in each material, at the highest frequency", .fallback = "20", BETWEEN(2, 1e4)},
+    {KOSHI_KEY(struct koshi_mesh_axes, cells_across, NUMBER), "likewise: across substrates, strips and gaps", .fallback = "3", BETWEEN(1, 1000)},
+    {KOSHI_KEY(struct koshi_mesh_axes, largest, NUMBER), "likewise: the largest cell", LENGTH, POSITIVE},
+    {KOSHI_KEY(struct koshi_mesh_axes, smallest, NUMBER), "likewise: the smallest cell; by default a 500th of the largest", LENGTH, POSITIVE},
+    {KOSHI_KEY(struct koshi_mesh_axes, growth, NUMBER), "likewise: the ratio of neighbouring cells to aim for", .fallback = "1.4", BETWEEN(1.01, 3)},
+    {KOSHI_KEY(struct koshi_mesh_axes, margin, NUMBER), "likewise: the air up to an absorbing wall; by default a quarter of the band's middle wavelength, or half for `mur`", LENGTH, NOT_NEGATIVE},
+    {KOSHI_KEY(struct koshi_mesh_axes, refinement, NUMBER), "divides every cell size, on all axes", .fallback = "1", BETWEEN(0.1, 100)},
+};
+TABLE(mesh, "'mesh'", struct koshi_mesh_axes);
+
+static const koshi_key pml_keys[] = {
+    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face", .fallback = "8", BETWEEN(1, 200)},
+    {KOSHI_KEY(struct koshi_pml, order, NUMBER), "the power by which the loss grows with depth", .fallback = "3", BETWEEN(0, 10)},
+    {KOSHI_KEY(struct koshi_pml, reflection, NUMBER), "the design reflection; by default exp(-1.4 layers)", BETWEEN(1e-200, 0.99)},
+};
+TABLE(pml, "'pml'", struct koshi_pml);
+
+static const koshi_key debye_keys[] = {
+    {KOSHI_KEY(koshi_resonance, delta_epsilon, NUMBER), "adds delta_epsilon / (1 + j 2 pi f relaxation_time)", REQUIRED, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_resonance, relaxation_time, NUMBER), "the time constant", REQUIRED, TIME, POSITIVE},
+};
+TABLE(debye, "a Debye pole", koshi_resonance);
+
+static const koshi_key drude_keys[] = {
+    {KOSHI_KEY_AS("plasma_frequency", koshi_resonance, frequency, NUMBER), "fp; adds -fp² / (f² - j f collision_frequency)", REQUIRED, FREQUENCY, NOT_NEGATIVE},
+    {KOSHI_KEY_AS("collision_frequency", koshi_resonance, linewidth, NUMBER), "the collision rate over 2 pi", .fallback = "0", FREQUENCY, NOT_NEGATIVE},
+};
+TABLE(drude, "a Drude pole", koshi_resonance);
+
+static const koshi_key lorentz_keys[] = {
+    {KOSHI_KEY(koshi_resonance, delta_epsilon, NUMBER), "adds delta_epsilon f0² / (f0² - f² + j f linewidth)", REQUIRED, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_resonance, frequency, NUMBER), "the resonance f0", REQUIRED, FREQUENCY, POSITIVE},
+    {KOSHI_KEY(koshi_resonance, linewidth, NUMBER), "the full width of the resonance", .fallback = "0", FREQUENCY, NOT_NEGATIVE},
+};
+TABLE(lorentz, "a Lorentz pole", koshi_resonance);
+
+static const koshi_key kernel_keys[] = {
+    {KOSHI_KEY(koshi_kernel, a, NUMBER), "in 1/s; adds a / (j 2 pi f)", .fallback = "0"},
+    {KOSHI_KEY(koshi_kernel, b, NUMBER), "in 1/s; adds b / (gamma + j 2 pi f)", .fallback = "0"},
+    {KOSHI_KEY(koshi_kernel, gamma, NUMBER), "in 1/s", .fallback = "0", NOT_NEGATIVE},
+};
+TABLE(kernel, "'susceptibility'", koshi_kernel);
+
+static const koshi_key material_keys[] = {
+    {KOSHI_KEY(koshi_material, epsilon, NUMBER), "relative permittivity; with poles, its high-frequency limit", .fallback = "1", POSITIVE},
+    {KOSHI_KEY(koshi_material, conductivity, NUMBER), "electric conductivity", .fallback = "0", .dimension = KOSHI_CONDUCTIVITY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_material, loss_tangent, NUMBER), "held across the band by Debye poles, so that it is causal", .fallback = "0", NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_material, frequency, NUMBER), "where `epsilon` and `loss_tangent` hold; by default the centre of the band", FREQUENCY, POSITIVE},
+    {KOSHI_KEY(koshi_material, permeability, NUMBER), "relative permeability", .fallback = "1", POSITIVE},
+    {KOSHI_KEY(koshi_material, magnetic_conductivity, NUMBER), "in ohm/m", .fallback = "0", NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_material, debye, RECORDS), "relaxations", .table = &debye},
+    {KOSHI_KEY(koshi_material, drude, RECORDS), "free carriers", .table = &drude},
+    {KOSHI_KEY(koshi_material, lorentz, RECORDS), "resonances", .table = &lorentz},
+    {KOSHI_KEY_AS("susceptibility", koshi_material, kernel, RECORD), "OpenFDTD's dispersion, chi(t) = a + b exp(-gamma t)", .table = &kernel},
+};
+TABLE(material, "a material", koshi_material);
+
+static const koshi_key rotation_keys[] = {
+    {KOSHI_KEY(koshi_rotation, angle, NUMBER), "anticlockwise, seen from the axis's positive end", REQUIRED, ANGLE},
+    {KOSHI_KEY(koshi_rotation, axis, WORD), "its direction", .fallback = "z", .words = koshi_axis_names},
+    {KOSHI_KEY(koshi_rotation, center, POINT), "a point on the axis; by default the origin", LENGTH},
+};
+static const koshi_table rotation = {"a rotation", sizeof(koshi_rotation), rotation_keys, KOSHI_COUNT(rotation_keys), "angle"};
+
+static const koshi_key repetition_keys[] = {
+    {KOSHI_KEY(koshi_repetition, count, INTEGER), "how many there are in all", REQUIRED, BETWEEN(1, 1e6)},
+    {KOSHI_KEY(koshi_repetition, rotate, RECORD), "from each to the next", .table = &rotation},
+    {KOSHI_KEY(koshi_repetition, step, POINT), "likewise, after `rotate`", LENGTH},
+};
+TABLE(repetition, "a repetition", koshi_repetition);
+
+#define MOVE_KEYS(record) \
+    {KOSHI_KEY_AS("rotate", record, moves.rotate, RECORDS), "turns it, by each in turn", .table = &rotation, .most = 100}, \
+    {KOSHI_KEY_AS("translate", record, moves.translate, POINT), "then moves it", LENGTH}, \
+    {KOSHI_KEY_AS("repeat", record, moves.repeat, RECORDS), "then copies it; each entry copies all that came before", .table = &repetition, .most = 100}
+
+enum { BOX = 1, WIRE = 2, SPHERE = 4, ELLIPSOID = 8, CYLINDER = 16, CONE = 32, PYRAMID = 64, PRISM = 128, STL = 256, VOXELS = 512, ROD = CYLINDER | CONE | PYRAMID };
+
+static const koshi_key shape_keys[] = {
+    {KOSHI_KEY(koshi_shape, shape, WORD), "the kind of shape", REQUIRED, WORDS("box", "wire", "sphere", "ellipsoid", "cylinder", "cone", "pyramid", "prism", "stl", "voxels")},
+    {KOSHI_KEY(koshi_shape, material, TEXT), "`pec`, `air`, `vacuum`, a name from `materials`, or a built-in metal or laminate", REQUIRED, .only = VOXELS - 1},
+    {KOSHI_KEY(koshi_shape, name, TEXT), "used in messages"},
+    {KOSHI_KEY_AS("x", koshi_shape, span[0], PAIR), "its extent; one number makes it flat", REQUIRED, LENGTH, .only = BOX | VOXELS},
+    {KOSHI_KEY_AS("y", koshi_shape, span[1], PAIR), "likewise", REQUIRED, LENGTH, .only = BOX | VOXELS},
+    {KOSHI_KEY_AS("z", koshi_shape, span[2], PAIR), "likewise", REQUIRED, LENGTH, .only = BOX | VOXELS},
+    {KOSHI_KEY(koshi_shape, from, POINT), "the centre of one end", REQUIRED, LENGTH, .only = WIRE | ROD},
+    {KOSHI_KEY(koshi_shape, to, POINT), "the centre of the other end", REQUIRED, LENGTH, .only = WIRE | ROD},
+    {KOSHI_KEY(koshi_shape, center, POINT), "its centre", REQUIRED, LENGTH, .only = SPHERE | ELLIPSOID},
+    {KOSHI_KEY(koshi_shape, radii, POINT), "its semi-axes", REQUIRED, LENGTH, NOT_NEGATIVE, .only = ELLIPSOID},
+    {KOSHI_KEY(koshi_shape, radius, PAIR), "at `from`; two semi-axes, in x, y, z order, make an elliptic section", REQUIRED, LENGTH, NOT_NEGATIVE, .only = SPHERE | CYLINDER | CONE},
+    {KOSHI_KEY_AS("radius", koshi_shape, radius[0], NUMBER), "without one, a wire acts as if a fifth of a cell in radius", LENGTH, POSITIVE, .only = WIRE},
+    {KOSHI_KEY(koshi_shape, end_radius, PAIR), "at `to`", .fallback = "0", LENGTH, NOT_NEGATIVE, .only = CONE},
+    {KOSHI_KEY(koshi_shape, size, PAIR), "the full widths at `from`, in x, y, z order", REQUIRED, LENGTH, NOT_NEGATIVE, .only = PYRAMID},
+    {KOSHI_KEY(koshi_shape, end_size, PAIR), "at `to`", .fallback = "0", LENGTH, NOT_NEGATIVE, .only = PYRAMID},
+    {KOSHI_KEY(koshi_shape, axis, WORD), "a prism's direction, or the normal when `from` equals `to`", .fallback = "z", .words = koshi_axis_names, .only = ROD | PRISM},
+    {KOSHI_KEY_AS("span", koshi_shape, along, PAIR), "its extent along `axis`; one number makes it flat", REQUIRED, LENGTH, .only = PRISM},
+    {KOSHI_KEY(koshi_shape, points, CUSTOM), "the polygon's corners, on the other two axes in x, y, z order", REQUIRED, LENGTH, .form = "list of pairs", .only = PRISM},
+    {KOSHI_KEY(koshi_shape, file, TEXT), "a text or binary STL file, or a .npy array of whole numbers along x, y and z", REQUIRED, .only = STL | VOXELS},
+    {KOSHI_KEY(koshi_shape, unit, TEXT), "of the file's numbers, such as `mm`; by default the model's", .only = STL},
+    {KOSHI_KEY(koshi_shape, materials, CUSTOM), "what the array's 0, 1, 2 ... stand for; `none` paints nothing", REQUIRED, .form = "list of names", .only = VOXELS},
+    MOVE_KEYS(koshi_shape),
+};
+TABLE(shape, "a shape", koshi_shape);
+
+#define PLACE_KEYS \
+    {KOSHI_KEY(koshi_lumped, name, TEXT), "used in tables and messages"}, \
+    {KOSHI_KEY(koshi_lumped, at, POINT), "with `axis`: the one edge nearest this point", LENGTH}, \
+    {KOSHI_KEY(koshi_lumped, axis, WORD), "the edge's direction", .words = koshi_axis_names}, \
+    {KOSHI_KEY(koshi_lumped, from, POINT), "with `to`: the edges between two points on one mesh line", LENGTH}, \
+    {KOSHI_KEY(koshi_lumped, to, POINT), "the positive end", LENGTH}, \
+    MOVE_KEYS(koshi_lumped)
+
+static const koshi_key port_keys[] = {
+    PLACE_KEYS,
+    {KOSHI_KEY(koshi_lumped, type, WORD), "a microstrip port runs `from` the ground `to` the strip; a waveguide port has these as opposite corners", .fallback = "lumped", WORDS("lumped", "microstrip", "waveguide")},
+    {KOSHI_KEY(koshi_lumped, travel, WORD), "microstrip and waveguide: the direction from the port into the model", WORDS("+x", "-x", "+y", "-y", "+z", "-z")},
+    {KOSHI_KEY(koshi_lumped, deembed, NUMBER), "likewise: moves the plane to which results refer this far along `travel`", .fallback = "0", LENGTH},
+    {KOSHI_KEY(koshi_lumped, impedance, NUMBER), "the reference for reflection and S-parameters", .fallback = "50", .dimension = KOSHI_RESISTANCE, POSITIVE},
+    {KOSHI_KEY(koshi_lumped, resistance, NUMBER), "the internal resistance; by default `impedance` (`rules: openfdtd`: 0)", .dimension = KOSHI_RESISTANCE, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_lumped, amplitude, NUMBER), "the source's peak open-circuit voltage", .fallback = "1", .dimension = KOSHI_VOLTAGE},
+    {KOSHI_KEY(koshi_lumped, delay, NUMBER), "of this port's pulse", .fallback = "0", TIME},
+};
+TABLE(port, "a port", koshi_lumped);
+
+static const koshi_key load_keys[] = {
+    PLACE_KEYS,
+    {KOSHI_KEY(koshi_lumped, resistance, NUMBER), "R; give any of R, L and C", .dimension = KOSHI_RESISTANCE, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_lumped, inductance, NUMBER), "L", .dimension = KOSHI_INDUCTANCE, POSITIVE},
+    {KOSHI_KEY(koshi_lumped, capacitance, NUMBER), "C", .dimension = KOSHI_CAPACITANCE, POSITIVE},
+    {KOSHI_KEY_AS("circuit", koshi_lumped, parallel, WORD), "how they are joined", .fallback = "series", WORDS("series", "parallel")},
+};
+TABLE(load, "a load", koshi_lumped);
+
+static const koshi_key probe_keys[] = {
+    PLACE_KEYS,
+    {KOSHI_KEY(koshi_lumped, travel, WORD), "on the first probe: the direction of the wave on its line, for S-parameters from probes", WORDS("+x", "-x", "+y", "-y", "+z", "-z")},
+};
+TABLE(probe, "a probe", koshi_lumped);
+
+static const koshi_key wave_keys[] = {
+    {KOSHI_KEY(koshi_plane_wave, theta, NUMBER), "where it comes from, from the z axis", REQUIRED, ANGLE},
+    {KOSHI_KEY(koshi_plane_wave, phi, NUMBER), "where it comes from, round from the x axis", .fallback = "0", ANGLE},
+    {KOSHI_KEY_AS("polarization", koshi_plane_wave, along_phi, WORD), "E along -theta (upwards) or +phi", .fallback = "theta", WORDS("theta", "phi")},
+};
+TABLE(wave, "'plane_wave'", koshi_plane_wave);
+
+static const koshi_key pulse_keys[] = {
+    {KOSHI_KEY(struct koshi_pulse_keys, shape, WORD), "by default `band`, fitted to the frequencies (`rules: openfdtd`: `gaussian_derivative`)", WORDS("band", "gaussian_derivative", "gaussian")},
+    {KOSHI_KEY(struct koshi_pulse_keys, width, NUMBER), "the time from the pulse's start to its middle", TIME, POSITIVE},
+};
+static const koshi_table pulse = {"'pulse'", sizeof(struct koshi_pulse_keys), pulse_keys, KOSHI_COUNT(pulse_keys), "shape"};
+
+static const koshi_key run_keys[] = {
+    {KOSHI_KEY(struct koshi_run_keys, steps, INTEGER), "the step limit; by default 100 times the pulse and a crossing of the mesh", BETWEEN(1, 1e9)},
+    {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude; 0 never stops", .fallback = "1e-4", BETWEEN(0, 1)},
+    {KOSHI_KEY(struct koshi_run_keys, check_every, INTEGER), "steps between stop tests; by default about a period", BETWEEN(1, 1e9)},
+    {KOSHI_KEY(struct koshi_run_keys, time_step, NUMBER), "by default 0.99 of the stability limit", TIME, POSITIVE},
+};
+TABLE(run, "'run'", struct koshi_run_keys);
+
+static const koshi_key coordinates_keys[] = {
+    {KOSHI_KEY_AS("x", koshi_coordinates, at[0], NUMBER), "the nearest mesh line is taken", LENGTH},
+    {KOSHI_KEY_AS("y", koshi_coordinates, at[1], NUMBER), "likewise", LENGTH},
+    {KOSHI_KEY_AS("z", koshi_coordinates, at[2], NUMBER), "likewise", LENGTH},
+};
+TABLE(coordinates, "a position", koshi_coordinates);
+
+enum { FAR = 1, NEAR = 2 };
+
+static const koshi_key output_keys[] = {
+    {KOSHI_KEY(koshi_output, type, WORD), "what to compute", REQUIRED, WORDS("far_field", "near_field")},
+    {KOSHI_KEY(koshi_output, frequencies, VALUES), "by default `field_frequencies`, or else the centre of `frequencies`", FREQUENCY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_output, step, PAIR), "between angles, or [theta, phi]; by default 5 over the sphere and 1 in a cut", ANGLE, BETWEEN(0.001, 360), .only = FAR},
+    {KOSHI_KEY(koshi_output, cut, WORD), "a cut in this plane, in place of the whole sphere", WORDS("yz", "xz", "xy"), .only = FAR},
+    {KOSHI_KEY(koshi_output, theta, NUMBER), "a cut at this theta; with `phi`, one direction", ANGLE, .only = FAR},
+    {KOSHI_KEY(koshi_output, phi, NUMBER), "a cut at this phi", ANGLE, .only = FAR},
+    {KOSHI_KEY(koshi_output, components, WORDS), "the polarisations to draw; the table has them all", .fallback = "total", .words = koshi_polarisation_names, .only = FAR},
+    {KOSHI_KEY(koshi_output, realized, FLAG), "draw realised gain, which counts mismatch", .fallback = "false", .only = FAR},
+    {KOSHI_KEY(koshi_output, normalize, FLAG), "draw each cut relative to its maximum", .fallback = "false", .only = FAR},
+    {KOSHI_KEY_AS("style", koshi_output, cartesian, WORD), "how cuts are drawn", .fallback = "polar", WORDS("polar", "cartesian"), .only = FAR},
+    {KOSHI_KEY(koshi_output, object_size, NUMBER), "the model's size beside the pattern in the 3D view", .fallback = "0.5", NOT_NEGATIVE, .only = FAR},
+    {KOSHI_KEY(koshi_output, plane, RECORD), "one coordinate, such as `{x: 30}`", .table = &coordinates, .only = NEAR},
+    {KOSHI_KEY(koshi_output, line, RECORD), "two coordinates; with neither `plane` nor `line`, the whole volume", .table = &coordinates, .only = NEAR},
+    {KOSHI_KEY_AS("x", koshi_output, span[0], PAIR), "keep only this range", LENGTH, .only = NEAR},
+    {KOSHI_KEY_AS("y", koshi_output, span[1], PAIR), "likewise", LENGTH, .only = NEAR},
+    {KOSHI_KEY_AS("z", koshi_output, span[2], PAIR), "likewise", LENGTH, .only = NEAR},
+    {KOSHI_KEY(koshi_output, field, WORD), "what to draw; all three components are written", .fallback = "e", WORDS("e", "ex", "ey", "ez", "h", "hx", "hy", "hz"), .only = NEAR},
+    {KOSHI_KEY(koshi_output, scattered, FLAG), "leave the incident plane wave out", .fallback = "false", .only = NEAR},
+    {KOSHI_KEY(koshi_output, frames, INTEGER), "animate a plane over one period, in this many frames", .fallback = "0", BETWEEN(0, 360), .only = NEAR},
+    {KOSHI_KEY_AS("palette", koshi_output, grey, WORD), "of a plane's map", .fallback = "color", WORDS("color", "gray"), .only = NEAR},
+    {KOSHI_KEY(koshi_output, smooth, FLAG), "interpolate between nodes", .fallback = "true", .only = NEAR},
+    {KOSHI_KEY(koshi_output, overlay, FLAG), "outline the geometry on the map", .fallback = "true", .only = NEAR},
+    {KOSHI_KEY(koshi_output, views, WORDS), "where a plane is drawn; by default both", WORDS("flat", "3d"), .only = NEAR},
+    {KOSHI_KEY(koshi_output, decibels, FLAG), "draw in decibels; by default far fields are, and near fields are not"},
+    {KOSHI_KEY(koshi_output, range, PAIR), "the ends of the drawn scale"},
+    {KOSHI_KEY(koshi_output, divisions, INTEGER), "of that scale", BETWEEN(1, 100)},
+};
+TABLE(output, "an output", koshi_output);
+
+static const koshi_key scale_keys[] = {
+    {KOSHI_KEY(koshi_scale, range, PAIR), "the ends of the vertical axis", REQUIRED},
+    {KOSHI_KEY(koshi_scale, divisions, INTEGER), "of that axis", BETWEEN(1, 100)},
+};
+static const koshi_table scale = {"a scale", sizeof(koshi_scale), scale_keys, KOSHI_COUNT(scale_keys), "range"};
+
+static const koshi_key plots_keys[] = {
+    {KOSHI_KEY(struct koshi_plot_keys, reflection, RECORD), "a fixed scale, in dB", .table = &scale},
+    {KOSHI_KEY(struct koshi_plot_keys, impedance, RECORD), "in ohm", .table = &scale},
+    {KOSHI_KEY(struct koshi_plot_keys, admittance, RECORD), "in mS", .table = &scale},
+    {KOSHI_KEY(struct koshi_plot_keys, s_parameters, RECORD), "in dB", .table = &scale},
+    {KOSHI_KEY(struct koshi_plot_keys, coupling, RECORD), "in dB", .table = &scale},
+    {KOSHI_KEY(struct koshi_plot_keys, frequency_divisions, INTEGER), "of the frequency axis", BETWEEN(1, 100)},
+    {KOSHI_KEY(struct koshi_plot_keys, geometry_only, FLAG), "draw the model and stop, as `koshi check -o` does", .fallback = "false"},
+};
+TABLE(plots, "'plots'", struct koshi_plot_keys);
+
+static const koshi_key optimize_keys[] = {
+    {KOSHI_KEY(struct koshi_optimize_keys, vary, CUSTOM), "parameters and their bounds, as `name: {min: 1, max: 2}`; each starts from its value in `parameters`", REQUIRED, .form = "named bounds"},
+    {KOSHI_KEY(struct koshi_optimize_keys, minimize, TEXT), "an expression of results, such as `s_db(1, 1, 2.45)`"},
+    {KOSHI_KEY(struct koshi_optimize_keys, maximize, TEXT), "in place of `minimize`"},
+    {KOSHI_KEY(struct koshi_optimize_keys, goal, NUMBER), "stop as soon as the expression is this good"},
+    {KOSHI_KEY(struct koshi_optimize_keys, tolerance, NUMBER), "stop when each parameter is settled to this share of its range", .fallback = "0.01", BETWEEN(1e-9, 0.5)},
+    {KOSHI_KEY(struct koshi_optimize_keys, evaluations, INTEGER), "the most models to solve; by default 50 for each parameter", BETWEEN(1, 1e6)},
+};
+TABLE(optimize, "'optimize'", struct koshi_optimize_keys);
+
+static const koshi_key refine_keys[] = {
+    {KOSHI_KEY(struct koshi_refine_keys, factors, VALUES), "by which every cell is divided, rising; by default 1, 1.4 and 2", BETWEEN(0.1, 100)},
+};
+static const koshi_table refine = {"'refine'", sizeof(struct koshi_refine_keys), refine_keys, KOSHI_COUNT(refine_keys), "factors"};
+
+static const koshi_key model_keys[] = {
+    KOSHI_ENVELOPE_KEYS,
+    KOSHI_SWEEP_KEY,
+    {KOSHI_KEY(koshi_model, frequencies, VALUES), "for impedance, S-parameters and cross sections; they also set the pulse", FREQUENCY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_model, field_frequencies, VALUES), "for outputs that name none; if given, cross sections use these", FREQUENCY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_model, mesh, RECORD), "the grid, which also bounds the model; by default automatic", .table = &mesh},
+    {KOSHI_KEY(koshi_model, boundary, CUSTOM), "one word, or `{x: word, z: [low, high]}` by axis and face; by default `mur`", .words = koshi_wall_names},
+    {KOSHI_KEY(koshi_model, pml, RECORD), "the absorbing layers", .table = &pml},
+    {KOSHI_KEY(koshi_model, materials, NAMED), "up to 254", .table = &material},
+    {KOSHI_KEY(koshi_model, geometry, RECORDS), "shapes; later ones win", .table = &shape},
+    {KOSHI_KEY(koshi_model, ports, RECORDS), "lumped, microstrip and waveguide ports", .table = &port},
+    {KOSHI_KEY_AS("excite", koshi_model, together, WORD), "one port at a time with the others terminated, or all at once", .fallback = "each", WORDS("each", "together")},
+    {KOSHI_KEY(koshi_model, pulse, RECORD), "the ports' waveform", .table = &pulse},
+    {KOSHI_KEY(koshi_model, plane_wave, RECORD), "a wave of 1 V/m, in place of ports", .table = &wave},
+    {KOSHI_KEY(koshi_model, loads, RECORDS), "lumped R, L and C", .table = &load},
+    {KOSHI_KEY(koshi_model, probes, RECORDS), "voltage probes", .table = &probe},
+    {KOSHI_KEY(koshi_model, run, RECORD), "when to stop", .table = &run},
+    {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields", .table = &output, .most = 1000},
+    {KOSHI_KEY(koshi_model, plots, RECORD), "scales of the plots against frequency", .table = &plots},
+    {KOSHI_KEY(koshi_model, optimize, RECORD), "what `koshi optimize` searches for", .table = &optimize},
+    {KOSHI_KEY(koshi_model, refine, RECORD), "the meshes that `koshi refine` solves", .table = &refine},
+    {KOSHI_KEY_AS("rules", koshi_model, openfdtd, WORD), "`openfdtd` gives that program's numbers, faults included", .fallback = "accurate", WORDS("accurate", "openfdtd")},
+};
+// clang-format on
+
+const koshi_table koshi_fdtd_schema = KOSHI_TABLE("the model", koshi_model, model_keys);

@@ -1,0 +1,261 @@
+/* Finds the line that a microstrip or waveguide port feeds, and chooses where its waves are measured. Declared in
+ * problem.h. */
+#include "parser/fdtd/problem.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+#define REFUSE(format, ...)                                                                                            \
+    koshi_refuse(koshi_diagnostics_of(problem), problem->model.ports.items[port].origin.node->where, "%s " format,     \
+                 koshi_name_of("port", problem->model.ports.items[port].name, port).text, __VA_ARGS__)
+#define WARN(format, ...)                                                                                              \
+    koshi_warn(koshi_diagnostics_of(problem), problem->model.ports.items[port].origin.node->where, "%s " format,       \
+               koshi_name_of("port", problem->model.ports.items[port].name, port).text, __VA_ARGS__)
+
+static double span_of(const koshi_problem *problem, const koshi_feed_line *line, int axis) {
+    return problem->mesh.axes[axis].nodes[line->high[axis]] - problem->mesh.axes[axis].nodes[line->low[axis]];
+}
+
+koshi_status koshi_place_guide(koshi_problem *problem, int port) {
+    const koshi_lumped *item = &problem->model.ports.items[port];
+    const koshi_label label = koshi_name_of("port", item->name, port);
+    koshi_gap *gap = &problem->ports[port];
+    koshi_feed_line *line = &gap->line;
+    const int along = item->travel / 2, direction = item->travel % 2 ? -1 : 1;
+    KOSHI_TRY(koshi_require_inside(problem, item, label.text, "from", item->from));
+    KOSHI_TRY(koshi_require_inside(problem, item, label.text, "to", item->to));
+    for (int a = 0; a < 3; a++) {
+        line->low[a] = koshi_nearest(&problem->mesh.axes[a], false, fmin(item->from[a], item->to[a]));
+        line->high[a] = koshi_nearest(&problem->mesh.axes[a], false, fmax(item->from[a], item->to[a]));
+        if ((line->low[a] == line->high[a]) != (a == along))
+            return REFUSE("must be a rectangle across its travel; give 'from' and 'to' the same %s, and make them "
+                          "opposite corners",
+                          koshi_axis_names[along]);
+    }
+    /* The edges in a wall cannot be driven, so a port there starts a cell in. */
+    const int cells = problem->mesh.axes[along].cells;
+    line->stations[0] = koshi_clamp(line->low[along], 1, koshi_max(1, cells - 1));
+    line->stations[1] = line->stations[0] + direction;
+    if (line->stations[1] < 1 || line->stations[1] >= cells)
+        return REFUSE("%s", "travels out of the mesh; reverse its 'travel'");
+    const int first = koshi_other_axis(along, 0), second = koshi_other_axis(along, 1);
+    const bool first_is_broad = span_of(problem, line, first) > span_of(problem, line, second) * (1 - 1e-9);
+    const int broad = first_is_broad ? first : second;
+    gap->axis = first_is_broad ? second : first;
+    gap->at[along] = line->stations[0];
+    gap->at[broad] = (line->low[broad] + line->high[broad]) / 2;
+    gap->at[gap->axis] = line->low[gap->axis];
+    gap->count = line->high[gap->axis] - line->low[gap->axis];
+    gap->length = span_of(problem, line, gap->axis);
+    gap->sign = 1;
+    return line->high[broad] - line->low[broad] < 4 ? REFUSE("%s", "is under four cells wide; refine the mesh")
+                                                    : KOSHI_OK;
+}
+
+double koshi_guide_profile(const koshi_problem *problem, int port, const int at[3]) {
+    const koshi_gap *gap = &problem->ports[port];
+    const int broad = 3 - gap->axis - gap->line.axis;
+    const double *nodes = problem->mesh.axes[broad].nodes, width = span_of(problem, &gap->line, broad);
+    return sin(KOSHI_PI * (nodes[at[broad]] - nodes[gap->line.low[broad]]) / width) * sqrt(2 / (width * gap->length));
+}
+
+/* With the mesh's own dispersion, so that a matched guide shows no reflection. */
+double complex koshi_guide_impedance(const koshi_problem *problem, int port, double frequency, double complex *gamma) {
+    const koshi_feed_line *line = &problem->ports[port].line;
+    const koshi_material *filling = &problem->model.materials.items[line->filling];
+    const double dt = problem->mesh.dt, omega = 2 * sin(KOSHI_PI * frequency * dt) / dt;
+    const double cell =
+        koshi_cell_width(&problem->mesh.axes[line->axis], koshi_min(line->stations[0], line->stations[1]));
+    const double complex square =
+        omega * omega / (KOSHI_C0 * KOSHI_C0) * koshi_permittivity(filling, frequency) * filling->permeability -
+        line->cutoff * line->cutoff;
+    const double complex beta = 2 * casin(csqrt(square) * cell / 2) / cell;
+    *gamma = I * beta;
+    return omega * KOSHI_MU0 * filling->permeability * cell / csin(beta * cell);
+}
+
+static koshi_status inspect_guide(const koshi_problem *problem, int port, koshi_feed_line *line) {
+    const koshi_gap *gap = &problem->ports[port];
+    int low[3], high[3];
+    for (int a = 0; a < 3; a++) {
+        low[a] = a == line->axis ? koshi_min(line->stations[0], line->stations[1]) : line->low[a];
+        high[a] = 1 + (a == line->axis ? low[a] : line->high[a]);
+    }
+    line->filling = -1;
+    KOSHI_FOR_BOX (at, low, high) {
+        const int b = (line->axis + 1) % 3, c = (line->axis + 2) % 3, id = koshi_id_at(problem, line->axis, at);
+        const bool on_rim = at[b] == low[b] || at[b] == line->high[b] || at[c] == low[c] || at[c] == line->high[c];
+        if (on_rim && !koshi_conducts(problem, at, line->axis, 1, false))
+            return REFUSE("has no metal wall at (%g, %g, %g); make its corners those of the guide's inside",
+                          problem->mesh.axes[0].nodes[at[0]] / problem->model.scope.unit[KOSHI_LENGTH],
+                          problem->mesh.axes[1].nodes[at[1]] / problem->model.scope.unit[KOSHI_LENGTH],
+                          problem->mesh.axes[2].nodes[at[2]] / problem->model.scope.unit[KOSHI_LENGTH]);
+        if (!on_rim && (id == KOSHI_CONDUCTOR || id >= problem->model.materials.count ||
+                        (line->filling >= 0 && id != line->filling)))
+            return REFUSE("%s", "needs a guide that is filled with one dielectric; check its corners and its 'travel'");
+        line->filling = on_rim ? line->filling : id;
+    }
+    if (line->filling < 0)
+        return REFUSE("%s", "is only one cell high; refine the mesh");
+    const int broad = 3 - gap->axis - line->axis;
+    double bending = 0, mass = 0;
+    for (int at[3] = {low[0], low[1], low[2]}; at[broad] < line->high[broad];) {
+        const double here = koshi_guide_profile(problem, port, at);
+        mass += here * here * koshi_dual_width(&problem->model, &problem->mesh.axes[broad], at[broad]);
+        const double width = koshi_cell_width(&problem->mesh.axes[broad], at[broad]++);
+        bending += pow(koshi_guide_profile(problem, port, at) - here, 2) / width;
+    }
+    line->cutoff = sqrt(bending / mass);
+    return KOSHI_OK;
+}
+
+static koshi_status check_guide_band(const koshi_problem *problem, int port) {
+    const koshi_model *model = &problem->model;
+    const koshi_gap *gap = &problem->ports[port];
+    const koshi_material *filling = &model->materials.items[gap->line.filling];
+    const double speed =
+        KOSHI_C0 / sqrt(creal(koshi_permittivity(filling, model->lowest_frequency)) * filling->permeability);
+    const double cutoff = speed / (2 * span_of(problem, &gap->line, 3 - gap->axis - gap->line.axis));
+    const double next = fmin(2 * cutoff, speed / (2 * gap->length));
+    if (!(model->lowest_frequency > 1.01 * cutoff))
+        return REFUSE("carries no wave below %s; start the frequencies above that",
+                      koshi_with_prefix(1.01 * cutoff, "Hz").text);
+    if (model->highest_frequency > next)
+        WARN("measures the TE10 mode only, but its guide carries others above %s; any power in those counts as lost",
+             koshi_with_prefix(next, "Hz").text);
+    return KOSHI_OK;
+}
+
+/* A magnetic wall just behind the port closes the guide. The edges across the mode get the port's resistance too, so
+ * that no other mode is trapped. */
+static void close_guide(koshi_problem *problem, int port, uint8_t *ids) {
+    const koshi_gap *gap = &problem->ports[port];
+    const koshi_feed_line *line = &gap->line;
+    const int broad = 3 - gap->axis - line->axis;
+    double complex gamma;
+    koshi_blend sheet = problem->media.blends[KOSHI_E][line->filling];
+    sheet.conductivity =
+        (float)(1 / (cabs(koshi_guide_impedance(problem, port, problem->media.frequency, &gamma)) *
+                     koshi_dual_width(&problem->model, &problem->mesh.axes[line->axis], line->stations[0])));
+    const int sheet_id = koshi_id_for(&problem->media, KOSHI_E, &sheet);
+    int low[3], high[3];
+    for (int a = 0; a < 3; a++) {
+        low[a] = a == line->axis ? line->stations[0] : line->low[a];
+        high[a] = a == line->axis ? low[a] + 1 : line->high[a];
+    }
+    KOSHI_FOR_BOX (at, low, high) {
+        int behind[3] = {at[0], at[1], at[2]};
+        behind[line->axis] -= line->direction > 0;
+        if (at[broad] > low[broad])
+            ids[koshi_id_index(&problem->mesh, 3 + broad, behind)] = KOSHI_CONDUCTOR;
+        if (at[gap->axis] > low[gap->axis]) {
+            ids[koshi_id_index(&problem->mesh, 3 + gap->axis, behind)] = KOSHI_CONDUCTOR;
+            ids[koshi_id_index(&problem->mesh, broad, at)] = (uint8_t)sheet_id;
+        }
+    }
+}
+
+/* The nodes that bound the strip in the cell ahead of `node`. False if there is no strip over a ground there. */
+static bool find_strip(const koshi_problem *problem, const koshi_gap *gap, int node, int low[3], int high[3]) {
+    const koshi_feed_line *line = &gap->line;
+    int ground[3] = {gap->at[0], gap->at[1], gap->at[2]};
+    ground[line->axis] = node;
+    memcpy(low, ground, sizeof ground);
+    (gap->sign > 0 ? low : ground)[gap->axis] += gap->count;
+    memcpy(high, low, sizeof ground);
+    if (node + line->direction < 0 || node + line->direction > problem->mesh.axes[line->axis].cells ||
+        !koshi_conducts(problem, low, line->axis, line->direction, false) ||
+        !koshi_conducts(problem, ground, line->axis, line->direction, false))
+        return false;
+    const int centre[3] = {low[0], low[1], low[2]};
+    for (int way = 0; way < 6; way++) {
+        int at[3] = {centre[0], centre[1], centre[2]};
+        const int a = way / 2, step = way % 2 ? 1 : -1;
+        do
+            at[a] += step;
+        while (a != line->axis && at[a] >= 0 && at[a] <= problem->mesh.axes[a].cells &&
+               koshi_conducts(problem, at, line->axis, line->direction, false));
+        (step > 0 ? high : low)[a] = a == line->axis ? 0 : at[a] - step;
+    }
+    return true;
+}
+
+static int material_under(const koshi_problem *problem, const koshi_gap *gap, int node) {
+    int at[3] = {gap->at[0], gap->at[1], gap->at[2]};
+    at[gap->line.axis] = node;
+    const int id = koshi_id_at(problem, gap->axis, at);
+    return problem->media.metal[id] ? KOSHI_CONDUCTOR : problem->media.blends[KOSHI_E][id].material[0];
+}
+
+/* The metal edges in the strip's plane within three heights of it, which an inset feed, say, brings near. */
+static int metal_beside(const koshi_problem *problem, const koshi_gap *gap, int node) {
+    const koshi_feed_line *line = &gap->line;
+    const int across = 3 - gap->axis - line->axis;
+    const koshi_axis *axis = &problem->mesh.axes[across];
+    const int last = koshi_nearest(axis, false, axis->nodes[line->high[across]] + 3 * gap->length);
+    int at[3], count = 0;
+    at[line->axis] = node;
+    at[gap->axis] = gap->at[gap->axis] + (gap->sign > 0 ? gap->count : 0);
+    for (at[across] = koshi_nearest(axis, false, axis->nodes[line->low[across]] - 3 * gap->length); at[across] <= last;
+         at[across]++)
+        count += koshi_conducts(problem, at, line->axis, line->direction, false);
+    return count;
+}
+
+/* The stations keep clear of the fields that the source and the first discontinuity leave round themselves. */
+static koshi_status place_stations(const koshi_problem *problem, int port, koshi_feed_line *line) {
+    const koshi_gap *gap = &problem->ports[port];
+    const koshi_axis *axis = &problem->mesh.axes[line->axis];
+    const int start = gap->at[line->axis], direction = line->direction;
+    if (line->axis == gap->axis || !find_strip(problem, gap, start, line->low, line->high))
+        return REFUSE(
+            "%s", "finds no strip over a ground along its 'travel'; put 'from' on the ground and 'to' on the strip");
+    const int substrate = line->filling = material_under(problem, gap, start + direction);
+    const int beside = metal_beside(problem, gap, start);
+    int end = start + direction, low[3], high[3];
+    while (find_strip(problem, gap, end, low, high) && memcmp(low, line->low, sizeof low) == 0 &&
+           memcmp(high, line->high, sizeof high) == 0 && material_under(problem, gap, end) == substrate &&
+           metal_beside(problem, gap, end) == beside)
+        end += direction;
+    const int across = 3 - gap->axis - line->axis, cells = (end - start) * direction;
+    const double length = fabs(axis->nodes[end] - axis->nodes[start]),
+                 scale = fmax(gap->length, span_of(problem, line, across) / 3);
+    if (line->low[across] == 0 && line->high[across] == problem->mesh.axes[across].cells &&
+        problem->mesh.axes[across].wall[0] <= KOSHI_WALL_PEC)
+        return REFUSE("%s", "ends on metal that spans the whole mesh; put 'from' on the ground and 'to' on the strip");
+    if (cells < 2 * KOSHI_STATIONS)
+        return REFUSE("has only %d cells of uniform line ahead of it, and needs %d; lengthen the line", cells,
+                      2 * KOSHI_STATIONS);
+    if (length < 8 * scale)
+        WARN("has only %s of uniform line ahead of it, so stray fields spoil its figures; make the line %s or longer",
+             koshi_with_prefix(length, "m").text, koshi_with_prefix(8 * scale, "m").text);
+    const double index =
+        sqrt(cabs(problem->media.response[KOSHI_E][substrate] * problem->media.response[KOSHI_H][substrate]));
+    const double spacing = fmin(fmin(length / 6, 8 * scale), KOSHI_C0 / (problem->model.variation.band[1] * index) / 4);
+    const double middle = axis->nodes[start] + direction * fmin(length / 2, 16 * scale + spacing);
+    const int centre = koshi_clamp((koshi_nearest(axis, false, middle) - start) * direction, 3, cells - 3);
+    line->stations[1] = start + direction * centre;
+    for (int side = -1; side <= 1; side += 2) {
+        const int node = koshi_nearest(axis, false, axis->nodes[line->stations[1]] + side * direction * spacing);
+        line->stations[1 + side] =
+            start + direction * koshi_clamp((node - start) * direction, side < 0 ? 2 : centre + 1,
+                                            side < 0 ? centre - 1 : cells - 2);
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_paint_lines(koshi_problem *problem, uint8_t *ids) {
+    for (int port = 0; port < problem->model.ports.count; port++) {
+        const koshi_port_type type = problem->model.ports.items[port].type;
+        if (type == KOSHI_PORT_MICROSTRIP)
+            KOSHI_TRY(place_stations(problem, port, &problem->ports[port].line));
+        if (type != KOSHI_PORT_WAVEGUIDE)
+            continue;
+        KOSHI_TRY(inspect_guide(problem, port, &problem->ports[port].line));
+        KOSHI_TRY(check_guide_band(problem, port));
+        close_guide(problem, port, ids);
+    }
+    return KOSHI_OK;
+}

@@ -1,0 +1,215 @@
+/* Materials by name, built in or the user's, and what a loss tangent means. Declared in model.h. */
+#include "parser/fdtd/model.h"
+
+#include "common/numbers.h"
+#include "kernels/grid.h"
+
+#include <complex.h>
+#include <math.h>
+#include <string.h>
+
+/* docs/antenna.md gives the sources. */
+static const koshi_material catalogue[] = {
+    {{NULL, "fr4"}, .epsilon = 4.3, .loss_tangent = 0.02},
+    {{NULL, "ro4003c"}, .epsilon = 3.55, .loss_tangent = 0.0027, .frequency = 10e9},
+    {{NULL, "ro4350b"}, .epsilon = 3.66, .loss_tangent = 0.0037, .frequency = 10e9},
+    {{NULL, "ro3010"}, .epsilon = 10.2, .loss_tangent = 0.0022, .frequency = 10e9},
+    {{NULL, "rt5880"}, .epsilon = 2.2, .loss_tangent = 0.0009, .frequency = 10e9},
+    {{NULL, "copper"}, .epsilon = 1, .conductivity = 5.8e7},
+    {{NULL, "silver"}, .epsilon = 1, .conductivity = 6.3e7},
+    {{NULL, "gold"}, .epsilon = 1, .conductivity = 4.11e7},
+    {{NULL, "aluminium"}, .epsilon = 1, .conductivity = 3.77e7},
+    {{NULL, "aluminum"}, .epsilon = 1, .conductivity = 3.77e7},
+    {{NULL, "brass"}, .epsilon = 1, .conductivity = 1.59e7},
+};
+
+static int reserved_material(const char *name) {
+    return koshi_same_word(name, "pec")                                      ? KOSHI_CONDUCTOR
+           : koshi_same_word(name, "air") || koshi_same_word(name, "vacuum") ? KOSHI_VACUUM
+                                                                             : -1;
+}
+
+enum { MOST_RELAXATIONS = 8 };
+
+typedef struct {
+    int count;
+    double corner[MOST_RELAXATIONS], strength[MOST_RELAXATIONS];
+} relaxations;
+
+static double complex susceptibility(const relaxations *poles, double frequency) {
+    double complex sum = 0;
+    for (int p = 0; p < poles->count; p++)
+        sum += poles->strength[p] / (1 + I * frequency / poles->corner[p]);
+    return sum;
+}
+
+/* Poles whose loss follows frequency^-power across the band. Each is rescaled by the error at its own corner, which
+ * keeps it positive and so passive. */
+static relaxations spread_poles(const double band[2], double power) {
+    const double ratio = band[1] / band[0];
+    relaxations poles = {ratio < 1.8 ? 1 : koshi_min(MOST_RELAXATIONS, 1 + (int)ceil(1.3 * log10(ratio)))};
+    for (int p = 0; p < poles.count; p++) {
+        poles.corner[p] = band[0] * pow(ratio, poles.count > 1 ? p / (poles.count - 1.0) : 0.5);
+        poles.strength[p] = 1;
+    }
+    for (int round = 0; round < 50; round++)
+        for (int p = 0; p < poles.count; p++)
+            poles.strength[p] *=
+                pow(poles.corner[p] / band[0], -power) / -cimag(susceptibility(&poles, poles.corner[p]));
+    return poles;
+}
+
+/* A causal medium with a constant loss angle d has a permittivity that falls as frequency^(-2 d / pi). That law carries
+ * the given values into the band, and Debye poles follow it there. */
+static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material *material) {
+    const double *band = model->variation.band;
+    const koshi_values *list = &model->frequencies;
+    const double given = material->frequency > 0          ? material->frequency
+                         : model->openfdtd && list->count ? (list->values[0] + list->values[list->count - 1]) / 2
+                                                          : koshi_band_centre(model);
+    if (material->loss_tangent == 0)
+        return KOSHI_OK;
+    const double power = 2 * atan(material->loss_tangent) / KOSHI_PI, exact = fmax(band[0], fmin(band[1], given));
+    const double epsilon = model->openfdtd ? material->epsilon : material->epsilon * pow(exact / given, -power);
+    const relaxations poles = model->openfdtd ? (relaxations){0} : spread_poles(band, power);
+    const double complex shape = susceptibility(&poles, exact);
+    const double scale = poles.count ? epsilon * material->loss_tangent / -cimag(shape) : 0,
+                 limit = epsilon - scale * creal(shape);
+    if (poles.count == 0 || limit < 0.9 * fmin(1, epsilon)) {
+        const double frequency = model->openfdtd ? given : exact;
+        material->conductivity +=
+            material->loss_tangent * material->epsilon * KOSHI_EPSILON0 * 2 * KOSHI_PI * frequency;
+        if (!model->openfdtd && band[1] > 1.2 * band[0])
+            koshi_warn(model->scope.arena->diag, koshi_where(material->origin.node, "loss_tangent"),
+                       "no causal material keeps so high a loss tangent across the band, so it holds at %s and falls "
+                       "as 1/frequency; give 'conductivity' or 'debye' to say how it varies",
+                       koshi_with_prefix(frequency, "Hz").text);
+        return KOSHI_OK;
+    }
+    material->epsilon = limit;
+    for (int p = 0; p < poles.count; p++)
+        KOSHI_APPEND(model->scope.arena, material->debye.items, material->debye.count,
+                     (koshi_resonance){.delta_epsilon = scale * poles.strength[p],
+                                       .relaxation_time = 1 / (2 * KOSHI_PI * poles.corner[p])});
+    return KOSHI_OK;
+}
+
+static double largest_of(const koshi_resonance *poles, int count) {
+    double largest = 0;
+    for (int p = 0; p < count; p++)
+        largest = fmax(fmax(largest, fmax(poles[p].delta_epsilon, poles[p].relaxation_time)),
+                       fmax(poles[p].frequency, poles[p].linewidth));
+    return largest;
+}
+
+/* The tables of media are in single precision, which ends at 3e38. */
+static koshi_status check_magnitudes(const koshi_model *model, const koshi_material *material) {
+    const struct {
+        const char *key;
+        double value, least;
+    } numbers[] = {
+        {"epsilon", material->epsilon, 1e-30},
+        {"permeability", material->permeability, 1e-30},
+        {"conductivity", material->conductivity},
+        {"magnetic_conductivity", material->magnetic_conductivity},
+        {"loss_tangent", material->loss_tangent},
+        {"debye", largest_of(material->debye.items, material->debye.count)},
+        {"drude", largest_of(material->drude.items, material->drude.count)},
+        {"lorentz", largest_of(material->lorentz.items, material->lorentz.count)},
+        {"susceptibility", fmax(material->kernel.gamma, fmax(fabs(material->kernel.a), fabs(material->kernel.b)))}};
+    for (size_t n = 0; n < KOSHI_COUNT(numbers); n++)
+        if (koshi_given(&material->origin, numbers[n].key) &&
+            !(numbers[n].value >= numbers[n].least && numbers[n].value <= 1e30))
+            return koshi_refuse(model->scope.arena->diag, koshi_where(material->origin.node, numbers[n].key),
+                                "'%s' holds %g; it must be from %g to 1e30, and a perfect conductor is 'pec'",
+                                numbers[n].key, numbers[n].value, numbers[n].least);
+    return KOSHI_OK;
+}
+
+static koshi_status add_material(koshi_model *model, koshi_material material, koshi_position where) {
+    if (model->materials.count == KOSHI_MAX_MATERIALS + 2)
+        return koshi_refuse(model->scope.arena->diag, where, "this is material %d, and the limit is %d; merge some",
+                            KOSHI_MAX_MATERIALS + 1, KOSHI_MAX_MATERIALS);
+    KOSHI_TRY(check_magnitudes(model, &material));
+    KOSHI_TRY(apply_loss_tangent(model, &material));
+    KOSHI_APPEND(model->scope.arena, model->materials.items, model->materials.count, material);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_complete_materials(koshi_model *model) {
+    koshi_diagnostics *diag = model->scope.arena->diag;
+    const koshi_material *given = model->materials.items;
+    const int count = model->materials.count;
+    model->materials.items = NULL;
+    model->materials.count = 0;
+    KOSHI_TRY(add_material(model, (koshi_material){{NULL, "air"}, .epsilon = 1, .permeability = 1}, KOSHI_NOWHERE));
+    KOSHI_TRY(add_material(model, (koshi_material){{NULL, "pec"}, .epsilon = 1, .permeability = 1}, KOSHI_NOWHERE));
+    for (int m = 0; m < count; m++) {
+        const koshi_material *material = &given[m];
+        const koshi_position where = material->origin.node->where;
+        if (reserved_material(material->origin.name) >= 0)
+            return koshi_refuse(diag, where, "'%s' is built in; give this material another name",
+                                material->origin.name);
+        KOSHI_TRY(add_material(model, *material, where));
+        if (material->kernel.a < 0 || material->kernel.a + material->kernel.b < -1e-6 * material->kernel.a)
+            koshi_warn(diag, where,
+                       "material '%s' amplifies waves, so the run may blow up; a passive one has a >= 0 and a + b >= 0",
+                       material->origin.name);
+    }
+    return KOSHI_OK;
+}
+
+/* The user's own materials hide built-in ones of the same name, in any letter case. */
+static koshi_status find_material(koshi_model *model, const char *name, koshi_position where, int *number) {
+    koshi_speller speller = {.word = name};
+    *number = reserved_material(name);
+    for (int m = 0; *number < 0 && m < model->materials.count; m++)
+        if (strcmp(model->materials.items[m].origin.name, name) == 0)
+            *number = m;
+    for (const koshi_material *entry = catalogue; *number < 0 && entry < catalogue + KOSHI_COUNT(catalogue); entry++) {
+        if (!koshi_same_word(entry->origin.name, name))
+            continue;
+        for (*number = 0; *number < model->materials.count; ++*number)
+            if (koshi_same_word(model->materials.items[*number].origin.name, name))
+                return KOSHI_OK;
+        koshi_material material = *entry;
+        material.origin.node = model->origin.node;
+        material.permeability = 1;
+        return add_material(model, material, where);
+    }
+    if (*number >= 0)
+        return KOSHI_OK;
+    for (int m = 0; m < model->materials.count; m++)
+        koshi_consider_spelling(&speller, model->materials.items[m].origin.name);
+    for (size_t c = 0; c < KOSHI_COUNT(catalogue); c++)
+        koshi_consider_spelling(&speller, catalogue[c].origin.name);
+    if (speller.best)
+        return koshi_refuse(model->scope.arena->diag, where, "undefined material '%.80s'; did you mean '%s'?", name,
+                            speller.best);
+    return koshi_refuse(model->scope.arena->diag, where,
+                        "undefined material '%.80s'; use pec or air, or define it under 'materials'", name);
+}
+
+/* A good conductor acts through its surface, unless the user's mesh lines resolve its skin depth. */
+static bool is_metal(const koshi_model *model, const koshi_material *material) {
+    if (model->openfdtd || material->conductivity < 1e5 || material->permeability != 1 || material->drude.count ||
+        material->lorentz.count)
+        return false;
+    const double depth = 1 / sqrt(KOSHI_PI * koshi_band_centre(model) * KOSHI_MU0 * material->conductivity);
+    for (const koshi_mesh_axis *axis = model->mesh.axes; axis < model->mesh.axes + 3; axis++)
+        for (int s = 0; s + 1 < axis->lines.count; s++)
+            if (axis->lines.values[s + 1] - axis->lines.values[s] <
+                depth * (s < axis->cells.count ? axis->cells.values[s] : 1))
+                return false;
+    return true;
+}
+
+koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where, koshi_shape *shape) {
+    KOSHI_TRY(find_material(model, name, where, &shape->material_number));
+    const koshi_material *material = &model->materials.items[shape->material_number];
+    if (is_metal(model, material)) {
+        shape->material_number = KOSHI_CONDUCTOR;
+        shape->conductivity = material->conductivity;
+    }
+    return KOSHI_OK;
+}

@@ -1,0 +1,86 @@
+/* The model's grid in its own x, y and z, and where that lies in the plan. Indices count from the mesh's first node;
+ * cell i lies between nodes i and i + 1. */
+#ifndef KOSHI_PARSER_FDTD_MESH_H
+#define KOSHI_PARSER_FDTD_MESH_H
+
+#include "kernels/plan.h"
+#include "parser/fdtd/model.h"
+
+#include <math.h>
+
+typedef struct {
+    int cells;
+    double *nodes;
+    double smallest, largest; /* cell */
+    koshi_wall wall[2];
+    int layers[2];    /* of PML */
+    int first, slots; /* the slot of node 0, and how many there are */
+    int plan_axis;
+    koshi_index stride;
+} koshi_axis;
+
+typedef struct {
+    koshi_axis axes[3];
+    koshi_index volume;
+    double dt;
+} koshi_mesh;
+
+/* Also sets the sizes, walls and PML ranges of `grid`. */
+koshi_status koshi_make_mesh(koshi_model *model, koshi_mesh *mesh, koshi_grid *grid);
+
+/* Fills the metric and PML lines of the plan. */
+void koshi_fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_grid *grid, float *lines);
+
+/* A position outside the mesh gives the end of the range, and a tie the lower index. */
+int koshi_nearest(const koshi_axis *axis, bool centred, double position);
+
+static inline double koshi_position_of(const koshi_axis *axis, bool centred, int index) {
+    return centred ? (axis->nodes[index] + axis->nodes[index + 1]) / 2 : axis->nodes[index];
+}
+
+static inline double koshi_extent(const koshi_axis *axis) {
+    return axis->nodes[axis->cells] - axis->nodes[0];
+}
+
+/* Cells past the ends are as wide as the end cell. */
+double koshi_cell_width(const koshi_axis *axis, int cell);
+double koshi_dual_width(const koshi_model *model, const koshi_axis *axis, int node);
+
+/* Half a thousandth of the smallest cell: nearer than this, two positions are the same. */
+double koshi_mesh_slack(const koshi_mesh *mesh);
+bool koshi_within_mesh(const koshi_mesh *mesh, int axis, double position);
+double koshi_mesh_diagonal(const koshi_mesh *mesh);
+double koshi_cell_count(const koshi_mesh *mesh);
+
+/* The radius of the wire that a row of metal edges acts as, among cells of these two widths: exp(-Euler's constant) / 4
+ * of their diagonal. */
+static inline double koshi_edge_radius(double first, double second) {
+    return 0.140365 * hypot(first, second);
+}
+
+/* Of waves in any of the model's materials, over that of light; at least 1. */
+double koshi_top_speed(const koshi_model *model);
+
+/* How a field that lies at cell centres along an axis is carried to a node: from two cells, which may be ghosts. */
+typedef struct {
+    int cell[2];
+    double weight[2];
+} koshi_stencil;
+koshi_stencil koshi_node_stencil(const koshi_model *model, const koshi_axis *axis, int field, int node);
+
+static inline int koshi_plan_component(const koshi_mesh *mesh, int component) {
+    return component / 3 * 3 + mesh->axes[component % 3].plan_axis;
+}
+
+/* Where a sample's id lies in the plan's ids. */
+static inline koshi_index koshi_id_index(const koshi_mesh *mesh, int component, const int at[3]) {
+    koshi_index index = koshi_plan_component(mesh, component) * mesh->volume;
+    for (int a = 0; a < 3; a++)
+        index += (at[a] + mesh->axes[a].first) * mesh->axes[a].stride;
+    return index;
+}
+
+/* Gives each automatic axis its lines. In automatic_mesh.c. */
+koshi_status koshi_choose_lines(koshi_model *model, koshi_values lines[3]);
+
+#endif

@@ -1,0 +1,297 @@
+/* An electromagnetic model as its file describes it, in SI units and degrees. keys.c documents each field. */
+#ifndef KOSHI_PARSER_FDTD_MODEL_H
+#define KOSHI_PARSER_FDTD_MODEL_H
+
+#include "parser/input.h"
+
+enum { KOSHI_MAX_AXIS_CELLS = 60000, KOSHI_MAX_FREQUENCIES = KOSHI_MAX_VALUES, KOSHI_MAX_MATERIALS = 254 };
+
+typedef struct {
+    koshi_origin origin;
+    koshi_values lines, cells; /* no lines: the axis is meshed automatically */
+    double range[2];
+} koshi_mesh_axis;
+
+typedef enum { KOSHI_WALL_MUR, KOSHI_WALL_PML, KOSHI_WALL_PEC, KOSHI_WALL_PMC, KOSHI_WALL_PERIODIC } koshi_wall;
+
+static inline bool koshi_wall_reflects(koshi_wall wall) {
+    return wall == KOSHI_WALL_PEC || wall == KOSHI_WALL_PMC;
+}
+
+/* A Debye, Drude or Lorentz pole; each uses two or three of these. */
+typedef struct {
+    koshi_origin origin;
+    double delta_epsilon, relaxation_time, frequency, linewidth;
+} koshi_resonance;
+
+typedef struct {
+    koshi_origin origin;
+    double a, b, gamma; /* 1/s */
+} koshi_kernel;
+
+typedef struct {
+    koshi_origin origin;
+    double epsilon, conductivity, permeability, magnetic_conductivity, loss_tangent, frequency;
+    KOSHI_LIST(koshi_resonance) debye, drude, lorentz;
+    koshi_kernel kernel;
+} koshi_material;
+
+typedef enum {
+    KOSHI_SHAPE_BOX,
+    KOSHI_SHAPE_WIRE,
+    KOSHI_SHAPE_SPHERE,
+    KOSHI_SHAPE_ELLIPSOID,
+    KOSHI_SHAPE_CYLINDER,
+    KOSHI_SHAPE_CONE,
+    KOSHI_SHAPE_PYRAMID,
+    KOSHI_SHAPE_PRISM,
+    KOSHI_SHAPE_STL,
+    KOSHI_SHAPE_VOXELS
+} koshi_shape_kind;
+
+typedef struct {
+    koshi_origin origin;
+    int axis;
+    double angle, center[3];
+} koshi_rotation;
+
+typedef struct {
+    koshi_origin origin;
+    int count;
+    double step[3];
+    koshi_rotation rotate;
+} koshi_repetition;
+
+/* Applied in this order. */
+typedef struct {
+    KOSHI_LIST(koshi_rotation) rotate;
+    double translate[3];
+    KOSHI_LIST(koshi_repetition) repeat;
+} koshi_moves;
+
+/* Takes a point p to turn p + shift. */
+typedef struct {
+    double turn[3][3], shift[3];
+} koshi_pose;
+
+typedef struct koshi_body koshi_body; /* see body.h */
+
+typedef struct {
+    koshi_origin origin;
+    koshi_shape_kind shape;
+    const char *material, *name;
+    double span[3][2], from[3], to[3], center[3], radii[3], radius[2], end_radius[2], size[2], end_size[2], along[2];
+    int axis;
+    const koshi_node *points, *materials;
+    const char *file, *unit;
+    koshi_moves moves;
+    /* Worked out when the model is read. */
+    int number; /* in the file's list, which its copies share */
+    int material_number;
+    double conductivity;    /* of a real metal, whose material number is the conductor's; otherwise 0 */
+    const koshi_pose *pose; /* NULL unless a move is left that the fields above cannot express */
+    const koshi_body *body;
+    bool cuts_metal; /* set by the automatic mesh */
+    double (*corners)[2];
+    int corner_count;
+} koshi_shape;
+
+typedef enum { KOSHI_PORT_LUMPED, KOSHI_PORT_MICROSTRIP, KOSHI_PORT_WAVEGUIDE } koshi_port_type;
+
+/* A port, load or probe: one edge near `at`, or the edges from `from` to `to`. */
+typedef struct {
+    koshi_origin origin;
+    const char *name;
+    double at[3], from[3], to[3];
+    int axis;
+    double impedance, amplitude, delay;
+    double resistance, inductance, capacitance;
+    int parallel;
+    int travel; /* 2 * axis + (1 if backwards) */
+    koshi_port_type type;
+    double deembed;
+    koshi_moves moves;
+} koshi_lumped;
+
+typedef struct {
+    koshi_origin origin;
+    double theta, phi;
+    int along_phi;
+} koshi_plane_wave;
+
+typedef enum { KOSHI_PULSE_BAND, KOSHI_PULSE_GAUSSIAN_DERIVATIVE, KOSHI_PULSE_GAUSSIAN } koshi_pulse_shape;
+
+typedef struct {
+    koshi_origin origin;
+    double at[3];
+} koshi_coordinates;
+
+typedef struct {
+    koshi_origin origin;
+    double range[2];
+    int divisions;
+} koshi_scale;
+
+typedef enum { KOSHI_FAR_FIELD, KOSHI_NEAR_FIELD } koshi_output_type;
+typedef enum {
+    KOSHI_PATTERN_SPHERE,
+    KOSHI_PATTERN_PHI_CUT,
+    KOSHI_PATTERN_THETA_CUT,
+    KOSHI_PATTERN_DIRECTION
+} koshi_pattern_form;
+enum { KOSHI_TOTAL, KOSHI_THETA, KOSHI_PHI, KOSHI_MAJOR, KOSHI_MINOR, KOSHI_RIGHT, KOSHI_LEFT, KOSHI_POLARISATIONS };
+extern const char *const koshi_polarisation_names[];
+enum { KOSHI_VIEW_FLAT = 1, KOSHI_VIEW_3D = 2 };
+
+typedef struct {
+    koshi_origin origin;
+    koshi_output_type type;
+    koshi_values frequencies;
+    double range[2];
+    int divisions;
+    bool decibels;
+    /* Far fields. */
+    double step[2], theta, phi, object_size;
+    int cut, cartesian;
+    unsigned components;
+    bool normalize, realized;
+    koshi_pattern_form form; /* worked out; a phi cut holds phi fixed */
+    int intervals[2];        /* worked out: in theta and in phi */
+    /* Near fields. */
+    koshi_coordinates plane, line;
+    double span[3][2];
+    int field; /* 4 * (E or H) + (0 for the whole vector, or 1 + axis) */
+    int frames, grey;
+    unsigned views;
+    bool scattered, smooth, overlay;
+} koshi_output;
+
+/* What OpenFDTD does differently; `rules: openfdtd` sets them all. They change ids and tables, never a kernel. */
+typedef struct {
+    bool samples_shapes;   /* each sample takes the material at its own place, and conductors then grow */
+    bool lagging_media;    /* loss, dispersion and the incident field are first-order in time */
+    bool hard_ports;       /* a port sets its edge's field, and loads replace their cell */
+    bool split_field_pml;  /* the PML's profile follows each material's speed, and ignores its loss */
+    bool fixed_pulse;      /* pulses follow the middle of one frequency list, and the time step has no margin */
+    bool instant_stop;     /* the stop test looks at single instants */
+    bool surface_on_walls; /* the far field is taken on the walls, from plain means of node values */
+} koshi_rules;
+
+/* What a command changes in a model, beyond its file. All zeros change nothing. */
+typedef struct {
+    double refinement;  /* multiplies the mesh's own */
+    double band[2];     /* the frequencies for which the mesh and the materials are made */
+    const char *folder; /* of results, whose copies of the shapes' files are read in place of the originals */
+} koshi_variation;
+
+/* A file that shapes refer to. */
+typedef struct {
+    const char *given; /* the name in the input */
+    const char *path;  /* where it was found */
+    const char *copy;  /* its name in a result folder */
+    const void *contents;
+} koshi_attachment;
+
+typedef struct {
+    koshi_origin origin;
+    koshi_scope scope;
+    koshi_variation variation; /* with the defaults filled in */
+    KOSHI_LIST(koshi_attachment) attachments;
+    int openfdtd;
+    koshi_rules rules;
+    koshi_values frequencies, field_frequencies;
+    double lowest_frequency, highest_frequency; /* worked out, over all lists */
+    struct koshi_mesh_axes {
+        koshi_origin origin;
+        koshi_mesh_axis axes[3];
+        double cells_per_wavelength, cells_across, largest, smallest, growth, margin, refinement;
+    } mesh;
+    const koshi_node *boundary;
+    koshi_wall walls[3][2];
+    struct koshi_pml {
+        koshi_origin origin;
+        int layers;
+        double order, reflection;
+    } pml;
+    KOSHI_LIST(koshi_material) materials; /* once read, vacuum and the conductor stand first */
+    KOSHI_LIST(koshi_shape) geometry;
+    KOSHI_LIST(koshi_lumped) ports, loads, probes;
+    int together;
+    koshi_plane_wave plane_wave;
+    struct koshi_pulse_keys {
+        koshi_origin origin;
+        koshi_pulse_shape shape;
+        double width;
+    } pulse;
+    struct koshi_run_keys {
+        koshi_origin origin;
+        int steps, check_every;
+        double decay, time_step;
+    } run;
+    KOSHI_LIST(koshi_output) outputs;
+    struct koshi_plot_keys {
+        koshi_origin origin;
+        koshi_scale impedance, admittance, reflection, s_parameters, coupling;
+        int frequency_divisions;
+        bool geometry_only;
+    } plots;
+    struct koshi_optimize_keys {
+        koshi_origin origin;
+        const koshi_node *vary;
+        const char *minimize, *maximize;
+        double goal, tolerance;
+        int evaluations;
+    } optimize;
+    struct koshi_refine_keys {
+        koshi_origin origin;
+        koshi_values factors;
+    } refine;
+} koshi_model;
+
+extern const koshi_table koshi_fdtd_schema;
+extern const char *const koshi_axis_names[], *const koshi_wall_names[];
+
+/* Reads a model, and makes every check that needs no mesh. */
+koshi_status koshi_read_varied_model(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
+                                     koshi_model *out);
+
+static inline koshi_status koshi_read_model(const koshi_scope *scope, const koshi_node *root, koshi_model *out) {
+    return koshi_read_varied_model(scope, root, (koshi_variation){0}, out);
+}
+
+/* Its stages, each in the file of its name. */
+koshi_status koshi_complete_materials(koshi_model *model); /* materials.c */
+koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where,
+                                   koshi_shape *shape);                      /* materials.c */
+koshi_status koshi_count_shapes(const koshi_model *model, int *total);       /* moves.c; before any copy is made */
+koshi_status koshi_move_shape(koshi_model *model, const koshi_shape *shape); /* moves.c; appends its copies */
+koshi_status koshi_move_lumped(koshi_model *model, koshi_lumped **items, int *count); /* moves.c */
+
+/* The axis along which a direction lies, or -1. */
+int koshi_axis_along(const double direction[3]);
+
+static inline bool koshi_is_automatic(const koshi_model *model, int axis) {
+    return model->mesh.axes[axis].lines.count == 0;
+}
+
+static inline double koshi_band_centre(const koshi_model *model) {
+    return (model->variation.band[0] + model->variation.band[1]) / 2;
+}
+
+static inline bool koshi_has_plane_wave(const koshi_model *model) {
+    return model->plane_wave.origin.node != NULL;
+}
+
+/* The two axes other than `axis`, in x, y, z order. */
+static inline int koshi_other_axis(int axis, int which) {
+    return which == 0 ? axis == 0 : 2 - (axis == 2);
+}
+
+/* "port 'feed'", or "port 2" if it has no name. */
+koshi_label koshi_name_of(const char *noun, const char *name, int index);
+
+static inline koshi_label koshi_shape_label(const koshi_shape *shape) {
+    return koshi_name_of("shape", shape->name, shape->number);
+}
+
+#endif

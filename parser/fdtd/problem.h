@@ -1,0 +1,157 @@
+/* A model made ready to solve: its plan, and what is needed to drive the plan and to read its records. */
+#ifndef KOSHI_PARSER_FDTD_PROBLEM_H
+#define KOSHI_PARSER_FDTD_PROBLEM_H
+
+#include "common/catalogue.h"
+#include "parser/fdtd/paint.h"
+#include "parser/fdtd/pulse.h"
+
+enum { KOSHI_STATIONS = 3 };
+
+/* The line behind a microstrip or waveguide port. Its signals are the voltage and the current at each station; a
+ * waveguide has only the voltage at its second, and the port's own at its first. */
+typedef struct {
+    int axis, direction; /* of travel */
+    int first_signal;
+    int stations[KOSHI_STATIONS]; /* nodes along the axis */
+    int low[3], high[3];          /* the nodes that bound the strip, or the guide, across the axis */
+    double cutoff;                /* of a guide's mode on this mesh, as a wavenumber */
+    int filling;                  /* the material in the guide, or under the strip */
+} koshi_feed_line;
+
+/* The edges of a port, load or probe: `count` of them along `axis`, from the one at `at`. */
+typedef struct {
+    int axis, at[3], count;
+    int sign; /* -1 if the positive end is the lower */
+    double length;
+    bool is_hard;     /* a port that sets its edge's field, whose voltage is recorded by formula */
+    bool is_released; /* a hard port that lets go of its edge outside the pulse */
+    koshi_feed_line line;
+} koshi_gap;
+
+/* Adds `weight` times an edge's E (part 0) or curl (part 1) to a signal. */
+typedef struct {
+    int edge, part, signal;
+    double weight;
+} koshi_tap;
+
+/* One monitor, in the model's axes. Its sums are [frequency][slot], from `offset` in the spectra. */
+typedef struct {
+    int component, low[3], size[3];
+    koshi_index stride[3], offset;
+} koshi_patch;
+
+/* One field over a box of nodes, both ends included. */
+typedef struct {
+    int field, low[3], high[3];
+    koshi_values frequencies;
+    koshi_patch patches[3];
+} koshi_region;
+
+/* The box of nodes on which the far field is taken. */
+typedef struct {
+    koshi_values frequencies; /* rising; none if no far field is needed */
+    int low[3], high[3];
+    bool has_face[3][2];
+    koshi_patch patches[3][2][4]; /* [normal][side][E, then h, along the next axis and the one after] */
+} koshi_surface;
+
+typedef struct {
+    koshi_model model;
+    koshi_mesh mesh;
+    koshi_solid *solids;
+    koshi_media media;
+    koshi_plan plan;
+
+    koshi_pulse pulse;
+    koshi_wave waves[KOSHI_MAX_WAVES];
+    int excitations; /* runs: one for each port, or one in all */
+    int step_limit, check_every, first_check;
+    int sample_interval; /* of the monitors, in steps */
+
+    /* Signals are each port's voltage and current, then each probe's voltage, then those of two hidden probes one cell
+     * ahead of and behind the first, if it has `travel`, then those of the ports' lines. */
+    koshi_gap *ports, *loads, *probes;
+    int probe_count, signal_count;
+    koshi_catalogue circuit_edges; /* those of ports and loads, by koshi_id_index */
+    koshi_tap *taps;
+    int tap_count;
+
+    double *monitor_frequencies;
+    koshi_region *regions; /* one for each near-field output, in order */
+    int region_count;
+    koshi_surface surface;
+} koshi_problem;
+
+/* Everything that costs little memory, after which koshi_plan_bytes gives a first estimate. */
+koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
+                                          koshi_problem *problem);
+
+static inline koshi_status koshi_outline_problem(const koshi_scope *scope, const koshi_node *root,
+                                                 koshi_problem *problem) {
+    return koshi_outline_varied_problem(scope, root, (koshi_variation){0}, problem);
+}
+
+/* Paints the ids, completes the plan, and warns of what may mislead. */
+koshi_status koshi_complete_problem(koshi_problem *problem, int threads);
+
+/* Step `step`'s row of the timeline. */
+void koshi_fill_moment(const koshi_problem *problem, int excitation, int step, float *moment);
+
+/* Turns that step's record of the edges into signals, in volts and amperes. */
+void koshi_read_signals(const koshi_problem *problem, const float *moment, const float *record, double *signals);
+
+/* The open-circuit voltage of a port in an excitation, relative to the pulse. */
+double koshi_port_amplitude(const koshi_problem *problem, int excitation, int port);
+
+/* The wave impedance of a waveguide port's mode, and its propagation constant on the mesh. */
+double complex koshi_guide_impedance(const koshi_problem *problem, int port, double frequency, double complex *gamma);
+
+/* The mode's field on an edge of the port's plane, in 1/m; its square sums to 1 over the plane. */
+double koshi_guide_profile(const koshi_problem *problem, int port, const int at[3]);
+
+koshi_status koshi_require_inside(const koshi_problem *problem, const koshi_lumped *item, const char *label,
+                                  const char *key, const double point[3]);
+
+/* Two lines for `koshi check`: the fewest cells per wavelength, and the cell that sets the time step. In advice.c. */
+void koshi_describe_cells(const koshi_problem *problem, koshi_text *out);
+
+/* Where a plane wave's cross sections are wanted. */
+const koshi_values *koshi_cross_section_frequencies(const koshi_model *model);
+
+/* The nodes that a near-field output covers; `zoomed` applies its x, y and z ranges. */
+void koshi_output_nodes(const koshi_mesh *mesh, const koshi_output *output, bool zoomed, int low[3], int high[3]);
+
+static inline int koshi_id_at(const koshi_problem *problem, int component, const int at[3]) {
+    return problem->plan.ids[koshi_id_index(&problem->mesh, component, at)];
+}
+
+static inline bool koshi_is_metal_at(const koshi_problem *problem, int axis, const int at[3]) {
+    return problem->media.metal[koshi_id_at(problem, axis, at)];
+}
+
+/* Whether all four edges of the face at `at` are metal. */
+bool koshi_face_is_metal(const koshi_problem *problem, int normal, const int at[3]);
+
+/* Whether current can flow from `node` in direction `step` of `axis`: in metal or, if they count, ports and loads. */
+bool koshi_conducts(const koshi_problem *problem, const int node[3], int axis, int step, bool circuits_count);
+
+static inline koshi_diagnostics *koshi_diagnostics_of(const koshi_problem *problem) {
+    return problem->model.scope.arena->diag;
+}
+
+/* The stages of the two functions above, each in the file of its name. */
+koshi_status koshi_place_gaps(koshi_problem *problem);                /* gaps.c */
+void koshi_check_gaps(const koshi_problem *problem);                  /* gaps.c */
+void koshi_paint_loads(koshi_problem *problem, uint8_t *ids);         /* circuits.c */
+koshi_status koshi_make_edges(koshi_problem *problem);                /* circuits.c */
+koshi_status koshi_place_monitors(koshi_problem *problem);            /* monitors.c */
+koshi_status koshi_slow_for_wires(koshi_problem *problem);            /* wires.c */
+koshi_status koshi_paint_wires(koshi_problem *problem, uint8_t *ids); /* wires.c */
+void koshi_paint_metals(koshi_problem *problem, uint8_t *ids);        /* metals.c */
+koshi_status koshi_place_guide(koshi_problem *problem, int port);     /* lines.c */
+koshi_status koshi_paint_lines(koshi_problem *problem, uint8_t *ids); /* lines.c */
+void koshi_check_resolution(const koshi_problem *problem);            /* advice.c */
+void koshi_check_painted(const koshi_problem *problem);               /* advice.c */
+
+#endif

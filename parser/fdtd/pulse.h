@@ -1,0 +1,47 @@
+/* The sources' waveforms. */
+#ifndef KOSHI_PARSER_FDTD_PULSE_H
+#define KOSHI_PARSER_FDTD_PULSE_H
+
+#include "parser/fdtd/mesh.h"
+
+#include <complex.h>
+
+/* Every pulse has the envelope exp(-s^2), with s = rate * (t - middle). */
+typedef struct {
+    koshi_pulse_shape shape;
+    double rate, middle;
+    double carrier;       /* Hz, of a band pulse */
+    double peak;          /* scales it */
+    double end;           /* by when the last source has finished, anywhere in the mesh */
+    double top_frequency; /* above which it holds under 1e-5 of its peak */
+} koshi_pulse;
+
+koshi_pulse koshi_make_pulse(const koshi_model *model, const koshi_mesh *mesh);
+double koshi_pulse_value(const koshi_pulse *pulse, double time);
+
+/* The sum of the first `steps` samples against exp(-j omega t), by which field spectra are divided. */
+double complex koshi_pulse_spectrum(const koshi_pulse *pulse, double dt, int steps, double frequency);
+
+/* The strength of the spectrum at `frequency`, over its peak. */
+double koshi_pulse_strength(const koshi_pulse *pulse, double frequency);
+
+/* A plane wave, whose pulse passes `reference` at the pulse's own time. */
+typedef struct {
+    double travel[3], amplitude[6], reference[3];
+} koshi_wave;
+
+/* The model's wave and, over a reflecting wall, its image. */
+koshi_status koshi_make_waves(const koshi_model *model, const koshi_mesh *mesh, koshi_wave waves[KOSHI_MAX_WAVES],
+                              int *count);
+
+/* How much later than at its reference the wave reaches `point`, in seconds. */
+double koshi_wave_delay(const koshi_wave *wave, const double point[3]);
+
+/* Sets the plan's wave amplitudes and delay lines. */
+void koshi_fill_wave_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_pulse *pulse,
+                           const koshi_wave *waves, koshi_grid *grid, float *lines);
+
+/* The unit vectors r, theta and phi. */
+void koshi_spherical_basis(double theta_deg, double phi_deg, double basis[3][3]);
+
+#endif

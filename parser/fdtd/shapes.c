@@ -1,0 +1,348 @@
+/* Turns the model's shapes into solids. Declared in solid.h. */
+#include "parser/fdtd/solid.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const koshi_model *model;
+    const koshi_mesh *mesh; /* NULL while nothing is to be snapped */
+    const koshi_shape *shape;
+    double flatness; /* a thinner shape is flat */
+    double moved[3];
+} shaper;
+
+static double snapped(shaper *s, int axis, double position) {
+    if (!s->mesh)
+        return position;
+    const koshi_axis *a = &s->mesh->axes[axis];
+    /* OpenFDTD pulls a flat shape in from any distance; otherwise one outside the mesh stays there. */
+    if (!s->model->rules.samples_shapes && !koshi_within_mesh(s->mesh, axis, position))
+        return position;
+    const int node = koshi_nearest(a, false, position);
+    /* An automatic mesh merges lines, and sets those at a sheet's edge in, on purpose. */
+    if (fabs(a->nodes[node] - position) > (koshi_is_automatic(s->model, axis)
+                                               ? 0.5 * fmax(koshi_cell_width(a, node - 1), koshi_cell_width(a, node))
+                                               : 0.01 * koshi_cell_width(a, node)))
+        s->moved[axis] = fmax(s->moved[axis], fabs(a->nodes[node] - position));
+    return a->nodes[node];
+}
+
+/* Metal that holds no plane of nodes would let the field through, so it becomes a sheet too. */
+static bool is_thin_metal(const shaper *s, int axis, double low, double high) {
+    const koshi_axis *a = &s->mesh->axes[axis];
+    const double nearest = a->nodes[koshi_nearest(a, false, (low + high) / 2)], slack = koshi_mesh_slack(s->mesh);
+    return !s->model->rules.samples_shapes && s->shape->material_number == KOSHI_CONDUCTOR &&
+           (nearest < low - slack || nearest > high + slack) && koshi_within_mesh(s->mesh, axis, (low + high) / 2);
+}
+
+/* A metal face whose line an automatic mesh merged with another goes with it, or it would lose a whole cell. */
+static double merged(const shaper *s, int axis, double position) {
+    const koshi_axis *a = &s->mesh->axes[axis];
+    const int node = koshi_nearest(a, false, position);
+    const bool near = fabs(a->nodes[node] - position) < 0.34 * koshi_cell_width(a, node - (position < a->nodes[node]));
+    return near && (s->shape->material_number == KOSHI_CONDUCTOR || s->shape->cuts_metal) ? a->nodes[node] : position;
+}
+
+/* Thin metal keeps its thickness, by which a later shape that covers it is told from one that only touches it. */
+static void merge_faces(const shaper *s, int axis, double *first, double *second) {
+    const double to_first = merged(s, axis, *first), to_second = merged(s, axis, *second);
+    const bool first_is_nearer = fabs(to_first - *first) <= fabs(to_second - *second);
+    const bool holds_line = to_first >= fmin(*first, *second) && to_first <= fmax(*first, *second);
+    if (to_first != to_second || (first_is_nearer && !holds_line))
+        *first = to_first;
+    if (to_first != to_second || (!first_is_nearer && !holds_line))
+        *second = to_second;
+}
+
+/* Moves both ends of a flat extent to a node, and says whether it is flat. */
+static bool flatten(shaper *s, int axis, double *first, double *second) {
+    if (fabs(*first - *second) < s->flatness)
+        *first = *second = snapped(s, axis, *first);
+    else if (s->mesh && is_thin_metal(s, axis, fmin(*first, *second), fmax(*first, *second)))
+        *first = *second = snapped(s, axis, (*first + *second) / 2);
+    else if (s->mesh && koshi_is_automatic(s->model, axis) && s->shape->shape != KOSHI_SHAPE_SPHERE &&
+             s->shape->shape != KOSHI_SHAPE_ELLIPSOID && !s->shape->body)
+        merge_faces(s, axis, first, second);
+    return *first == *second;
+}
+
+static void bound_box(shaper *s, double span[3][2], koshi_solid *solid) {
+    for (int a = 0; a < 3; a++) {
+        solid->flat = flatten(s, a, &span[a][0], &span[a][1]) || solid->flat;
+        solid->low[a] = fmin(span[a][0], span[a][1]);
+        solid->high[a] = fmax(span[a][0], span[a][1]);
+        solid->origin[a] = (span[a][0] + span[a][1]) / 2;
+        solid->frame[a][a] = 1;
+        solid->half[0][a] = solid->half[1][a] = (solid->high[a] - solid->low[a]) / 2;
+    }
+}
+
+/* The one axis along which two points differ; -1 if several, and `fallback` if none. */
+static int axis_between(const shaper *s, int fallback) {
+    int axis = fallback, differing = 0;
+    for (int a = 0; a < 3; a++)
+        if (fabs(s->shape->to[a] - s->shape->from[a]) >= s->flatness) {
+            axis = a;
+            differing++;
+        }
+    return differing > 1 ? -1 : axis;
+}
+
+static void align_frame(int axis, double direction, koshi_solid *solid) {
+    solid->frame[0][axis] = direction;
+    solid->frame[1][koshi_other_axis(axis, 0)] = 1;
+    solid->frame[2][koshi_other_axis(axis, 1)] = 1;
+}
+
+static void tilt_frame(const double from[3], const double to[3], koshi_solid *solid) {
+    double(*frame)[3] = solid->frame;
+    int least = 0;
+    for (int a = 0; a < 3; a++) {
+        frame[0][a] = (to[a] - from[a]) / solid->length;
+        least = fabs(frame[0][a]) < fabs(frame[0][least]) ? a : least;
+    }
+    for (int a = 0; a < 3; a++)
+        frame[1][a] = ((a == least) - frame[0][least] * frame[0][a]) / sqrt(1 - frame[0][least] * frame[0][least]);
+    for (int a = 0; a < 3; a++)
+        frame[2][a] = frame[0][(a + 1) % 3] * frame[1][(a + 2) % 3] - frame[0][(a + 2) % 3] * frame[1][(a + 1) % 3];
+}
+
+static koshi_status make_rod(shaper *s, koshi_solid *solid) {
+    const koshi_shape *shape = s->shape;
+    const bool pyramid = shape->shape == KOSHI_SHAPE_PYRAMID, cylinder = shape->shape == KOSHI_SHAPE_CYLINDER;
+    double ends[2][3];
+    for (int a = 0; a < 3; a++)
+        ends[0][a] = shape->from[a], ends[1][a] = shape->to[a];
+    solid->kind = pyramid ? KOSHI_SOLID_PYRAMID : KOSHI_SOLID_CONE;
+    for (int u = 1; u < 3; u++) {
+        solid->half[0][u] = pyramid ? shape->size[u - 1] / 2 : shape->radius[u - 1];
+        solid->half[1][u] = pyramid    ? shape->end_size[u - 1] / 2
+                            : cylinder ? shape->radius[u - 1]
+                                       : shape->end_radius[u - 1];
+    }
+    const int axis = axis_between(s, shape->axis);
+    if (axis >= 0 && (cylinder || !s->model->rules.samples_shapes))
+        flatten(s, axis, &ends[0][axis], &ends[1][axis]);
+    if (axis >= 0) {
+        solid->length = fabs(ends[1][axis] - ends[0][axis]);
+        align_frame(axis, ends[1][axis] < ends[0][axis] ? -1 : 1, solid);
+    } else if (!pyramid && solid->half[0][1] == solid->half[0][2] && solid->half[1][1] == solid->half[1][2]) {
+        solid->length = hypot(ends[1][0] - ends[0][0], hypot(ends[1][1] - ends[0][1], ends[1][2] - ends[0][2]));
+        tilt_frame(ends[0], ends[1], solid);
+    } else {
+        return koshi_refuse(
+            s->model->scope.arena->diag, koshi_where(shape->origin.node, "to"),
+            "%s is not round, so it must run along x, y or z; make 'from' and 'to' differ in one coordinate",
+            koshi_shape_label(shape).text);
+    }
+    solid->flat = solid->length == 0;
+    for (int a = 0; a < 3; a++) {
+        double reach[2];
+        for (int end = 0; end < 2; end++)
+            reach[end] = hypot(solid->frame[1][a] * solid->half[end][1], solid->frame[2][a] * solid->half[end][2]);
+        solid->origin[a] = ends[0][a];
+        solid->low[a] = fmin(ends[0][a] - reach[0], ends[1][a] - reach[1]);
+        solid->high[a] = fmax(ends[0][a] + reach[0], ends[1][a] + reach[1]);
+    }
+    return KOSHI_OK;
+}
+
+static void make_prism(shaper *s, koshi_solid *solid) {
+    const koshi_shape *shape = s->shape;
+    const int axis = shape->axis;
+    double ends[2] = {shape->along[0], shape->along[1]}, twice_area = 0, longest = 0;
+    if (!s->model->rules.samples_shapes)
+        flatten(s, axis, &ends[0], &ends[1]);
+    solid->kind = KOSHI_SOLID_PRISM;
+    solid->origin[axis] = solid->low[axis] = fmin(ends[0], ends[1]);
+    solid->high[axis] = fmax(ends[0], ends[1]);
+    solid->length = fabs(ends[1] - ends[0]);
+    solid->flat = solid->length == 0;
+    align_frame(axis, 1, solid);
+    for (int c = 0, before = shape->corner_count - 1; c < shape->corner_count; before = c++) {
+        const double *p = shape->corners[before], *q = shape->corners[c], *first = shape->corners[0];
+        twice_area += (p[0] - first[0]) * (q[1] - first[1]) - (q[0] - first[0]) * (p[1] - first[1]);
+        longest = fmax(longest, hypot(q[0] - p[0], q[1] - p[1]));
+        for (int which = 0; which < 2; which++) {
+            const int a = koshi_other_axis(axis, which);
+            solid->low[a] = c ? fmin(solid->low[a], q[which]) : q[which];
+            solid->high[a] = c ? fmax(solid->high[a], q[which]) : q[which];
+        }
+    }
+    /* The scale of its relative slack, a triangle's least height; zero marks an empty one. The signed area of a
+     * longer outline can vanish without it being empty. */
+    const double height = shape->corner_count > 3 ? longest : fabs(twice_area) / longest;
+    solid->half[0][1] = height > 1e-12 * longest ? height : 0;
+}
+
+/* The least width across a wire of the cells at its middle. */
+static double cell_across(const shaper *s, int along) {
+    double least = INFINITY;
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &s->mesh->axes[a];
+        const int node = koshi_nearest(axis, false, (s->shape->from[a] + s->shape->to[a]) / 2);
+        least = a == along ? least : fmin(least, (koshi_cell_width(axis, node - 1) + koshi_cell_width(axis, node)) / 2);
+    }
+    return least;
+}
+
+static koshi_status make_wire(shaper *s, int along, koshi_solid *solid) {
+    const koshi_shape *wire = s->shape;
+    if (s->model->rules.samples_shapes)
+        return koshi_refuse(s->model->scope.arena->diag, koshi_where(wire->origin.node, "to"),
+                            "under OpenFDTD's rules %s must run along x, y or z and have no radius; use a cylinder",
+                            koshi_shape_label(wire).text);
+    *solid = (koshi_solid){KOSHI_SOLID_PATH, wire->material_number, true, .shape = wire};
+    for (int a = 0; a < 3; a++) {
+        solid->low[a] = fmin(wire->from[a], wire->to[a]);
+        solid->high[a] = fmax(wire->from[a], wire->to[a]);
+        if (along >= 0 && a != along)
+            snapped(s, a, wire->from[a]);
+    }
+    if (!s->mesh)
+        return KOSHI_OK;
+    if (wire->radius[0] > KOSHI_THICKEST_THIN_WIRE * cell_across(s, along)) {
+        koshi_shape cylinder = *wire;
+        shaper rod = *s;
+        cylinder.shape = KOSHI_SHAPE_CYLINDER;
+        cylinder.radius[1] = wire->radius[0];
+        rod.shape = &cylinder;
+        KOSHI_TRY(make_rod(&rod, solid));
+    }
+    return koshi_lay_path(s->model->scope.arena, s->mesh, wire->from, wire->to, solid);
+}
+
+/* Carries a solid, and its bounding box, by its shape's pose. */
+static void apply_pose(const koshi_pose *pose, koshi_solid *solid) {
+    const koshi_solid old = *solid;
+    for (int a = 0; a < 3; a++) {
+        solid->origin[a] = solid->low[a] = solid->high[a] = pose->shift[a];
+        solid->frame[0][a] = solid->frame[1][a] = solid->frame[2][a] = 0;
+        for (int b = 0; b < 3; b++) {
+            const double part = pose->turn[a][b];
+            solid->origin[a] += part * old.origin[b];
+            solid->low[a] += part * (part > 0 ? old.low : old.high)[b];
+            solid->high[a] += part * (part > 0 ? old.high : old.low)[b];
+            for (int u = 0; u < 3; u++)
+                solid->frame[u][a] += part * old.frame[u][b];
+        }
+    }
+}
+
+static void make_body(shaper *s, koshi_solid *solid) {
+    solid->kind = KOSHI_SOLID_BODY;
+    memcpy(solid->low, s->shape->body->low, sizeof solid->low);
+    memcpy(solid->high, s->shape->body->high, sizeof solid->high);
+    align_frame(0, 1, solid);
+    apply_pose(s->shape->pose, solid);
+    for (int a = 0; a < 3 && !solid->flat; a++) {
+        const double middle = (solid->low[a] + solid->high[a]) / 2;
+        solid->flat = flatten(s, a, &solid->low[a], &solid->high[a]);
+        solid->squashed = solid->flat ? 1 + a : 0;
+        solid->origin[a] += solid->flat ? solid->low[a] - middle : 0;
+    }
+}
+
+/* A tilted plate of metal is given the least thickness at which its staircase of edges has no holes. */
+static void seal(const koshi_mesh *mesh, koshi_solid *solid) {
+    const double *normal = solid->frame[0];
+    const double least = fmin(fabs(normal[0]), fmin(fabs(normal[1]), fabs(normal[2])));
+    const double needed =
+        koshi_largest_cell_in(mesh, solid) * (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) - least);
+    if (solid->kind == KOSHI_SOLID_ELLIPSOID || solid->length >= needed)
+        return;
+    for (int a = 0; a < 3; a++) {
+        const double growth = (needed - solid->length) / 2 * normal[a];
+        solid->origin[a] -= growth;
+        solid->low[a] -= fabs(growth);
+        solid->high[a] += fabs(growth);
+    }
+    solid->length = needed;
+}
+
+static koshi_status make_solid(shaper *s, koshi_solid *solid) {
+    const koshi_shape *shape = s->shape;
+    double span[3][2];
+    *solid = (koshi_solid){.material = shape->material_number, .shape = shape};
+    if (shape->body && shape->pose) {
+        make_body(s, solid);
+        return KOSHI_OK;
+    }
+    for (int a = 0; a < 3; a++) {
+        const double radius = shape->shape == KOSHI_SHAPE_SPHERE ? shape->radius[0] : shape->radii[a];
+        const bool wire = shape->shape == KOSHI_SHAPE_WIRE, box = shape->shape == KOSHI_SHAPE_BOX;
+        span[a][0] = box ? shape->span[a][0] : wire ? shape->from[a] : shape->center[a] - radius;
+        span[a][1] = box ? shape->span[a][1] : wire ? shape->to[a] : shape->center[a] + radius;
+    }
+    switch (shape->shape) {
+    case KOSHI_SHAPE_WIRE:
+        if (axis_between(s, 0) < 0 || shape->radius[0] > 0)
+            return make_wire(s, axis_between(s, 0), solid);
+        bound_box(s, span, solid);
+        return KOSHI_OK;
+    case KOSHI_SHAPE_SPHERE:
+    case KOSHI_SHAPE_ELLIPSOID:
+    case KOSHI_SHAPE_BOX:
+        solid->kind = shape->shape == KOSHI_SHAPE_BOX ? KOSHI_SOLID_BOX : KOSHI_SOLID_ELLIPSOID;
+        bound_box(s, span, solid);
+        return KOSHI_OK;
+    case KOSHI_SHAPE_PRISM:
+        make_prism(s, solid);
+        return KOSHI_OK;
+    default:
+        return make_rod(s, solid);
+    }
+}
+
+static koshi_status make_posed_solid(shaper *s, koshi_solid *solid) {
+    if (!s->shape->pose || s->shape->body)
+        return make_solid(s, solid);
+    shaper unsnapped = *s;
+    unsnapped.mesh = NULL;
+    KOSHI_TRY(make_solid(&unsnapped, solid));
+    apply_pose(s->shape->pose, solid);
+    for (int a = 0; a < 3 && solid->flat; a++) /* turned within its own plane, it is still a sheet */
+        if (solid->high[a] - solid->low[a] < s->flatness) {
+            solid->origin[a] = solid->low[a] = solid->high[a] = snapped(s, a, solid->low[a]);
+            return KOSHI_OK;
+        }
+    if (s->mesh && solid->material == KOSHI_CONDUCTOR)
+        seal(s->mesh, solid);
+    solid->flat = false;
+    return KOSHI_OK;
+}
+
+void koshi_deepen_cut(koshi_solid *solid, double reach) {
+    for (int a = 0; a < 3; a++) {
+        if (solid->low[a] != solid->high[a] || (solid->kind != KOSHI_SOLID_BOX && solid->frame[0][a] == 0))
+            continue;
+        solid->low[a] -= reach;
+        solid->high[a] += reach;
+        solid->origin[a] -= solid->kind == KOSHI_SOLID_BOX ? 0 : reach * solid->frame[0][a];
+        solid->length = solid->kind == KOSHI_SOLID_BOX ? 0 : 2 * reach;
+    }
+}
+
+koshi_status koshi_make_solids(const koshi_model *model, const koshi_mesh *mesh, koshi_solid **out) {
+    KOSHI_NEW(model->scope.arena, *out, model->geometry.count);
+    double flatness = 1e-9 * KOSHI_C0 / model->variation.band[1];
+    if (mesh) {
+        const double girth = koshi_extent(&mesh->axes[0]) + koshi_extent(&mesh->axes[1]) + koshi_extent(&mesh->axes[2]);
+        flatness = model->rules.samples_shapes ? 1e-6 * girth : koshi_mesh_slack(mesh);
+    }
+    for (int number = 0; number < model->geometry.count; number++) {
+        shaper s = {model, mesh, &model->geometry.items[number], flatness};
+        KOSHI_TRY(make_posed_solid(&s, &(*out)[number]));
+        if (mesh && s.shape->cuts_metal && koshi_is_flat_cut(&(*out)[number]))
+            koshi_deepen_cut(&(*out)[number], 4 * flatness);
+        const double distance = hypot(s.moved[0], hypot(s.moved[1], s.moved[2]));
+        if (distance > 0)
+            koshi_warn(model->scope.arena->diag, s.shape->origin.node->where,
+                       "%s lies between mesh lines and was moved %s to the nearest; put a mesh line through it",
+                       koshi_shape_label(s.shape).text, koshi_with_prefix(distance, "m").text);
+    }
+    return KOSHI_OK;
+}

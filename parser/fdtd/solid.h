@@ -1,0 +1,85 @@
+/* Shapes as regions of space, snapped to the mesh where they are flat. */
+#ifndef KOSHI_PARSER_FDTD_SOLID_H
+#define KOSHI_PARSER_FDTD_SOLID_H
+
+#include "parser/fdtd/body.h"
+#include "parser/fdtd/mesh.h"
+
+typedef enum {
+    KOSHI_SOLID_BOX,
+    KOSHI_SOLID_ELLIPSOID,
+    KOSHI_SOLID_CONE,
+    KOSHI_SOLID_PYRAMID,
+    KOSHI_SOLID_PRISM,
+    KOSHI_SOLID_BODY,
+    KOSHI_SOLID_PATH /* nothing but its path */
+} koshi_solid_kind;
+
+typedef struct {
+    koshi_solid_kind kind;
+    int material;
+    bool flat;              /* a sheet or a wire */
+    double low[3], high[3]; /* its bounding box */
+    /* All but boxes have their own axes, the first of which runs along a cone, pyramid or prism. */
+    double origin[3], frame[3][3];
+    double length;
+    double half[2][3]; /* half widths along its own axes, at each end; an ellipsoid uses half[0] */
+    const koshi_shape *shape;
+    /* A wire that is oblique or has a radius holds a staircase of mesh edges: `steps` of them, between these nodes. */
+    int steps;
+    double (*path)[3];
+    int squashed; /* 1 + the axis along which a thin body was made a sheet, or 0 */
+} koshi_solid;
+
+/* How far past its surface a point still counts as inside; negative to leave the surface out. */
+typedef struct {
+    double distance;
+    double square;   /* OpenFDTD's: (u - low)(u - high) may be this large */
+    double relative; /* for curved and sloping surfaces */
+} koshi_slack;
+
+/* fmax and fmin are calls into the C library, for the sake of NaNs that painting never meets. */
+static inline double koshi_larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline double koshi_smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+/* One solid for each of the model's shapes. Warns of those that it moves. With no mesh, nothing is snapped. */
+koshi_status koshi_make_solids(const koshi_model *model, const koshi_mesh *mesh, koshi_solid **out);
+
+bool koshi_solid_contains(const koshi_solid *solid, const double point[3], koshi_slack slack);
+
+koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], const double high[3]);
+
+/* The unit normal of the curved or sloping surface that cuts a small box. False if an end or a flat face does. */
+bool koshi_solid_normal(const koshi_solid *solid, const double low[3], const double high[3], double normal[3]);
+
+/* Visits the faces of a body that meet a box, in the model's axes. False if other surface meets it too. */
+bool koshi_body_faces(const koshi_solid *solid, const double low[3], const double high[3], koshi_face_visitor *visit,
+                      void *context);
+
+static inline bool koshi_is_flat_cut(const koshi_solid *solid) {
+    return solid->flat && solid->material != KOSHI_CONDUCTOR && solid->kind != KOSHI_SOLID_ELLIPSOID &&
+           solid->kind < KOSHI_SOLID_BODY;
+}
+
+/* Lets a flat cut-out reach to both sides of its plane, so that it also goes through metal with a little thickness. */
+void koshi_deepen_cut(koshi_solid *solid, double reach);
+
+/* Whether its own axes lie along the model's. */
+bool koshi_is_aligned(const koshi_solid *solid);
+
+/* The largest cell, on any axis, in a solid's bounding box. */
+double koshi_largest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid);
+
+/* Gives the solid the mesh edges nearest the line between two points, as far as that is in the mesh. In staircase.c. */
+koshi_status koshi_lay_path(koshi_arena *arena, const koshi_mesh *mesh, const double from[3], const double to[3],
+                            koshi_solid *solid);
+
+/* A wire with a larger radius, in cells, is painted as a cylinder. */
+#define KOSHI_THICKEST_THIN_WIRE 0.5
+
+#endif

@@ -1,0 +1,22 @@
+/* Reads NumPy's .npy files of real numbers. */
+#ifndef KOSHI_PARSER_FIT_NPY_READER_H
+#define KOSHI_PARSER_FIT_NPY_READER_H
+
+#include "common/arena.h"
+
+#include <stdint.h>
+
+typedef struct {
+    double *values; /* [rows][columns][layers] */
+    int rank;
+    int64_t rows, columns, layers; /* 1 for each axis that it lacks */
+} koshi_array;
+
+/* By its first bytes, or else by its name. */
+bool koshi_is_npy(const char *path);
+
+/* The first takes one axis or two, and the second three. */
+koshi_status koshi_read_npy(koshi_arena *arena, const char *path, koshi_position where, koshi_array *out);
+koshi_status koshi_read_npy_volume(koshi_arena *arena, const char *path, koshi_position where, koshi_array *out);
+
+#endif

@@ -1,0 +1,41 @@
+/* A fit, read and checked: its plan, and the names that the results need. */
+#ifndef KOSHI_PARSER_FIT_PROBLEM_H
+#define KOSHI_PARSER_FIT_PROBLEM_H
+
+#include "parser/fit/data.h"
+
+enum { KOSHI_MAX_UNKNOWNS = 500 };
+
+typedef struct {
+    const char *name;
+    koshi_position where;
+    double start; /* of the first curve */
+    double lower, upper, step;
+    int index; /* in the plan; negative if it is fixed */
+} koshi_fit_unknown;
+
+typedef struct {
+    koshi_fit_keys keys;
+    koshi_fit_data data;
+    koshi_fit_unknown *unknowns;
+    int unknown_count;
+    /* The plan's columns are the model's variables, then the response, then 1 / sigma if there is one. */
+    const char **variable_names, **variable_labels;
+    int variable_count;
+    const char *response_label;
+    bool has_sigma; /* so the errors need no scaling */
+    koshi_fit_residual residual;
+    koshi_fit_plan plan;
+} koshi_fit_problem;
+
+/* Reads `keys`, and readies `data` to be declared. */
+koshi_status koshi_read_fit_keys(const koshi_scope *scope, const koshi_input *input, int threads,
+                                 koshi_fit_problem *problem);
+
+/* Then, for a file with a `model`: everything else. */
+koshi_status koshi_read_fit_model(koshi_fit_problem *problem);
+
+/* Completes a plan that has its columns, curves and starts, from `keys`, `unknowns` and `residual`. */
+koshi_status koshi_complete_fit_plan(koshi_fit_problem *problem);
+
+#endif

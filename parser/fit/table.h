@@ -1,0 +1,53 @@
+/* A table of measurements, from a text file in whatever dialect it was saved, or from a .npy array. */
+#ifndef KOSHI_PARSER_FIT_TABLE_H
+#define KOSHI_PARSER_FIT_TABLE_H
+
+#include "common/text.h"
+#include "parser/fit/cells.h"
+#include "parser/fit/npy_reader.h"
+
+typedef struct {
+    char separator, decimal; /* zero to find them out; a separator of ' ' means any run of blanks */
+    int skip_lines;
+    const char *const *likely_names; /* help to tell the header from titles and units */
+    int likely_name_count;
+} koshi_dialect;
+
+typedef struct {
+    koshi_arena *arena;
+    const char *path;
+    int width;
+    const char **names; /* [width]; NULL without a header */
+    koshi_array array;  /* of a .npy file */
+
+    koshi_text text; /* of a text file, like all that follows */
+    koshi_dialect dialect;
+    koshi_cursor data;
+    bool *numeric; /* [width]: most of the column's first cells are numbers */
+    koshi_row row; /* scratch */
+} koshi_table_file;
+
+/* Finds the dialect, the header and the first row of data. `where` is blamed if the file cannot be read. */
+koshi_status koshi_open_table(koshi_arena *arena, const char *path, koshi_position where, const koshi_dialect *dialect,
+                              koshi_table_file *out);
+
+/* `wanted` is a name in the header or a number from 1. The index counts from 0. */
+koshi_status koshi_find_column(const koshi_table_file *table, const char *wanted, koshi_position where, int *index);
+
+typedef struct {
+    int index;
+    bool as_labels; /* its values then number the distinct texts, in the order in which they appear */
+    double *values; /* NaN where one is missing */
+} koshi_table_column;
+
+typedef struct {
+    int64_t count;
+    int *lines; /* of each row; NULL for an array */
+    const char **labels;
+    int64_t label_count;
+} koshi_table_rows;
+
+/* Reads those columns, at most one of them as labels, and frees the file's contents. */
+koshi_status koshi_read_columns(koshi_table_file *table, koshi_table_column *columns, int count, koshi_table_rows *out);
+
+#endif

@@ -1,0 +1,262 @@
+/* Works out how a text table is laid out, from its first rows. Declared in table.h. */
+#include "common/files.h"
+#include "common/numbers.h"
+#include "parser/fit/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLE_ROWS = 1000 };
+
+static koshi_position at_line(const koshi_table_file *table, int line) {
+    return (koshi_position){table->path, line, line > 0};
+}
+
+static bool next_row(koshi_table_file *table, koshi_cursor *cursor) {
+    while (koshi_next_row(cursor, table->dialect.separator, &table->row))
+        if (!table->row.is_comment)
+            return true;
+    return false;
+}
+
+/* The later half of the first rows, which is past any titles. Returns how many rows that is. */
+static int find_sample(koshi_table_file *table, koshi_cursor *sample) {
+    int rows = 0;
+    for (koshi_cursor cursor = table->data; rows < SAMPLE_ROWS && next_row(table, &cursor);)
+        rows++;
+    *sample = table->data;
+    for (int r = 0; r < rows / 2; r++)
+        next_row(table, sample);
+    return rows - rows / 2;
+}
+
+/* How many characters of the sample the present separator turns into numbers, in rows of the best width. */
+static long rate_separator(koshi_table_file *table, long *by_width, int *width) {
+    const koshi_row *row = &table->row;
+    koshi_cursor cursor;
+    memset(by_width, 0, (KOSHI_MAX_CELLS + 1) * sizeof *by_width);
+    *width = 0;
+    for (int rows = find_sample(table, &cursor); rows > 0 && next_row(table, &cursor); rows--) {
+        for (int c = 0; row->count <= KOSHI_MAX_CELLS && c < row->count; c++)
+            by_width[row->count] += koshi_cell_is_number(row->cells[c]) ? row->cells[c].length : 0;
+        *width = row->count <= KOSHI_MAX_CELLS && by_width[row->count] > by_width[*width] ? row->count : *width;
+    }
+    /* Commas and blanks also occur within cells, so they need more evidence; `1,5` is two cells rather than one. */
+    return by_width[*width] * (*width == 1 ? 1 : strchr(", ", table->dialect.separator) ? 16 : 32);
+}
+
+static koshi_status choose_separator(koshi_table_file *table) {
+    const char given[] = {table->dialect.separator, '\0'};
+    long *by_width, best = 0;
+    KOSHI_NEW(table->arena, by_width, KOSHI_MAX_CELLS + 1);
+    char chosen = ' ';
+    for (const char *candidate = given[0]                        ? given
+                                 : table->dialect.decimal == ',' ? "\t;| ,"
+                                                                 : "\t;|, ";
+         *candidate; candidate++) {
+        int width;
+        table->dialect.separator = *candidate;
+        const long rating = rate_separator(table, by_width, &width);
+        if (rating > best && (width > 1 || *candidate == ' ' || given[0])) {
+            best = rating;
+            chosen = *candidate;
+            table->width = width;
+        }
+    }
+    table->dialect.separator = chosen;
+    koshi_free(table->arena, by_width);
+    return best > 0 ? KOSHI_OK
+                    : koshi_refuse(table->arena->diag, at_line(table, 0),
+                                   "no rows of numbers were found; give one point on each line, in at most %d columns, "
+                                   "or set 'skip_lines' or 'separator' under 'data'",
+                                   KOSHI_MAX_CELLS);
+}
+
+static koshi_status find_numeric_columns(koshi_table_file *table) {
+    const koshi_row *row = &table->row;
+    int *votes;
+    KOSHI_NEW(table->arena, votes, table->width);
+    KOSHI_NEW(table->arena, table->numeric, KOSHI_MAX_CELLS);
+    koshi_cursor cursor;
+    for (int rows = find_sample(table, &cursor); rows > 0 && next_row(table, &cursor); rows--)
+        for (int c = 0; row->count == table->width && c < row->count; c++) {
+            votes[c] += koshi_cell_is_number(row->cells[c]) ? 2 : koshi_cell_is_missing(row->cells[c]) ? 0 : -1;
+            table->numeric[c] = votes[c] > 0;
+        }
+    return KOSHI_OK;
+}
+
+/* What a row has in the columns that hold numbers further down. */
+typedef struct {
+    int numbers, words;
+    bool fits; /* it has as many cells as those rows */
+} row_content;
+
+static row_content inspect(const koshi_table_file *table) {
+    const koshi_row *row = &table->row;
+    row_content content = {.fits = row->filled <= table->width && row->count >= table->width};
+    for (int c = 0; c < koshi_min(row->filled, table->width); c++)
+        if (table->numeric[c] && koshi_cell_is_number(row->cells[c]))
+            content.numbers++;
+        else if (table->numeric[c] && !koshi_cell_is_missing(row->cells[c]))
+            content.words++;
+    return content;
+}
+
+static int count_likely_names(const koshi_table_file *table) {
+    int found = 0;
+    for (int c = 0; c < koshi_min(table->row.filled, KOSHI_MAX_CELLS); c++)
+        for (int n = 0; n < table->dialect.likely_name_count; n++)
+            found += koshi_cell_is(table->row.cells[c], table->dialect.likely_names[n]);
+    return found;
+}
+
+/* Zero if the row cannot be the header. A header may name columns that the rows leave off at their ends. */
+static int rate_header(const koshi_table_file *table, row_content content) {
+    const koshi_row *row = &table->row;
+    const int names = count_likely_names(table);
+    const bool wider = row->filled > table->width && row->filled <= KOSHI_MAX_CELLS && names > 0 &&
+                       table->dialect.separator != ' ' && !row->is_comment;
+    const bool fits = content.fits || (row->filled < table->width && !table->numeric[table->width - 1] && names > 0 &&
+                                       row->filled == table->width - 1 && table->dialect.separator != ' ');
+    if (!(fits || wider) || content.words == 0 || (content.numbers > 0 && names == 0))
+        return 0;
+    return 4 * names + (row->is_comment ? 1 : 2);
+}
+
+static koshi_status keep_header(koshi_table_file *table) {
+    const koshi_row *row = &table->row;
+    table->width = koshi_max(table->width, row->filled);
+    KOSHI_NEW(table->arena, table->names, table->width);
+    for (int c = 0; c < table->width; c++)
+        KOSHI_NEED(table->names[c] = c < row->filled ? koshi_cell_text(table->arena, row->cells[c]) : "");
+    return KOSHI_OK;
+}
+
+/* A row above the first sound one that has a number in it may be damaged data, and must not pass for a title. */
+static bool may_be_data(const koshi_table_file *table, row_content content, bool under_header) {
+    if (content.words == 0 || (under_header && content.numbers > 0))
+        return true;
+    const bool is_phrase =
+        table->dialect.separator == ' ' && table->numeric[0] && !koshi_cell_is_number(table->row.cells[0]);
+    return content.numbers > 0 && content.fits && !is_phrase; /* as in `Run 5` */
+}
+
+static koshi_status find_header_and_data(koshi_table_file *table) {
+    koshi_row *row = &table->row;
+    const char separator = table->dialect.separator;
+    koshi_cursor cursor = table->data, header = {0}, suspect = {0};
+    int best = 0, narrow_line = 0, narrow_cells = 0;
+    char header_separator = separator;
+    while (koshi_next_row(&cursor, separator, row)) {
+        koshi_cursor again = row->start;
+        const bool spaced = row->is_comment && row->filled == 1; /* `# x y` may head any table */
+        if (spaced)
+            koshi_next_row(&again, ' ', row);
+        const row_content content = inspect(table);
+        if (!row->is_comment && content.fits && content.numbers > 0 && content.words == 0)
+            break;
+        const int rating = rate_header(table, content);
+        if (rating > 0 && rating >= best) {
+            best = rating;
+            header = row->start;
+            header_separator = (char)(spaced ? ' ' : separator);
+            suspect = row->is_comment ? suspect : (koshi_cursor){0};
+        } else if (!row->is_comment && !suspect.at && may_be_data(table, content, best >= 4)) {
+            suspect = row->start;
+        }
+        if (!row->is_comment && content.numbers == 0 && content.words > 0) {
+            narrow_line = separator != ' ' && row->count > 1 && row->count < table->width ? row->start.line : 0;
+            narrow_cells = row->count;
+        }
+    }
+    table->data = suspect.at ? suspect : row->start;
+    if (narrow_line && narrow_line != header.line && best < 4)
+        return koshi_refuse(table->arena->diag, at_line(table, narrow_line),
+                            "this header has %d names but the rows have %d cells; %s, or set 'skip_lines' if the "
+                            "line is a title",
+                            narrow_cells, table->width,
+                            separator == ',' ? "if the numbers have decimal commas, save the file with semicolons"
+                                             : "name every column");
+    return header.at && koshi_next_row(&header, header_separator, row) ? keep_header(table) : KOSHI_OK;
+}
+
+static koshi_status open_text(koshi_table_file *table, koshi_position where) {
+    koshi_text bytes;
+    KOSHI_TRY(koshi_read_file(table->arena, table->path, (size_t)(koshi_available_memory() / 4), where, &bytes));
+    if (bytes.length >= 4 && memcmp(bytes.data, "PK\3\4", 4) == 0)
+        return koshi_refuse(table->arena->diag, where,
+                            "'%s' is a workbook or an archive; save the table as CSV, or as one .npy array",
+                            table->path);
+    KOSHI_TRY(koshi_decode_text(table->arena, table->path, bytes.data, bytes.length, &table->text));
+    koshi_free(table->arena, bytes.data);
+    KOSHI_NEW(table->arena, table->row.cells, KOSHI_MAX_CELLS);
+    koshi_cursor *start = &table->data;
+    *start = (koshi_cursor){table->text.data, 1};
+    int skipped = table->dialect.skip_lines;
+    if (strncmp(start->at, "sep=", 4) == 0 && start->at[4] && strchr(",;\t|", start->at[4])) { /* Excel's note */
+        table->dialect.separator = (char)(table->dialect.separator ? table->dialect.separator : start->at[4]);
+        skipped = koshi_max(skipped, 1);
+    }
+    while (start->line <= skipped && *start->at)
+        start->line += *start->at++ == '\n';
+    KOSHI_TRY(choose_separator(table));
+    KOSHI_TRY(find_numeric_columns(table));
+    return find_header_and_data(table);
+}
+
+koshi_status koshi_open_table(koshi_arena *arena, const char *path, koshi_position where, const koshi_dialect *dialect,
+                              koshi_table_file *out) {
+    *out = (koshi_table_file){.arena = arena, .path = path, .dialect = *dialect};
+    if (!koshi_is_npy(path))
+        return open_text(out, where);
+    KOSHI_TRY(koshi_read_npy(arena, path, where, &out->array));
+    if (out->array.columns > KOSHI_MAX_CELLS)
+        return koshi_refuse(
+            arena->diag, where,
+            "'%s' has over %d columns; transpose it so that a row is a point, or list it under 'curves'", path,
+            KOSHI_MAX_CELLS);
+    out->width = (int)out->array.columns;
+    return KOSHI_OK;
+}
+
+static koshi_status refuse_name(const koshi_table_file *table, const char *wanted, koshi_position where) {
+    koshi_diagnostics *diag = table->arena->diag;
+    if (!table->names)
+        return koshi_refuse(diag, where, "'%s' has no header that names its %d columns; give a number in place of '%s'",
+                            table->path, table->width, wanted);
+    koshi_speller speller = {.word = wanted};
+    koshi_text all = {.arena = table->arena};
+    for (int c = 0; c < table->width; c++) {
+        koshi_consider_spelling(&speller, table->names[c]);
+        koshi_append(&all, "%s'%.40s'", c ? ", " : "", table->names[c]);
+    }
+    KOSHI_TRY(koshi_text_status(&all));
+    return speller.best ? koshi_refuse(diag, where, "'%s' has no column '%.80s'; did you mean '%s'?", table->path,
+                                       wanted, speller.best)
+                        : koshi_refuse(diag, where, "'%s' has no column '%.80s'; give a number, or one of %.300s",
+                                       table->path, wanted, all.data);
+}
+
+koshi_status koshi_find_column(const koshi_table_file *table, const char *wanted, koshi_position where, int *index) {
+    koshi_diagnostics *diag = table->arena->diag;
+    int matches = 0;
+    for (int exact = 1; exact >= 0 && matches == 0; exact--)
+        for (int c = 0; table->names && c < table->width; c++)
+            if (exact ? strcmp(table->names[c], wanted) == 0 : koshi_same_word(table->names[c], wanted)) {
+                matches++;
+                *index = c;
+            }
+    char *end;
+    const long number = strtol(wanted, &end, 10);
+    const bool is_number = end > wanted && !*end, in_range = is_number && number >= 1 && number <= table->width;
+    if (matches > 1 || (matches == 1 && in_range && number != *index + 1))
+        return koshi_refuse(diag, where, "'%.80s' could mean more than one column of '%s'; %s", wanted, table->path,
+                            is_number ? "rename the one that is headed so" : "give its number");
+    if (matches == 0 && in_range)
+        *index = (int)number - 1;
+    else if (matches == 0 && is_number)
+        return koshi_refuse(diag, where, "'%s' has no column %ld; its columns count from 1 to %d", table->path, number,
+                            table->width);
+    return matches == 1 || in_range ? KOSHI_OK : refuse_name(table, wanted, where);
+}
