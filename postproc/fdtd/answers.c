@@ -1,0 +1,47 @@
+#include "postproc/fdtd/answers.h"
+
+static void warn_of_step_limit(const koshi_answers *answers) {
+    const koshi_model *model = &answers->problem->model;
+    for (const koshi_run_record *run = answers->recording->runs;
+         run < answers->recording->runs + answers->recording->run_count; run++) {
+        double peak = 0, last = 0;
+        for (int t = 0; t < run->test_count; t++) {
+            last = run->tests[t].mean[KOSHI_E] + run->tests[t].mean[KOSHI_H];
+            peak = fmax(peak, last);
+        }
+        const koshi_position where = koshi_where(model->origin.node, "run");
+        if (!run->converged)
+            koshi_warn(answers->arena->diag, where,
+                       "the run reached its limit of %d steps with the fields still at %.2g of their peak, so results "
+                       "may have ripples or be off; raise the limit",
+                       run->steps, peak > 0 ? last / peak : 1);
+        else if (run->steps * answers->recording->dt <
+                     answers->recording->pulse.end - answers->recording->pulse.middle / 2 &&
+                 model->ports.count)
+            koshi_warn(answers->arena->diag, where,
+                       "the stop test ended the run before a delayed port's pulse was over; lower the threshold");
+    }
+}
+
+koshi_status koshi_work_out_answers(const koshi_problem *problem, const koshi_recording *recording, int threads,
+                                    koshi_answers *out) {
+    const koshi_model *model = &problem->model;
+    *out = (koshi_answers){problem, recording, model->scope.arena, threads};
+    warn_of_step_limit(out);
+    KOSHI_TRY(koshi_answer_ports(out));
+    KOSHI_TRY(koshi_answer_cross_sections(out));
+    KOSHI_NEW(out->arena, out->patterns, (size_t)model->outputs.count * (size_t)recording->run_count);
+    KOSHI_NEW(out->arena, out->maps, (size_t)model->outputs.count * (size_t)recording->run_count);
+    for (int run = 0; run < recording->run_count; run++)
+        for (int o = 0; o < model->outputs.count; o++) {
+            const koshi_output *output = &model->outputs.items[o];
+            if (output->type == KOSHI_FAR_FIELD) {
+                KOSHI_TRY(koshi_make_pattern_for(out, output, run, &out->patterns[out->pattern_count]));
+                out->patterns[out->pattern_count++].number = o + 1;
+            } else {
+                KOSHI_TRY(koshi_make_field_map(out, output, run, &out->maps[out->map_count]));
+                out->maps[out->map_count++].number = o + 1;
+            }
+        }
+    return KOSHI_OK;
+}

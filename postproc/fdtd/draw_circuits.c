@@ -1,0 +1,282 @@
+/* Plots of ports and probes, against frequency and time. Declared in pictures.h. */
+#include "postproc/fdtd/pictures.h"
+
+#include "common/numbers.h"
+
+typedef struct {
+    const koshi_answers *answers;
+    koshi_chart chart;
+    koshi_axis_unit unit;
+} sweep_chart;
+
+static void begin_sweep(sweep_chart *s, const koshi_answers *answers, koshi_report *report, const char *title,
+                        const char *y_label, const koshi_scale *scale) {
+    double low = INFINITY, high = 0;
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        low = fmin(low, answers->frequencies.values[f]);
+        high = fmax(high, answers->frequencies.values[f]);
+    }
+    *s = (sweep_chart){answers, {report}, koshi_unit_for("frequency", "Hz", high)};
+    const double margin = low == high ? 0.1 * high : 0;
+    s->chart.plot =
+        (koshi_plot){title,
+                     {s->unit.label, (low - margin) / s->unit.size, (high + margin) / s->unit.size,
+                      answers->problem->model.plots.frequency_divisions},
+                     {y_label, scale ? scale->range[0] : 0, scale ? scale->range[1] : 0, scale ? scale->divisions : 0}};
+}
+
+/* Adds a series against the frequencies, and gives its y. */
+static double *add_sweep(sweep_chart *s, koshi_series_style style, int colour, const char *quantity,
+                         koshi_label owner) {
+    const koshi_values *frequencies = &s->answers->frequencies;
+    double *x = koshi_add_series(&s->chart, (size_t)frequencies->count, style, colour, "%s%s%s", quantity,
+                                 quantity[0] && owner.text[0] ? ", " : "", owner.text);
+    for (int f = 0; x && f < frequencies->count; f++)
+        x[f] = frequencies->values[f] / s->unit.size;
+    return x ? x + frequencies->count : NULL;
+}
+
+static koshi_label port_label(const koshi_model *model, int port) {
+    return model->ports.count > 1 ? koshi_name_of("port", model->ports.items[port].name, port) : (koshi_label){""};
+}
+
+static double complex reflection_of(const koshi_answers *answers, int port, int f) {
+    return koshi_reflection(koshi_impedance(answers, port, f), answers->problem->model.ports.items[port].impedance);
+}
+
+static void draw_reflection(const koshi_answers *answers, koshi_report *report) {
+    const koshi_model *model = &answers->problem->model;
+    const int n = model->ports.count;
+    const bool matrix = answers->scattering && n > 1;
+    sweep_chart s;
+    begin_sweep(&s, answers, report,
+                matrix  ? "S-parameters"
+                : n > 1 ? "Reflection, all ports driven"
+                        : "Reflection",
+                matrix || n > 1 ? "magnitude (dB)" : "|S11| (dB)", &model->plots.reflection);
+    s.chart.plot.setup = model->plots.reflection.origin.node ? NULL : "set yrange [*:0<*]";
+    for (int from = 0; from < n; from++)
+        for (int to = from; to < (matrix ? n : from + 1); to++) {
+            char name[32] = "";
+            if (matrix)
+                snprintf(name, sizeof name, n > 9 ? "S%d,%d" : "S%d%d", to + 1, from + 1);
+            double *y = add_sweep(&s, from % 2 ? KOSHI_DASHES : KOSHI_LINE, s.chart.plot.series_count, name,
+                                  matrix ? (koshi_label){""} : port_label(model, from));
+            for (int f = 0; y && f < answers->frequencies.count; f++)
+                y[f] = koshi_decibels(koshi_power(matrix ? answers->scattering[((size_t)f * n + to) * n + from]
+                                                         : reflection_of(answers, from, f)));
+        }
+    koshi_finish_chart(&s.chart, "reflection", NULL);
+}
+
+static void draw_immittance(const koshi_answers *answers, koshi_report *report, bool admittance) {
+    static const char *const parts[2][2] = {{"resistance", "reactance"}, {"conductance", "susceptance"}};
+    const koshi_model *model = &answers->problem->model;
+    sweep_chart s;
+    begin_sweep(&s, answers, report, admittance ? "Input admittance" : "Input impedance",
+                admittance ? "admittance (mS)" : "impedance (\u03a9)",
+                admittance ? &model->plots.admittance : &model->plots.impedance);
+    s.chart.plot.setup = "set xzeroaxis lt 1 lc rgb '#999999'";
+    for (int port = 0; port < model->ports.count; port++)
+        for (int part = 0; part < 2; part++) {
+            double *y = add_sweep(&s, part ? KOSHI_DASHES : KOSHI_LINE, model->ports.count > 1 ? port : part,
+                                  parts[admittance][part], port_label(model, port));
+            for (int f = 0; y && f < answers->frequencies.count; f++) {
+                const double complex z = koshi_impedance(answers, port, f),
+                                     value = admittance ? koshi_ratio(1000, z) : z;
+                y[f] = part ? cimag(value) : creal(value);
+            }
+        }
+    koshi_finish_chart(&s.chart, admittance ? "admittance" : "impedance", NULL);
+}
+
+static void draw_smith_grid(koshi_text *setup) {
+    static const double lines[] = {0.2, 0.5, 1, 2, 5};
+    koshi_append(setup, "set size square\nunset border\nunset tics\nunset grid\nset object circle at 0,0 size 1 back "
+                        "fs empty border lc rgb '#555555'\n"
+                        "set arrow from -1,0 to 1,0 nohead back lc rgb '#cccccc'\n");
+    for (size_t n = 0; n < KOSHI_COUNT(lines); n++) {
+        const double v = lines[n], sweep = 2 * atan(v) / KOSHI_DEGREE;
+        koshi_append(setup, "set object circle at %g,0 size %g back fs empty border lc rgb '#cccccc'\n", v / (1 + v),
+                     1 / (1 + v));
+        koshi_append(setup, "set label '%g' at %g,-0.045 font ',10' tc rgb '#666666' offset 0.2,0\n", v,
+                     (v - 1) / (v + 1));
+        for (int sign = -1; sign <= 1; sign += 2) {
+            const double complex rim = 1.09 * koshi_reflection(I * sign * v, 1);
+            koshi_append(
+                setup,
+                "set object circle at 1,%g size %g arc [%g:%g] nowedge noclip back fs empty border lc rgb '#cccccc'\n",
+                sign / v, 1 / v, sign > 0 ? 270 - sweep : 90, sign > 0 ? 270 : 90 + sweep);
+            koshi_append(setup, "set label '%sj%g' at %g,%g center font ',10' tc rgb '#666666'\n",
+                         sign < 0 ? "\u2212" : "+", v, creal(rim), cimag(rim));
+        }
+    }
+}
+
+static void draw_smith_chart(const koshi_answers *answers, koshi_report *report) {
+    const koshi_model *model = &answers->problem->model;
+    const int count = answers->frequencies.count;
+    char title[64];
+    snprintf(title, sizeof title,
+             model->ports.count > 1 ? "Smith chart, each port to its own reference" : "Smith chart, %g \u03a9",
+             model->ports.items[0].impedance);
+    koshi_text setup = {.arena = answers->arena};
+    draw_smith_grid(&setup);
+    koshi_chart chart = {report, {title, {NULL, -1.15, 1.15}, {NULL, -1.15, 1.15}, .width = 720, .height = 720}};
+    for (int port = 0; port < model->ports.count; port++) {
+        double *x = koshi_add_series(&chart, (size_t)count, KOSHI_LINE, port, "%s", port_label(model, port).text);
+        for (int f = 0; x && f < count; f++) {
+            x[f] = creal(reflection_of(answers, port, f));
+            x[count + f] = cimag(reflection_of(answers, port, f));
+            if (port == 0 && (f == 0 || f == count - 1))
+                koshi_append(&setup, "set label '%s' at %g,%g front point pt 7 offset 0.6,%s font ',11'\n",
+                             koshi_with_prefix(answers->frequencies.values[f], "Hz").text, x[f], x[count + f],
+                             f ? "0.6" : "-0.6");
+        }
+    }
+    chart.plot.setup = setup.data;
+    report->status = setup.failed ? KOSHI_ENOMEM : report->status;
+    koshi_finish_chart(&chart, "smith", NULL);
+}
+
+static void draw_probes(const koshi_answers *answers, koshi_report *report) {
+    const koshi_model *model = &answers->problem->model;
+    const int probes = model->probes.count;
+    sweep_chart s;
+    begin_sweep(&s, answers, report, "S-parameters from probes", "magnitude (dB)", &model->plots.s_parameters);
+    for (int probe = 0; answers->line_waves && probe < probes; probe++) {
+        char name[32];
+        snprintf(name, sizeof name, "S%d1", probe + 1);
+        double *y = add_sweep(&s, KOSHI_LINE, probe, name, (koshi_label){""});
+        for (int f = 0; y && f < answers->frequencies.count; f++)
+            y[f] = koshi_decibels(koshi_power(answers->line_waves[f * probes + probe]));
+    }
+    koshi_finish_chart(&s.chart, "probe_s_parameters", NULL);
+    begin_sweep(&s, answers, report, "Coupling", "probe over port voltage (dB)", &model->plots.coupling);
+    for (int n = 0; n < probes * model->ports.count; n++) {
+        const koshi_label probe = koshi_name_of("probe", model->probes.items[n % probes].name, n % probes);
+        double *y = add_sweep(&s, KOSHI_LINE, n, probe.text, port_label(model, n / probes));
+        for (int f = 0; y && f < answers->frequencies.count; f++)
+            y[f] = koshi_decibels(koshi_power(koshi_coupling(answers, n % probes, n / probes, f)));
+    }
+    koshi_finish_chart(&s.chart, "coupling", NULL);
+}
+
+static void draw_lines(const koshi_answers *answers, koshi_report *report) {
+    const koshi_model *model = &answers->problem->model;
+    sweep_chart impedance, permittivity;
+    begin_sweep(&impedance, answers, report, "Line impedance", "impedance (\u03a9)", NULL);
+    begin_sweep(&permittivity, answers, report, "Effective permittivity of the line", "effective permittivity", NULL);
+    for (int port = 0; port < model->ports.count; port++) {
+        if (model->ports.items[port].type == KOSHI_PORT_LUMPED)
+            continue;
+        const koshi_series_style style = port % 2 ? KOSHI_DASHES : KOSHI_LINE;
+        double *z = add_sweep(&impedance, style, port, "", port_label(model, port)),
+               *epsilon = add_sweep(&permittivity, style, port, "", port_label(model, port));
+        for (int f = 0; z && epsilon && f < answers->frequencies.count; f++) {
+            const koshi_line_constants line = koshi_line_at(answers, port, answers->frequencies.values[f]);
+            z[f] = creal(line.impedance);
+            epsilon[f] = koshi_effective_permittivity(line, answers->frequencies.values[f]);
+        }
+    }
+    koshi_finish_chart(&impedance.chart, "line_impedance", NULL);
+    koshi_finish_chart(&permittivity.chart, "line_permittivity", NULL);
+}
+
+void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report) {
+    if (answers->problem->model.ports.count) {
+        draw_reflection(answers, report);
+        draw_immittance(answers, report, false);
+        draw_smith_chart(answers, report);
+        draw_immittance(answers, report, true);
+        draw_lines(answers, report);
+    }
+    draw_probes(answers, report);
+}
+
+static void draw_convergence(const koshi_answers *answers, koshi_report *report) {
+    koshi_chart chart = {report,
+                         {"Convergence",
+                          {"time step"},
+                          {"mean field over its peak (dB)"},
+                          .setup = "set xrange [0:*]\nset yrange [-160<*:0]"}};
+    int longest = 0;
+    for (int r = 0; r < answers->recording->run_count && r < 6; r++) {
+        const koshi_run_record *run = &answers->recording->runs[r];
+        longest = koshi_max(longest, run->steps);
+        for (int field = 0; field < 2; field++) {
+            const koshi_label owner =
+                answers->recording->run_count > 1 ? port_label(&answers->problem->model, r) : (koshi_label){""};
+            double *x = koshi_add_series(&chart, (size_t)run->test_count,
+                                         run->test_count < 40 ? KOSHI_LINE_WITH_MARKERS : KOSHI_LINE, 2 * r + field,
+                                         "%c %s", "EH"[field], owner.text);
+            double peak = 0;
+            for (int t = 0; t < run->test_count; t++)
+                peak = fmax(peak, run->tests[t].mean[field]);
+            for (int t = 0; x && t < run->test_count; t++) {
+                x[t] = run->tests[t].steps;
+                x[run->test_count + t] = run->tests[t].steps > 1
+                                             ? koshi_decibels(peak > 0 ? pow(run->tests[t].mean[field] / peak, 2) : 1)
+                                             : NAN;
+            }
+        }
+    }
+    const double decay = answers->problem->model.run.decay;
+    double *x = decay > 0 ? koshi_add_series(&chart, 2, KOSHI_DASHES, KOSHI_INK, "stop level") : NULL;
+    if (x)
+        x[1] = longest, x[2] = x[3] = koshi_decibels(decay * decay);
+    koshi_finish_chart(&chart, "convergence", NULL);
+}
+
+/* Currents are drawn times their port's reference impedance, so that they share the voltages' axis. */
+static double signal_scale(const koshi_model *model, int signal) {
+    return signal < 2 * model->ports.count && signal % 2 ? model->ports.items[signal / 2].impedance : 1;
+}
+
+static koshi_label signal_label(const koshi_model *model, int signal) {
+    const int probe = signal - 2 * model->ports.count;
+    if (probe >= 0)
+        return koshi_name_of("probe", model->probes.items[probe].name, probe);
+    koshi_label label;
+    snprintf(label.text, sizeof label.text, signal % 2 ? "port %d current \u00d7 %g \u03a9" : "port %d voltage",
+             signal / 2 + 1, signal_scale(model, signal));
+    return label;
+}
+
+static void draw_signals(const koshi_answers *answers, koshi_report *report) {
+    enum { MOST_POINTS = 4000 };
+    const koshi_model *model = &answers->problem->model;
+    const koshi_recording *recording = answers->recording;
+    const int steps = recording->runs->steps, stride = steps / MOST_POINTS + 1, count = steps / stride;
+    const koshi_axis_unit unit = koshi_unit_for("time", "s", steps * recording->dt);
+    koshi_chart chart = {report,
+                         {recording->run_count > 1 ? "Waveforms, port 1 driven" : "Waveforms",
+                          {unit.label, 0, steps * recording->dt / unit.size},
+                          {"voltage (V)"}}};
+    sweep_chart spectra;
+    begin_sweep(&spectra, answers, report, "Spectra of the voltages", "magnitude (dB re 1 V per step)", NULL);
+    for (int signal = 0; signal < 2 * model->ports.count + model->probes.count; signal++) {
+        const double scale = signal_scale(model, signal);
+        double *x = koshi_add_series(&chart, (size_t)count, KOSHI_LINE, signal, "%s", signal_label(model, signal).text);
+        for (int n = 0; x && n < count; n++) {
+            const double *first = recording->runs->signals + (size_t)n * stride * recording->signal_count + signal;
+            x[n] = (n * stride + 1) * recording->dt / unit.size;
+            for (int s = 0; s < stride; s++) { /* the extreme of each stretch, so that ringing keeps its envelope */
+                const double value = scale * first[(size_t)s * recording->signal_count];
+                x[count + n] = fabs(value) > fabs(x[count + n]) ? value : x[count + n];
+            }
+        }
+        double *y = answers->frequencies.count > 1
+                        ? add_sweep(&spectra, KOSHI_LINE, signal, "", signal_label(model, signal))
+                        : NULL;
+        for (int f = 0; y && f < answers->frequencies.count; f++)
+            y[f] = koshi_decibels(koshi_power(scale * koshi_spectra_at(answers, 0, f)[signal]));
+    }
+    koshi_finish_chart(&chart, "waveforms", NULL);
+    koshi_finish_chart(&spectra.chart, "spectra", NULL);
+}
+
+void koshi_draw_histories(const koshi_answers *answers, koshi_report *report) {
+    draw_convergence(answers, report);
+    draw_signals(answers, report);
+}

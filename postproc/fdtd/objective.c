@@ -1,0 +1,235 @@
+#include "postproc/fdtd/objective.h"
+
+#include "postproc/fdtd/landmarks.h"
+
+#include <string.h>
+
+typedef enum {
+    S_DB,
+    S_DB_MIN,
+    S_DEG,
+    VSWR,
+    RESISTANCE,
+    REACTANCE,
+    RESONANCE,
+    GAIN,
+    REALIZED_GAIN,
+    EFFICIENCY,
+    RCS
+} function;
+static const char *const names[] = {
+    "s_db",     "s_db_min",          "s_deg",      "vswr",     "resistance", "reactance", "resonance",
+    "gain_dbi", "realized_gain_dbi", "efficiency", "rcs_dbsm", NULL};
+
+/* Each takes some ports, then a frequency, and then `more` optional values. */
+static const struct {
+    int ports, more;
+    const char *usage;
+} forms[] = {
+    [S_DB] = {2, 1, "(to, from, frequency) or (to, from, low, high)"},
+    [S_DB_MIN] = {2, 1, "(to, from, low, high)"},
+    [S_DEG] = {2, 0, "(to, from, frequency)"},
+    [VSWR] = {1, 1, "(port, frequency) or (port, low, high)"},
+    [RESISTANCE] = {1, 0, "(port, frequency)"},
+    [REACTANCE] = {1, 0, "(port, frequency)"},
+    [RESONANCE] = {1, -1, "(port)"},
+    [GAIN] = {0, 2, "(frequency) or (frequency, theta, phi)"},
+    [REALIZED_GAIN] = {0, 2, "(frequency) or (frequency, theta, phi)"},
+    [EFFICIENCY] = {0, 0, "(frequency)"},
+    [RCS] = {0, 2, "(frequency) or (frequency, theta, phi)"},
+};
+
+typedef struct {
+    const koshi_model *model;
+    const koshi_answers *answers; /* NULL in a trial without results */
+    koshi_position where;
+    bool needs_fields, asked;
+} evaluation;
+
+#define REFUSE(e, ...) koshi_refuse((e)->model->scope.arena->diag, (e)->where, __VA_ARGS__)
+
+static koshi_status read_frequency(const evaluation *e, const koshi_quantity *given, double *frequency) {
+    const koshi_model *model = e->model;
+    *frequency = given->value * model->scope.unit[KOSHI_FREQUENCY];
+    if (!koshi_quantity_fits(given, KOSHI_FREQUENCY) || !(*frequency >= model->variation.band[0] * (1 - 1e-9)) ||
+        !(*frequency <= model->variation.band[1] * (1 + 1e-9)))
+        return REFUSE(e, "%g is not a frequency in the band, %s to %s; check its unit, or widen 'frequencies'",
+                      given->value, koshi_with_prefix(model->variation.band[0], "Hz").text,
+                      koshi_with_prefix(model->variation.band[1], "Hz").text);
+    return KOSHI_OK;
+}
+
+static koshi_status of_ports(const evaluation *e, function f, const int ports[2], const double band[2], double *value) {
+    koshi_answers scan;
+    KOSHI_TRY(koshi_scan_ports(e->answers, band[0], band[1], band[0] == band[1] ? 1 : 101, &scan));
+    for (int n = 0; n < scan.frequencies.count; n++) {
+        const double complex s = koshi_s_parameter(&scan, ports[0], ports[1], n),
+                             z = koshi_impedance(&scan, ports[0], n);
+        const double here = f == S_DEG        ? koshi_degrees(s)
+                            : f == VSWR       ? fabs(koshi_vswr(s))
+                            : f == RESISTANCE ? creal(z)
+                            : f == REACTANCE  ? cimag(z)
+                                              : koshi_decibels(koshi_power(s));
+        *value = n == 0 || (f == S_DB_MIN ? here < *value : here > *value) ? here : *value;
+    }
+    return KOSHI_OK;
+}
+
+static bool is_recorded(const koshi_model *model, double frequency) {
+    bool found =
+        koshi_has_plane_wave(model) && koshi_find_frequency(koshi_cross_section_frequencies(model), frequency) >= 0;
+    for (int o = 0; o < model->outputs.count; o++)
+        found = found || (model->outputs.items[o].type == KOSHI_FAR_FIELD &&
+                          koshi_find_frequency(&model->outputs.items[o].frequencies, frequency) >= 0);
+    return found;
+}
+
+/* Without angles: the peak gain over the sphere, or the cross section back towards the source. */
+static koshi_status of_far_field(evaluation *e, function f, double frequency, const koshi_quantity *angles,
+                                 double *value) {
+    const koshi_model *model = e->model;
+    e->needs_fields = true;
+    if ((f == RCS) != koshi_has_plane_wave(model))
+        return REFUSE(e, "%s needs %s; use %s", names[f], f == RCS ? "a plane wave" : "a port",
+                      names[f == RCS ? GAIN : RCS]);
+    if (!is_recorded(model, frequency))
+        return REFUSE(e, "%s needs the far field at %s; add {type: far_field, frequencies: [%.12g]} to 'outputs'",
+                      names[f], koshi_with_prefix(frequency, "Hz").text,
+                      frequency / model->scope.unit[KOSHI_FREQUENCY]);
+    if (!e->answers)
+        return KOSHI_OK;
+    const bool sphere = !angles && f != RCS && f != EFFICIENCY;
+    const koshi_output output = {model->origin,
+                                 KOSHI_FAR_FIELD,
+                                 {&frequency, 1},
+                                 .theta = angles ? angles[0].value : model->plane_wave.theta,
+                                 .phi = angles ? angles[1].value : model->plane_wave.phi,
+                                 .form = sphere ? KOSHI_PATTERN_SPHERE : KOSHI_PATTERN_DIRECTION,
+                                 .intervals = {sphere ? 60 : 0, sphere ? 120 : 0}};
+    koshi_pattern pattern;
+    KOSHI_TRY(koshi_make_pattern_for(e->answers, &output, 0, &pattern));
+    const double complex *field = koshi_strongest(&pattern, 0)->field;
+    *value = f == EFFICIENCY ? pattern.mean[0]
+                             : koshi_decibels((koshi_power(field[0]) + koshi_power(field[1])) *
+                                              (f == REALIZED_GAIN ? pattern.match[0] : 1));
+    return KOSHI_OK;
+}
+
+static koshi_status call(void *context, int f, const koshi_quantity *arguments, int count, double *value) {
+    evaluation *e = context;
+    const int port_count = forms[f].ports, least = port_count + (f != RESONANCE);
+    e->asked = true;
+    *value = 0.37; /* stands in while there are no results; no usual formula is singular there */
+    if (count != least && count != port_count + 1 + forms[f].more)
+        return REFUSE(e, "%s takes %s; check the commas", names[f], forms[f].usage);
+    int ports[2] = {0, 0};
+    for (int p = 0; p < port_count; p++) {
+        const double number = arguments[p].value;
+        if (!(number >= 1 && number <= e->model->ports.count && number == floor(number)))
+            return REFUSE(e, "there is no port %g; the model has %d, numbered from 1", number, e->model->ports.count);
+        ports[p] = ports[1] = (int)number - 1;
+    }
+    if (ports[0] != ports[1] && e->model->together)
+        return REFUSE(e, "ports that are driven together have no S matrix; use 'excite: each'");
+    if (f == RESONANCE) {
+        koshi_landmarks dips = {1, {koshi_band_centre(e->model) * 1.0137}};
+        if (e->answers)
+            KOSHI_TRY(koshi_find_landmarks(e->answers, KOSHI_LEAST_REFLECTION, ports[0], &dips));
+        *value = dips.count ? dips.frequencies[0] / e->model->scope.unit[KOSHI_FREQUENCY] : NAN;
+        return KOSHI_OK;
+    }
+    double band[2];
+    KOSHI_TRY(read_frequency(e, &arguments[port_count], &band[0]));
+    if (port_count == 0)
+        return of_far_field(e, f, band[0], count > 1 ? arguments + 1 : NULL, value);
+    KOSHI_TRY(read_frequency(e, &arguments[count - 1], &band[1]));
+    return e->answers ? of_ports(e, f, ports, band, value) : KOSHI_OK;
+}
+
+static koshi_status evaluate(evaluation *e, const char *expression, double *value) {
+    const koshi_functions functions = {names, call, e};
+    koshi_scope scope = e->model->scope;
+    koshi_quantity result = {NAN};
+    scope.functions = &functions;
+    const koshi_status status = koshi_evaluate(&scope, expression, e->where, &result);
+    *value = result.value;
+    return status;
+}
+
+koshi_status koshi_evaluate_objective(const koshi_search *search, const koshi_answers *answers, double *value) {
+    const koshi_status status =
+        evaluate(&(evaluation){&answers->problem->model, answers, search->where}, search->expression, value);
+    return status == KOSHI_EINPUT ? KOSHI_OK : status; /* it passed its trial, so only its value can be at fault */
+}
+
+static koshi_status read_variable(const koshi_scope *scope, const koshi_entry *entry, koshi_variable *out) {
+    typedef struct {
+        koshi_origin origin;
+        const char *ends[2];
+    } bounds;
+    static const koshi_key keys[] = {
+        {KOSHI_KEY_AS("min", bounds, ends[0], TEXT), "the least value to try", .required = true},
+        {KOSHI_KEY_AS("max", bounds, ends[1], TEXT), "the greatest value to try", .required = true}};
+    static const koshi_table table = KOSHI_TABLE("a parameter to vary", bounds, keys);
+    koshi_diagnostics *diag = scope->arena->diag;
+    koshi_speller speller = {.word = entry->key};
+    const koshi_parameter *parameter = NULL;
+    for (int p = 0; p < scope->parameter_count; p++) {
+        koshi_consider_spelling(&speller, scope->parameters[p].name);
+        parameter = strcmp(scope->parameters[p].name, entry->key) == 0 ? &scope->parameters[p] : parameter;
+    }
+    if (!parameter)
+        return koshi_refuse(diag, entry->where, "there is no parameter '%.80s' to vary; %s '%s'%s", entry->key,
+                            speller.best ? "did you mean" : "add it under", speller.best ? speller.best : "parameters",
+                            speller.best ? "?" : "");
+    bounds given = {0};
+    koshi_quantity ends[2];
+    KOSHI_TRY(koshi_read_record(scope, &table, entry->value, &given));
+    for (int end = 0; end < 2; end++) {
+        const koshi_position where = koshi_where(entry->value, keys[end].name);
+        KOSHI_TRY(koshi_evaluate(scope, given.ends[end], where, &ends[end]));
+        bool fits = false;
+        for (koshi_dimension d = 0; d < KOSHI_DIMENSIONS; d++)
+            fits = fits || (koshi_quantity_fits(&ends[end], d) && koshi_quantity_fits(&parameter->quantity, d));
+        if (!fits)
+            return koshi_refuse(diag, where, "this bound and '%s' have different kinds of unit; make them alike",
+                                entry->key);
+    }
+    *out = (koshi_variable){entry->key, fmax(ends[0].value, fmin(ends[1].value, parameter->quantity.value)),
+                            ends[0].value, ends[1].value};
+    if (!(out->min < out->max))
+        return koshi_refuse(diag, entry->value->where, "'min' must be below 'max'; swap or widen them");
+    if (out->start != parameter->quantity.value)
+        koshi_warn(diag, entry->where, "'%s' is %g, outside its bounds, so the search starts from %g", entry->key,
+                   parameter->quantity.value, out->start);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_read_search(const koshi_model *model, koshi_search *out) {
+    enum { MOST_VARIABLES = 100 };
+    const struct koshi_optimize_keys *keys = &model->optimize;
+    koshi_diagnostics *diag = model->scope.arena->diag;
+    if (!keys->origin.node)
+        return koshi_refuse(diag, model->origin.node->where,
+                            "the file does not say what to search for; add 'optimize: {vary: {NAME: {min: 1, max: 2}}, "
+                            "minimize: ...}'");
+    if (!keys->minimize == !keys->maximize)
+        return koshi_refuse(diag, keys->origin.node->where,
+                            "'optimize' needs either 'minimize' or 'maximize'; give one");
+    if (keys->vary->kind != KOSHI_NODE_MAP || keys->vary->count == 0 || keys->vary->count > MOST_VARIABLES)
+        return koshi_refuse(diag, keys->vary->where,
+                            "'vary' takes from 1 to %d parameters; write {name: {min: 1, max: 2}}", MOST_VARIABLES);
+    *out = (koshi_search){NULL, keys->vary->count, keys->minimize ? keys->minimize : keys->maximize,
+                          koshi_where(keys->origin.node, keys->minimize ? "minimize" : "maximize"),
+                          keys->minimize ? 1 : -1};
+    KOSHI_NEW(model->scope.arena, out->variables, out->variable_count);
+    for (int v = 0; v < out->variable_count; v++)
+        KOSHI_TRY(read_variable(&model->scope, &keys->vary->entries[v], &out->variables[v]));
+    evaluation trial = {model, NULL, out->where};
+    double value;
+    const koshi_status status = evaluate(&trial, out->expression, &value);
+    if (status != KOSHI_OK && !(trial.asked && strstr(diag->error, "not a finite number"))) /* stand-ins may do that */
+        return status;
+    out->needs_fields = trial.needs_fields;
+    return trial.asked ? KOSHI_OK : REFUSE(&trial, "this uses no result; use one such as s_db(1, 1, FREQUENCY)");
+}

@@ -1,0 +1,28 @@
+/* The `optimize` block: which parameters vary, and the expression of results that they are to improve. */
+#ifndef KOSHI_POSTPROC_FDTD_OBJECTIVE_H
+#define KOSHI_POSTPROC_FDTD_OBJECTIVE_H
+
+#include "postproc/fdtd/answers.h"
+
+/* In the file's units. */
+typedef struct {
+    const char *name;
+    double start, min, max;
+} koshi_variable;
+
+typedef struct {
+    koshi_variable *variables;
+    int variable_count;
+    const char *expression;
+    koshi_position where;
+    double sign;       /* -1 to maximise */
+    bool needs_fields; /* whether it reads a far field */
+} koshi_search;
+
+/* Also tries the expression without results, which finds every mistake in it that can be found before solving. */
+koshi_status koshi_read_search(const koshi_model *model, koshi_search *out);
+
+/* NaN where it has no value, as for a resonance that has left the band. */
+koshi_status koshi_evaluate_objective(const koshi_search *search, const koshi_answers *answers, double *value);
+
+#endif

@@ -1,0 +1,141 @@
+/* Gain and cross sections. Declared in answers.h. */
+#include "postproc/fdtd/answers.h"
+
+void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]) {
+    const double complex theta = direction->field[0], phi = direction->field[1];
+    const double total = koshi_power(theta) + koshi_power(phi), linear = cabs(theta * theta + phi * phi);
+    powers[KOSHI_TOTAL] = total;
+    powers[KOSHI_THETA] = koshi_power(theta);
+    powers[KOSHI_PHI] = koshi_power(phi);
+    powers[KOSHI_MAJOR] = (total + linear) / 2;
+    powers[KOSHI_MINOR] = fabs(total - linear) / 2;
+    powers[KOSHI_RIGHT] = koshi_power(theta + I * phi) / 2;
+    powers[KOSHI_LEFT] = koshi_power(theta - I * phi) / 2;
+}
+
+static double total_power(const koshi_direction *direction) {
+    return koshi_power(direction->field[0]) + koshi_power(direction->field[1]);
+}
+
+const koshi_direction *koshi_strongest(const koshi_pattern *pattern, int frequency) {
+    const koshi_direction *first = pattern->directions + (size_t)frequency * pattern->count, *best = first;
+    for (const koshi_direction *d = first; d < first + pattern->count; d++)
+        best = total_power(d) > total_power(best) * (1 + 1e-5) ? d : best; /* of equals by symmetry, the first */
+    return best;
+}
+
+double koshi_shown_scale(const koshi_pattern *pattern, int frequency) {
+    if (pattern->output->normalize && pattern->count > 1)
+        return 1 / total_power(koshi_strongest(pattern, frequency));
+    return pattern->output->realized ? pattern->match[frequency] : 1;
+}
+
+static koshi_status find_recorded(const koshi_answers *answers, double frequency, koshi_position where, int *index) {
+    *index = koshi_find_frequency(&answers->recording->surface.frequencies, frequency);
+    if (*index < 0)
+        return koshi_refuse(answers->arena->diag, where,
+                            "the far field was not recorded at %s; solve this file with 'koshi run'",
+                            koshi_with_prefix(frequency, "Hz").text);
+    return KOSHI_OK;
+}
+
+/* The power that the driven ports give to the model, and the power that they could give. In watts. */
+static void input_power(const koshi_answers *answers, int run, const double complex *spectra, double frequency,
+                        double *accepted, double *available) {
+    const koshi_model *model = &answers->problem->model;
+    const double pulse = koshi_power(koshi_recorded_pulse(answers->recording, frequency));
+    *accepted = *available = 0;
+    for (int port = 0; port < model->ports.count; port++) {
+        if (koshi_port_amplitude(answers->problem, run, port) == 0 && !model->rules.hard_ports)
+            continue;
+        const double complex voltage = spectra[2 * port], current = spectra[2 * port + 1];
+        const double reference = model->ports.items[port].impedance,
+                     power = creal(voltage * conj(current)) / (2 * pulse);
+        *accepted += power;
+        *available +=
+            model->rules.hard_ports
+                ? power / fmax(1e-6, 1 - koshi_power(koshi_reflection(koshi_ratio(voltage, current), reference)))
+                : koshi_power(voltage + reference * current) / (8 * reference * pulse);
+    }
+}
+
+static void aim(const koshi_output *output, koshi_direction *directions) {
+    const int *intervals = output->intervals;
+    for (int t = 0; t <= intervals[0]; t++)
+        for (int p = 0; p <= intervals[1]; p++, directions++) {
+            directions->theta = intervals[0] ? (output->form == KOSHI_PATTERN_SPHERE ? 180.0 : 360.0) * t / intervals[0]
+                                             : output->theta;
+            directions->phi = intervals[1] ? 360.0 * p / intervals[1] : output->phi;
+        }
+}
+
+/* OpenFDTD's mean over the sphere, from the pattern's own grid. */
+static double grid_mean(const koshi_output *output, const koshi_direction *directions, size_t count) {
+    double sum = 0;
+    for (size_t d = 0; d < count; d++)
+        sum += directions[d].phi < 360 ? total_power(&directions[d]) * sin(directions[d].theta * KOSHI_DEGREE) : 0;
+    return sum * KOSHI_PI / (2.0 * output->intervals[0] * output->intervals[1]);
+}
+
+koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_output *output, int run,
+                                    koshi_pattern *out) {
+    const koshi_model *model = &answers->problem->model;
+    const koshi_run_record *record = &answers->recording->runs[run];
+    const int frequencies = output->frequencies.count, signals = answers->recording->signal_count;
+    *out = (koshi_pattern){output, .run = run,
+                           .count = (size_t)(output->intervals[0] + 1) * (size_t)(output->intervals[1] + 1)};
+    double complex *spectra;
+    KOSHI_NEW(answers->arena, out->directions, out->count * (size_t)frequencies);
+    KOSHI_NEW(answers->arena, out->match, frequencies);
+    KOSHI_NEW(answers->arena, out->mean, frequencies);
+    KOSHI_NEW(answers->arena, spectra, (size_t)frequencies * (size_t)signals);
+    koshi_transform_signals(answers, run, &output->frequencies, spectra);
+    for (int f = 0; f < frequencies; f++) {
+        const double frequency = output->frequencies.values[f];
+        koshi_direction *directions = out->directions + (size_t)f * out->count;
+        int recorded;
+        KOSHI_TRY(find_recorded(answers, frequency, output->origin.node->where, &recorded));
+        aim(output, directions);
+        KOSHI_TRY(koshi_radiate(answers->problem, answers->recording, record, recorded, true, answers->threads,
+                                directions, out->count));
+        double accepted = 1 / (2 * KOSHI_ETA0), available = accepted; /* a plane wave's, per square metre */
+        if (model->ports.count)
+            input_power(answers, run, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
+        if (!(accepted > 0))
+            koshi_warn(answers->arena->diag, output->origin.node->where,
+                       "the ports give no measurable power at %s, so there is no gain; run longer, or check the ports",
+                       koshi_with_prefix(frequency, "Hz").text);
+        const double scale = accepted > 0 ? 1 / (2 * KOSHI_ETA0 * accepted) : NAN;
+        for (size_t d = 0; d < 2 * out->count; d++)
+            directions[d / 2].field[d % 2] *= sqrt(scale);
+        out->match[f] = accepted / available;
+        const bool from_grid = model->rules.surface_on_walls && output->form == KOSHI_PATTERN_SPHERE;
+        out->mean[f] = from_grid ? grid_mean(output, directions, out->count) : scale * record->outflow[recorded];
+        if (model->ports.count && out->mean[f] > 1.05)
+            koshi_warn(answers->arena->diag, output->origin.node->where,
+                       "the efficiency comes out as %.0f %% at %s, so the gain is too high; run longer, use a PML, or "
+                       "refine the mesh",
+                       100 * out->mean[f], koshi_with_prefix(frequency, "Hz").text);
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_answer_cross_sections(koshi_answers *answers) {
+    const koshi_model *model = &answers->problem->model;
+    const koshi_values *frequencies = koshi_cross_section_frequencies(model);
+    if (!koshi_has_plane_wave(model))
+        return KOSHI_OK;
+    KOSHI_NEW(answers->arena, answers->cross_sections, frequencies->count);
+    for (int f = 0; f < frequencies->count; f++) {
+        const double theta = model->plane_wave.theta, phi = model->plane_wave.phi;
+        koshi_direction both[2] = {{theta, phi}, {180 - theta, 180 + phi}};
+        int recorded;
+        KOSHI_TRY(find_recorded(answers, frequencies->values[f], model->plane_wave.origin.node->where, &recorded));
+        KOSHI_TRY(
+            koshi_radiate(answers->problem, answers->recording, answers->recording->runs, recorded, false, 1, both, 2));
+        answers->cross_sections[f][0] = total_power(&both[0]);
+        answers->cross_sections[f][1] = total_power(&both[1]);
+        answers->cross_sections[f][2] = answers->recording->runs->outflow[recorded];
+    }
+    return KOSHI_OK;
+}

@@ -1,0 +1,159 @@
+/* The order of the report, and its numbers. */
+#include "postproc/fdtd/pictures.h"
+
+enum { MOST_HEADLINES = 8, MOST_ROWS = 2000 };
+
+static void describe_mesh(const koshi_problem *problem, koshi_report *report) {
+    const koshi_axis *axes = problem->mesh.axes;
+    koshi_report_fact(report, "Cells", "%d \u00d7 %d \u00d7 %d", axes[0].cells, axes[1].cells, axes[2].cells);
+    koshi_report_fact(report, "Time step", "%s", koshi_with_prefix(problem->mesh.dt, "s").text);
+}
+
+static void headline_ports(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
+    const koshi_model *model = &answers->problem->model;
+    for (int port = 0; port < model->ports.count && port < MOST_HEADLINES; port++) {
+        const double reference = model->ports.items[port].impedance;
+        int best = 0;
+        for (int f = 1; f < answers->frequencies.count; f++)
+            if (answers->frequencies.values[best] == 0 ||
+                cabs(koshi_reflection(koshi_impedance(answers, port, f), reference)) <
+                    cabs(koshi_reflection(koshi_impedance(answers, port, best), reference)))
+                best = f;
+        const double complex z = koshi_impedance(answers, port, best);
+        char label[96], text[160];
+        snprintf(label, sizeof label, "%s%s", koshi_name_of("port", model->ports.items[port].name, port).text,
+                 answers->frequencies.count > 1 ? ", best match" : "");
+        snprintf(text, sizeof text, "%.1f dB at %s, %.1f %c j%.1f ohm",
+                 koshi_decibels(koshi_power(koshi_reflection(z, reference))),
+                 koshi_with_prefix(answers->frequencies.values[best], "Hz").text, creal(z), cimag(z) < 0 ? '-' : '+',
+                 fabs(cimag(z)));
+        koshi_append(headline, "  %s: %s\n", label, text);
+        label[0] = 'P';
+        koshi_report_fact(report, label, "%s", text);
+    }
+}
+
+static void headline_far_fields(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
+    const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+    char label[96], text[160];
+    for (int f = 0; answers->cross_sections && f < frequencies->count; f++) {
+        if (!koshi_is_drawn(f, frequencies->count, 3))
+            continue;
+        snprintf(label, sizeof label, "Backscatter at %s", koshi_with_prefix(frequencies->values[f], "Hz").text);
+        koshi_report_fact(report, label, "%.4g m\u00b2", answers->cross_sections[f][0]);
+        koshi_append(headline, "  b%s: %.4g m^2, forward %.4g m^2\n", label + 1, answers->cross_sections[f][0],
+                     answers->cross_sections[f][1]);
+    }
+    const koshi_pattern *widest = NULL;
+    for (const koshi_pattern *pattern = answers->patterns;
+         !answers->cross_sections && pattern < answers->patterns + answers->pattern_count; pattern++)
+        widest =
+            !widest || (pattern->output->form == KOSHI_PATTERN_SPHERE && widest->output->form != KOSHI_PATTERN_SPHERE)
+                ? pattern
+                : widest;
+    for (int f = 0; widest && f < widest->output->frequencies.count; f++) {
+        const koshi_direction *d = koshi_strongest(widest, f);
+        if (!koshi_is_drawn(f, widest->output->frequencies.count, 3))
+            continue;
+        snprintf(label, sizeof label, "Gain at %s%s",
+                 koshi_with_prefix(widest->output->frequencies.values[f], "Hz").text,
+                 answers->recording->run_count > 1 ? ", port 1" : "");
+        snprintf(text, sizeof text, "%.2f dBi, efficiency %.0f %%",
+                 koshi_decibels(koshi_power(d->field[0]) + koshi_power(d->field[1])), 100 * widest->mean[f]);
+        koshi_report_fact(report, label, "%s", text);
+        koshi_append(headline, "  g%s: %s (towards theta %g, phi %g)\n", label + 1, text, d->theta, d->phi);
+    }
+}
+
+static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
+    const koshi_model *model = &answers->problem->model;
+    const int count = answers->frequencies.count;
+    koshi_report_row(report, "port\tfrequency\tR (\u03a9)\tX (\u03a9)\treflection (dB)\tVSWR");
+    for (int n = 0; n < model->ports.count * count && n < MOST_ROWS; n++) {
+        const double complex z = koshi_impedance(answers, n / count, n % count),
+                             reflection = koshi_reflection(z, model->ports.items[n / count].impedance);
+        koshi_report_row(report, "%d\t%s\t%.2f\t%.2f\t%.2f\t%.3f", n / count + 1,
+                         koshi_with_prefix(answers->frequencies.values[n % count], "Hz").text, creal(z), cimag(z),
+                         koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection));
+    }
+}
+
+static void tabulate_far_fields(const koshi_answers *answers, koshi_report *report) {
+    if (answers->cross_sections) {
+        const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+        koshi_report_row(report, "frequency\tbackward (m\u00b2)\tforward (m\u00b2)\ttotal scattering (m\u00b2)");
+        for (int f = 0; f < frequencies->count && f < MOST_ROWS; f++)
+            koshi_report_row(report, "%s\t%.4g\t%.4g\t%.4g", koshi_with_prefix(frequencies->values[f], "Hz").text,
+                             answers->cross_sections[f][0], answers->cross_sections[f][1],
+                             answers->cross_sections[f][2]);
+        return;
+    }
+    koshi_report_row(
+        report,
+        "output\tfrequency\tpeak at \u03b8, \u03c6\tgain (dBi)\trealised gain (dBi)\tdirectivity (dBi)\tefficiency");
+    int rows = 0;
+    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+         pattern++)
+        for (int f = 0; f < pattern->output->frequencies.count && rows++ < MOST_ROWS; f++) {
+            const koshi_direction *d = koshi_strongest(pattern, f);
+            const double gain = koshi_power(d->field[0]) + koshi_power(d->field[1]);
+            koshi_report_row(report, "%s\t%s\t%g\u00b0, %g\u00b0\t%.2f\t%.2f\t%.2f\t%.1f %%",
+                             koshi_output_name(answers, "far_field", pattern->number, pattern->run).text,
+                             koshi_with_prefix(pattern->output->frequencies.values[f], "Hz").text, d->theta, d->phi,
+                             koshi_decibels(gain), koshi_decibels(gain * pattern->match[f]),
+                             koshi_decibels(gain / pattern->mean[f]), 100 * pattern->mean[f]);
+        }
+}
+
+static koshi_status show_model(const koshi_problem *problem, const koshi_answers *answers, int threads,
+                               koshi_outline *outline, koshi_report *report) {
+    KOSHI_TRY(koshi_trace_outline(problem, threads, outline));
+    KOSHI_TRY(koshi_write_vtk_geometry(&problem->mesh, outline, report->folder));
+    return koshi_add_viewer(problem, outline, answers, report);
+}
+
+koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
+    enum { MOST_MAPS = 24 };
+    const koshi_model *model = &answers->problem->model;
+    koshi_outline outline;
+    describe_mesh(answers->problem, report);
+    headline_ports(answers, report, headline);
+    headline_far_fields(answers, report, headline);
+    if (report->with_plots)
+        KOSHI_TRY(show_model(answers->problem, answers, answers->threads, &outline, report));
+    if (model->ports.count || (answers->line_waves && report->with_plots)) {
+        koshi_report_section(report, model->ports.count ? "Ports" : "Probes");
+        koshi_draw_circuits(answers, report);
+    }
+    if (model->ports.count)
+        koshi_report_paragraph(report, "Passivity: at most %.1f %% of the power that goes in comes out again.",
+                               100 * answers->power_gain);
+    if (answers->scattering && model->ports.count > 1)
+        koshi_report_paragraph(report, "Reciprocity: S differs from its transpose by at most %.2g.",
+                               answers->asymmetry);
+    if (model->ports.count)
+        tabulate_ports(answers, report);
+    if (answers->pattern_count || answers->cross_sections) {
+        koshi_report_section(report, "Far field");
+        tabulate_far_fields(answers, report);
+        KOSHI_TRY(koshi_draw_far_fields(answers, report));
+    }
+    if (!report->with_plots)
+        return KOSHI_OK;
+    if (answers->map_count)
+        koshi_report_section(report, "Near field");
+    for (int m = 0; m < answers->map_count && m < MOST_MAPS; m++)
+        KOSHI_TRY(koshi_draw_map(answers, &outline, &answers->maps[m], report));
+    koshi_report_section(report, "The run");
+    koshi_draw_histories(answers, report);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_draw_model(const koshi_problem *problem, int threads, koshi_report *report) {
+    koshi_outline outline;
+    describe_mesh(problem, report);
+    koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text);
+    KOSHI_TRY(show_model(problem, NULL, threads, &outline, report));
+    koshi_report_section(report, "Sections");
+    return koshi_draw_sections(problem, &outline, report);
+}

@@ -1,0 +1,245 @@
+/* From voltages and currents in time to impedance and S-parameters. Declared in answers.h. */
+#include "postproc/fdtd/answers.h"
+
+#include "common/parallel.h"
+
+typedef struct {
+    const koshi_answers *answers;
+    int run;
+    const koshi_values *frequencies;
+    double complex *out;
+} transform;
+
+/* Voltages are sampled with E and currents with h, half a step earlier. A shared phase would turn Z = V / I by
+ * pi f dt, and show a lossless load as having resistance. Both count time from the first step's end. */
+double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
+    const koshi_problem *problem = answers->problem;
+    const koshi_run_record *record = &answers->recording->runs[run];
+    const size_t count = (size_t)answers->recording->signal_count;
+    const double angle = 2 * KOSHI_PI * frequency * answers->recording->dt, c = cos(angle), s = -sin(angle);
+    double real = 0, imaginary = 0;
+    for (int step = record->steps - 1; step >= 0; step--) { /* Horner's rule */
+        const double turned = real * c - imaginary * s + record->signals[(size_t)step * count + (size_t)signal];
+        imaginary = real * s + imaginary * c;
+        real = turned;
+    }
+    bool is_current = signal < 2 * problem->model.ports.count && signal % 2;
+    for (int port = 0; port < problem->model.ports.count && signal >= problem->ports[port].line.first_signal; port++)
+        is_current = (signal - problem->ports[port].line.first_signal) % 2;
+    return (real + I * imaginary) * (is_current ? cexp(I * angle / 2) : 1);
+}
+
+static void transform_at(void *context, int64_t index, int thread) {
+    (void)thread;
+    const transform *t = context;
+    const koshi_model *model = &t->answers->problem->model;
+    const int count = t->answers->recording->signal_count;
+    const double frequency = t->frequencies->values[index];
+    double complex *sums = t->out + index * count;
+    for (int signal = 0; signal < count; signal++)
+        sums[signal] = koshi_signal_spectrum(t->answers, t->run, signal, frequency);
+    for (int port = 0; port < model->ports.count; port++)
+        if (model->ports.items[port].type != KOSHI_PORT_LUMPED)
+            koshi_refer_to_plane(t->answers, port, frequency, sums);
+}
+
+void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_values *frequencies,
+                             double complex *out) {
+    transform t = {answers, run, frequencies, out};
+    koshi_parallel_for(answers->threads, frequencies->count, transform_at, &t);
+}
+
+static int run_driving(const koshi_answers *answers, int port) {
+    return answers->recording->run_count > 1 ? port : 0;
+}
+
+/* An idle line port absorbs only roughly, so with one the impedance comes from S, which has every port matched. */
+double complex koshi_impedance(const koshi_answers *answers, int port, int frequency) {
+    const koshi_model *model = &answers->problem->model;
+    const size_t n = (size_t)model->ports.count;
+    for (size_t other = 0; other < n && answers->scattering; other++)
+        if (other != (size_t)port && model->ports.items[other].type != KOSHI_PORT_LUMPED) {
+            const double complex s = answers->scattering[((size_t)frequency * n + (size_t)port) * n + (size_t)port];
+            return model->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
+        }
+    const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
+    return koshi_ratio(spectra[2 * port], spectra[2 * port + 1]);
+}
+
+double complex koshi_reflection(double complex impedance, double reference) {
+    return koshi_ratio(impedance - reference, impedance + reference);
+}
+
+double koshi_vswr(double complex reflection) {
+    const double size = cabs(reflection);
+    return fabs(1 - size) < 1e-6 ? 1000 : (1 + size) / (1 - size);
+}
+
+double complex koshi_coupling(const koshi_answers *answers, int probe, int port, int frequency) {
+    const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
+    return koshi_ratio(spectra[2 * answers->problem->model.ports.count + probe], spectra[2 * port]);
+}
+
+/* Turns each row [a | b] into [unit | a^-1 b], by elimination with pivoting. */
+static void solve_rows(double complex *rows, int n) {
+    for (int column = 0; column < n; column++) {
+        double complex *pivot = rows + 2 * n * column, *best = pivot;
+        for (double complex *row = pivot; row < rows + 2 * n * n; row += 2 * n)
+            best = cabs(row[column]) > cabs(best[column]) ? row : best;
+        const double complex divisor = best[column];
+        for (int k = 0; k < 2 * n; k++) {
+            const double complex value = best[k];
+            best[k] = pivot[k];
+            pivot[k] = koshi_ratio(value, divisor);
+        }
+        for (double complex *row = rows; row < rows + 2 * n * n; row += 2 * n) {
+            const double complex factor = row == pivot ? 0 : row[column];
+            for (int k = 0; k < 2 * n; k++)
+                row[k] -= factor * pivot[k];
+        }
+    }
+}
+
+/* Outgoing waves = S times incoming waves in every run, so S is right however the idle ports are terminated. */
+static koshi_status find_scattering(koshi_answers *answers) {
+    const koshi_model *model = &answers->problem->model;
+    const int n = model->ports.count;
+    double complex *rows;
+    KOSHI_NEW(answers->arena, rows, 2 * (size_t)n * (size_t)n);
+    KOSHI_NEW(answers->arena, answers->scattering, (size_t)answers->frequencies.count * (size_t)n * (size_t)n);
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        for (int run = 0; run < n; run++)
+            for (int port = 0; port < n; port++) {
+                const double complex *spectra = koshi_spectra_at(answers, run, f) + 2 * port;
+                const double root = sqrt(model->ports.items[port].impedance);
+                rows[2 * n * run + port] = spectra[0] / root + spectra[1] * root;
+                rows[2 * n * run + n + port] = spectra[0] / root - spectra[1] * root;
+            }
+        solve_rows(rows, n);
+        for (int entry = 0; entry < n * n; entry++)
+            answers->scattering[(size_t)f * n * n + entry] = rows[2 * n * (entry % n) + n + entry / n];
+    }
+    return KOSHI_OK;
+}
+
+/* The largest eigenvalue of S* S, by the power method, started from each port in turn. */
+static double largest_gain(const double complex *s, int n, double complex *in, double complex *out) {
+    double largest = 0;
+    for (int start = 0; start < koshi_min(n, 4); start++)
+        for (int round = 0; round < 20; round++) {
+            double given = 0, returned = 0;
+            for (int from = 0; from < n; from++) {
+                in[from] = round ? 0 : (from == start) + 0.01 * cexp(I * from);
+                for (int to = 0; to < n && round; to++)
+                    in[from] += conj(s[to * n + from]) * out[to];
+                given += koshi_power(in[from]);
+            }
+            for (int to = 0; to < n; to++) {
+                out[to] = 0;
+                for (int from = 0; from < n; from++)
+                    out[to] += koshi_ratio(s[to * n + from] * in[from], sqrt(given));
+                returned += koshi_power(out[to]);
+            }
+            largest = fmax(largest, returned);
+        }
+    return largest;
+}
+
+static double gain_when_together(const koshi_answers *answers, int frequency) {
+    const koshi_model *model = &answers->problem->model;
+    const double complex *spectra = koshi_spectra_at(answers, 0, frequency);
+    double given = 0, returned = 0;
+    for (int port = 0; port < model->ports.count; port++) {
+        const double reference = model->ports.items[port].impedance;
+        given += koshi_power(spectra[2 * port] + reference * spectra[2 * port + 1]) / reference;
+        returned += koshi_power(spectra[2 * port] - reference * spectra[2 * port + 1]) / reference;
+    }
+    return given > 0 ? returned / given : 0;
+}
+
+static koshi_status check_physics(koshi_answers *answers) {
+    const koshi_model *model = &answers->problem->model;
+    const int n = model->ports.count;
+    double gain = 0, asymmetry = 0, gain_frequency = 0;
+    double complex *waves;
+    KOSHI_NEW(answers->arena, waves, 2 * n);
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        const double complex *s = answers->scattering ? answers->scattering + (size_t)f * n * n : NULL;
+        const double power = s ? largest_gain(s, n, waves, waves + n) : gain_when_together(answers, f);
+        for (int entry = 0; s && entry < n * n; entry++)
+            asymmetry = fmax(asymmetry, cabs(s[entry] - s[entry % n * n + entry / n]));
+        gain_frequency = power > gain ? answers->frequencies.values[f] : gain_frequency;
+        gain = fmax(gain, power);
+    }
+    answers->power_gain = gain;
+    answers->asymmetry = answers->scattering ? asymmetry : NAN;
+    if (gain > 1.02)
+        koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
+                   "%.0f %% of the incoming power comes back at %s, which no passive model can do; run longer, or move "
+                   "the walls away",
+                   100 * gain, koshi_with_prefix(gain_frequency, "Hz").text);
+    if (asymmetry > 0.02)
+        koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
+                   "the S matrix differs from its transpose by %.2g, though the model is reciprocal; run longer, or "
+                   "use shorter ports",
+                   asymmetry);
+    return KOSHI_OK;
+}
+
+/* Three voltages a cell apart give the line's propagation factor, and with it the forward and backward waves. */
+static koshi_status find_line_waves(koshi_answers *answers) {
+    const koshi_model *model = &answers->problem->model;
+    const int count = model->probes.count;
+    KOSHI_NEW(answers->arena, answers->line_waves, (size_t)answers->frequencies.count * (size_t)count);
+    double largest = 0, least_turn = INFINITY;
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        const double complex *u = koshi_spectra_at(answers, 0, f) + 2 * model->ports.count, ahead = u[count],
+                             behind = u[count + 1];
+        const double complex cosine = koshi_ratio(ahead + behind, 2 * u[0]), root = csqrt(cosine * cosine - 1);
+        const double complex z = cimag(cosine + root) >= 0 ? cosine + root : cosine - root;
+        const double complex forward = koshi_ratio(behind * z - ahead / z, z * z - 1 / (z * z));
+        const double complex backward = koshi_ratio(ahead * z - behind / z, z * z - 1 / (z * z));
+        for (int probe = 0; probe < count; probe++)
+            answers->line_waves[f * count + probe] = koshi_ratio(probe ? u[probe] : backward, forward);
+        largest = fmax(largest, cabs(answers->line_waves[f * count]));
+        least_turn = fmin(least_turn, fabs(carg(z)));
+    }
+    if (largest > 1.02 || least_turn < 0.02)
+        koshi_warn(
+            answers->arena->diag, model->probes.items[0].origin.node->where,
+            "the S-parameters from this probe are not to be trusted: %s",
+            largest > 1.02
+                ? "they show more coming back than going in; put it on a uniform line, with its travel away from the "
+                  "source"
+                : "the wave turns by under a degree in a cell, which magnifies errors; run longer, or use ports");
+    return KOSHI_OK;
+}
+
+static koshi_status find_spectra(koshi_answers *answers) {
+    const koshi_recording *recording = answers->recording;
+    KOSHI_NEW(answers->arena, answers->spectra,
+              (size_t)recording->run_count * (size_t)answers->frequencies.count * (size_t)recording->signal_count);
+    for (int run = 0; run < recording->run_count; run++)
+        koshi_transform_signals(answers, run, &answers->frequencies,
+                                (double complex *)koshi_spectra_at(answers, run, 0));
+    return recording->run_count == answers->problem->model.ports.count ? find_scattering(answers) : KOSHI_OK;
+}
+
+koshi_status koshi_answer_ports_at(const koshi_answers *answers, koshi_values frequencies, koshi_answers *out) {
+    *out = (koshi_answers){answers->problem, answers->recording, answers->arena,
+                           answers->threads, frequencies,        .strips = answers->strips};
+    return find_spectra(out);
+}
+
+koshi_status koshi_answer_ports(koshi_answers *answers) {
+    const koshi_problem *problem = answers->problem;
+    const koshi_model *model = &problem->model;
+    answers->frequencies = model->frequencies.count         ? model->frequencies
+                           : model->field_frequencies.count ? model->field_frequencies
+                                                            : model->outputs.items[0].frequencies;
+    KOSHI_TRY(koshi_measure_strips(answers));
+    KOSHI_TRY(find_spectra(answers));
+    if (model->ports.count)
+        KOSHI_TRY(check_physics(answers));
+    return problem->probe_count > model->probes.count ? find_line_waves(answers) : KOSHI_OK;
+}

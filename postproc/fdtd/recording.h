@@ -1,0 +1,60 @@
+/* What a run leaves behind, from which every output can be made again. docs/results.md gives the file's layout. */
+#ifndef KOSHI_POSTPROC_FDTD_RECORDING_H
+#define KOSHI_POSTPROC_FDTD_RECORDING_H
+
+#include "parser/fdtd/problem.h"
+#include "postproc/files/folder.h"
+
+#define KOSHI_RECORDING_FILE "recording.koshi"
+
+typedef struct {
+    double steps, mean[2]; /* steps taken; the mean over cells of |x| + |y| + |z|, for E and h */
+} koshi_stop_test;
+
+/* One excitation. Spectra are already divided by the pulse's. */
+typedef struct {
+    int steps, converged, test_count;
+    koshi_stop_test *tests;
+    double *signals;         /* [step][signal]; voltages belong to the end of the step and currents to its middle */
+    float complex *moments;  /* of the far-field surface; see far_field.h */
+    double *outflow;         /* [frequency]: the real part of E x h* over that surface, in V^2 */
+    float complex **regions; /* [region][frequency][component][x][y][z]: E or h on the nodes */
+} koshi_run_record;
+
+typedef struct {
+    uint64_t fingerprint;       /* of what decides the fields */
+    double band[2], refinement; /* for which the mesh and the materials were made */
+    char device[200];
+    double setup_s, solve_s, memory_bytes, dt;
+    koshi_pulse pulse;
+    int pulse_steps; /* that the pulse's spectrum covers */
+    int signal_count, run_count, region_count;
+    koshi_surface surface; /* without its patches */
+    int orders[3];         /* moments along each axis */
+    koshi_region *regions; /* likewise */
+    koshi_run_record *runs;
+} koshi_recording;
+
+/* A hash of the input's text, less the keys that only ask for results. */
+uint64_t koshi_fingerprint(const koshi_node *root);
+
+koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_recording *recording);
+
+/* The variation with which to make the problem again; all zeros if the file does not say. */
+koshi_variation koshi_recorded_variation(const char *path);
+
+/* Refuses a file that is damaged, or that was recorded for another model. */
+koshi_status koshi_load_recording(const char *path, const koshi_problem *problem, koshi_recording *out);
+
+static inline double complex koshi_recorded_pulse(const koshi_recording *recording, double frequency) {
+    return koshi_pulse_spectrum(&recording->pulse, recording->dt, recording->pulse_steps, frequency);
+}
+
+static inline size_t koshi_node_count(const int low[3], const int high[3]) {
+    return (size_t)(high[0] - low[0] + 1) * (size_t)(high[1] - low[1] + 1) * (size_t)(high[2] - low[2] + 1);
+}
+
+/* The place of a frequency in a list, or -1. */
+int koshi_find_frequency(const koshi_values *list, double frequency);
+
+#endif

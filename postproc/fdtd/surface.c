@@ -1,0 +1,213 @@
+/* From the sums on the far-field surface to its moments. Declared in far_field.h. */
+#include "postproc/fdtd/far_field.h"
+
+#include "common/numbers.h"
+#include "common/parallel.h"
+#include "kernels/sample.h"
+#include "postproc/fdtd/product.h"
+
+#include <math.h>
+
+int koshi_moments_needed(double kappa) {
+    return (int)fmin(KOSHI_MOST_MOMENTS, ceil(fabs(kappa) + 5 * cbrt(fabs(kappa))) + 5);
+}
+
+size_t koshi_moment_index(const koshi_recording *recording, int face, int field, int frequency) {
+    const size_t frequencies = (size_t)recording->surface.frequencies.count;
+    size_t index = 0;
+    for (int earlier = 0; earlier <= face && earlier < 6; earlier++) {
+        const size_t size =
+            (size_t)recording->orders[(earlier / 2 + 1) % 3] * (size_t)recording->orders[(earlier / 2 + 2) % 3];
+        if (recording->surface.has_face[earlier / 2][earlier % 2])
+            index += size * (earlier < face ? 4 * frequencies : (size_t)field * frequencies + (size_t)frequency);
+    }
+    return index;
+}
+
+/* The stretch of the surface along an axis for which a sample stands. */
+static inline double sample_length(const koshi_problem *problem, int a, bool centred, int index) {
+    const double *node = problem->mesh.axes[a].nodes + index;
+    const double below = index > problem->surface.low[a] ? node[0] - node[-1] : 0;
+    const double above = index < problem->surface.high[a] ? node[1] - node[0] : 0;
+    return centred ? above : (below + above) / 2;
+}
+
+/* Adds `weight` e_n T_n(position) to a column of the matrix. */
+static void add_polynomials(const koshi_problem *problem, int a, double position, double weight, int orders,
+                            float *column, size_t stride) {
+    const double *nodes = problem->mesh.axes[a].nodes;
+    const double low = nodes[problem->surface.low[a]], high = nodes[problem->surface.high[a]],
+                 x = (2 * position - low - high) / (high - low);
+    double before = x, now = 1;
+    for (int n = 0; n < orders; n++) {
+        column[n * stride] += (float)((n ? 2 : 1) * weight * now);
+        const double next = 2 * x * now - before;
+        before = now;
+        now = next;
+    }
+}
+
+/* [order][sample]: integrates a patch along one axis. OpenFDTD carries samples to nodes and then to cell centres. */
+static koshi_status make_projection(koshi_arena *arena, const koshi_problem *problem, const koshi_patch *patch, int a,
+                                    int orders, koshi_matrix *out) {
+    const koshi_axis *axis = &problem->mesh.axes[a];
+    const bool centred = koshi_is_centred(patch->component, a);
+    out->stride = (size_t)patch->size[a];
+    KOSHI_NEW(arena, out->values, (size_t)koshi_round_up(orders, KOSHI_PRODUCT_ROWS) * out->stride);
+    if (!problem->model.rules.surface_on_walls) {
+        for (int s = 0, index = patch->low[a]; s < patch->size[a]; s++, index++)
+            add_polynomials(problem, a, koshi_position_of(axis, centred, index),
+                            sample_length(problem, a, centred, index), orders, out->values + s, out->stride);
+        return KOSHI_OK;
+    }
+    for (int cell = 0; cell < axis->cells; cell++)
+        for (int node = cell; node <= cell + 1; node++) {
+            const koshi_stencil stencil = centred
+                                              ? koshi_node_stencil(&problem->model, axis, patch->component / 3, node)
+                                              : (koshi_stencil){{node, node}, {1, 0}};
+            for (int n = 0; n < 2; n++)
+                add_polynomials(problem, a, koshi_position_of(axis, true, cell),
+                                stencil.weight[n] * koshi_cell_width(axis, cell) / 2, orders,
+                                out->values + stencil.cell[n] - patch->low[a], out->stride);
+        }
+    return KOSHI_OK;
+}
+
+typedef struct {
+    const koshi_problem *problem;
+    const koshi_recording *recording;
+    koshi_run_record *run;
+    int face;
+    const koshi_patch *patches;
+    int slow, fast;            /* the face's axes, by their strides */
+    float complex *sums[4];    /* [frequency][slot] */
+    koshi_matrix along[4][2];  /* slow, fast */
+    double complex *per_pulse; /* [frequency] */
+    float *scratch;            /* two halves for each thread */
+    size_t half;
+} projector;
+
+static koshi_index slot_count(const koshi_patch *patch) {
+    return (koshi_index)patch->size[0] * patch->size[1] * patch->size[2];
+}
+
+static size_t padded(int complex_count) {
+    return (size_t)koshi_round_up(2 * (int64_t)complex_count, KOSHI_PRODUCT_COLUMNS);
+}
+
+static void project(const projector *p, int field, int frequency, float *scratch) {
+    static const double complex powers_of_j[4] = {1, I, -1, -I};
+    koshi_product_code *product = KOSHI_SIMD_PICK(koshi_product);
+    const koshi_patch *patch = &p->patches[field];
+    const int slow_orders = p->recording->orders[p->slow], fast_orders = p->recording->orders[p->fast],
+              columns = patch->size[p->fast];
+    const koshi_matrix first = {scratch, padded(columns)}, turned = {scratch + p->half, padded(slow_orders)},
+                       second = {scratch, turned.stride};
+    product(first, p->along[field][0],
+            (koshi_matrix){(float *)(p->sums[field] + frequency * slot_count(patch)), 2 * (size_t)columns}, slow_orders,
+            patch->size[p->slow], 2 * columns);
+    for (int column = 0; column < columns; column++)
+        for (int n = 0; n < slow_orders; n++)
+            ((float complex *)(turned.values + column * turned.stride))[n] =
+                ((float complex *)(first.values + n * first.stride))[column];
+    product(second, p->along[field][1], turned, fast_orders, columns, 2 * slow_orders);
+    float complex *moments = p->run->moments + koshi_moment_index(p->recording, p->face, field, frequency);
+    const bool slow_first = p->slow == (p->face / 2 + 1) % 3;
+    for (int m = 0; m < fast_orders; m++)
+        for (int n = 0; n < slow_orders; n++)
+            moments[slow_first ? n * fast_orders + m : m * slow_orders + n] =
+                (float complex)(((float complex *)(second.values + m * second.stride))[n] * powers_of_j[(m + n) % 4] *
+                                p->per_pulse[frequency]);
+}
+
+/* The real part of E h* over the face, for a tangential E and the h that lies at the same points. */
+static double overlap(const projector *p, int field, int frequency) {
+    const koshi_patch *e = &p->patches[field], *h = &p->patches[3 - field];
+    const koshi_surface *surface = &p->problem->surface;
+    const bool centred[2] = {koshi_is_centred(e->component, p->slow), koshi_is_centred(e->component, p->fast)};
+    double sum = 0;
+    for (int i = surface->low[p->slow]; i <= surface->high[p->slow] - centred[0]; i++) {
+        const float complex *e_row =
+            p->sums[field] + frequency * slot_count(e) + (i - e->low[p->slow]) * e->size[p->fast];
+        const float complex *h_row =
+            p->sums[3 - field] + frequency * slot_count(h) + (i - h->low[p->slow]) * h->size[p->fast];
+        double row = 0;
+        for (int k = surface->low[p->fast]; k <= surface->high[p->fast] - centred[1]; k++) {
+            const float complex a = e_row[k - e->low[p->fast]], b = h_row[k - h->low[p->fast]];
+            row += sample_length(p->problem, p->fast, centred[1], k) *
+                   ((double)crealf(a) * crealf(b) + (double)cimagf(a) * cimagf(b));
+        }
+        sum += row * sample_length(p->problem, p->slow, centred[0], i);
+    }
+    return sum;
+}
+
+static void project_task(void *context, int64_t task, int thread) {
+    const projector *p = context;
+    const int frequency = (int)(task / 5), field = (int)(task % 5);
+    const unsigned saved = koshi_flush_subnormals();
+    if (field < 4)
+        project(p, field, frequency, p->scratch + 2 * p->half * (size_t)thread);
+    else if (p->problem->mesh.axes[p->face / 2].wall[0] != KOSHI_WALL_PERIODIC)
+        p->run->outflow[frequency] += (p->face % 2 ? 1 : -1) * (overlap(p, 0, frequency) - overlap(p, 1, frequency)) *
+                                      pow(cabs(p->per_pulse[frequency]), 2);
+    koshi_restore_subnormals(saved);
+}
+
+static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, projector *p) {
+    const koshi_surface *surface = &p->problem->surface;
+    const int frequencies = surface->frequencies.count, *orders = p->recording->orders,
+              threads = stepper->device.threads;
+    KOSHI_NEW(arena, p->per_pulse, frequencies);
+    for (int f = 0; f < frequencies; f++)
+        p->per_pulse[f] = 1 / koshi_recorded_pulse(p->recording, surface->frequencies.values[f]);
+    koshi_index largest = 0;
+    int longest = 0;
+    for (int face = 0; face < 6; face++)
+        for (const koshi_patch *patch = surface->patches[face / 2][face % 2], *end = patch + 4; patch < end; patch++) {
+            largest = slot_count(patch) > largest ? slot_count(patch) : largest;
+            longest =
+                koshi_max(longest, koshi_max(patch->size[face / 2 == 0], koshi_max(patch->size[2], patch->size[1])));
+        }
+    const int most_orders = koshi_max(orders[0], koshi_max(orders[1], orders[2]));
+    p->half = padded(koshi_max(longest, most_orders) + KOSHI_PRODUCT_ROWS) * padded(most_orders) / 2;
+    KOSHI_NEW(arena, p->scratch, 2 * p->half * (size_t)threads);
+    for (int field = 0; field < 4; field++)
+        KOSHI_NEW(arena, p->sums[field], largest * frequencies + KOSHI_MOMENT_SLACK);
+
+    for (p->face = 0; p->face < 6; p->face++) {
+        const int normal = p->face / 2, v = (normal + 1) % 3, w = (normal + 2) % 3;
+        if (!surface->has_face[normal][p->face % 2])
+            continue;
+        p->patches = surface->patches[normal][p->face % 2];
+        p->slow = p->problem->mesh.axes[v].plan_axis < p->problem->mesh.axes[w].plan_axis ? v : w;
+        p->fast = v + w - p->slow;
+        for (int field = 0; field < 4; field++) {
+            const koshi_patch *patch = &p->patches[field];
+            KOSHI_TRY(stepper->backend->read_spectra(stepper, patch->offset, slot_count(patch) * frequencies,
+                                                     (float *)p->sums[field]));
+            KOSHI_TRY(make_projection(arena, p->problem, patch, p->slow, orders[p->slow], &p->along[field][0]));
+            KOSHI_TRY(make_projection(arena, p->problem, patch, p->fast, orders[p->fast], &p->along[field][1]));
+        }
+        koshi_parallel_for(largest * frequencies > 50000 ? threads : 1, 5 * (int64_t)frequencies, project_task, p);
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_collect_surface(const koshi_problem *problem, koshi_stepper *stepper, koshi_recording *recording,
+                                   koshi_run_record *run) {
+    const koshi_surface *surface = &problem->surface;
+    if (surface->frequencies.count == 0)
+        return KOSHI_OK;
+    const double wavenumber = 2 * KOSHI_PI * surface->frequencies.values[surface->frequencies.count - 1] / KOSHI_C0;
+    for (int a = 0; a < 3; a++)
+        recording->orders[a] = koshi_moments_needed(
+            wavenumber *
+            (problem->mesh.axes[a].nodes[surface->high[a]] - problem->mesh.axes[a].nodes[surface->low[a]]) / 2);
+    KOSHI_NEW(problem->model.scope.arena, run->moments, koshi_moment_count(recording) + KOSHI_MOMENT_SLACK);
+    KOSHI_NEW(problem->model.scope.arena, run->outflow, surface->frequencies.count);
+    koshi_arena arena = {.diag = koshi_diagnostics_of(problem)};
+    const koshi_status status = collect_faces(&arena, stepper, &(projector){problem, recording, run});
+    koshi_arena_release(&arena);
+    return status;
+}

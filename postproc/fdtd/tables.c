@@ -1,0 +1,242 @@
+/* The CSV tables and .npy arrays of an FDTD run. docs/results.md lists their columns. */
+#include "postproc/fdtd/writers.h"
+
+#include "postproc/files/csv.h"
+#include "postproc/files/npy.h"
+
+#define NUMBERS(csv, ...) koshi_csv_numbers(csv, (double[]){__VA_ARGS__}, KOSHI_COUNT(((double[]){__VA_ARGS__})))
+#define ROW(csv, ...) (NUMBERS(csv, __VA_ARGS__), koshi_csv_end_row(csv))
+
+koshi_label koshi_output_name(const koshi_answers *answers, const char *stem, int number, int run) {
+    koshi_label label;
+    const int length = snprintf(label.text, sizeof label.text, number ? "%s_%d" : "%s", stem, number);
+    if (answers->recording->run_count > 1)
+        snprintf(label.text + length, sizeof label.text - (size_t)length, "_port%d", run + 1);
+    return label;
+}
+
+static void end_with_name(koshi_csv *csv, const koshi_lumped *item) {
+    koshi_csv_text(csv, item->name ? item->name : "");
+    koshi_csv_end_row(csv);
+}
+
+static koshi_status write_ports(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_model *model = &answers->problem->model;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, "ports.csv",
+                               "port,frequency_hz,r_ohm,x_ohm,reflection_db,vswr,reflection_deg,name", &csv));
+    for (int port = 0; port < model->ports.count; port++)
+        for (int f = 0; f < answers->frequencies.count; f++) {
+            const double complex z = koshi_impedance(answers, port, f),
+                                 reflection = koshi_reflection(z, model->ports.items[port].impedance);
+            NUMBERS(&csv, port + 1, answers->frequencies.values[f], creal(z), cimag(z),
+                    koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection), koshi_degrees(reflection));
+            end_with_name(&csv, &model->ports.items[port]);
+        }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_lines(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_model *model = &answers->problem->model;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(
+        folder, "lines.csv",
+        "port,frequency_hz,impedance_ohm,effective_permittivity,alpha_np_per_m,beta_rad_per_m,name", &csv));
+    for (int port = 0; port < model->ports.count; port++)
+        for (int f = 0; f < answers->frequencies.count && model->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
+            const double frequency = answers->frequencies.values[f];
+            const koshi_line_constants line = koshi_line_at(answers, port, frequency);
+            NUMBERS(&csv, port + 1, frequency, creal(line.impedance), koshi_effective_permittivity(line, frequency),
+                    creal(line.gamma), cimag(line.gamma));
+            end_with_name(&csv, &model->ports.items[port]);
+        }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_probes(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_model *model = &answers->problem->model;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, "probes.csv",
+                               "probe,frequency_hz,excited_port,voltage_v,voltage_deg,s_db,s_deg,name", &csv));
+    for (int run = 0; run < answers->recording->run_count; run++)
+        for (int probe = 0; probe < model->probes.count; probe++)
+            for (int f = 0; f < answers->frequencies.count; f++) {
+                const double frequency = answers->frequencies.values[f];
+                const double complex pulse = koshi_recorded_pulse(answers->recording, frequency) *
+                                             cexp(2 * I * KOSHI_PI * frequency * answers->recording->dt);
+                const double complex voltage =
+                    koshi_ratio(koshi_spectra_at(answers, run, f)[2 * model->ports.count + probe], pulse);
+                const double complex s =
+                    answers->line_waves && run == 0 ? answers->line_waves[f * model->probes.count + probe] : NAN;
+                NUMBERS(&csv, probe + 1, frequency, koshi_excited_port(answers, run), cabs(voltage),
+                        koshi_degrees(voltage), koshi_decibels(koshi_power(s)), koshi_degrees(s));
+                end_with_name(&csv, &model->probes.items[probe]);
+            }
+    KOSHI_TRY(koshi_csv_commit(&csv));
+    if (model->ports.count == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_csv_create(folder, "coupling.csv", "port,probe,frequency_hz,coupling_db,coupling_deg", &csv));
+    for (int port = 0; port < model->ports.count; port++)
+        for (int probe = 0; probe < model->probes.count; probe++)
+            for (int f = 0; f < answers->frequencies.count; f++) {
+                const double complex coupling = koshi_coupling(answers, probe, port, f);
+                ROW(&csv, port + 1, probe + 1, answers->frequencies.values[f], koshi_decibels(koshi_power(coupling)),
+                    koshi_degrees(coupling));
+            }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_histories(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_recording *recording = answers->recording;
+    const int ports = answers->problem->model.ports.count, signals = 2 * ports + answers->problem->model.probes.count;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, "convergence.csv", "steps,excited_port,mean_e_v_per_m,mean_h_a_per_m", &csv));
+    for (int run = 0; run < recording->run_count; run++)
+        for (const koshi_stop_test *test = recording->runs[run].tests;
+             test && test < recording->runs[run].tests + recording->runs[run].test_count; test++)
+            ROW(&csv, test->steps, koshi_excited_port(answers, run), test->mean[KOSHI_E],
+                test->mean[KOSHI_H] / KOSHI_ETA0);
+    KOSHI_TRY(koshi_csv_commit(&csv));
+    if (signals == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_csv_create(folder, "waveforms.csv", NULL, &csv));
+    fputs("time_s,excited_port", csv.file.stream);
+    for (int s = 0; s < signals; s++)
+        fprintf(csv.file.stream,
+                s >= 2 * ports ? ",probe%d_v"
+                : s % 2        ? ",port%d_a"
+                               : ",port%d_v",
+                s >= 2 * ports ? s - 2 * ports + 1 : s / 2 + 1);
+    koshi_csv_end_row(&csv);
+    for (int run = 0; run < recording->run_count; run++)
+        for (int step = 0; step < recording->runs[run].steps; step++) {
+            NUMBERS(&csv, (step + 1) * recording->dt, koshi_excited_port(answers, run));
+            koshi_csv_numbers(&csv, recording->runs[run].signals + (size_t)step * (size_t)recording->signal_count,
+                              (size_t)signals);
+            koshi_csv_end_row(&csv);
+        }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_cross_sections(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+    koshi_csv csv;
+    KOSHI_TRY(
+        koshi_csv_create(folder, "cross_sections.csv", "frequency_hz,backward_m2,forward_m2,scattering_m2", &csv));
+    for (int f = 0; f < frequencies->count; f++)
+        ROW(&csv, frequencies->values[f], answers->cross_sections[f][0], answers->cross_sections[f][1],
+            answers->cross_sections[f][2]);
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_far_field(const koshi_answers *answers, koshi_folder *folder) {
+    const bool is_antenna = !answers->cross_sections;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, "far_field.csv", NULL, &csv));
+    fprintf(csv.file.stream,
+            "frequency_hz,theta_deg,phi_deg,%s,excited_port,output,theta_db,theta_phase_deg,phi_db,phi_phase_deg,"
+            "major_db,minor_db,right_db,left_db,axial_ratio_db\n",
+            is_antenna ? "gain_dbi,realized_gain_dbi,directivity_dbi" : "rcs_dbsm");
+    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+         pattern++)
+        for (size_t n = 0; n < pattern->count * (size_t)pattern->output->frequencies.count; n++) {
+            const koshi_direction *d = &pattern->directions[n];
+            const size_t f = n / pattern->count;
+            double powers[KOSHI_POLARISATIONS], db[KOSHI_POLARISATIONS];
+            koshi_polarisations(d, powers);
+            for (int p = 0; p < KOSHI_POLARISATIONS; p++)
+                db[p] = koshi_decibels(powers[p]);
+            NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, db[KOSHI_TOTAL]);
+            if (is_antenna)
+                NUMBERS(&csv, koshi_decibels(powers[KOSHI_TOTAL] * pattern->match[f]),
+                        koshi_decibels(powers[KOSHI_TOTAL] / pattern->mean[f]));
+            ROW(&csv, koshi_excited_port(answers, pattern->run), pattern->number, db[KOSHI_THETA],
+                koshi_degrees(d->field[0]), db[KOSHI_PHI], koshi_degrees(d->field[1]), db[KOSHI_MAJOR], db[KOSHI_MINOR],
+                db[KOSHI_RIGHT], db[KOSHI_LEFT], db[KOSHI_MAJOR] - db[KOSHI_MINOR]);
+        }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_peaks(const koshi_answers *answers, koshi_folder *folder) {
+    const bool is_antenna = !answers->cross_sections;
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(
+        folder, "far_field_peaks.csv",
+        is_antenna
+            ? "frequency_hz,theta_deg,phi_deg,gain_dbi,realized_gain_dbi,directivity_dbi,efficiency,excited_port,output"
+            : "frequency_hz,theta_deg,phi_deg,rcs_dbsm,scattering_m2,excited_port,output",
+        &csv));
+    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+         pattern++)
+        for (int f = 0; f < pattern->output->frequencies.count; f++) {
+            const koshi_direction *d = koshi_strongest(pattern, f);
+            const double peak = koshi_power(d->field[0]) + koshi_power(d->field[1]);
+            NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, koshi_decibels(peak));
+            if (is_antenna)
+                NUMBERS(&csv, koshi_decibels(peak * pattern->match[f]), koshi_decibels(peak / pattern->mean[f]));
+            ROW(&csv, pattern->mean[f], koshi_excited_port(answers, pattern->run), pattern->number);
+        }
+    return koshi_csv_commit(&csv);
+}
+
+static koshi_status write_map_arrays(const koshi_answers *answers, const koshi_field_map *map, const char *stem,
+                                     koshi_folder *folder) {
+    char name[80];
+    size_t shape[5] = {(size_t)map->output->frequencies.count, 3};
+    for (int a = 0; a < 3; a++) {
+        shape[2 + a] = (size_t)map->high[a] - (size_t)map->low[a] + 1;
+        snprintf(name, sizeof name, "%s_%s.npy", stem, koshi_axis_names[a]);
+        KOSHI_TRY(
+            koshi_write_npy(folder, name, "<f8", 1, &shape[2 + a], answers->problem->mesh.axes[a].nodes + map->low[a]));
+    }
+    snprintf(name, sizeof name, "%s.npy", stem);
+    return koshi_write_npy(folder, name, "<c8", 5, shape, map->values);
+}
+
+static koshi_status write_map(const koshi_answers *answers, const koshi_field_map *map, koshi_folder *folder) {
+    enum { MOST_ROWS = 500000 };
+    const koshi_label stem = koshi_output_name(answers, "near_field", map->number, map->run);
+    KOSHI_TRY(write_map_arrays(answers, map, stem.text, folder));
+    if (map->count * (size_t)map->output->frequencies.count > MOST_ROWS)
+        return KOSHI_OK;
+    char name[80];
+    snprintf(name, sizeof name, "%s.csv", stem.text);
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, name,
+                               map->output->field / 4 == KOSHI_E
+                                   ? "frequency_hz,x_m,y_m,z_m,excited_port,e_abs,ex_re,ex_im,ey_re,ey_im,ez_re,ez_im"
+                                   : "frequency_hz,x_m,y_m,z_m,excited_port,h_abs,hx_re,hx_im,hy_re,hy_im,hz_re,hz_im",
+                               &csv));
+    const koshi_axis *axes = answers->problem->mesh.axes;
+    for (int f = 0; f < map->output->frequencies.count; f++) {
+        size_t node = 0;
+        KOSHI_FOR_NODES (at, map) {
+            NUMBERS(&csv, map->output->frequencies.values[f], axes[0].nodes[at[0]], axes[1].nodes[at[1]],
+                    axes[2].nodes[at[2]], koshi_excited_port(answers, map->run), koshi_field_magnitude(map, f, node));
+            for (int a = 0; a < 3; a++)
+                NUMBERS(&csv, crealf(koshi_field_at(map, f, a, node)), cimagf(koshi_field_at(map, f, a, node)));
+            koshi_csv_end_row(&csv);
+            node++;
+        }
+    }
+    return koshi_csv_commit(&csv);
+}
+
+koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_model *model = &answers->problem->model;
+    if (model->ports.count)
+        KOSHI_TRY(write_ports(answers, folder));
+    if (koshi_has_lines(answers))
+        KOSHI_TRY(write_lines(answers, folder));
+    if (model->probes.count)
+        KOSHI_TRY(write_probes(answers, folder));
+    if (answers->cross_sections)
+        KOSHI_TRY(write_cross_sections(answers, folder));
+    if (answers->pattern_count) {
+        KOSHI_TRY(write_far_field(answers, folder));
+        KOSHI_TRY(write_peaks(answers, folder));
+    }
+    for (int m = 0; m < answers->map_count; m++)
+        KOSHI_TRY(write_map(answers, &answers->maps[m], folder));
+    return write_histories(answers, folder);
+}

@@ -1,0 +1,64 @@
+/* The S matrix as a Touchstone file: version 1, or version 2 where the ports' references differ. */
+#include "postproc/fdtd/writers.h"
+
+#include <stdlib.h>
+
+static int compare_frequencies(const void *a, const void *b) {
+    const double first = **(const double *const *)a, second = **(const double *const *)b;
+    return (first > second) - (first < second);
+}
+
+/* The format wants each frequency once, rising. */
+static int rising_order(const koshi_values *frequencies, const double **order) {
+    for (int f = 0; f < frequencies->count; f++)
+        order[f] = &frequencies->values[f];
+    qsort(order, (size_t)frequencies->count, sizeof(double *), compare_frequencies);
+    int distinct = 1;
+    for (int f = 1; f < frequencies->count; f++)
+        if (*order[f] > *order[distinct - 1] * (1 + 1e-11))
+            order[distinct++] = order[f];
+    return distinct;
+}
+
+koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *folder) {
+    const koshi_lumped *ports = answers->problem->model.ports.items;
+    const int n = answers->problem->model.ports.count;
+    if (!answers->scattering)
+        return KOSHI_OK;
+    const double **order = koshi_allocate(answers->arena, (size_t)answers->frequencies.count, sizeof(double *));
+    KOSHI_NEED(order);
+    const int count = rising_order(&answers->frequencies, order);
+    bool mixed = false;
+    for (int p = 1; p < n; p++)
+        mixed = mixed || ports[p].impedance != ports[0].impedance;
+
+    koshi_text text = {.arena = answers->arena};
+    koshi_append(&text, "! S-parameters from koshi\n");
+    for (int p = 0; p < n; p++)
+        if (ports[p].type == KOSHI_PORT_WAVEGUIDE)
+            koshi_append(&text, "! The waves at waveguide port %d refer to its own mode, not to the resistance below\n",
+                         p + 1);
+    koshi_append(&text, "%s# Hz S RI R %.12g\n", mixed ? "[Version] 2.0\n" : "", ports[0].impedance);
+    if (mixed) {
+        koshi_append(&text, "[Number of Ports] %d\n%s[Number of Frequencies] %d\n[Reference]", n,
+                     n == 2 ? "[Two-Port Data Order] 21_12\n" : "", count);
+        for (int p = 0; p < n; p++)
+            koshi_append(&text, " %.12g", ports[p].impedance);
+        koshi_append(&text, "\n[Network Data]\n");
+    }
+    for (int f = 0; f < count; f++) {
+        const double complex *s = answers->scattering + (order[f] - answers->frequencies.values) * n * n;
+        koshi_append(&text, "%.12g", *order[f]);
+        for (int entry = 0; entry < n * n;
+             entry++) { /* two ports go by columns; more go by rows, four entries to a line */
+            const double complex value = s[n == 2 ? entry % 2 * 2 + entry / 2 : entry];
+            koshi_append(&text, "%s %.12g %.12g", n > 2 && entry > 0 && entry % n % 4 == 0 ? "\n " : "", creal(value),
+                         cimag(value));
+        }
+        koshi_append(&text, "\n");
+    }
+    koshi_append(&text, "%s", mixed ? "[End]\n" : "");
+    char name[40];
+    snprintf(name, sizeof name, "sparameters.s%dp", n);
+    return koshi_folder_write(folder, name, &text);
+}

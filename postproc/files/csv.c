@@ -1,0 +1,59 @@
+#include "postproc/files/csv.h"
+
+#include "common/decimal.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+koshi_status koshi_csv_create(koshi_folder *folder, const char *name, const char *header, koshi_csv *csv) {
+    csv->diag = folder->arena->diag;
+    csv->in_row = false;
+    KOSHI_TRY(koshi_folder_create(folder, name, &csv->file));
+    if (header)
+        fprintf(csv->file.stream, "%s\n", header);
+    return KOSHI_OK;
+}
+
+static FILE *next_cell(koshi_csv *csv) {
+    if (csv->in_row)
+        fputc(',', csv->file.stream);
+    csv->in_row = true;
+    return csv->file.stream;
+}
+
+void koshi_csv_number(koshi_csv *csv, double value) {
+    FILE *stream = next_cell(csv);
+    if (isfinite(value))
+        koshi_print_number(stream, value);
+}
+
+void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count) {
+    for (size_t v = 0; v < count; v++)
+        koshi_csv_number(csv, values[v]);
+}
+
+void koshi_csv_text(koshi_csv *csv, const char *text) {
+    FILE *stream = next_cell(csv);
+    char *after_number;
+    (void)strtod(text, &after_number);
+    const char first = text[strspn(text, " \t\r\n")];
+    const bool formula = first && strchr("=+-@", first) && *after_number;
+    const bool quoted = formula || text[strcspn(text, ",;\"\t\r\n")];
+    fputs(formula ? "\"'" : quoted ? "\"" : "", stream);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', stream);
+        fputc(*text, stream);
+    }
+    fputs(quoted ? "\"" : "", stream);
+}
+
+void koshi_csv_end_row(koshi_csv *csv) {
+    fputc('\n', csv->file.stream);
+    csv->in_row = false;
+}
+
+koshi_status koshi_csv_commit(koshi_csv *csv) {
+    return koshi_file_commit(&csv->file, csv->diag);
+}

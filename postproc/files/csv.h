@@ -1,0 +1,26 @@
+/* Writes CSV tables that spreadsheets open safely. */
+#ifndef KOSHI_POSTPROC_FILES_CSV_H
+#define KOSHI_POSTPROC_FILES_CSV_H
+
+#include "postproc/files/folder.h"
+
+typedef struct {
+    koshi_file file;
+    koshi_diagnostics *diag;
+    bool in_row;
+} koshi_csv;
+
+/* `header` is the first row, without its line end; NULL leaves it to the caller. */
+koshi_status koshi_csv_create(koshi_folder *folder, const char *name, const char *header, koshi_csv *csv);
+
+/* Twelve digits. A value that is not finite leaves the cell empty. */
+void koshi_csv_number(koshi_csv *csv, double value);
+void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count);
+
+/* Text that a spreadsheet would run as a formula gets an apostrophe in front. */
+void koshi_csv_text(koshi_csv *csv, const char *text);
+
+void koshi_csv_end_row(koshi_csv *csv);
+koshi_status koshi_csv_commit(koshi_csv *csv);
+
+#endif

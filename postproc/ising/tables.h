@@ -1,0 +1,23 @@
+/* The tables of an Ising run, and its numbers as text. */
+#ifndef KOSHI_POSTPROC_ISING_TABLES_H
+#define KOSHI_POSTPROC_ISING_TABLES_H
+
+#include "postproc/ising/estimates.h"
+#include "postproc/report/report.h"
+
+koshi_status koshi_ising_write_observables(koshi_folder *folder, const koshi_ising_result *rows, int count);
+koshi_status koshi_ising_write_history(koshi_folder *folder, const koshi_ising_series *series, int count);
+
+/* "-1.4533(12)": the error in the last two digits. */
+koshi_label koshi_with_error(double value, double error);
+
+/* "32 x 32" */
+koshi_label koshi_ising_shape(const koshi_ising_setting *setting);
+
+/* The main columns, of at most a screenful of evenly chosen rows on the terminal. */
+void koshi_ising_list_rows(koshi_report *report, koshi_text *headline, const koshi_ising_result *rows, int count);
+
+/* Whether row `index` of `count` is among at most `most` evenly spaced ones, which include both ends. */
+bool koshi_is_among_even_few(int index, int count, int most);
+
+#endif
