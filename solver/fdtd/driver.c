@@ -1,0 +1,209 @@
+#include "solver/fdtd/driver.h"
+
+#include "postproc/fdtd/pictures.h"
+#include "solver/fdtd/placement.h"
+#include "solver/fdtd/study.h"
+
+#include <string.h>
+
+koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation, koshi_device *device,
+                                       koshi_problem **out) {
+    KOSHI_NEW(job->arena, *out, 1);
+    KOSHI_TRY(koshi_outline_varied_problem(&job->scope, job->input.root, variation, *out));
+    if (device) /* before painting, which takes memory itself; and after, when the poles are known */
+        KOSHI_TRY(koshi_place_fdtd(job, *out, device));
+    KOSHI_TRY(koshi_complete_problem(*out, job->options.device.threads));
+    return device && (*out)->plan.grid.pole_count ? koshi_place_fdtd(job, *out, device) : KOSHI_OK;
+}
+
+koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_problem **out) {
+    return koshi_prepare_varied_fdtd(job, (koshi_variation){0}, device, out);
+}
+
+koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
+                                  koshi_answers *out) {
+    memcpy(recording->band, problem->model.variation.band, sizeof recording->band);
+    recording->refinement = problem->model.variation.refinement;
+    KOSHI_TRY(koshi_save_recording(&job->folder, KOSHI_RECORDING_FILE, recording));
+    return koshi_work_out_answers(problem, recording, job->options.device.threads, out);
+}
+
+koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *out) {
+    koshi_problem *problem;
+    koshi_recording *recording;
+    koshi_variation variation = koshi_recorded_variation(path);
+    variation.folder = job->folder.path;
+    KOSHI_TRY(koshi_prepare_varied_fdtd(job, variation, NULL, &problem));
+    KOSHI_NEW(job->arena, recording, 1);
+    KOSHI_TRY(koshi_load_recording(path, problem, recording));
+    snprintf(job->device, sizeof job->device, "%s", recording->device);
+    job->setup_s = recording->setup_s;
+    job->solve_s = recording->solve_s;
+    job->started -= job->setup_s + job->solve_s;
+    const koshi_model *model = &problem->model;
+    if (fmin(koshi_pulse_strength(&recording->pulse, model->lowest_frequency),
+             koshi_pulse_strength(&recording->pulse, model->highest_frequency)) < 1e-3)
+        koshi_warn(job->arena->diag, koshi_where(job->input.root, "frequencies"),
+                   "the pulse that was solved has almost no energy at one end of this band, so results there are "
+                   "noise; solve it with 'koshi run'");
+    return koshi_work_out_answers(problem, recording, job->options.device.threads, out);
+}
+
+static double total_steps(const koshi_recording *recording) {
+    double steps = 0;
+    for (int run = 0; run < recording->run_count; run++)
+        steps += recording->runs[run].steps;
+    return steps;
+}
+
+typedef struct {
+    const koshi_answers *answers;
+    koshi_summary_fields *add_more;
+    const void *context;
+} summary;
+
+static void add_summary_fields(koshi_json *json, const void *context) {
+    const summary *own = context;
+    const koshi_answers *answers = own->answers;
+    const koshi_mesh *mesh = &answers->problem->mesh;
+    koshi_json_numbers(json, "cells", (double[]){mesh->axes[0].cells, mesh->axes[1].cells, mesh->axes[2].cells}, 3);
+    koshi_json_number(json, "steps", total_steps(answers->recording));
+    koshi_json_number(json, "dt_s", answers->recording->dt);
+    koshi_json_number(json, "cells_per_s",
+                      koshi_cell_count(mesh) * total_steps(answers->recording) / answers->recording->solve_s);
+    koshi_json_number(json, "memory_bytes", answers->recording->memory_bytes);
+    koshi_json_text(json, "rules", answers->problem->model.openfdtd ? "openfdtd" : "accurate");
+    if (answers->problem->model.ports.count) {
+        koshi_json_number(json, "passivity", answers->power_gain);
+        koshi_json_number(json, "reciprocity_error", answers->asymmetry);
+    }
+    if (own->add_more)
+        own->add_more(json, own->context);
+}
+
+/* Copies the shapes' files into the folder, so that its results can be redone wherever it is moved. */
+static koshi_status copy_attachments(koshi_job *job, const koshi_model *model) {
+    for (int n = 0; n < model->attachments.count; n++) {
+        const koshi_attachment *file = &model->attachments.items[n];
+        koshi_text bytes;
+        KOSHI_TRY(koshi_read_file(job->arena, file->path, KOSHI_MAX_ATTACHMENT_BYTES, KOSHI_NOWHERE, &bytes));
+        KOSHI_TRY(koshi_folder_write(&job->folder, file->copy, &bytes));
+        koshi_free(job->arena, bytes.data);
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status write_ofd_logs(koshi_job *job, const koshi_answers *answers) {
+    const koshi_ofd_logs logs = {job->input.title, "feed.log", "point.log", koshi_seconds() - job->started};
+    koshi_text log = {.arena = job->arena};
+    koshi_compose_ofd_log(answers, &logs, &log);
+    KOSHI_TRY(koshi_folder_write(&job->folder, "ofd.log", &log));
+    KOSHI_TRY(koshi_write_signal_logs(answers, &logs, &job->folder));
+    return koshi_write_field_logs(answers, &job->folder);
+}
+
+koshi_status koshi_publish_fdtd_with(koshi_job *job, const koshi_answers *answers, koshi_summary_fields *add_fields,
+                                     const void *context) {
+    const koshi_recording *recording = answers->recording;
+    bool converged = true;
+    for (int run = 0; run < recording->run_count; run++)
+        converged = converged && recording->runs[run].converged;
+    const koshi_label speed = koshi_with_prefix(
+        koshi_cell_count(&answers->problem->mesh) * total_steps(recording) / recording->solve_s, "cell/s");
+    koshi_append(&job->headline, "%s: %s %.0f steps, %.3g s on %s, %s\n", job->input.title,
+                 converged ? "converged in" : "stopped at the step limit after", total_steps(recording),
+                 recording->solve_s, job->device, speed.text);
+    koshi_report_fact(&job->report, converged ? "Converged" : "Stopped at the step limit", "%.0f steps",
+                      total_steps(recording));
+    koshi_report_fact(&job->report, "Solved in", "%.3g s, %s", recording->solve_s, speed.text);
+
+    if (job->sweep)
+        KOSHI_TRY(koshi_keep_curves(job, answers));
+    KOSHI_TRY(copy_attachments(job, &answers->problem->model));
+    KOSHI_TRY(koshi_write_tables(answers, &job->folder));
+    KOSHI_TRY(koshi_write_touchstone(answers, &job->folder));
+    KOSHI_TRY(koshi_write_vtk_fields(answers, &job->folder));
+    KOSHI_TRY(koshi_write_hdf5(answers, &job->folder));
+    if (job->input.is_ofd)
+        KOSHI_TRY(write_ofd_logs(job, answers));
+    KOSHI_TRY(koshi_draw_answers(answers, &job->report, &job->headline));
+    return koshi_job_finish(job, converged ? "converged" : "max_steps", add_summary_fields,
+                            &(summary){answers, add_fields, context});
+}
+
+koshi_status koshi_publish_fdtd(koshi_job *job, const koshi_answers *answers) {
+    return koshi_publish_fdtd_with(job, answers, NULL, NULL);
+}
+
+static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi_device device, bool draw) {
+    const koshi_axis *axes = problem->mesh.axes;
+    const double likely = koshi_likely_steps(problem);
+    snprintf(job->device, sizeof job->device, "%s", koshi_device_kind_name(device.kind));
+    koshi_append(&job->headline, "%s: %d x %d x %d cells, time step %s, at most %d steps", job->input.title,
+                 axes[0].cells, axes[1].cells, axes[2].cells, koshi_with_prefix(problem->mesh.dt, "s").text,
+                 problem->step_limit);
+    if (problem->excitations > 1)
+        koshi_append(&job->headline, " for each of %d ports", problem->excitations);
+    koshi_append(&job->headline, "\nneeds %s, and on %s roughly %.2g s (%.2g s at the step limit)\n",
+                 koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text, job->device,
+                 koshi_expected_seconds(problem, device, likely),
+                 koshi_expected_seconds(problem, device, problem->step_limit));
+    koshi_describe_cells(problem, &job->headline);
+    if (!draw)
+        return koshi_text_status(&job->headline);
+    KOSHI_TRY(koshi_job_open_results(job));
+    KOSHI_TRY(koshi_draw_model(problem, device.threads, &job->report));
+    job->setup_s = koshi_seconds() - job->started;
+    return koshi_job_finish(job, "complete", NULL, NULL);
+}
+
+static koshi_status check(koshi_job *job) {
+    koshi_problem *problem;
+    koshi_device device;
+    KOSHI_TRY(koshi_prepare_fdtd(job, &device, &problem));
+    koshi_search search;
+    if (problem->model.optimize.origin.node)
+        KOSHI_TRY(koshi_read_search(&problem->model, &search));
+    return describe(job, problem, device, job->options.output != NULL);
+}
+
+static koshi_status run(koshi_job *job) {
+    koshi_problem *problem;
+    koshi_device device;
+    koshi_recording recording;
+    koshi_answers answers;
+    KOSHI_TRY(koshi_prepare_fdtd(job, &device, &problem));
+    if (problem->model.plots.geometry_only) {
+        koshi_warn(job->arena->diag, koshi_where(job->input.root, "plots"),
+                   "the file asks for the geometry only, so nothing was solved; remove this setting to solve it");
+        return describe(job, problem, device, true);
+    }
+    KOSHI_TRY(koshi_solve_fdtd(job, problem, device, koshi_job_open_results, &recording));
+    KOSHI_TRY(koshi_keep_recording(job, problem, &recording, &answers));
+    return koshi_publish_fdtd(job, &answers);
+}
+
+/* Spares the input, and what a search or a refinement wrote, none of which `post` can make again. */
+static koshi_status clear_results(koshi_job *job, const koshi_model *model) {
+    static const char *const lasting[] = {"input.yaml",   "input.ofd",          "settings.txt",
+                                          "summary.json", KOSHI_RECORDING_FILE, KOSHI_STUDY_FILES};
+    const char **spared;
+    KOSHI_NEW(job->arena, spared, KOSHI_COUNT(lasting) + (size_t)model->attachments.count + 1);
+    memcpy(spared, lasting, sizeof lasting);
+    for (int n = 0; n < model->attachments.count; n++)
+        spared[KOSHI_COUNT(lasting) + (size_t)n] = model->attachments.items[n].copy;
+    if (!job->sweep)
+        KOSHI_TRY(koshi_folder_clear(&job->folder, spared));
+    return koshi_job_store_input(job);
+}
+
+static koshi_status post(koshi_job *job) {
+    const char *path = koshi_format(job->arena, "%s/" KOSHI_RECORDING_FILE, job->folder.path);
+    KOSHI_NEED(path);
+    koshi_answers answers;
+    KOSHI_TRY(koshi_recall_fdtd(job, path, &answers));
+    KOSHI_TRY(clear_results(job, &answers.problem->model));
+    return koshi_publish_fdtd(job, &answers);
+}
+
+const koshi_driver koshi_fdtd_driver = {&koshi_fdtd_schema, run, check, post, &koshi_fdtd_sweeper};

@@ -1,0 +1,74 @@
+#include "solver/fdtd/placement.h"
+
+#include "common/numbers.h"
+#include "common/system.h"
+#include "kernels/gpu/gpu.h"
+
+#include <math.h>
+
+double koshi_likely_steps(const koshi_problem *problem) {
+    const double settling =
+        6 * (problem->pulse.end + koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0) / problem->mesh.dt;
+    return problem->model.run.decay > 0 ? fmin(problem->step_limit, settling) : problem->step_limit;
+}
+
+double koshi_expected_seconds(const koshi_problem *problem, koshi_device device, double steps) {
+    static const struct {
+        double start_s, step_s, slots_per_s;
+    } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 3e8},
+                  [KOSHI_DEVICE_REFERENCE] = {0, 0, 1e7},
+                  [KOSHI_DEVICE_CUDA] = {0.6, 6e-6, 4e10},
+                  [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 8e9}};
+    const double slots = (double)problem->mesh.volume;
+    const double threads =
+        device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : 1;
+    return speeds[device.kind].start_s +
+           problem->excitations * steps *
+               (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * threads));
+}
+
+static koshi_status require_room(const koshi_problem *problem, double needed, double supply, const char *holder) {
+    if (needed <= supply)
+        return KOSHI_OK;
+    const koshi_axis *axes = problem->mesh.axes;
+    const double monitors = 8 * (double)problem->plan.spectra_size, shrink = cbrt(0.9 * supply / needed);
+    return koshi_refuse(koshi_diagnostics_of(problem),
+                        koshi_where(problem->model.origin.node, monitors > needed / 2 ? "outputs" : "mesh"),
+                        "the model needs %.3g GB (%.2g GB of it for the outputs), but %s has %.3g GB; a mesh of about "
+                        "%.0f x %.0f x %.0f cells would fit",
+                        needed / 1e9, monitors / 1e9, holder, supply / 1e9, floor(axes[0].cells * shrink),
+                        floor(axes[1].cells * shrink), floor(axes[2].cells * shrink));
+}
+
+/* The first real GPU that has room, if starting it pays. Looking for one takes time too, so small jobs do not. */
+static koshi_device choose_device(const koshi_problem *problem, koshi_device cpu) {
+    const double steps = koshi_likely_steps(problem);
+    for (koshi_device gpu = {KOSHI_DEVICE_CUDA, 0, cpu.threads}; gpu.kind <= KOSHI_DEVICE_OPENCL;
+         gpu.kind++, gpu.index = 0) {
+        koshi_gpu_properties about;
+        for (; koshi_expected_seconds(problem, gpu, steps) < koshi_expected_seconds(problem, cpu, steps) &&
+               koshi_gpu_describe(gpu.kind, gpu.index, koshi_diagnostics_of(problem), &about) == KOSHI_OK;
+             gpu.index++)
+            if (!about.is_processor && koshi_plan_bytes(&problem->plan) < 0.95 * about.memory)
+                return gpu;
+    }
+    return cpu;
+}
+
+koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device wanted, koshi_device *out) {
+    *out = wanted.kind == KOSHI_DEVICE_AUTO
+               ? choose_device(problem, (koshi_device){KOSHI_DEVICE_CPU, 0, wanted.threads})
+               : wanted;
+    const double ids = 6 * (double)problem->mesh.volume, whole = koshi_plan_bytes(&problem->plan);
+    double results = 0; /* as recorded, and again as shown */
+    for (int r = 0; r < problem->region_count; r++)
+        results += 2 * 3 * 8.0 * problem->excitations * problem->regions[r].frequencies.count *
+                   problem->regions[r].patches->size[0] * problem->regions[r].patches->size[1] *
+                   problem->regions[r].patches->size[2];
+    if (out->kind < KOSHI_DEVICE_CUDA)
+        return require_room(problem, whole + results, koshi_available_memory(), "this machine");
+    koshi_gpu_properties about;
+    KOSHI_TRY(koshi_gpu_describe(out->kind, out->index, koshi_diagnostics_of(problem), &about));
+    KOSHI_TRY(require_room(problem, whole, about.memory, about.name));
+    return require_room(problem, ids + results, koshi_available_memory(), "this machine");
+}

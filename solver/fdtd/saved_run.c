@@ -1,0 +1,147 @@
+#include "solver/fdtd/saved_run.h"
+
+#include "common/numbers.h"
+
+#include <string.h>
+#include <zlib.h>
+
+/* Up to the end of the last member: the padding after it holds anything. */
+#define HASH_EACH(hash, items, count, last_member)                                                                     \
+    for (int item = 0; item < (count); item++)                                                                         \
+    (hash) =                                                                                                           \
+        koshi_hash(hash, &(items)[item], offsetof(__typeof__(*(items)), last_member) + sizeof((items)->last_member))
+
+static uint64_t hash_number(uint64_t hash, double number) {
+    unsigned char bytes[sizeof number];
+    memcpy(bytes, &number, sizeof number);
+    return koshi_hash(hash, bytes, sizeof bytes);
+}
+
+uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
+    const koshi_plan *plan = &problem->plan;
+    const koshi_grid *grid = &plan->grid;
+    const double facts[] = {grid->size[0],
+                            grid->size[1],
+                            grid->size[2],
+                            problem->mesh.dt,
+                            problem->pulse.rate,
+                            problem->pulse.middle,
+                            problem->pulse.carrier,
+                            problem->check_every,
+                            problem->first_check,
+                            problem->sample_interval,
+                            problem->signal_count,
+                            problem->model.run.decay,
+                            (double)crc32_z(0, plan->ids, 6 * (size_t)grid->volume)};
+    uint64_t hash = KOSHI_HASH_START;
+    for (size_t f = 0; f < KOSHI_COUNT(facts); f++)
+        hash = hash_number(hash, facts[f]);
+    hash = koshi_hash(hash, grid->mur, sizeof grid->mur);
+    hash = koshi_hash(hash, grid->periodic, sizeof grid->periodic);
+    hash = koshi_hash(hash, grid->wave, sizeof grid->wave);
+    hash = koshi_hash(hash, plan->tables.lines, 3 * KOSHI_LINES * (size_t)grid->line_stride * sizeof(float));
+    hash = koshi_hash(hash, problem->monitor_frequencies, (size_t)plan->frequency_count * sizeof(double));
+    HASH_EACH(hash, plan->tables.media, 2 * KOSHI_IDS, layer_rate);
+    HASH_EACH(hash, plan->tables.poles, KOSHI_IDS * grid->pole_count, used);
+    HASH_EACH(hash, plan->tables.edges, grid->edge_count, update);
+    HASH_EACH(hash, plan->monitors, plan->monitor_count, weight);
+    for (int p = 0; p < problem->model.ports.count; p++)
+        hash = hash_number(hash_number(hash, problem->model.ports.items[p].amplitude),
+                           problem->model.ports.items[p].delay);
+    return hash;
+}
+
+static koshi_status transfer_piece(koshi_archive *archive, koshi_stepper *stepper, const koshi_piece *piece,
+                                   float *buffer) {
+    const koshi_packed packed = {buffer};
+    if (!archive->reading)
+        KOSHI_TRY(koshi_stepper_move(stepper, piece, 1, packed, false));
+    koshi_archive_bytes(archive, buffer, (size_t)koshi_piece_floats(piece) * sizeof(float));
+    KOSHI_TRY(archive->status);
+    return archive->reading ? koshi_stepper_move(stepper, piece, 1, packed, true) : KOSHI_OK;
+}
+
+/* A few planes at a time. The order in the file is that of the whole part, however it is cut. */
+static koshi_status transfer_part(koshi_archive *archive, koshi_stepper *stepper, const koshi_piece *whole,
+                                  float *buffer, koshi_index room) {
+    const koshi_index floats = koshi_piece_floats(whole);
+    if (floats <= room)
+        return floats ? transfer_piece(archive, stepper, whole, buffer) : KOSHI_OK;
+    const int planes = whole->box.high[0] - whole->box.low[0];
+    const int at_once = (int)(room / (floats / whole->values / planes));
+    koshi_piece piece = *whole;
+    piece.values = 1;
+    for (piece.first_value = 0; piece.first_value < whole->values; piece.first_value++)
+        for (piece.box.low[0] = whole->box.low[0]; piece.box.low[0] < whole->box.high[0]; piece.box.low[0] += at_once) {
+            piece.box.high[0] = koshi_min(whole->box.high[0], piece.box.low[0] + at_once);
+            KOSHI_TRY(transfer_piece(archive, stepper, &piece, buffer));
+        }
+    return KOSHI_OK;
+}
+
+static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run *saved) {
+    enum { BUFFER_FLOATS = 1 << 18 };
+    const koshi_plan *plan = &saved->problem->plan;
+    const koshi_index room = 2 * plan->grid.stride[0] + BUFFER_FLOATS;
+    const int first_monitor = koshi_first_monitor_part(plan);
+    float *buffer;
+    KOSHI_NEW(archive->arena, buffer, room);
+    koshi_status status = KOSHI_OK;
+    for (int part = saved->closed ? first_monitor : 0; part < first_monitor + plan->monitor_count && status == KOSHI_OK;
+         part++) {
+        const koshi_piece whole = koshi_whole_part(plan, part);
+        status = transfer_part(archive, saved->stepper, &whole, buffer, room);
+    }
+    koshi_free(archive->arena, buffer);
+    return status;
+}
+
+static koshi_status transfer_head(koshi_archive *archive, void *context) {
+    koshi_saved_run *saved = context;
+    const koshi_problem *problem = saved->problem;
+    koshi_run_record *run = saved->run;
+    int form = (int)saved->stepper->form;
+    int *const counts[] = {&saved->closed, &form, &run->steps, &run->converged, &run->test_count};
+    for (size_t c = 0; c < KOSHI_COUNT(counts); c++)
+        KOSHI_ARCHIVE(archive, *counts[c]);
+    KOSHI_ARCHIVE(archive, saved->seconds);
+    KOSHI_TRY(archive->status);
+    if (run->steps > problem->step_limit)
+        return koshi_refuse(archive->arena->diag, koshi_where(problem->model.origin.node, "run"),
+                            "the checkpoint is at step %d, past the limit of %d; raise the limit, or run without "
+                            "--resume",
+                            run->steps, problem->step_limit);
+    if (saved->closed || koshi_forms_agree(&problem->plan.grid, (koshi_form)form, saved->stepper->form))
+        return KOSHI_OK;
+    return koshi_refuse(archive->arena->diag, KOSHI_NOWHERE,
+                        "the checkpoint was written on %s, and %s keeps its fields in another form; name the same kind "
+                        "of device with --device, or run without --resume",
+                        form == KOSHI_FORM_HOST  ? "the CPU"
+                        : form == KOSHI_FORM_GPU ? "a GPU that stepped in place"
+                                                 : "a GPU with the CUDA pipeline",
+                        saved->stepper->description);
+}
+
+koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context) {
+    const koshi_saved_run *saved = context;
+    koshi_run_record *run = saved->run;
+    KOSHI_TRY(transfer_head(archive, context));
+    run->tests = koshi_archive_array(archive, run->tests, (size_t)run->test_count, sizeof *run->tests);
+    run->signals = koshi_archive_array(archive, run->signals, (size_t)run->steps,
+                                       (size_t)saved->problem->signal_count * sizeof(double));
+    for (int t = 0; archive->status == KOSHI_OK && t < run->test_count; t++)
+        if (!(run->tests[t].steps >= 0 && run->tests[t].steps <= run->steps))
+            archive->status = KOSHI_EIO;
+    KOSHI_TRY(archive->status);
+    return transfer_state(archive, saved);
+}
+
+koshi_status koshi_judge_saved_runs(koshi_folder *folder, const koshi_problem *problem, uint64_t fingerprint,
+                                    koshi_stepper *stepper) {
+    koshi_saved_run saved = {problem, stepper, &(koshi_run_record){0}};
+    for (int excitation = 0; excitation < problem->excitations; excitation++)
+        if (koshi_has_checkpoint(folder, KOSHI_EXCITATION_STEM, excitation))
+            KOSHI_TRY(koshi_peek_at_checkpoint(
+                &(koshi_checkpoint){folder, KOSHI_EXCITATION_STEM, excitation, fingerprint, transfer_head, &saved}));
+    return KOSHI_OK;
+}

@@ -1,0 +1,29 @@
+/* One excitation as a checkpoint: what it has recorded so far, and the back end's state. */
+#ifndef KOSHI_SOLVER_FDTD_SAVED_RUN_H
+#define KOSHI_SOLVER_FDTD_SAVED_RUN_H
+
+#include "kernels/backend.h"
+#include "postproc/fdtd/recording.h"
+#include "solver/checkpoint.h"
+
+#define KOSHI_EXCITATION_STEM "excitation"
+
+typedef struct {
+    const koshi_problem *problem;
+    koshi_stepper *stepper;
+    koshi_run_record *run;
+    double seconds; /* spent on it so far */
+    int closed;     /* the run is over and its spectra are final, so the fields are left out */
+} koshi_saved_run;
+
+/* A hash of all that decides the fields and what is recorded of them, but for when the run stops. */
+uint64_t koshi_problem_fingerprint(const koshi_problem *problem);
+
+/* For koshi_checkpoint.transfer; the context is a koshi_saved_run. */
+koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context);
+
+/* Refuses the verified checkpoints in a folder if this stepper could not go on from them. */
+koshi_status koshi_judge_saved_runs(koshi_folder *folder, const koshi_problem *problem, uint64_t fingerprint,
+                                    koshi_stepper *stepper);
+
+#endif

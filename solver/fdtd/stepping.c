@@ -1,0 +1,362 @@
+#include "solver/fdtd/stepping.h"
+
+#include "common/system.h"
+#include "kernels/sample.h"
+#include "solver/fdtd/saved_run.h"
+#include "solver/job.h"
+
+typedef struct {
+    const koshi_problem *problem;
+    koshi_stepper *stepper;
+    const koshi_stepping *stepping;
+    uint64_t *fingerprint; /* 0 until a checkpoint needs it */
+    koshi_checkpoint_clock *clock;
+    bool hands_over; /* the end of the run must be left as a checkpoint */
+    bool closed;     /* the spectra are final */
+    int excitation;
+    koshi_run_record *run;
+    float *timeline, *phases, *records;
+    int longest_batch;
+    double started, peak[2], peak_while_driven;
+    double level; /* of the fields at the last test, over their peak */
+} time_loop;
+
+/* Multiplies the monitors' next sample, taken after `steps` steps, by `weight` exp(-j omega t). */
+static void set_phases(const time_loop *loop, int sample, int steps, double weight) {
+    const koshi_problem *problem = loop->problem;
+    float *phase = loop->phases + 4 * (size_t)sample * (size_t)problem->plan.frequency_count;
+    for (int field = 0; field < 2; field++)
+        for (int f = 0; f < problem->plan.frequency_count; f++) {
+            const double angle =
+                2 * KOSHI_PI * problem->monitor_frequencies[f] * (steps - 0.5 * field) * problem->mesh.dt;
+            *phase++ = (float)(weight * cos(angle));
+            *phase++ = (float)(-weight * sin(angle));
+        }
+}
+
+/* Samples keep in step with the stop tests, so that batches repeat. */
+static int steps_since_sample(const koshi_problem *problem, int steps) {
+    const int interval = problem->sample_interval;
+    return (steps - problem->first_check % interval + interval) % interval;
+}
+
+static koshi_status take_steps(time_loop *loop, int steps) {
+    const koshi_problem *problem = loop->problem;
+    koshi_run_record *run = loop->run;
+    const int width = koshi_timeline_width(&problem->plan.grid), interval = problem->sample_interval;
+    koshi_batch batch = {steps, loop->timeline,
+                         problem->plan.grid.wave_count &&
+                             run->steps * problem->mesh.dt <= problem->pulse.end + problem->mesh.dt,
+                         .phases = loop->phases, .records = loop->records};
+    for (int step = 0; step < steps; step++)
+        koshi_fill_moment(problem, loop->excitation, run->steps + step, loop->timeline + step * width);
+    if (problem->plan.monitor_count) {
+        batch.sample_interval = interval;
+        batch.first_sample = interval - steps_since_sample(problem, run->steps);
+        for (int after = batch.first_sample; after <= steps; after += interval)
+            set_phases(loop, batch.samples++, run->steps + after, interval);
+    }
+    KOSHI_TRY(loop->stepper->backend->advance(loop->stepper, &batch));
+    const size_t signals = (size_t)problem->signal_count;
+    KOSHI_NEED(run->signals = koshi_reserve(problem->model.scope.arena, run->signals,
+                                            (size_t)(run->steps + steps) * signals, sizeof(double)));
+    for (int step = 0; step < steps; step++, run->steps++)
+        koshi_read_signals(problem, loop->timeline + step * width,
+                           loop->records + 2 * (size_t)step * (size_t)problem->plan.grid.edge_count,
+                           run->signals + (size_t)run->steps * signals);
+    return KOSHI_OK;
+}
+
+/* The samples stand for half an interval past the last of them. The final fields make that up to the true end. */
+static koshi_status close_sums(time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    if (problem->plan.monitor_count == 0)
+        return KOSHI_OK;
+    set_phases(loop, 0, loop->run->steps,
+               steps_since_sample(problem, loop->run->steps) - (problem->sample_interval - 1) / 2.0);
+    return loop->stepper->backend->advance(loop->stepper,
+                                           &(koshi_batch){.samples = 1, .sample_interval = 1, .phases = loop->phases});
+}
+
+/* The middle of the region where E has overflowed, or else the place where it is largest. */
+static koshi_status find_blow_up(const time_loop *loop, int node[3]) {
+    const koshi_problem *problem = loop->problem;
+    const koshi_grid *grid = &problem->plan.grid;
+    float *plane;
+    KOSHI_NEW(problem->model.scope.arena, plane, grid->stride[0]);
+    double largest = -1, overflowed = 0, slot[3] = {0, 0, 0};
+    for (int i = 0; i < 3 * grid->size[0]; i++) {
+        KOSHI_TRY(loop->stepper->backend->read_plane(loop->stepper, i % 3, i / 3, plane));
+        for (koshi_index n = 0; n < grid->stride[0]; n++) {
+            const koshi_index at[3] = {i / 3, n / grid->size[2], n % grid->size[2]};
+            overflowed += !isfinite(plane[n]);
+            const double share = !isfinite(plane[n]) ? 1 / overflowed : overflowed == 0 && fabsf(plane[n]) > largest;
+            largest = fmax(largest, fabsf(plane[n]));
+            for (int p = 0; p < 3 && share > 0; p++)
+                slot[p] += share * ((double)at[p] - slot[p]);
+        }
+    }
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &problem->mesh.axes[a];
+        node[a] = koshi_clamp((int)round(slot[axis->plan_axis]) - axis->first, 0, axis->cells);
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_explain_divergence(const koshi_problem *problem, const int blow_up[4]) {
+    const int *node = blow_up;
+    double place[3];
+    bool at_wall = false;
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &problem->mesh.axes[a];
+        place[a] = axis->nodes[node[a]];
+        at_wall = at_wall || (node[a] <= 1 && axis->wall[0] <= KOSHI_WALL_PML) ||
+                  (node[a] >= axis->cells - 1 && axis->wall[1] <= KOSHI_WALL_PML);
+    }
+    const koshi_material *material =
+        &problem->model.materials.items[problem->media.blends[KOSHI_E][koshi_id_at(problem, 0, node)].material[0]];
+    const double unit = problem->model.scope.unit[KOSHI_LENGTH];
+    const bool suspect = koshi_material_is_dispersive(material);
+    return koshi_fail(
+        koshi_diagnostics_of(problem), KOSHI_EDIVERGED,
+        suspect ? material->origin.node->where : koshi_where(problem->model.origin.node, at_wall ? "boundary" : "run"),
+        "the fields blew up by step %d, near (%g, %g, %g); the likely cause is %s", blow_up[3], place[0] / unit,
+        place[1] / unit, place[2] / unit,
+        suspect ? "this material, which amplifies waves; check its dispersion"
+        : at_wall
+            ? "the absorbing wall there; use a PML, and keep resonant parts and strongly graded cells away from it"
+            : "a time step at the edge of stability, or a source too strong for single precision; lower it");
+}
+
+static koshi_status report_divergence(const time_loop *loop) {
+    int own[4], *blow_up = loop->stepping->blow_up ? loop->stepping->blow_up : own;
+    KOSHI_TRY(find_blow_up(loop, blow_up));
+    blow_up[3] = loop->run->steps;
+    return blow_up == own ? koshi_explain_divergence(loop->problem, own) : KOSHI_EDIVERGED;
+}
+
+/* A wave has both E and h at some time in each period. What has only one of them is static, and changes no result. */
+static double moving_level(const time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    const koshi_stop_test *tests = loop->run->tests, *last = tests + loop->run->test_count - 1;
+    double recent[2] = {0, 0};
+    for (const koshi_stop_test *test = last;
+         test >= tests &&
+         (test > last - 3 || (last->steps - test->steps) * problem->mesh.dt * problem->media.frequency < 1);
+         test--)
+        for (int field = 0; field < 2; field++)
+            recent[field] = fmax(recent[field], loop->peak[field] > 0 ? test->mean[field] / loop->peak[field] : 0);
+    return fmin(recent[KOSHI_E], recent[KOSHI_H]);
+}
+
+/* Takes the run's latest test into the stop rule. False if the fields have blown up. */
+static bool weigh_test(time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    const koshi_stop_test *test = &loop->run->tests[loop->run->test_count - 1];
+    loop->level = 0;
+    for (int field = 0; field < 2; field++) {
+        loop->peak[field] = fmax(loop->peak[field], test->mean[field]);
+        loop->level = fmax(loop->level, loop->peak[field] > 0 ? test->mean[field] / loop->peak[field] : 1);
+    }
+    /* Once the sources are off, a passive model can only spread the energy that it has. */
+    const double size = test->mean[KOSHI_E] + test->mean[KOSHI_H];
+    const bool driven = test->steps * problem->mesh.dt < problem->pulse.end;
+    if (driven || loop->run->test_count <= 2)
+        loop->peak_while_driven = fmax(loop->peak_while_driven, size);
+    if (!problem->model.rules.instant_stop)
+        loop->level = driven ? 1 : moving_level(loop);
+    loop->run->converged = loop->level < problem->model.run.decay;
+    return size < 1e30 && !(loop->peak_while_driven > 0 && size > 1e5 * loop->peak_while_driven);
+}
+
+static koshi_status test_fields(time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    koshi_stop_test test = {loop->run->steps};
+    KOSHI_TRY(loop->stepper->backend->measure(loop->stepper, test.mean));
+    for (int field = 0; field < 2; field++)
+        test.mean[field] /= koshi_cell_count(&problem->mesh);
+    KOSHI_APPEND(problem->model.scope.arena, loop->run->tests, loop->run->test_count, test);
+    return weigh_test(loop) ? KOSHI_OK : report_divergence(loop);
+}
+
+/* The share done is the further of the way to the step limit and, in decades, to the wanted decay. */
+static bool show_progress(const time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    const double decay = problem->model.run.decay, steps = loop->run->steps;
+    const double share = fmax(steps / problem->step_limit,
+                              decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0);
+    char detail[128];
+    snprintf(
+        detail, sizeof detail, "step %.0f, fields at %.0f dB, %s", steps, koshi_decibels(loop->level * loop->level),
+        koshi_with_prefix(koshi_cell_count(&problem->mesh) * steps / (koshi_seconds() - loop->started), "cell/s").text);
+    return koshi_report_progress(&loop->stepping->progress,
+                                 loop->hands_over ? share : (loop->excitation + share) / problem->excitations, detail);
+}
+
+/* Writes or reads this excitation's checkpoint, as `act` does. */
+static koshi_status use_checkpoint(time_loop *loop, koshi_status (*act)(const koshi_checkpoint *)) {
+    if (!*loop->fingerprint)
+        *loop->fingerprint = koshi_problem_fingerprint(loop->problem);
+    koshi_saved_run saved = {loop->problem, loop->stepper, loop->run, koshi_seconds() - loop->started, loop->closed};
+    const koshi_status status = act(&(koshi_checkpoint){loop->stepping->folder, KOSHI_EXCITATION_STEM, loop->excitation,
+                                                        *loop->fingerprint, koshi_transfer_saved_run, &saved});
+    loop->started = koshi_seconds() - saved.seconds;
+    loop->closed = saved.closed;
+    koshi_restart_checkpoint_clock(loop->clock);
+    return status;
+}
+
+/* The first regular stop test after `steps` steps. */
+static int64_t next_test(const koshi_problem *problem, int steps) {
+    if (steps < problem->first_check)
+        return problem->first_check;
+    return (int64_t)steps + problem->check_every - (steps - problem->first_check) % problem->check_every;
+}
+
+static bool is_over(const time_loop *loop) {
+    return loop->run->converged || loop->run->steps >= loop->problem->step_limit;
+}
+
+/* Leaves the loop as an unbroken run to this step limit would have had it, or else at the start. */
+static koshi_status resume(time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    koshi_run_record *run = loop->run;
+    KOSHI_TRY(use_checkpoint(loop, koshi_read_checkpoint));
+    /* A run that ended at a lower limit was tested there, out of turn. */
+    const bool extra_test = run->test_count > 0 && run->tests[run->test_count - 1].steps == run->steps &&
+                            run->steps < problem->step_limit && next_test(problem, run->steps - 1) != run->steps;
+    const int tests = run->test_count - extra_test;
+    run->converged = false;
+    for (run->test_count = 0; run->test_count < tests;) {
+        run->test_count++;
+        weigh_test(loop);
+    }
+    return KOSHI_OK;
+}
+
+/* Solving again gives the same bits, so fields that are sooner worked out than written are not kept. */
+static bool is_worth_keeping(const time_loop *loop) {
+    const double small_bytes = 32e6, bytes_per_second_solved = 20e6;
+    return koshi_plan_bytes(&loop->problem->plan) <
+           small_bytes + bytes_per_second_solved * (koshi_seconds() - loop->started);
+}
+
+static koshi_status stop_early(time_loop *loop) {
+    const bool saves = loop->clock->interval > 0;
+    koshi_diagnostics *diag = koshi_diagnostics_of(loop->problem);
+    if (saves)
+        KOSHI_TRY(use_checkpoint(loop, koshi_write_checkpoint));
+    KOSHI_TRY(close_sums(loop));
+    char at[64];
+    snprintf(at, sizeof at, loop->problem->excitations > 1 ? "step %d of port %d" : "step %d", loop->run->steps,
+             loop->excitation + 1);
+    return koshi_job_interrupted(diag, at, saves);
+}
+
+static koshi_status step_to_the_end(time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    koshi_run_record *run = loop->run;
+    const int first_step = run->steps;
+    while (!is_over(loop)) {
+        const int until = (int)fmin((double)next_test(problem, run->steps), problem->step_limit);
+        KOSHI_TRY(take_steps(loop, koshi_min(until - run->steps, loop->longest_batch)));
+        if (run->steps == until)
+            KOSHI_TRY(test_fields(loop));
+        if (!show_progress(loop))
+            return stop_early(loop);
+        if (!is_over(loop) && koshi_checkpoint_is_due(loop->clock))
+            KOSHI_TRY(use_checkpoint(loop, koshi_offer_checkpoint));
+    }
+    const bool saves = loop->clock->interval > 0, extensible = saves && !run->converged && is_worth_keeping(loop);
+    koshi_status (*const save)(const koshi_checkpoint *) =
+        loop->hands_over ? koshi_write_checkpoint : koshi_offer_checkpoint;
+    if (extensible && run->steps > first_step)
+        KOSHI_TRY(use_checkpoint(loop, save));
+    KOSHI_TRY(close_sums(loop));
+    loop->closed = true;
+    const bool awaited = loop->hands_over || (saves && loop->excitation + 1 < problem->excitations);
+    return awaited && !extensible ? use_checkpoint(loop, save) : KOSHI_OK;
+}
+
+static koshi_status run_excitation(const time_loop *fresh, bool stepper_is_used, double *seconds) {
+    const koshi_stepping *stepping = fresh->stepping;
+    time_loop loop = *fresh;
+    loop.started = koshi_seconds();
+    if (stepping->folder && stepping->resume &&
+        koshi_has_checkpoint(stepping->folder, KOSHI_EXCITATION_STEM, loop.excitation)) {
+        KOSHI_TRY(resume(&loop));
+        stepper_is_used = true;
+    }
+    if (loop.run->steps == 0 || (loop.closed && !is_over(&loop))) { /* without the fields, it cannot be extended */
+        loop = *fresh;
+        loop.started = koshi_seconds();
+        *loop.run = (koshi_run_record){0};
+        if (stepper_is_used)
+            KOSHI_TRY(loop.stepper->backend->reset(loop.stepper));
+    }
+    const koshi_status status = loop.closed ? KOSHI_OK : step_to_the_end(&loop);
+    *seconds += koshi_seconds() - loop.started;
+    return status;
+}
+
+static koshi_status equip_loop(const koshi_stepping *stepping, time_loop *out) {
+    const koshi_stepper *stepper = stepping->stepper;
+    const koshi_plan *plan = &stepping->problem->plan;
+    koshi_arena *arena = stepping->problem->model.scope.arena;
+    /* A batch lasts a second or so at most, so that progress shows and Ctrl-C is heard. */
+    const double cells_per_batch = stepper->device.kind >= KOSHI_DEVICE_CUDA  ? 6e10
+                                   : stepper->device.kind == KOSHI_DEVICE_CPU ? 1e9 * stepper->device.threads
+                                                                              : 2e7;
+    *out = (time_loop){stepping->problem, stepping->stepper, stepping,
+                       .longest_batch =
+                           6 * (int)fmax(1, fmin(KOSHI_MAX_BATCH, cells_per_batch / (double)plan->grid.volume) / 6),
+                       .level = 1};
+    KOSHI_NEW(arena, out->fingerprint, 1);
+    *out->fingerprint = stepping->fingerprint;
+    KOSHI_NEW(arena, out->clock, 1);
+    out->clock->interval = stepping->folder ? stepping->checkpoint_s : 0;
+    KOSHI_NEW(arena, out->timeline, KOSHI_MAX_BATCH * (size_t)koshi_timeline_width(&plan->grid));
+    KOSHI_NEW(arena, out->phases, KOSHI_MAX_BATCH * 4 * (size_t)plan->frequency_count);
+    KOSHI_NEW(arena, out->records, KOSHI_MAX_BATCH * 2 * (size_t)plan->grid.edge_count);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation) {
+    time_loop loop;
+    double seconds = 0;
+    KOSHI_TRY(equip_loop(stepping, &loop));
+    loop.excitation = excitation;
+    loop.hands_over = true;
+    loop.run = &(koshi_run_record){0};
+    return run_excitation(&loop, true, &seconds);
+}
+
+koshi_status koshi_take_runs(const koshi_stepping *stepping, koshi_recording *out) {
+    const koshi_problem *problem = stepping->problem;
+    koshi_stepper *stepper = stepping->stepper;
+    *out = (koshi_recording){.fingerprint = koshi_fingerprint(problem->model.origin.node),
+                             .memory_bytes = stepper->bytes,
+                             .dt = problem->mesh.dt,
+                             .pulse = problem->pulse,
+                             .pulse_steps = problem->model.rules.fixed_pulse ? problem->step_limit : INT32_MAX,
+                             .signal_count = problem->signal_count,
+                             .run_count = problem->excitations,
+                             .region_count = problem->region_count,
+                             .surface = problem->surface,
+                             .regions = problem->regions};
+    snprintf(out->device, sizeof out->device, "%s", stepper->description);
+    KOSHI_NEW(problem->model.scope.arena, out->runs, out->run_count);
+    time_loop loop;
+    KOSHI_TRY(equip_loop(stepping, &loop));
+    for (; loop.excitation < out->run_count; loop.excitation++) {
+        loop.run = &out->runs[loop.excitation];
+        const koshi_status status = run_excitation(&loop, loop.excitation > 0, &out->solve_s);
+        if (status != KOSHI_OK && !(status == KOSHI_EINTERRUPTED && stepping->folder))
+            return status;
+        KOSHI_TRY(koshi_collect_surface(problem, stepper, out, loop.run));
+        KOSHI_TRY(koshi_collect_regions(problem, stepper, out, loop.run));
+        out->run_count = status == KOSHI_OK ? out->run_count : loop.excitation + 1;
+        KOSHI_TRY(status);
+    }
+    return KOSHI_OK;
+}

@@ -1,0 +1,36 @@
+/* The time loop: batches of steps, the stop rule, checkpoints, and what is recorded. */
+#ifndef KOSHI_SOLVER_FDTD_STEPPING_H
+#define KOSHI_SOLVER_FDTD_STEPPING_H
+
+#include "common/progress.h"
+#include "postproc/fdtd/answers.h"
+
+typedef struct {
+    const koshi_problem *problem;
+    koshi_stepper *stepper;
+    koshi_progress progress;
+    koshi_folder *folder; /* for checkpoints; NULL for none */
+    double checkpoint_s;  /* between them; 0 for none */
+    bool resume;          /* from those that are there */
+    uint64_t fingerprint; /* the problem's, or 0 to have it worked out from the ids when it is needed */
+    int *blow_up;         /* if not NULL, gets the node and the step of a divergence, whose message is then left to
+                           * koshi_explain_divergence */
+} koshi_stepping;
+
+/* Runs each of the problem's excitations on an open back end. After an interruption `out` holds those that had begun,
+ * as far as they got. */
+koshi_status koshi_take_runs(const koshi_stepping *stepping, koshi_recording *out);
+
+/* Likewise, with no checkpoints. */
+static inline koshi_status koshi_record_runs(const koshi_problem *problem, koshi_stepper *stepper,
+                                             const koshi_progress *progress, koshi_recording *out) {
+    return koshi_take_runs(&(koshi_stepping){problem, stepper, *progress}, out);
+}
+
+/* For a back end that puts the ids away, once it has been closed. */
+koshi_status koshi_explain_divergence(const koshi_problem *problem, const int blow_up[4]);
+
+/* Runs one excitation and leaves it as a checkpoint, for koshi_take_runs to take up in another process. */
+koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation);
+
+#endif

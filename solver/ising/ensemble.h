@@ -1,0 +1,43 @@
+/* The replicas of one temperature of one study, which run together and share a checkpoint. */
+#ifndef KOSHI_SOLVER_ISING_ENSEMBLE_H
+#define KOSHI_SOLVER_ISING_ENSEMBLE_H
+
+#include "solver/checkpoint.h"
+#include "solver/ising/study.h"
+
+typedef struct {
+    koshi_ising_study *study;
+    int temperature;
+    int order;       /* in the file */
+    int first_chain; /* in its wave */
+    int frames_taken;
+    int64_t step;   /* how far its records go, from the start of the warm-up */
+    int finished;   /* its last state has been taken, so its spins are needed no more */
+    double flips;   /* once it has finished */
+    double seconds; /* its share of the solving time */
+    bool is_saved;  /* its checkpoint is up to date */
+} koshi_ising_ensemble;
+
+static inline koshi_ising_series *koshi_ising_series_of(const koshi_ising_ensemble *one) {
+    return &one->study->series[one->temperature];
+}
+
+static inline int64_t koshi_ising_total_steps(const koshi_ising_ensemble *one) {
+    return one->study->model.setting.warmup + one->study->model.setting.steps;
+}
+
+/* Where an ensemble's chains are, while they are on a device. */
+typedef struct {
+    const koshi_ising_backend *backend;
+    void *engine;
+    koshi_ising_plan *plan;
+} koshi_ising_chains;
+
+bool koshi_ising_has_checkpoint(const koshi_ising_ensemble *one);
+
+/* Writes or reads the ensemble's checkpoint, as `act` does. Without `chains`, which only a finished ensemble may be
+ * written with, reading takes the records alone. Messages go to `arena`. */
+koshi_status koshi_ising_use_checkpoint(koshi_arena *arena, koshi_ising_ensemble *one, const koshi_ising_chains *chains,
+                                        koshi_status (*act)(const koshi_checkpoint *));
+
+#endif

@@ -1,0 +1,331 @@
+#include "solver/ising/sampling.h"
+
+#include "common/numbers.h"
+#include "common/parallel.h"
+#include "solver/ising/ensemble.h"
+#include "solver/team/helpers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef koshi_ising_ensemble ensemble;
+
+/* As many ensembles as fit on the device at once. */
+typedef struct {
+    koshi_job *job;
+    koshi_ising_machine *machine;
+    double all_updates, updates_done; /* of all waves, for the progress */
+    ensemble *all;                    /* that this process runs */
+    int all_count;
+    koshi_checkpoint_clock clock;
+    bool saves_finished; /* for the leader, or for a resumed run if this one is stopped while it waits */
+
+    koshi_arena arena;
+    ensemble *ensembles;
+    int count;
+    koshi_ising_plan plan;
+    void *engine;
+    koshi_ising_sample *samples;
+    int64_t step;
+    int batch;
+} wave;
+
+static double updates_per_step(const ensemble *one) {
+    return (double)koshi_ising_series_of(one)->lattice.sites * one->study->model.replicas;
+}
+
+/* A wave's ensembles are all at one step, so those of a resumed run are grouped by that. */
+static int largest_first(const void *left, const void *right) {
+    const ensemble *a = left, *b = right;
+    if (a->finished != b->finished || a->step != b->step)
+        return (a->finished != b->finished ? a->finished : a->step > b->step) ? -1 : 1;
+    const int64_t a_sites = koshi_ising_series_of(a)->lattice.sites, b_sites = koshi_ising_series_of(b)->lattice.sites;
+    const int packing = koshi_ising_is_packed(&koshi_ising_series_of(a)->setting) -
+                        koshi_ising_is_packed(&koshi_ising_series_of(b)->setting);
+    return packing ? packing : a_sites != b_sites ? (a_sites < b_sites ? 1 : -1) : a->order - b->order;
+}
+
+/* The step after which the next frame is due, or INT64_MAX. */
+static int64_t next_frame_step(const ensemble *one) {
+    const int frames = one->study->animations ? one->study->model.frames : 0;
+    return one->frames_taken < frames ? koshi_ising_total_steps(one) * one->frames_taken / (frames - 1) : INT64_MAX;
+}
+
+static koshi_status take_due_frames(wave *run) {
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        if (next_frame_step(one) == run->step) {
+            koshi_ising_state state;
+            KOSHI_TRY(run->machine->backend->read(run->engine, one->first_chain, &state));
+            koshi_ising_take_frame(&one->study->animations[one->temperature], one->frames_taken++, &state);
+        }
+    return KOSHI_OK;
+}
+
+static void record_batch(void *context, int64_t index, int thread) {
+    (void)thread;
+    const wave *run = context;
+    const ensemble *one = &run->ensembles[index];
+    for (int replica = 0; replica < one->study->model.replicas; replica++)
+        koshi_ising_add_samples(koshi_ising_series_of(one), replica, run->step, run->batch,
+                                run->samples + (size_t)(one->first_chain + replica) * run->batch);
+}
+
+/* The steps to the end of the wave or the next frame, whichever comes first; 0 at the end. */
+static int64_t steps_to_next_stop(const wave *run) {
+    int64_t end = 0, frame = INT64_MAX;
+    for (const ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
+        end = koshi_ising_total_steps(one) > end ? koshi_ising_total_steps(one) : end;
+        frame = next_frame_step(one) < frame ? next_frame_step(one) : frame;
+    }
+    return (frame < end ? frame : end) - run->step;
+}
+
+/* Books the batch that has just been recorded, and says whether to go on. */
+static bool account_for_batch(wave *run, double seconds) {
+    double updates = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
+            const int64_t steps = (int64_t)fmin(run->batch, (double)(koshi_ising_total_steps(one) - one->step));
+            if (pass == 0) {
+                updates += updates_per_step(one) * (double)steps;
+                continue;
+            }
+            one->seconds += seconds * updates_per_step(one) * (double)steps / updates;
+            one->step += steps;
+            one->is_saved = one->is_saved && steps == 0;
+        }
+    const koshi_ising_series *first = koshi_ising_series_of(run->ensembles);
+    const int64_t latest = run->ensembles->step - 1 - run->step; /* in the batch */
+    char energy[40] = "", detail[96];
+    if (latest >= 0)
+        snprintf(energy, sizeof energy, "energy %.5g, ",
+                 -(first->setting.coupling * (double)run->samples[latest].bond_sum +
+                   first->setting.field * (double)(2 * run->samples[latest].ups - first->lattice.sites)) /
+                     (double)first->lattice.sites);
+    snprintf(detail, sizeof detail, "%s%.3g flips/ns", energy, 1e-9 * updates / seconds);
+    run->updates_done += updates;
+    run->step += run->batch;
+    return koshi_report_progress(&run->job->options.progress, run->updates_done / run->all_updates, detail);
+}
+
+/* Brings the checkpoints of this wave and of those before it up to date. */
+static koshi_status save(wave *run, koshi_status (*act)(const koshi_checkpoint *)) {
+    const koshi_ising_chains chains = {run->machine->backend, run->engine, &run->plan};
+    for (ensemble *one = run->all; one < run->ensembles + run->count; one++) {
+        if (!one->is_saved)
+            KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &chains, act));
+        /* An offer may have come to nothing. */
+        one->is_saved = one->is_saved || act == koshi_write_checkpoint;
+    }
+    koshi_restart_checkpoint_clock(&run->clock);
+    return KOSHI_OK;
+}
+
+static koshi_status stop_early(wave *run) {
+    if (run->clock.interval > 0)
+        KOSHI_TRY(save(run, koshi_write_checkpoint));
+    char at[48];
+    snprintf(at, sizeof at, "step %.0f", (double)run->step);
+    return koshi_job_interrupted(run->arena.diag, at, run->clock.interval > 0);
+}
+
+/* Batches grow until they last long enough to hide the wait between them, and stay short enough to heed Ctrl-C. */
+static koshi_status step_to_the_end(wave *run) {
+    const double batch_seconds = 0.1, most_growth = 32;
+    double wanted = 1;
+    KOSHI_TRY(take_due_frames(run));
+    for (int64_t left; (left = steps_to_next_stop(run)) > 0;) {
+        const double started = koshi_seconds();
+        run->batch = (int)fmin(fmin(wanted, (double)left), run->plan.longest_batch);
+        KOSHI_TRY(run->machine->backend->advance(run->engine, run->step, run->batch, run->samples));
+        koshi_parallel_for(run->batch * run->plan.chain_count > 10000 ? run->machine->threads : 1, run->count,
+                           record_batch, run);
+        const double seconds = fmax(koshi_seconds() - started, 1e-9);
+        const bool goes_on = account_for_batch(run, seconds);
+        wanted = fmax(1, run->batch * fmin(most_growth, batch_seconds / seconds));
+        KOSHI_TRY(take_due_frames(run));
+        if (!goes_on)
+            return stop_early(run);
+        if (koshi_checkpoint_is_due(&run->clock))
+            KOSHI_TRY(save(run, koshi_offer_checkpoint));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status keep_last_state(wave *run, ensemble *one) {
+    koshi_ising_study *study = one->study;
+    const koshi_ising_model *model = &study->model;
+    for (int replica = 0; replica < model->replicas; replica++)
+        one->flips += model->setting.algorithm == KOSHI_ISING_WOLFF
+                          ? (double)run->plan.wolff[one->first_chain + replica].flips
+                          : (double)koshi_ising_series_of(one)->lattice.sites * (double)koshi_ising_total_steps(one);
+    one->finished = true;
+    one->is_saved = false;
+    koshi_ising_state state;
+    KOSHI_TRY(run->machine->backend->read(run->engine, one->first_chain, &state));
+    koshi_ising_take_frame(&study->stills[one->temperature], 0, &state);
+    koshi_folder folder = study->job->folder;
+    folder.arena = &run->arena;
+    const koshi_label stem = koshi_ising_file_stem("snapshot", one->temperature);
+    if (model->snapshots & KOSHI_ISING_NPY)
+        KOSHI_TRY(koshi_ising_write_array(&folder, stem.text, model->setting.size, &state));
+    return model->snapshots & KOSHI_ISING_TEXT ? koshi_ising_write_text(&folder, stem.text, model->setting.size, &state)
+                                               : KOSHI_OK;
+}
+
+static koshi_status run_wave(wave *run, int chain_count) {
+    koshi_job *job = run->job;
+    const double started = koshi_seconds();
+    koshi_ising_setting *settings;
+    KOSHI_NEW(&run->arena, settings, chain_count);
+    for (const ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        for (int replica = 0; replica < one->study->model.replicas; replica++) {
+            settings[one->first_chain + replica] = koshi_ising_series_of(one)->setting;
+            settings[one->first_chain + replica].replica = replica;
+        }
+    KOSHI_TRY(koshi_ising_make_plan(&run->arena, settings, chain_count, run->machine->threads, &run->plan));
+    run->plan.gpu = &run->machine->gpu;
+    KOSHI_NEW(&run->arena, run->samples, (size_t)chain_count * run->plan.longest_batch);
+    KOSHI_TRY(run->machine->backend->open(&run->arena, &run->plan, &run->engine));
+    const koshi_ising_chains chains = {run->machine->backend, run->engine, &run->plan};
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count && run->step > 0; one++)
+        KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &chains, koshi_read_checkpoint));
+
+    job->setup_s += koshi_seconds() - started;
+    KOSHI_TRY(step_to_the_end(run));
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        KOSHI_TRY(keep_last_state(run, one));
+    return run->saves_finished ? save(run, koshi_write_checkpoint) : KOSHI_OK;
+}
+
+static koshi_status run_waves(wave *run, int count) {
+    ensemble *const end = run->all + count;
+    qsort(run->all, (size_t)count, sizeof *run->all, largest_first);
+    run->all_updates = run->updates_done = 0;
+    for (const ensemble *one = run->all; one < end; one++) {
+        run->all_updates += updates_per_step(one) * (double)koshi_ising_total_steps(one);
+        run->updates_done += updates_per_step(one) * (double)one->step;
+    }
+    for (run->ensembles = run->all; run->ensembles < end && run->ensembles->finished;)
+        run->ensembles++;
+    for (; run->ensembles < end; run->ensembles += run->count) {
+        int chains = 0;
+        double bytes = 0;
+        run->step = run->ensembles->step;
+        for (run->count = 0; run->ensembles + run->count < end; run->count++) {
+            ensemble *next = &run->ensembles[run->count];
+            bytes += koshi_ising_temperature_bytes(run->machine, next->study);
+            if (run->count > 0 && (next->step != run->step || bytes > run->machine->chain_memory / 2 ||
+                                   chains + next->study->model.replicas > KOSHI_ISING_MAX_CHAINS))
+                break;
+            next->first_chain = chains;
+            chains += next->study->model.replicas;
+        }
+        run->engine = NULL;
+        const koshi_status status = run_wave(run, chains);
+        if (run->machine->backend->close)
+            run->machine->backend->close(run->engine);
+        koshi_arena_release(&run->arena);
+        KOSHI_TRY(status);
+    }
+    return KOSHI_OK;
+}
+
+/* Takes up the records of those that have a checkpoint. */
+static koshi_status recall(koshi_job *job, ensemble *ensembles, int count) {
+    for (ensemble *one = ensembles; one < ensembles + count; one++)
+        if (!one->finished && (one->is_saved = koshi_ising_has_checkpoint(one)))
+            KOSHI_TRY(koshi_ising_use_checkpoint(job->arena, one, NULL, koshi_read_checkpoint));
+    return KOSHI_OK;
+}
+
+static koshi_status run_own(koshi_job *job, const koshi_assignment *assignment, void *context) {
+    wave *run = context;
+    int own = 0;
+    for (const koshi_task *task = assignment->tasks; task < assignment->tasks + assignment->count; task++)
+        for (ensemble *one = run->all + own; task->rank == assignment->rank && one < run->all + run->all_count; one++)
+            if (one->study->job->point == task->point && one->temperature == task->first) {
+                const ensemble displaced = run->all[own];
+                run->all[own++] = *one;
+                *one = displaced;
+                break;
+            }
+    if (job->helping && job->resumed)
+        KOSHI_TRY(recall(job, run->all, own));
+    run->saves_finished = job->helping || run->clock.interval > 0;
+    return run_waves(run, own);
+}
+
+static koshi_status share(wave *run) {
+    koshi_job *job = run->job;
+    koshi_task *tasks;
+    double *costs;
+    KOSHI_NEW(job->arena, tasks, run->all_count);
+    KOSHI_NEW(job->arena, costs, run->all_count);
+    qsort(run->all, (size_t)run->all_count, sizeof *run->all, largest_first);
+    int count = 0;
+    for (const ensemble *one = run->all; one < run->all + run->all_count; one++)
+        if (!one->finished) {
+            costs[count] = updates_per_step(one) * (double)(koshi_ising_total_steps(one) - one->step);
+            tasks[count++] = (koshi_task){0, one->study->job->point, one->temperature, one->temperature + 1};
+        }
+    KOSHI_TRY(koshi_deal_tasks(job->arena, tasks, costs, count, job->options.team->size));
+    const koshi_status status = koshi_share_tasks(job, &(koshi_assignment){tasks, count}, run_own, run);
+    if (status != KOSHI_OK && status != KOSHI_EINTERRUPTED)
+        return status;
+    if (status == KOSHI_OK || run->clock.interval > 0)
+        KOSHI_TRY(recall(job, run->all, run->all_count));
+    KOSHI_TRY(status);
+    run->saves_finished = false;
+    return run_waves(run, run->all_count); /* any that a helper had no room for */
+}
+
+static double seconds_of(const ensemble *ensembles, int count) {
+    double seconds = 0;
+    for (int e = 0; e < count; e++)
+        seconds += ensembles[e].seconds;
+    return seconds;
+}
+
+static void settle_accounts(koshi_job *job, const ensemble *ensembles, int count) {
+    double flips = 0;
+    for (const ensemble *one = ensembles; one < ensembles + count; one++) {
+        const double own = one->finished ? one->flips : updates_per_step(one) * (double)one->step;
+        one->study->flips += own;
+        one->study->steps_taken[one->temperature] = one->step;
+        flips += own;
+    }
+    for (const ensemble *one = ensembles; one < ensembles + count; one++)
+        if (one->study->job != job) {
+            one->study->job->setup_s = job->setup_s * one->study->flips / flips;
+            one->study->job->solve_s = job->solve_s * one->study->flips / flips;
+        }
+    job->started = koshi_seconds() - job->setup_s - job->solve_s; /* a resumed run counts its earlier time */
+}
+
+koshi_status koshi_ising_sample_studies(koshi_job *job, koshi_ising_machine *machine, koshi_ising_study *const *studies,
+                                        int count) {
+    wave run = {.job = job, .machine = machine, .clock.interval = job->options.checkpoint_s};
+    run.arena.diag = job->arena->diag;
+    for (int s = 0; s < count; s++)
+        for (int t = 0; t < studies[s]->model.beta.count; t++)
+            KOSHI_APPEND(job->arena, run.all, run.all_count, (ensemble){studies[s], t, run.all_count});
+    if (!run.all)
+        return KOSHI_OK;
+    if (job->helping)
+        return run_own(job, job->helping, &run);
+    if (job->resumed)
+        KOSHI_TRY(recall(job, run.all, run.all_count));
+    const int ranks = koshi_team_is_free(job->options.team) ? koshi_min(job->options.team->size, run.all_count) : 1;
+    const double ready = koshi_seconds();
+    job->setup_s = ready - job->started;
+    const koshi_status status = ranks > 1 ? share(&run) : run_waves(&run, run.all_count);
+    job->solve_s = seconds_of(run.all, run.all_count);
+    if (ranks > 1) {
+        job->solve_s = fmax(koshi_seconds() - ready, job->solve_s / ranks);
+        koshi_job_name_team(job, ranks);
+    }
+    settle_accounts(job, run.all, run.all_count);
+    return status;
+}

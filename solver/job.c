@@ -1,0 +1,259 @@
+#include "solver/job.h"
+
+#include "solver/checkpoint.h"
+#include "solver/resume.h"
+#include "solver/sweep.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SETTINGS_FILE "settings.txt"
+
+static const char *input_copy_name(bool is_ofd) {
+    return is_ofd ? "input.ofd" : "input.yaml";
+}
+
+koshi_status koshi_job_load(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
+    *job = (koshi_job){.arena = arena, .options = *options, .headline.arena = arena, .started = koshi_seconds()};
+    KOSHI_TRY(options->text ? koshi_parse_input(arena, path, options->text->data, options->text->length, &job->input)
+                            : koshi_load_input(arena, path, &job->input));
+    return koshi_make_scope(arena, &job->input, options->settings, options->setting_count, &job->scope);
+}
+
+/* The input comes last, so a folder that has it has the settings too. */
+koshi_status koshi_job_store_input(koshi_job *job) {
+    job->report = (koshi_report){.folder = &job->folder, .with_plots = job->options.plots};
+    koshi_text settings = {.arena = job->arena};
+    for (int s = 0; s < job->options.setting_count; s++)
+        koshi_append(&settings, "%s\n", job->options.settings[s]);
+    if (job->options.setting_count)
+        KOSHI_TRY(koshi_folder_write(&job->folder, SETTINGS_FILE, &settings));
+    else if (job->resumed)
+        KOSHI_TRY(koshi_folder_remove(&job->folder, SETTINGS_FILE));
+    return koshi_folder_write(&job->folder, input_copy_name(job->input.is_ofd), &job->input.bytes);
+}
+
+const char *koshi_job_results_path(const koshi_job *job) {
+    const char *name = koshi_base_name(job->input.path), *dot = strrchr(name, '.');
+    const int stem = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
+    return job->options.output ? job->options.output : koshi_format(job->arena, "%.*s-results", stem, name);
+}
+
+static koshi_status look_for_earlier_run(koshi_job *job, koshi_earlier_run *found) {
+    const char *path = koshi_job_results_path(job);
+    KOSHI_NEED(path);
+    KOSHI_TRY(koshi_find_earlier_run(job, path, found));
+    job->resumed = *found != KOSHI_NO_EARLIER_RUN;
+    return KOSHI_OK;
+}
+
+static koshi_status remove_result(koshi_folder *folder, const char *name, void *context) {
+    (void)context;
+    static const char *const lasting[] = {"input.", SETTINGS_FILE, "snapshot_"};
+    bool keep = strchr(name, '/'); /* checkpoints, and the points of a sweep */
+    for (size_t n = 0; n < KOSHI_COUNT(lasting); n++)
+        keep = keep || strncmp(name, lasting[n], strlen(lasting[n])) == 0;
+    return keep ? KOSHI_OK : koshi_folder_remove(folder, name);
+}
+
+/* Those of a shorter run must not pass for this one's. A finished temperature's snapshot is not written again. */
+static koshi_status remove_earlier_results(koshi_job *job) {
+    const char *summary = koshi_format(job->arena, "%s/summary.json", job->folder.path);
+    KOSHI_NEED(summary);
+    if (koshi_inspect_path(summary) == KOSHI_PATH_ABSENT && job->sweep) /* which spares most points the search */
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_folder_remove(&job->folder, "summary.json"));
+    return koshi_folder_visit(&job->folder, remove_result, NULL);
+}
+
+koshi_status koshi_job_open_results(koshi_job *job) {
+    koshi_earlier_run found;
+    if (job->sweep)
+        KOSHI_TRY(koshi_sweep_open_point(job));
+    else if (job->options.resume && !job->resumed)
+        KOSHI_TRY(look_for_earlier_run(job, &found));
+    if (job->resumed) {
+        KOSHI_TRY(koshi_folder_mark_resumed(&job->folder));
+        KOSHI_TRY(remove_earlier_results(job));
+    } else if (!job->sweep) {
+        const char *path = koshi_job_results_path(job);
+        KOSHI_NEED(path);
+        KOSHI_TRY(koshi_folder_start(job->arena, path, &job->folder));
+    }
+    return koshi_job_store_input(job);
+}
+
+void koshi_job_name_team(koshi_job *job, int ranks) {
+    const size_t used = strlen(job->device);
+    snprintf(job->device + used, sizeof job->device - used, " on %d %ss", ranks, job->options.team->noun);
+}
+
+koshi_status koshi_job_interrupted(koshi_diagnostics *diag, const char *at, bool has_checkpoint) {
+    return koshi_fail(diag, KOSHI_EINTERRUPTED, KOSHI_NOWHERE, "interrupted at %s; %s", at,
+                      has_checkpoint ? "run the same command with --resume to go on" : "earlier results are untouched");
+}
+
+koshi_status koshi_job_clear_results(koshi_job *job, const char *kept) {
+    const char *const spared[] = {input_copy_name(job->input.is_ofd), SETTINGS_FILE, "summary.json", kept, NULL};
+    if (!job->sweep) /* the manifest is the whole sweep's, so a point's files are only written over */
+        KOSHI_TRY(koshi_folder_clear(&job->folder, spared));
+    return koshi_job_store_input(job);
+}
+
+static koshi_status write_summary(koshi_job *job, const char *status, const char *error,
+                                  koshi_summary_fields *add_fields, const void *context) {
+    const koshi_diagnostics *diag = job->arena->diag;
+    koshi_json json = {.text.arena = job->arena};
+    koshi_json_open(&json, NULL, '{');
+    koshi_json_number(&json, "koshi", KOSHI_FORMAT_VERSION);
+    koshi_json_text(&json, "version", KOSHI_VERSION);
+    koshi_json_text(&json, "kind", koshi_kind_names[job->input.kind]);
+    koshi_json_text(&json, "title", job->input.title);
+    koshi_json_text(&json, "device", job->device);
+    koshi_json_text(&json, "status", status);
+    if (error)
+        koshi_json_text(&json, "error", error);
+    koshi_json_open(&json, "warnings", '[');
+    for (int w = 0; w < diag->warning_count; w++)
+        koshi_json_text(&json, NULL, diag->warnings[w]);
+    koshi_json_close(&json, ']');
+    koshi_json_open(&json, "timing", '{');
+    koshi_json_number(&json, "setup_s", job->setup_s);
+    koshi_json_number(&json, "solve_s", job->solve_s);
+    koshi_json_number(&json, "post_s", fmax(0, koshi_seconds() - job->started - job->setup_s - job->solve_s));
+    koshi_json_close(&json, '}');
+    if (add_fields)
+        add_fields(&json, context);
+    koshi_json_close(&json, '}');
+    KOSHI_TRY(koshi_folder_write(&job->folder, "summary.json", &json.text));
+    job->has_summary = true;
+    job->status = status;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_job_finish(koshi_job *job, const char *status, koshi_summary_fields *add_fields,
+                              const void *context) {
+    const bool interrupted = strcmp(status, "interrupted") == 0;
+    if (interrupted)
+        koshi_warn(job->arena->diag, KOSHI_NOWHERE, "the run was interrupted, so its results are partial");
+    koshi_text input;
+    KOSHI_TRY(koshi_decode_text(job->arena, job->input.path, job->input.bytes.data, job->input.bytes.length, &input));
+    const char *subtitle = koshi_format(job->arena, "koshi " KOSHI_VERSION " \u00b7 %s", job->device);
+    KOSHI_NEED(subtitle);
+    KOSHI_TRY(koshi_report_write(&job->report, job->input.title, subtitle, input.data));
+    koshi_append(&job->headline, "report: %s/report.html\n", job->folder.path);
+    KOSHI_TRY(koshi_text_status(&job->headline));
+    KOSHI_TRY(write_summary(job, status, NULL, add_fields, context));
+    if (!interrupted)
+        KOSHI_TRY(koshi_folder_mark_finished(&job->folder));
+    const bool done = strcmp(status, "complete") == 0 || strcmp(status, "converged") == 0;
+    return done && !job->keeps_checkpoints ? koshi_remove_checkpoints(&job->folder) : KOSHI_OK;
+}
+
+void koshi_job_record_failure(koshi_job *job, koshi_status status) {
+    char error[KOSHI_MESSAGE_SIZE];
+    memcpy(error, job->arena->diag->error, sizeof error);
+    write_summary(job,
+                  status == KOSHI_EDIVERGED      ? "diverged"
+                  : status == KOSHI_EINTERRUPTED ? "interrupted"
+                                                 : "failed",
+                  error, NULL, NULL);
+    memcpy(job->arena->diag->error, error, sizeof error);
+}
+
+static bool is_sweep(const koshi_job *job) {
+    return koshi_driver_for(job->input.kind)->sweeper && koshi_has_sweep(job->input.root);
+}
+
+static koshi_status run_loaded(koshi_job *job) {
+    koshi_earlier_run found = KOSHI_NO_EARLIER_RUN;
+    if (job->options.resume)
+        KOSHI_TRY(look_for_earlier_run(job, &found));
+    if (found != KOSHI_RUN_IS_COMPLETE) {
+        KOSHI_TRY(is_sweep(job) ? koshi_sweep_run(job) : koshi_driver_for(job->input.kind)->run(job));
+        return koshi_folder_mark_solved(&job->folder);
+    }
+    koshi_append(&job->headline, "%s: this run has finished already\nreport: %s/report.html\n", job->input.title,
+                 job->folder.path);
+    return koshi_text_status(&job->headline);
+}
+
+koshi_status koshi_run(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
+    KOSHI_TRY(koshi_job_load(arena, path, options, job));
+    const koshi_status status = run_loaded(job);
+    if (status != KOSHI_OK && job->report.folder && !job->has_summary)
+        koshi_job_record_failure(job, status);
+    koshi_folder_close(&job->folder);
+    return status;
+}
+
+koshi_status koshi_check(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
+    KOSHI_TRY(koshi_job_load(arena, path, options, job));
+    const koshi_status status = is_sweep(job) ? koshi_sweep_check(job) : koshi_driver_for(job->input.kind)->check(job);
+    koshi_folder_close(&job->folder);
+    return status;
+}
+
+/* The --set options that the stored run was given. */
+static koshi_status recall_settings(koshi_arena *arena, const koshi_folder *folder, koshi_options *options) {
+    const char *path = koshi_format(arena, "%s/" SETTINGS_FILE, folder->path);
+    KOSHI_NEED(path);
+    if (koshi_inspect_path(path) != KOSHI_PATH_FILE)
+        return KOSHI_OK;
+    koshi_text text;
+    KOSHI_TRY(koshi_read_file(arena, path, KOSHI_MAX_INPUT_BYTES, KOSHI_NOWHERE, &text));
+    const char **settings = NULL;
+    options->setting_count = 0;
+    for (char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        KOSHI_APPEND(arena, settings, options->setting_count, line);
+    }
+    options->settings = settings;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_job_load_stored(koshi_arena *arena, const koshi_folder *folder, const char *path,
+                                   koshi_options options, koshi_job *job) {
+    KOSHI_TRY(recall_settings(arena, folder, &options));
+    return koshi_job_load(arena, path, &options, job);
+}
+
+koshi_status koshi_find_stored_input(koshi_arena *arena, const koshi_folder *folder, const char **path) {
+    *path = NULL;
+    for (int is_ofd = 0; !*path && is_ofd < 2; is_ofd++) {
+        const char *copy = koshi_format(arena, "%s/%s", folder->path, input_copy_name(is_ofd));
+        KOSHI_NEED(copy);
+        *path = koshi_inspect_path(copy) == KOSHI_PATH_FILE ? copy : NULL;
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status post_in(koshi_folder *folder, const char *path, koshi_options options, koshi_job *job) {
+    koshi_arena *arena = folder->arena;
+    if (!path)
+        KOSHI_TRY(koshi_find_stored_input(arena, folder, &path));
+    if (!path)
+        return koshi_refuse(arena->diag, KOSHI_NOWHERE, "'%s' holds no run; name a folder that 'koshi run' wrote",
+                            folder->path);
+    KOSHI_TRY(koshi_job_load_stored(arena, folder, path, options, job));
+    const koshi_driver *driver = koshi_driver_for(job->input.kind);
+    if (!driver->post)
+        return koshi_refuse(arena->diag, koshi_where(job->input.root, "kind"),
+                            "results of 'kind: %s' cannot be redrawn; use 'koshi run'",
+                            koshi_kind_names[job->input.kind]);
+    job->folder = *folder;
+    const char *points = koshi_format(arena, "%s/points", folder->path); /* absent from the folder of one point */
+    KOSHI_NEED(points);
+    return is_sweep(job) && koshi_inspect_path(points) == KOSHI_PATH_FOLDER ? koshi_sweep_post(job) : driver->post(job);
+}
+
+koshi_status koshi_post(koshi_arena *arena, const char *folder, const char *path, const koshi_options *options,
+                        koshi_job *job) {
+    koshi_folder reopened;
+    *job = (koshi_job){.arena = arena};
+    KOSHI_TRY(koshi_folder_reopen(arena, folder, &reopened));
+    const koshi_status status = post_in(&reopened, path, *options, job);
+    koshi_folder_close(&reopened);
+    job->folder.manifest = NULL;
+    return status;
+}

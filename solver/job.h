@@ -1,0 +1,106 @@
+/* One command on one input file: what the drivers of all kinds are given, and how they hand in their results. */
+#ifndef KOSHI_SOLVER_JOB_H
+#define KOSHI_SOLVER_JOB_H
+
+#include "common/progress.h"
+#include "common/team.h"
+#include "kernels/device.h"
+#include "parser/input.h"
+#include "postproc/files/json.h"
+#include "postproc/report/report.h"
+
+#define KOSHI_VERSION "1.0.0"
+
+typedef struct {
+    const char *output; /* the result folder; NULL for <stem>-results */
+    koshi_device device;
+    const char *const *settings; /* NAME=VALUE */
+    int setting_count;
+    bool plots;
+    bool resume;         /* go on from what an earlier run left in the result folder */
+    double checkpoint_s; /* seconds between checkpoints; 0 writes none, not even on an interruption */
+    koshi_progress progress;
+    const koshi_text *text; /* the input file's bytes, if they are in memory; its path then only names and places it */
+    koshi_team *team;       /* other ranks to share the work with; may be NULL */
+} koshi_options;
+
+typedef struct {
+    koshi_arena *arena; /* lives as long as the job; arena->diag takes errors and warnings */
+    koshi_options options;
+    koshi_input input;
+    koshi_scope scope;
+    koshi_folder folder; /* from koshi_job_open_results */
+    koshi_report report; /* likewise */
+    koshi_text headline; /* the lines that the command line prints at the end */
+    char device[200];    /* set by the driver: the back end's name, then its details */
+    double started;      /* koshi_seconds() */
+    double setup_s, solve_s;
+    bool has_summary;
+    bool resumed; /* the folder holds an earlier run of this input, which this one continues */
+    const struct koshi_assignment *helping; /* set if it does a share of another rank's job: solver/team/helpers.h */
+    bool keeps_checkpoints;                 /* even though it is complete */
+    const char *status;                     /* as the summary gives it, once there is one */
+    struct koshi_sweep *sweep;              /* NULL unless this job is a point of a sweep */
+    int point;                              /* its index there */
+} koshi_job;
+
+typedef struct koshi_sweeper koshi_sweeper; /* see solver/sweep.h */
+
+/* What a kind of input supplies. `post` and `sweeper` may be NULL. */
+typedef struct {
+    const koshi_table *schema;
+    koshi_status (*run)(koshi_job *job);
+    koshi_status (*check)(koshi_job *job);
+    koshi_status (*post)(koshi_job *job);
+    const koshi_sweeper *sweeper;
+} koshi_driver;
+
+const koshi_driver *koshi_driver_for(koshi_kind kind);
+
+/* The commands. Each fills `job`, which needs nothing but the release of its arena afterwards. */
+koshi_status koshi_run(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
+koshi_status koshi_check(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
+koshi_status koshi_post(koshi_arena *arena, const char *folder, const char *path, const koshi_options *options,
+                        koshi_job *job);
+
+/* Reads the input, its units and its parameters. */
+koshi_status koshi_job_load(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
+
+/* The copy of the input in a result folder; NULL if there is none. */
+koshi_status koshi_find_stored_input(koshi_arena *arena, const koshi_folder *folder, const char **path);
+
+/* Loads `path` with the settings that the run in `folder` was given. */
+koshi_status koshi_job_load_stored(koshi_arena *arena, const koshi_folder *folder, const char *path,
+                                   koshi_options options, koshi_job *job);
+
+/* Starts the result folder and copies the input there. Call it only once the input has passed every check and the
+ * device is open: it moves earlier results aside. With `options.resume` it keeps the checkpoints of an earlier run of
+ * the same input, deletes its results, and sets `resumed`. */
+koshi_status koshi_job_open_results(koshi_job *job);
+
+/* Where the results go; NULL when memory runs out. */
+const char *koshi_job_results_path(const koshi_job *job);
+
+/* Copies the input and the settings into the job's open folder, and starts its report. */
+koshi_status koshi_job_store_input(koshi_job *job);
+
+/* Adds to the job's device how many ranks shared its work. */
+void koshi_job_name_team(koshi_job *job, int ranks);
+
+/* Records that the job stopped `at` some point, such as "step 120", and says how to go on. */
+koshi_status koshi_job_interrupted(koshi_diagnostics *diag, const char *at, bool has_checkpoint);
+
+/* Deletes from a reopened folder what `post` will write again, which is all but the input and `kept`. */
+koshi_status koshi_job_clear_results(koshi_job *job, const char *kept);
+
+/* Writes report.html, then summary.json with the fields that all kinds share and those that `add_fields` adds.
+ * A run that fails without calling this gets a summary that says so. Checkpoints go once the status is `complete` or
+ * `converged`. */
+typedef void koshi_summary_fields(koshi_json *json, const void *context);
+koshi_status koshi_job_finish(koshi_job *job, const char *status, koshi_summary_fields *add_fields,
+                              const void *context);
+
+/* The summary of a failed run is a courtesy: if it cannot be written, the first error still stands. */
+void koshi_job_record_failure(koshi_job *job, koshi_status status);
+
+#endif

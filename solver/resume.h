@@ -1,0 +1,20 @@
+/* Taking up the run that a result folder holds. */
+#ifndef KOSHI_SOLVER_RESUME_H
+#define KOSHI_SOLVER_RESUME_H
+
+#include "solver/job.h"
+
+/* A hash of the input and its parameters, less what a resumed run may change. */
+uint64_t koshi_job_identity(const koshi_job *job);
+
+typedef enum {
+    KOSHI_NO_EARLIER_RUN,
+    KOSHI_RUN_TO_CONTINUE,
+    KOSHI_RUN_IS_COMPLETE /* from this very input, with nothing to extend */
+} koshi_earlier_run;
+
+/* Opens the job's folder if it holds a run, and changes nothing there. Refuses a run of another input, and damaged
+ * checkpoints. */
+koshi_status koshi_find_earlier_run(koshi_job *job, const char *path, koshi_earlier_run *found);
+
+#endif

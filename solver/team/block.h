@@ -1,0 +1,52 @@
+/* One rank's block of an FDTD model: its window, the back end that steps it, and the exchange of its halo. */
+#ifndef KOSHI_SOLVER_TEAM_BLOCK_H
+#define KOSHI_SOLVER_TEAM_BLOCK_H
+
+#include "common/team.h"
+#include "kernels/backend.h"
+#include "kernels/window.h"
+
+/* What goes to the neighbours in one round, or comes from them. */
+typedef struct {
+    koshi_piece *pieces; /* in the window, by neighbour */
+    int piece_count;
+    koshi_index floats;
+} koshi_halo_side;
+
+/* The CPU exchanges a large halo in several rounds, whose buffers are small and stay in cache. */
+enum { KOSHI_MOST_ROUNDS = 6 };
+typedef struct {
+    koshi_halo_side sides[2]; /* [incoming] */
+    koshi_transfer *transfers;
+    int transfer_count;
+} koshi_halo_round;
+
+/* Set `team`, `arena.diag`, `whole` and `division`, then call the functions below in their order. */
+typedef struct {
+    koshi_team *team;
+    koshi_arena arena;
+    koshi_plan whole; /* whose ids only the leader has */
+    koshi_division division;
+
+    koshi_window window;
+    koshi_stepper *stepper;
+    koshi_halo_round rounds[KOSHI_MOST_ROUNDS];
+    int round_count;
+    koshi_packed buffers[2]; /* [incoming] */
+    int exchanges;
+    double copying_s, waiting_s; /* in them all */
+    float *records;              /* of the last batch: [step][edge of the window][E, curl] */
+} koshi_block_stepper;
+
+/* Cuts the window, and makes room for its ids, which the caller fills. */
+koshi_status koshi_lay_out_block(koshi_block_stepper *block, uint8_t **ids);
+
+koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device);
+
+/* All ranks of the division call this together. It keeps in step with them even after a failure. The batch's own
+ * `records` are not used. */
+koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *batch);
+
+void koshi_close_block(koshi_block_stepper *block);
+
+#endif

@@ -1,0 +1,127 @@
+/* What a rank does with each order about its block. Declared in split.h. */
+#include "solver/team/split.h"
+
+#include <string.h>
+
+void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan) {
+    const koshi_grid *grid = &plan->grid;
+    koshi_tables *tables = &plan->tables;
+    KOSHI_ARCHIVE(archive, *plan);
+    plan->ids = archive->reading ? NULL : plan->ids;
+    tables->media = koshi_archive_array(archive, tables->media, 2 * KOSHI_IDS, sizeof *tables->media);
+    tables->lines =
+        koshi_archive_array(archive, tables->lines, 3 * KOSHI_LINES * (size_t)grid->line_stride, sizeof(float));
+    tables->poles =
+        koshi_archive_array(archive, tables->poles, KOSHI_IDS * (size_t)grid->pole_count, sizeof *tables->poles);
+    tables->edges = koshi_archive_array(archive, tables->edges, (size_t)grid->edge_count, sizeof *tables->edges);
+    plan->monitors = koshi_archive_array(archive, plan->monitors, (size_t)plan->monitor_count, sizeof *plan->monitors);
+}
+
+void koshi_archive_batch(koshi_archive *archive, const koshi_plan *plan, koshi_batch *batch) {
+    KOSHI_ARCHIVE(archive, *batch);
+    batch->timeline = koshi_archive_array(archive, batch->timeline, (size_t)batch->steps,
+                                          (size_t)koshi_timeline_width(&plan->grid) * sizeof(float));
+    batch->phases = koshi_archive_array(archive, batch->phases, (size_t)batch->samples,
+                                        4 * (size_t)plan->frequency_count * sizeof(float));
+}
+
+static koshi_status open_block(koshi_block_stepper *block, koshi_archive *order, koshi_archive *answer) {
+    koshi_device device;
+    KOSHI_ARCHIVE(order, device);
+    KOSHI_TRY(koshi_open_block(block, koshi_seat_device(block->team, device)));
+    koshi_block_facts facts = {block->stepper->bytes, block->stepper->form};
+    memcpy(facts.description, block->stepper->description, sizeof facts.description);
+    KOSHI_ARCHIVE(answer, facts);
+    return KOSHI_OK;
+}
+
+/* Answers with the number of each edge in the core, and its records. */
+static koshi_status advance(koshi_block_stepper *block, koshi_archive *order, koshi_archive *answer) {
+    koshi_batch batch = {0};
+    koshi_archive_batch(order, &block->whole, &batch);
+    if (order->status != KOSHI_OK) /* the neighbours would wait for ever */
+        block->team->abandon(block->team, order->arena->diag->error);
+    KOSHI_TRY(koshi_advance_block(block, &batch));
+    const int edges = block->window.plan.grid.edge_count;
+    for (int edge = 0; edge < edges; edge++) {
+        if (block->window.edge_numbers[edge] < 0)
+            continue;
+        KOSHI_ARCHIVE(answer, block->window.edge_numbers[edge]);
+        for (int step = 0; step < batch.steps; step++)
+            koshi_archive_bytes(answer, block->records + 2 * ((size_t)step * (size_t)edges + (size_t)edge),
+                                2 * sizeof(float));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status measure(koshi_block_stepper *block, koshi_archive *answer) {
+    double sums[2];
+    KOSHI_TRY(block->stepper->backend->measure(block->stepper, sums));
+    KOSHI_ARCHIVE(answer, sums);
+    return KOSHI_OK;
+}
+
+static koshi_status move(koshi_block_stepper *block, koshi_archive *order, koshi_archive *answer, bool inward) {
+    koshi_piece piece = {0};
+    KOSHI_ARCHIVE(order, piece);
+    const koshi_packed packed = {
+        koshi_archive_place(inward ? order : answer, (size_t)koshi_piece_floats(&piece) * sizeof(float))};
+    KOSHI_NEED(packed.floats);
+    return koshi_into_window(&block->window, &piece) ? koshi_stepper_move(block->stepper, &piece, 1, packed, inward)
+                                                     : KOSHI_OK;
+}
+
+static koshi_archive start_answer(koshi_arena *arena, koshi_status status, bool is_stopping) {
+    koshi_archive answer = {arena};
+    koshi_answer_head head = {(int)status, is_stopping};
+    KOSHI_ARCHIVE(&answer, head);
+    if (status != KOSHI_OK)
+        koshi_archive_text(&answer, arena->diag->error);
+    return answer;
+}
+
+koshi_archive koshi_obey(koshi_block_stepper *block, koshi_archive *order, bool is_stopping) {
+    koshi_archive answer = start_answer(order->arena, KOSHI_OK, is_stopping);
+    const koshi_order number = koshi_read_order(order);
+    koshi_status status = number == KOSHI_ORDER_OPEN      ? open_block(block, order, &answer)
+                          : number == KOSHI_ORDER_ADVANCE ? advance(block, order, &answer)
+                          : number == KOSHI_ORDER_MEASURE ? measure(block, &answer)
+                          : number == KOSHI_ORDER_RESET   ? block->stepper->backend->reset(block->stepper)
+                                                          : move(block, order, &answer, number == KOSHI_ORDER_WRITE);
+    status = status == KOSHI_OK ? answer.status : status;
+    return status == KOSHI_OK ? answer : start_answer(order->arena, status, is_stopping);
+}
+
+/* Pages of vacuum stay untouched, as they are in the whole plan. */
+static void receive_ids(koshi_block_stepper *block, uint8_t *ids, koshi_arena *arena) {
+    const size_t bytes = koshi_window_plane_bytes(&block->window.place);
+    for (int plane = 0; plane < koshi_window_id_planes(&block->window.place); plane++) {
+        const koshi_archive message = koshi_team_receive(block->team, 0, arena);
+        if (message.length)
+            memcpy(ids + (size_t)plane * bytes, message.bytes, bytes);
+        koshi_free(arena, message.bytes);
+    }
+}
+
+void koshi_serve_block(koshi_team *team, koshi_archive *order, const koshi_progress *progress) {
+    koshi_block_stepper block = {team, {.diag = order->arena->diag}};
+    KOSHI_ARCHIVE(order, block.division);
+    koshi_archive_plan(order, &block.whole);
+    uint8_t *ids = NULL;
+    const koshi_status status = order->status == KOSHI_OK ? koshi_lay_out_block(&block, &ids) : order->status;
+    const koshi_archive ready = start_answer(order->arena, status, false);
+    koshi_team_send(team, 0, &ready);
+    if (status == KOSHI_OK)
+        receive_ids(&block, ids, order->arena);
+    for (bool closed = false; !closed;) {
+        koshi_arena scratch = {.diag = order->arena->diag};
+        koshi_archive next = koshi_team_receive(team, 0, &scratch), peek = next;
+        closed = koshi_read_order(&peek) == KOSHI_ORDER_CLOSE;
+        if (!closed) {
+            const koshi_archive answer = koshi_obey(&block, &next, !koshi_report_progress(progress, 0, ""));
+            koshi_team_send(team, 0, &answer);
+        }
+        koshi_arena_release(&scratch);
+    }
+    koshi_close_block(&block);
+}

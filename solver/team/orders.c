@@ -1,0 +1,64 @@
+#include "solver/team/orders.h"
+
+#include "kernels/gpu/gpu.h"
+#include "solver/fit/rows.h"
+#include "solver/team/helpers.h"
+#include "solver/team/split.h"
+
+#include <string.h>
+
+koshi_archive koshi_start_order(koshi_arena *arena, koshi_order order) {
+    koshi_archive message = {arena};
+    int64_t number = order; /* which keeps what follows aligned */
+    KOSHI_ARCHIVE(&message, number);
+    return message;
+}
+
+koshi_order koshi_read_order(koshi_archive *message) {
+    int64_t number = KOSHI_ORDER_DISMISS;
+    KOSHI_ARCHIVE(message, number);
+    return (koshi_order)number;
+}
+
+koshi_status koshi_adopt_error(const koshi_team *team, int rank, koshi_status status, const char *error,
+                               koshi_diagnostics *diag) {
+    if (status != KOSHI_OK && rank != team->rank)
+        snprintf(diag->error, KOSHI_MESSAGE_SIZE, "%.700s (on %s %d)", error, team->noun, rank);
+    return status;
+}
+
+koshi_device koshi_seat_device(const koshi_team *team, koshi_device device) {
+    static _Thread_local koshi_diagnostics ignored;
+    if (!team || team->seat == 0 || device.kind < KOSHI_DEVICE_CUDA)
+        return device;
+    koshi_gpu_properties about;
+    int count = 0;
+    while (koshi_gpu_describe(device.kind, count, &ignored, &about) == KOSHI_OK)
+        count++;
+    if (count > 1 && device.index < count) /* one that is absent is refused when it is opened */
+        device.index = (device.index + team->seat) % count;
+    return device;
+}
+
+void koshi_serve(koshi_team *team, const koshi_progress *progress) {
+    koshi_diagnostics diag;
+    for (koshi_order order = KOSHI_ORDER_HELP; order != KOSHI_ORDER_DISMISS;) {
+        memset(&diag, 0, sizeof diag);
+        koshi_arena arena = {.diag = &diag};
+        koshi_archive message = koshi_team_receive(team, 0, &arena);
+        order = koshi_read_order(&message);
+        if (order == KOSHI_ORDER_HELP)
+            koshi_serve_as_helper(team, &message, progress);
+        else if (order == KOSHI_ORDER_HOLD_ROWS)
+            koshi_serve_rows(team, &message, progress);
+        else if (order == KOSHI_ORDER_LAY_OUT)
+            koshi_serve_block(team, &message, progress);
+        koshi_arena_release(&arena);
+    }
+}
+
+void koshi_dismiss(koshi_team *team) {
+    int64_t number = KOSHI_ORDER_DISMISS;
+    for (int rank = 1; rank < team->size; rank++)
+        koshi_team_send(team, rank, &(koshi_archive){.bytes = (char *)&number, .length = sizeof number});
+}

@@ -1,0 +1,247 @@
+#include "solver/team/split.h"
+
+#include "solver/team/shelf.h"
+
+#include <string.h>
+
+typedef struct {
+    koshi_stepper stepper;
+    koshi_block_stepper own;
+    koshi_id_shelf shelf;
+    koshi_arena scratch;    /* for one order and its answers */
+    koshi_archive *answers; /* [rank] */
+    int ranks, ranks_told;  /* of the division; those that have been given a block */
+} split_stepper;
+
+static koshi_archive start_order(split_stepper *self, koshi_order order) {
+    koshi_arena_release(&self->scratch);
+    return koshi_start_order(&self->scratch, order);
+}
+
+/* Leaves the answer at what was asked for. */
+static koshi_status open_answer(split_stepper *self, int rank) {
+    koshi_archive *answer = &self->answers[rank];
+    koshi_answer_head head = {KOSHI_ENOMEM};
+    answer->reading = true;
+    KOSHI_ARCHIVE(answer, head);
+    self->own.team->asked_to_stop = self->own.team->asked_to_stop || head.is_stopping;
+    const char *error = head.status == KOSHI_OK ? NULL : koshi_archive_text(answer, NULL);
+    return error ? koshi_adopt_error(self->own.team, rank, (koshi_status)head.status, error, self->scratch.diag)
+                 : (koshi_status)head.status;
+}
+
+/* Has the ranks from `first` up to `end` carry out an order. The first failure stands for all. */
+static koshi_status command(split_stepper *self, const koshi_archive *order, int first, int end) {
+    koshi_team *team = self->own.team;
+    KOSHI_TRY(order->status);
+    for (int rank = first + (first == 0); rank < end; rank++)
+        koshi_team_send(team, rank, order);
+    koshi_archive copy = *order;
+    copy.reading = true;
+    for (int rank = first; rank < end; rank++)
+        self->answers[rank] =
+            rank ? koshi_team_receive(team, rank, &self->scratch) : koshi_obey(&self->own, &copy, false);
+    for (int rank = first; rank < end; rank++)
+        KOSHI_TRY(open_answer(self, rank));
+    return KOSHI_OK;
+}
+
+static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
+    split_stepper *self = (split_stepper *)stepper;
+    koshi_archive order = start_order(self, KOSHI_ORDER_ADVANCE);
+    koshi_batch copy = *batch;
+    koshi_archive_batch(&order, &stepper->plan, &copy);
+    KOSHI_TRY(command(self, &order, 0, self->ranks));
+    const size_t edges = (size_t)stepper->plan.grid.edge_count;
+    for (koshi_archive *answer = self->answers; answer < self->answers + self->ranks; answer++)
+        while (answer->status == KOSHI_OK && answer->position < answer->length) {
+            int edge = 0;
+            KOSHI_ARCHIVE(answer, edge);
+            for (size_t step = 0; step < (size_t)batch->steps; step++)
+                koshi_archive_bytes(answer, batch->records + 2 * (step * edges + (size_t)edge), 2 * sizeof(float));
+        }
+    return KOSHI_OK;
+}
+
+static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
+    split_stepper *self = (split_stepper *)stepper;
+    const koshi_archive order = start_order(self, KOSHI_ORDER_MEASURE);
+    KOSHI_TRY(command(self, &order, 0, self->ranks));
+    sums[KOSHI_E] = sums[KOSHI_H] = 0;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        double own[2] = {0, 0};
+        KOSHI_ARCHIVE(&self->answers[rank], own);
+        for (int field = 0; field < 2; field++)
+            sums[field] += own[field];
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status reset(koshi_stepper *stepper) {
+    split_stepper *self = (split_stepper *)stepper;
+    const koshi_archive order = start_order(self, KOSHI_ORDER_RESET);
+    return command(self, &order, 0, self->ranks);
+}
+
+/* Moves the slots `inner` of a piece, which one rank holds `shift` further on. */
+static koshi_status move_with(split_stepper *self, int rank, const koshi_piece *piece, koshi_slots inner,
+                              const int shift[3], float *packed, bool inward) {
+    if (!koshi_slot_count(inner))
+        return KOSHI_OK;
+    koshi_piece held = *piece;
+    held.box = koshi_shifted_slots(inner, shift, 1);
+    const size_t bytes = (size_t)koshi_piece_floats(&held) * sizeof(float);
+    const koshi_span span = koshi_locate_within(piece, inner);
+    koshi_archive order = start_order(self, inward ? KOSHI_ORDER_WRITE : KOSHI_ORDER_READ);
+    KOSHI_ARCHIVE(&order, held);
+    if (!inward)
+        KOSHI_TRY(command(self, &order, rank, rank + 1));
+    float *floats = koshi_archive_place(inward ? &order : &self->answers[rank], bytes);
+    KOSHI_NEED(floats);
+    koshi_copy_span(&span, packed, floats, !inward);
+    return inward ? command(self, &order, rank, rank + 1) : KOSHI_OK;
+}
+
+/* State is read from the rank that answers for it, and written to every halo that holds it too. */
+static koshi_status move(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward) {
+    split_stepper *self = (split_stepper *)stepper;
+    const koshi_grid *grid = &stepper->plan.grid;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        const koshi_block_place place = koshi_place_block(grid, &self->own.division, rank);
+        if (!inward || piece->part >= koshi_first_monitor_part(&stepper->plan)) {
+            KOSHI_TRY(move_with(self, rank, piece, koshi_common_slots(piece->box, place.share), (int[]){0, 0, 0},
+                                packed, inward));
+            continue;
+        }
+        const koshi_slots home = koshi_home_slots(grid, &place, piece->box);
+        for (int image = 0, shift[3]; image < KOSHI_IMAGES; image++)
+            if (koshi_image_shift(&place, image, shift))
+                KOSHI_TRY(move_with(self, rank, piece,
+                                    koshi_common_slots(home, koshi_shifted_slots(place.extent, shift, -1)), shift,
+                                    packed, true));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status read_plane(koshi_stepper *stepper, int component, int plane, float *out) {
+    const koshi_grid *grid = &stepper->plan.grid;
+    const koshi_piece piece = {
+        KOSHI_PART_FIELDS, component, 1, 1, {{plane, 0, 0}, {plane + 1, grid->size[1], grid->size[2]}}};
+    memset(out, 0, (size_t)grid->stride[0] * sizeof *out); /* no rank has the padding */
+    return move(stepper, &piece, out, false);
+}
+
+static koshi_status read_spectra(koshi_stepper *stepper, koshi_index first, koshi_index count, float *out) {
+    const koshi_plan *plan = &stepper->plan;
+    for (int m = 0; m < plan->monitor_count; m++) {
+        const koshi_monitor *monitor = &plan->monitors[m];
+        const koshi_index slots = koshi_monitor_slots(monitor),
+                          end = monitor->offset + slots * monitor->frequency_count;
+        const koshi_index from = first > monitor->offset ? first : monitor->offset,
+                          to = first + count < end ? first + count : end;
+        if (from >= to)
+            continue;
+        koshi_piece piece = koshi_whole_part(plan, koshi_first_monitor_part(plan) + m);
+        piece.first_value = (int)((from - monitor->offset) / slots);
+        piece.values = (int)((to - from) / slots);
+        KOSHI_TRY(move(stepper, &piece, out + 2 * (from - first), false));
+    }
+    return KOSHI_OK;
+}
+
+/* Sends a rank its ids, or for the leader's own block puts them in `own_ids`. A plane of vacuum is an empty message. */
+static void deal_ids(split_stepper *self, int rank, uint8_t *plane_ids, uint8_t *own_ids) {
+    const koshi_block_place place = koshi_place_block(&self->stepper.plan.grid, &self->own.division, rank);
+    const size_t bytes = koshi_window_plane_bytes(&place);
+    for (int plane = 0; plane < koshi_window_id_planes(&place); plane++) {
+        koshi_cut_id_plane(&self->stepper.plan, &place, plane, plane_ids);
+        const bool is_vacuum = plane_ids[0] == KOSHI_VACUUM && memcmp(plane_ids, plane_ids + 1, bytes - 1) == 0;
+        if (rank > 0)
+            koshi_team_send(self->own.team, rank,
+                            &(koshi_archive){.bytes = (char *)plane_ids, .length = is_vacuum ? 0 : bytes});
+        else if (!is_vacuum)
+            memcpy(own_ids + (size_t)plane * bytes, plane_ids, bytes);
+    }
+}
+
+static koshi_status deal_blocks(split_stepper *self) {
+    const koshi_grid *grid = &self->stepper.plan.grid;
+    const size_t halos = 2 * (size_t)(self->own.division.depth + 1) + KOSHI_ROW_ALIGNMENT;
+    koshi_archive order = start_order(self, KOSHI_ORDER_LAY_OUT);
+    KOSHI_ARCHIVE(&order, self->own.division);
+    koshi_archive_plan(&order, &self->own.whole);
+    KOSHI_TRY(order.status);
+    uint8_t *plane_ids, *own_ids;
+    KOSHI_NEW(&self->scratch, plane_ids, ((size_t)grid->size[1] + halos) * ((size_t)grid->size[2] + halos));
+    KOSHI_TRY(koshi_lay_out_block(&self->own, &own_ids));
+    deal_ids(self, 0, plane_ids, own_ids);
+    for (int rank = 1; rank < self->ranks; rank++) {
+        koshi_team_send(self->own.team, rank, &order);
+        self->ranks_told = rank + 1;
+        self->answers[rank] = koshi_team_receive(self->own.team, rank, &self->scratch);
+        KOSHI_TRY(open_answer(self, rank));
+        deal_ids(self, rank, plane_ids, NULL);
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status open_split(koshi_stepper *stepper) {
+    split_stepper *self = (split_stepper *)stepper;
+    KOSHI_NEW(&stepper->arena, self->answers, self->ranks);
+    KOSHI_TRY(deal_blocks(self));
+    KOSHI_TRY(koshi_shelve_ids(&stepper->arena, &stepper->plan, &self->shelf));
+    koshi_archive order = start_order(self, KOSHI_ORDER_OPEN);
+    KOSHI_ARCHIVE(&order, stepper->device);
+    KOSHI_TRY(command(self, &order, 0, self->ranks));
+    const koshi_stepper *own = self->own.stepper;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        koshi_block_facts facts = {0};
+        KOSHI_ARCHIVE(&self->answers[rank], facts);
+        stepper->bytes += facts.bytes;
+        if (!koshi_forms_agree(&stepper->plan.grid, facts.form, own->form))
+            return koshi_fail(stepper->arena.diag, KOSHI_EDEVICE, KOSHI_NOWHERE,
+                              "%s %d runs as %s, but the first as %s, and periodic walls need them alike; free memory "
+                              "on the GPUs, or use more of them",
+                              self->own.team->noun, rank, facts.description, own->description);
+    }
+    stepper->form = own->form;
+    snprintf(stepper->description, sizeof stepper->description, "%.160s on %d %ss", own->description, self->ranks,
+             self->own.team->noun);
+    return KOSHI_OK;
+}
+
+static void close_split(koshi_stepper *stepper) {
+    split_stepper *self = (split_stepper *)stepper;
+    int64_t number = KOSHI_ORDER_CLOSE;
+    for (int rank = 1; rank < self->ranks_told; rank++)
+        koshi_team_send(self->own.team, rank, &(koshi_archive){.bytes = (char *)&number, .length = sizeof number});
+    koshi_close_block(&self->own);
+    koshi_restore_ids(&self->shelf);
+    koshi_arena_release(&self->scratch);
+    atomic_store(&self->own.team->is_busy, false);
+}
+
+koshi_status koshi_open_split(koshi_team *team, const koshi_plan *plan, const koshi_division *division,
+                              koshi_device device, koshi_diagnostics *diag, koshi_stepper **out) {
+    static const koshi_backend backend = {.size = sizeof(split_stepper),
+                                          .open = open_split,
+                                          .advance = advance,
+                                          .measure = measure,
+                                          .read_plane = read_plane,
+                                          .read_spectra = read_spectra,
+                                          .reset = reset,
+                                          .close = close_split,
+                                          .move = move};
+    koshi_arena arena = {.diag = diag};
+    split_stepper *self = koshi_allocate(&arena, 1, sizeof *self);
+    *out = (koshi_stepper *)self;
+    if (!self) {
+        atomic_store(&team->is_busy, false);
+        return KOSHI_ENOMEM;
+    }
+    *self = (split_stepper){{.backend = &backend, .plan = *plan, .device = device, .arena = arena},
+                            {team, {.diag = diag}, *plan, *division},
+                            .scratch = {.diag = diag},
+                            .ranks = koshi_block_count(division)};
+    return open_split(*out);
+}
