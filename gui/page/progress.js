@@ -1,0 +1,89 @@
+// The chosen run as it goes. All of it is read from the run's log, so a page opened later shows the same.
+import { get } from "./api.js";
+import { drawChart } from "./chart.js";
+import { byId, make, on, setText } from "./dom.js";
+import { chosenRun } from "./runs.js";
+
+const PROGRESS_LINE = /^\s*(\d+) % {2}(.*)/;
+const MOST_LOG_LINES = 500;
+
+// What can be plotted from the details of progress lines, best first. Without an `x`, it is the share done.
+const PLOTS = [
+  { x: /evaluation (\d+)/, y: /best (-?[\d.]+(?:e[-+]?\d+)?)/, shift: -1, xLabel: "models solved", yLabel: "best value so far" },
+  { x: /step (\d+)/, y: /fields at (-?[\d.]+) dB/, xLabel: "time step", yLabel: "fields (dB below their peak)" },
+  { y: /energy (-?[\d.]+(?:e[-+]?\d+)?)/, xLabel: "share done (%)", yLabel: "energy per spin" },
+  { y: /([\d.]+(?:e[-+]?\d+)?) flips\/ns/, xLabel: "share done (%)", yLabel: "speed (flips/ns)" },
+];
+
+const blankLog = (folder) => ({ folder, next: 0, edition: "", reading: false, share: 0, detail: "", traces: PLOTS.map(() => []) });
+let log = blankLog("");
+
+// A new trace starts when x falls back, as it does for each port or point.
+function addPoint(traces, x, y) {
+  const last = traces[traces.length - 1];
+  if (last && x >= last[last.length - 1][0]) last.push([x, y]);
+  else traces.push([[x, y]]);
+}
+
+function take(text) {
+  const pane = byId("log");
+  const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 4;
+  for (const line of text.split(/\r?\n/).filter(Boolean)) {
+    const [, share, detail] = PROGRESS_LINE.exec(line) || [];
+    if (!share) {
+      const className = /: warning: |: error: interrupted/.test(line) ? "warn" : line.includes(": error: ") ? "bad" : "";
+      pane.append(make("div", { className }, line));
+      continue;
+    }
+    Object.assign(log, { share: Number(share), detail });
+    PLOTS.forEach((plot, index) => {
+      const [x, y] = [plot.x ? plot.x.exec(detail) : [line, share], plot.y.exec(detail)];
+      if (x && y) addPoint(log.traces[index], Number(x[1]) + (plot.shift || 0), Number(y[1]));
+    });
+  }
+  while (pane.childElementCount > MOST_LOG_LINES) pane.firstChild.remove();
+  if (atEnd) pane.scrollTop = pane.scrollHeight;
+}
+
+function show() {
+  const run = chosenRun();
+  const finished = run && ["converged", "complete", "max_steps"].includes(run.state);
+  setText(byId("progress-name"), run ? run.name : "No run yet");
+  setText(byId("progress-state"), run ? run.label : "");
+  Object.assign(byId("progress-state"), { hidden: !run, className: `pill ${run ? run.tone : ""}` });
+  const reached = run && run.state === "cut" ? "koshi was ended from outside, or crashed" : log.detail && `at ${log.share} %`;
+  setText(byId("progress-detail"), !run || finished ? "" : run.activity ? log.detail : reached);
+  byId("progress-bar").value = finished ? 100 : log.share;
+  const index = Math.max(0, log.traces.findIndex((traces) => traces.length));
+  drawChart(byId("convergence"), {
+    ...PLOTS[index],
+    series: log.traces[index].slice(-200).map((points) => ({ points, className: "first" })),
+    empty: !run ? "Press Run to solve the file." : run.activity ? "Working\u2026" : "There is no progress to plot.",
+  });
+}
+
+async function follow() {
+  const run = chosenRun();
+  if (log.folder !== (run ? run.folder : "")) {
+    log = blankLog(run ? run.folder : "");
+    byId("log").replaceChildren();
+  }
+  const mine = log;
+  if (run && run.record.file && !mine.reading && (run.activity || mine.edition !== run.edition)) {
+    mine.reading = true;
+    try {
+      for (let more = true; more; ) {
+        const part = await get("log", { run: run.folder, from: mine.next });
+        if (mine !== log) return;
+        take(part.text);
+        [mine.next, more] = [part.next, part.more];
+      }
+      mine.edition = run.edition;
+    } finally {
+      mine.reading = false;
+    }
+  }
+  show();
+}
+
+on("runs", follow);

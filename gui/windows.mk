@@ -1,0 +1,50 @@
+# make windows       cross-builds build/koshi-windows.zip with MinGW-w64
+# make windows-test  runs what is in it under Wine
+# On Windows itself, `make zip` packs the same, and `make mpi` builds koshi-mpi.exe with MS-MPI.
+
+WINDOWS_HOST ?= x86_64-w64-mingw32
+WINDOWS_CC ?= $(WINDOWS_HOST)-gcc
+WINDOWS_LIBRARIES ?= $(BUILD)/windows-libraries
+WINDOWS_ZIP ?= $(BUILD)/koshi-windows.zip
+
+.PHONY: windows windows-test zip mpi lint-windows
+lint: lint-windows
+lint-windows:
+	shellcheck gui/windows_libraries.sh
+
+windows: $(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a
+	@$(MAKE) --no-print-directory zip BUILD=$(BUILD)/windows CC="$(WINDOWS_CC)" AR=$(WINDOWS_HOST)-ar HDF5=0 \
+	    CFLAGS=-O2 CPPFLAGS="-isystem $(WINDOWS_LIBRARIES)/include" LDFLAGS="-s -L$(WINDOWS_LIBRARIES)/lib" \
+	    WINDOWS_LIBRARIES=$(WINDOWS_LIBRARIES) WINDOWS_ZIP=$(WINDOWS_ZIP)
+
+$(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a:
+	@for tool in $(WINDOWS_HOST)-gcc dpkg-source autoreconf libtoolize zip; do command -v $$tool >/dev/null || { \
+	    echo "$$tool is missing; docs/windows.md lists the packages to install" >&2; exit 1; }; done
+	gui/windows_libraries.sh $(WINDOWS_HOST) $(WINDOWS_LIBRARIES)
+
+windows-test: windows $(BUILD)/koshi
+	@WINDOWS_CC="$(WINDOWS_CC)" $(RUN_PYTHON) -m pytest -q -rs -p no:cacheprovider tests/system/wine_windows.py
+
+ifeq ($(SYSTEM),windows)
+all: $(BUILD)/koshi.dll
+
+$(BUILD)/koshi.def: solver/koshi.h
+	@{ echo LIBRARY koshi.dll && echo EXPORTS && sed -n 's/^KOSHI_API [^(]*[ *]\(koshi_[a-z_]*\)(.*/\1/p' $<; } >$@
+
+$(BUILD)/koshi.dll: $(BUILD)/koshi.def $(BUILD)/libkoshi.a
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared $(STATIC) -o $@ $^ -Wl,--out-implib,$(BUILD)/libkoshi.dll.a $(LIBRARIES)
+
+mpi: $(BUILD)/koshi-mpi.exe
+$(BUILD)/koshi-mpi.exe: $(BUILD)/solver/mpi/ranks.o $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libkoshi.a
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(PROGRAM_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lmsmpi
+
+STAGE := $(BUILD)/stage/koshi
+zip: $(BUILD)/koshi.exe $(BUILD)/koshi-gui.exe $(BUILD)/koshi.dll
+	@rm -rf $(STAGE) $(WINDOWS_ZIP) && mkdir -p $(STAGE)/include $(STAGE)/lib
+	@cp -r $^ examples docs $(wildcard README.md $(WINDOWS_LIBRARIES)/licences) $(STAGE)
+	@cp solver/koshi.h $(STAGE)/include && cp $(BUILD)/libkoshi.dll.a $(BUILD)/koshi.def $(STAGE)/lib
+	@cd $(dir $(STAGE)) && zip -qr $(abspath $(WINDOWS_ZIP)) koshi -x '*-results*' '*/koshi-runs/*' '*/__pycache__/*'
+	@echo "zip  $(WINDOWS_ZIP)"
+endif

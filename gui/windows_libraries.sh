@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# usage: windows_libraries.sh HOST FOLDER
+# Builds the static libraries that koshi needs on Windows into FOLDER/{include,lib,licences}, from Debian's source
+# packages. They come from the mirrors that apt is set up with; the system's own apt state is not touched.
+set -euo pipefail
+host=$1
+rm -rf "$2/work"
+mkdir -p "$2"/{include,lib,licences,work/lists/partial}
+prefix=$(realpath "$2")
+cd "$prefix/work"
+
+# shellcheck disable=SC2016 # apt fills these in
+apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Component: main' |
+    sort -u >sources.list
+if [[ ! -s sources.list ]]; then
+    echo "apt knows no Debian mirror; run 'apt-get update', or set WINDOWS_LIBRARIES to libraries of your own" >&2
+    exit 1
+fi
+apt=(-o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=/nonexistent
+    -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD")
+apt-get -qq "${apt[@]}" update
+
+# The newest version that the mirror has: it may list one whose source it does not carry.
+fetch() {
+    local version
+    for version in $(apt-cache "${apt[@]}" showsrc --only-source "$1" | sed -n 's/^Version: //p' | sort -ruV); do
+        echo "fetch $1 $version"
+        apt-get -qq "${apt[@]}" source "$1=$version" && return
+    done
+    return 1
+}
+
+build() {
+    local package=$1
+    shift
+    fetch "$package"
+    echo "build $package"
+    (
+        cd "$package"-*/ &&
+            { [[ -x configure ]] || autoreconf --install; } &&
+            ./configure --host="$host" --prefix="$prefix" --disable-shared --disable-maintainer-mode \
+                --disable-dependency-tracking CC="$host-gcc" CFLAGS=-O2 CPPFLAGS= LDFLAGS= "$@" &&
+            make install && cp debian/copyright "$prefix/licences/$package.txt"
+    ) >"$package.log" 2>&1 || {
+        tail -n 30 "$package.log" >&2
+        exit 1
+    }
+}
+build libyaml CPPFLAGS=-DYAML_DECLARE_STATIC
+build libpng1.6
+build libmicrohttpd --disable-https --disable-doc --disable-examples --disable-curl --disable-bauth --disable-dauth \
+    --disable-postprocessor --disable-httpupgrade
+
+cp /usr/share/doc/libz-mingw-w64-dev/copyright "$prefix/licences/zlib.txt"
+cp /usr/share/doc/mingw-w64-common/copyright "$prefix/licences/mingw-w64.txt"
+cp /usr/share/common-licenses/LGPL-2.1 "$prefix/licences/"
+[[ ! -d /usr/include/CL ]] || cp -r /usr/include/CL "$prefix/include/"
+cd "$prefix"
+rm -rf work
