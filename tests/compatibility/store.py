@@ -1,0 +1,119 @@
+"""Stores this release's result folders and checkpoints for tests/system/test_compatibility.py.
+
+    PYTHONPATH=. python tests/compatibility/store.py tests/compatibility/release-N
+
+Run it once for each release that changes a stored format. What an earlier release stored is never made again.
+"""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from tests.support.library import koshi
+
+MODELS = {
+    "fdtd.yaml": """koshi: 1
+kind: fdtd
+units: {length: mm, frequency: GHz}
+frequencies: {from: 3, to: 5, points: 3}
+mesh: {x: &axis {lines: [0, 12], cells: 4}, y: *axis, z: *axis}
+boundary: {x: pml, y: mur, z: [pec, mur]}
+pml: {layers: 2}
+materials: {wet: {epsilon: 2, debye: {delta_epsilon: 1, relaxation_time: 30 ps}}}
+geometry:
+  - {shape: sphere, material: wet, center: [4, 4, 4], radius: 2.5}
+  - {shape: wire, material: pec, from: [6, 6, 0], to: [6, 6, 9]}
+  - {shape: wire, material: pec, from: [6, 6, 3], to: [9, 6, 3]}
+ports: [{at: [6, 6, 1.5], axis: z}, {at: [9, 6, 1.5], axis: z}]
+loads: {at: [6, 6, 4.5], axis: z, resistance: 9, inductance: 2 nH}
+run: {steps: 120, check_every: 40}
+outputs: [{type: far_field, cut: xz, step: 90}, {type: near_field, line: {y: 6, z: 6}}]
+""",
+    "ofd.ofd": """OpenFDTD 4 2
+xmesh = 0 4 0.012
+ymesh = 0 4 0.012
+zmesh = 0 4 0.012
+material = 1 2 0.1 1 0
+geometry = 2 1 0.003 0.009 0.003 0.009 0.003 0.009
+planewave = 60 30 1
+frequency2 = 5e9 5e9 0
+solver = 60 20 1e-9
+plotfar1d = X 4
+end
+""",
+    "ising.yaml": """koshi: 1
+kind: ising
+lattice: {size: [8, 6]}
+temperature: [2, 3]
+field: 0.1
+run: {warmup: 10, steps: 32, seed: 7}
+""",
+    "sweep.yaml": """koshi: 1
+kind: ising
+parameters: {L: 4}
+sweep: {L: [4, 5]}
+lattice: {size: L}
+beta: 0.4
+algorithm: wolff
+run: {warmup: 10, steps: 32}
+""",
+    "fit.yaml": """koshi: 1
+kind: fit
+data: {generate: {x: {from: 0, to: 4, points: 9}, y: 3 * exp(-x / 2) + cos(9 * x) / 50}}
+model: a * exp(-x / tau)
+unknowns: {a: 1, tau: 1}
+""",
+}
+MODELS["fits.yaml"] = MODELS["fit.yaml"].replace("x / 2", "x / T") + "parameters: {T: 1}\nsweep: {T: [1, 2]}\n"
+INTERRUPTED = ["fdtd", "ising", "sweep", "fits"]  # a fit keeps no checkpoints, but a sweep of them does
+
+
+def store(name, release, interrupted):
+    folder = Path(name).stem + ("-interrupted" if interrupted else "")
+    model = koshi.load(name)
+
+    def goes_on(share, _):
+        halfway = Path(folder, "points/0001/summary.json").exists() if name == "fits.yaml" else share >= 0.5
+        return not (interrupted and halfway)
+
+    with contextlib.suppress(koshi.Interrupted):
+        model.run(output=folder, device="cpu", threads=1, plots=False, progress=goes_on)
+    left_out = [
+        "*.html",
+        "*.vt?",
+        "*.h5",
+        "*.log",
+        "waveforms.csv",
+        "history.csv",
+        *([] if interrupted else ["checkpoints"]),
+    ]
+    shutil.copytree(folder, release / folder, ignore=shutil.ignore_patterns(*left_out))
+
+
+def store_search(release):
+    """Its history is all that a search goes on from."""
+    keys = "parameters: {R: 9}\noptimize: {vary: {R: {min: 1, max: 50}}, minimize: 's_db(1, 1, 4)', evaluations: 3}\n"
+    Path("search.yaml").write_text(MODELS["fdtd.yaml"].replace("resistance: 9", "resistance: R") + keys)
+    koshi.load("search.yaml").run(output="search", study="optimize", device="cpu", threads=1, plots=False)
+    (release / "search").mkdir()
+    for name in (".koshi-files", "input.yaml", "search.txt", "history.csv"):
+        shutil.copy(Path("search", name), release / "search")
+
+
+def main():
+    release = Path(sys.argv[1]).resolve()
+    warnings.simplefilter("ignore", koshi.ModelWarning)  # the models are far too small to be accurate
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name, text in MODELS.items():
+            Path(name).write_text(text)
+            store(name, release, interrupted=False)
+            if Path(name).stem in INTERRUPTED:
+                store(name, release, interrupted=True)
+        store_search(release)
+
+
+if __name__ == "__main__":
+    main()

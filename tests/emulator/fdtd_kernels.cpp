@@ -1,0 +1,22 @@
+/* The FDTD kernels, built for the emulator. */
+#include "tests/emulator/cuda_on_cpu.h"
+
+template <class T>
+static T __ldg(const T *address) {
+    return *address;
+}
+
+#include "kernels/cuda/general.cu"
+#undef EACH
+#include "kernels/cuda/pipeline.cu"
+
+EMULATE_KERNEL(koshi_update_e);
+EMULATE_KERNEL(koshi_update_h);
+EMULATE_KERNEL(koshi_update_plain_e);
+EMULATE_KERNEL(koshi_update_plain_h);
+EMULATE_KERNEL(koshi_update_edges);
+EMULATE_KERNEL(koshi_wrap);
+EMULATE_KERNEL(koshi_swap_ghosts);
+EMULATE_KERNEL(koshi_sample);
+EMULATE_KERNEL(koshi_measure);
+EMULATE_KERNEL(koshi_pipeline);

@@ -1,0 +1,11 @@
+/* Runs a kernel's grid on one CPU thread. */
+#ifndef KOSHI_TESTS_EMULATOR_FIBRES_H
+#define KOSHI_TESTS_EMULATOR_FIBRES_H
+
+#include "tests/emulator/cuda_on_cpu.h"
+
+namespace emulator {
+void run_grid(dim3 blocks, dim3 threads, size_t shared_bytes, const std::function<void()> &kernel);
+}
+
+#endif

@@ -1,0 +1,248 @@
+"""Several ranks must give the bytes of one process, and end with one clear message when any of them fails."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+from tests.support.program import Results, koshi
+from tests.support.ranks import (
+    KOSHI_MPI,
+    MPIRUN,
+    SETTINGS,
+    assert_same_results,
+    needs_mpi,
+    on_ranks,
+    random_model,
+    rank_processes,
+)
+from tests.support.resuming import (
+    ON_EMULATOR,
+    SNAPSHOTS,
+    antennas,
+    decays,
+    interrupt,
+    lattices,
+    needs_emulator,
+    numbers,
+    run_line,
+    swept_antennas,
+    unbroken,
+    write,
+)
+
+pytestmark = needs_mpi
+
+SWEPT_LATTICES = {"parameters": {"L": 8}, "sweep": {"L": [8, 9, 16]}, "lattice": {"size": ["L", "L"]}}
+
+
+def compare(description, folder, ranks, *options, team_options=(), env=None):
+    path, expected = unbroken(description, folder, *options, env=env)
+    on_ranks(ranks, *run_line(path, folder / "out", *options, *team_options), env=env)
+    assert_same_results(folder / "out", expected, folder / "unbroken")
+    results = Results(folder / "out")
+    assert results.summary["device"].endswith(f" on {ranks} ranks") == (ranks > 1)
+    return results
+
+
+@pytest.mark.parametrize(("ranks", "split"), [(1, None), (2, None), (3, None), (4, "1,2,2")])
+def test_two_ports_on_any_number_of_ranks(tmp_path, ranks, split):
+    """Two ranks take a port each; more split the mesh."""
+    compare(antennas(100), tmp_path, ranks, team_options=["--split", split] if split else [])
+
+
+@needs_emulator
+@pytest.mark.parametrize(("seed", "aware"), [(3002, "0"), (3004, "1")])
+def test_ranks_that_share_a_gpu(tmp_path, seed, aware):
+    """The emulator's device memory is the host's, so any MPI can stand in for one that is CUDA-aware."""
+    compare(random_model(seed, 14), tmp_path, 2, "--device", "cuda", env={**ON_EMULATOR, "KOSHI_MPI_CUDA_AWARE": aware})
+
+
+def test_ising_temperatures_and_sizes_are_shared(tmp_path):
+    compare(lattices(outputs=SNAPSHOTS, **SWEPT_LATTICES), tmp_path, 4)
+    assert not list((tmp_path / "out").rglob("checkpoints"))
+
+
+def test_the_curves_of_a_batch_are_shared(tmp_path):
+    x = np.linspace(0, 2, 40)
+    rates = np.linspace(0.5, 2, 11)
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", 3 * np.exp(-np.outer(rates, x)))
+    description = {**decays(0, []), "data": {"curves": {"x": "x.npy", "y": "y.npy"}}}
+    del description["sweep"]
+    assert compare(description, tmp_path, 3).table("fits")["k"] == pytest.approx(rates, rel=1e-8)
+
+
+@pytest.mark.parametrize(("method", "precision"), [("levenberg_marquardt", "float64"), ("nelder_mead", "float32")])
+def test_the_rows_of_one_long_curve_are_shared(tmp_path, method, precision):
+    description = {**decays(100_001, []), "method": method, "precision": precision}
+    description["data"]["generate"]["y"] += " + 0.01 * sin(1000 * x)"
+    del description["sweep"]
+    shared = compare(description, tmp_path, 3, "--device", "cpu").summary
+    assert shared["unknowns"] == Results(tmp_path / "unbroken").summary["unknowns"]
+    assert shared["unknowns"]["k"]["value"] == pytest.approx(1, abs=1e-3)
+
+
+def test_a_sweep_is_shared_and_names_a_point_that_fails_on_another_rank(tmp_path):
+    description = decays(50, [1, 2, 3, 4])
+    compare(description, tmp_path, 2)
+    description["data"]["generate"]["x"]["points"] = "50 * (rate - 2)^2"
+    done = on_ranks(2, *run_line(write(description, tmp_path), tmp_path / "out"), status=1)
+    assert done.stderr.count("no results at rate = 2") == 1
+    assert list(Results(tmp_path / "out").table("points")["status"]) == [
+        "converged",
+        "failed",
+        "converged",
+        "converged",
+    ]
+
+
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_an_fdtd_sweep_is_shared_and_extended(tmp_path, ranks):
+    """Two ranks take whole points; four split each mesh."""
+    _, expected = unbroken(swept_antennas(70), tmp_path)
+    for steps in (30, 70):
+        on_ranks(ranks, *run_line(write(swept_antennas(steps), tmp_path), tmp_path / "out", "--resume"))
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+    assert Results(tmp_path / "out").summary["device"].count(f"on {ranks} ranks") == 1
+
+
+def test_a_run_is_extended_on_other_numbers_of_ranks(tmp_path):
+    _, expected = unbroken(antennas(130), tmp_path)
+    for steps, ranks in [(25, 3), (50, 1), (85, 2), (130, 4)]:
+        on_ranks(ranks, *run_line(write(antennas(steps), tmp_path), tmp_path / "out", "--resume"))
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize(
+    ("description", "ranks", "signalled"),
+    [
+        (antennas(run={"steps": 1500, "check_every": 18, "decay": 0}), 3, 2),
+        (antennas(run={"steps": 1500, "check_every": 18, "decay": 0}), 2, 1),
+        (lattices(150_000, **SWEPT_LATTICES), 2, 0),
+    ],
+    ids=["split mesh", "ports", "ising"],
+)
+def test_a_signal_to_one_rank_stops_all_and_one_process_resumes(tmp_path, description, ranks, signalled):
+    path, expected = unbroken(description, tmp_path)
+    line = run_line(path, tmp_path / "out")
+    launcher = (MPIRUN, "-n", str(ranks), KOSHI_MPI)
+    status, messages = interrupt(
+        line, 2, signal.SIGTERM, SETTINGS, launcher, lambda launched: rank_processes(launched)[signalled]
+    )
+    assert status == 128 + signal.SIGTERM and messages.count("error: interrupted") == 1, messages
+    assert Results(tmp_path / "out").summary["status"] == "interrupted"
+    koshi(*line, "--resume")
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+
+
+def test_fields_that_blow_up_are_found_as_by_one_process(tmp_path):
+    materials = {"water": {"susceptibility": {"a": -3e11}}}
+    line = run_line(write(antennas(3000, materials=materials), tmp_path), tmp_path / "out")
+    (message,) = [text for text in koshi(*line, status=1).stderr.splitlines() if "blew up" in text]
+    assert "this material" in message and on_ranks(3, *line, status=1).stderr.count(message) == 1
+    assert Results(tmp_path / "out").summary["status"] == "diverged"
+
+
+def test_a_wrong_input_is_reported_once(tmp_path):
+    done = on_ranks(3, *run_line(write(antennas(boundry="pml"), tmp_path), tmp_path / "out"), status=2)
+    assert done.stderr.count("did you mean 'boundary'") == 1
+    done = on_ranks(2, *run_line(write(antennas(), tmp_path), tmp_path / "out", "--split", "2,2,1"), status=2)
+    assert done.stderr.count("needs 4 ranks, but there are 2") == 1
+
+
+@needs_emulator
+@pytest.mark.parametrize("options", [["--split", "2,1,1"], []], ids=["split mesh", "ports"])
+def test_a_device_that_fails_on_one_rank_ends_the_job_with_one_message(tmp_path, options):
+    line = run_line(write(antennas(6), tmp_path), tmp_path / "out", "--device", "cuda", *options)
+    second = [":", "-n", 1, "env", "EMULATOR_MEMORY=1000", KOSHI_MPI]
+    done = subprocess.run(
+        list(map(str, [MPIRUN, "-n", 1, KOSHI_MPI, *line, *second])),
+        env={**os.environ, **SETTINGS, **ON_EMULATOR},
+        capture_output=True,
+        text=True,
+    )
+    errors = [line for line in done.stderr.splitlines() if ": error: " in line]
+    assert done.returncode in (1, 2) and len(errors) == 1 and errors[0].endswith("(on rank 1)"), done.stderr
+
+
+def test_a_search_takes_the_same_path_on_several_ranks(tmp_path):
+    search = {"vary": {"n": {"min": 0.5, "max": 4}}, "minimize": "s_db(2, 2, 4)", "evaluations": 4}
+    description = swept_antennas(40, optimize=search)
+    del description["sweep"]
+    path = write(description, tmp_path)
+    koshi("optimize", *run_line(path, tmp_path / "one")[1:])
+    on_ranks(3, "optimize", *run_line(path, tmp_path / "out")[1:])
+    assert_same_results(tmp_path / "out", numbers(tmp_path / "one"), tmp_path / "one")
+    assert Results(tmp_path / "out").summary["device"].endswith("on 3 ranks")
+
+
+OFD = """OpenFDTD 4 2
+xmesh = -0.03 12 0.03
+ymesh = -0.03 12 0.03
+zmesh = -0.05 10 -0.002 1 0.002 10 0.05
+geometry = 1 1 0 0 0 0 -0.026 0.026
+feed = Z 0 0 0 1 0 50
+frequency1 = 2e9 3e9 4
+solver = 200 50 1e-3
+end
+"""
+
+
+def test_ofd_mpi_takes_the_flags_of_openfdtd(tmp_path):
+    (tmp_path / "ofd_mpi").symlink_to(KOSHI_MPI)
+    (tmp_path / "dipole.ofd").write_text(OFD)
+    logs = []
+    for ranks, flags in [(1, []), (4, ["-p", 2, 1, 2, "-n", 1])]:
+        on_ranks(ranks, *flags, "dipole.ofd", program=tmp_path / "ofd_mpi", cwd=tmp_path)
+        logs.append((tmp_path / "feed.log").read_bytes())
+    assert logs[0] == logs[1]
+
+
+# Runs in a network namespace of its own, which it joins to two more by a bridge. Nothing leaves those three.
+TWO_HOSTS = """
+set -e
+mount -t tmpfs none /run
+ip link set lo up
+ip link add bridge0 type bridge
+ip address add 192.0.2.1/24 dev bridge0
+ip link set bridge0 up
+for host in 192.0.2.2 192.0.2.3; do
+    ip netns add $host
+    ip link add to${host##*.} type veth peer name eth0 netns $host
+    ip link set to${host##*.} master bridge0 up
+    ip -n $host address add $host/24 dev eth0
+    ip -n $host link set eth0 up
+    ip -n $host link set lo up
+done
+exec "$@"
+"""
+
+# Stands in for ssh.
+AGENT = """#!/bin/sh
+host=$1
+shift
+exec ip netns exec "$host" unshare --uts sh -c "hostname host${host##*.}; $*"
+"""
+
+
+def test_ranks_on_separate_hosts(tmp_path):
+    hosts = ["unshare", "--user", "--map-root-user", "--net", "--mount", "sh", "-c", TWO_HOSTS, "sh"]
+    if not (shutil.which("unshare") and shutil.which("ip")) or subprocess.run([*hosts, "true"]).returncode:
+        pytest.skip("this machine does not allow network namespaces")
+    if "Open MPI" not in koshi("--version", program=MPIRUN).stdout:
+        pytest.skip("this test starts its ranks with Open MPI")
+    agent = tmp_path / "agent"
+    agent.write_text(AGENT)
+    agent.chmod(0o755)
+    path, expected = unbroken(antennas(60), tmp_path)
+    launch = [MPIRUN, "--host", "192.0.2.2:2,192.0.2.3:1", "--mca", "plm_rsh_agent", agent]
+    env = {**SETTINGS, "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_plm_rsh_no_tree_spawn": "1"}
+    names = koshi(*hosts[1:], *launch, "hostname", program=hosts[0], env=env).stdout.split()
+    assert sorted(names) == ["host2", "host2", "host3"]
+    koshi(*hosts[1:], *launch, KOSHI_MPI, *run_line(path, tmp_path / "out"), program=hosts[0], env=env)
+    assert Results(tmp_path / "out").summary["device"].endswith("on 3 ranks")
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")

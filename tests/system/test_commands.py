@@ -1,0 +1,54 @@
+"""The command line itself, the examples, and the manual's generated pages and links."""
+
+import re
+
+import pytest
+
+from tests.support.program import ROOT, koshi
+
+EXAMPLES = sorted(path for kind in ("fdtd", "ising", "fit") for path in (ROOT / "examples" / kind).glob("*.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fragment"),
+    [
+        (["rnu", "a.yaml"], "did you mean 'run'"),
+        (["run"], "needs an argument"),
+        (["run", "a.yaml", "b.yaml"], "too many"),
+        (["run", "a.yaml", "--treads", "2"], "did you mean --threads"),
+        (["run", "a.yaml", "--threads", "0"], "--threads"),
+        (["run", "a.yaml", "--device", "gpu"], "cuda"),
+        (["run", "missing.yaml"], "missing.yaml"),
+        (["run", ROOT / "examples/fdtd/dipole.yaml", "--set", "lenght=3"], "did you mean 'length'"),
+        ([ROOT / "examples/fdtd/dipole.yaml"], "koshi run"),
+        (["post", ROOT / "examples"], "koshi run"),
+    ],
+)
+def test_a_wrong_command_says_what_to_do(tmp_path, arguments, fragment):
+    assert fragment in koshi(*arguments, status=2, cwd=tmp_path).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_devices_always_has_the_cpu():
+    assert re.match(r"cpu +\d+ threads", koshi("devices").stdout)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_example_is_commented_and_draws_no_warning(path):
+    assert "# " in path.read_text()
+    assert koshi("check", path, "--threads", 1).stderr == ""
+
+
+@pytest.mark.parametrize("kind", ["fdtd", "ising", "fit"])
+def test_key_reference_is_current(kind):
+    assert (ROOT / f"docs/keys-{kind}.md").read_text() == koshi("keys", kind).stdout, "run 'make docs'"
+
+
+def test_links_in_the_manual_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    linked = set()
+    for page in pages:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+            linked.add((page.parent / target).resolve())
+    assert set(pages[1:]) <= linked

@@ -1,0 +1,172 @@
+"""Microstrip and waveguide ports, loss in dielectrics and metals, and the automatic mesh on printed circuits."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+import skrf
+from skrf.media import MLine, RectangularWaveguide
+
+from tests.support.models import C0, box, dips, microstrip_board, model, turned, wr90
+from tests.support.program import koshi, solve
+
+BROAD, NARROW = 22.86e-3, 10.16e-3
+
+
+def network(results, ports=2):
+    return skrf.Network(str(results.folder / f"sparameters.s{ports}p"))
+
+
+def guide_beta(f, epsilon=1):
+    return np.sqrt((2 * np.pi * f / C0) ** 2 * epsilon - (np.pi / BROAD) ** 2)
+
+
+def test_wr90_has_the_analytic_phase_and_no_reflection(tmp_path):
+    results = solve(wr90(), tmp_path)
+    n = network(results)
+    phase = guide_beta(n.f) * 0.05
+    assert np.all(np.abs(np.angle(n.s[:, 1, 0] * np.exp(1j * phase))) < 0.01 * phase)
+    assert np.all(n.s_db[:, 0, 0] < -35)
+    assert np.allclose(results.table("ports")["reflection_db"][: len(n.f)], n.s_db[:, 0, 0], atol=1e-3)
+    assert np.allclose(np.abs(n.s[:, 1, 0]), 1, atol=2e-3)
+    assert results.summary["passivity"] < 1.002
+    assert results.summary["reciprocity_error"] < 1e-3
+    assert results.summary["warnings"] == []
+    wave_impedance = 2 * np.pi * n.f * 4e-7 * np.pi / guide_beta(n.f)
+    assert np.allclose(results.table("lines")["impedance_ohm"][: len(n.f)], wave_impedance, rtol=0.02)
+
+
+def test_slab_in_a_turned_guide_with_deembedding(tmp_path):
+    """The ports refer to the two faces of a slab that fills the guide, whose S matrix has a closed form."""
+    keys = wr90(materials={"slab": {"epsilon": 2.5}}, geometry=[box("slab", [20, 26], [0, 22.86], [0, 10.16])])
+    keys = turned(keys)
+    keys["ports"][0] |= {"travel": "+y", "deembed": 20}
+    keys["ports"][1] |= {"travel": "-y", "deembed": 24}
+    n = network(solve(keys, tmp_path))
+    outer, inner = guide_beta(n.f), guide_beta(n.f, 2.5)
+    step, delay = (outer - inner) / (outer + inner), np.exp(-1j * inner * 6e-3)
+    assert np.allclose(n.s[:, 0, 0], step * (1 - delay**2) / (1 - (step * delay) ** 2), atol=0.02)
+    assert np.allclose(n.s[:, 1, 0], delay * (1 - step**2) / (1 - (step * delay) ** 2), atol=0.02)
+
+
+@pytest.mark.parametrize(("low", "high"), [(8, 12.4), (7, 13)])
+def test_loss_tangent_holds_across_the_band_and_is_causal(tmp_path, low, high):
+    keys = wr90(
+        20,
+        frequencies={"from": low, "to": high, "points": 7},
+        materials={"fill": {"epsilon": 1.5, "loss_tangent": 0.05, "frequency": 10}},
+        geometry=[box("fill", [0, 20], [0, 22.86], [0, 10.16])],
+    )
+    n = network(solve(keys, tmp_path))
+    beta = (-np.unwrap(np.angle(n.s[:, 1, 0] * np.exp(1j * guide_beta(n.f, 1.5) * 0.02)))) / 0.02 + guide_beta(n.f, 1.5)
+    epsilon = ((beta + 1j * np.log(np.abs(n.s[:, 1, 0])) / 0.02) ** 2 + (np.pi / BROAD) ** 2) / (
+        2 * np.pi * n.f / C0
+    ) ** 2
+    assert np.allclose(-epsilon.imag / epsilon.real, 0.05, rtol=0.05)
+    assert np.allclose(epsilon.real, 1.5 * (n.f / 1e10) ** (-0.1 / np.pi), rtol=0.01)
+
+
+def test_walls_of_real_metal_give_the_guide_its_loss(tmp_path):
+    keys = wr90(
+        frequencies={"from": 9.9, "to": 10.1, "points": 3},
+        materials={"poor": {"conductivity": 2e5}},
+        geometry=[box("poor", [0, 50], [-2, 24.86], [-2, 12.16]), box("air", [-1, 51], [0, 22.86], [0, 10.16])],
+        mesh={"cells_per_wavelength": 15},
+    )
+    n = network(solve(keys, tmp_path))
+    wanted = RectangularWaveguide(n.frequency, a=BROAD, b=NARROW, rho=1 / 2e5).alpha
+    assert np.allclose(-np.log(np.abs(n.s[:, 1, 0])) / 0.05, wanted, rtol=0.12)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"frequencies": [6, 9]}, "carries no wave below"),
+        ({"boundary": "pml"}, "has no metal wall"),
+        ({"geometry": [box("fr4", [0, 50], [0, 10], [0, 10.16])]}, "filled with one dielectric"),
+        ({"ports": [{**wr90()["ports"][0], "travel": "+y"}, wr90()["ports"][1]]}, "rectangle across its travel"),
+        ({"ports": [{**wr90()["ports"][0], "travel": "-x"}, wr90()["ports"][1]]}, "travels out of the mesh"),
+        ({"ports": [{**wr90()["ports"][0], "type": "lumped"}]}, "takes no 'travel'"),
+    ],
+)
+def test_mistakes_in_a_waveguide_port(tmp_path, change, message):
+    (tmp_path / "model.yaml").write_text(json.dumps(wr90(**change)))
+    assert message in koshi("check", tmp_path / "model.yaml", status=2).stderr
+
+
+def line(length=30, **keys):
+    """Half of a 3 mm strip on 1.6 mm of permittivity 4.3, which has twice the impedance of the whole."""
+    ends = ((0, "+x"), (length, "-x"))
+    defaults = {
+        "frequencies": {"from": 2, "to": 6, "points": 5},
+        "boundary": {"x": "mur", "y": ["pmc", "mur"], "z": ["pec", "mur"]},
+        "mesh": {"margin": 12},
+        "materials": {"board": {"epsilon": 4.3}},
+        "geometry": [box("board", [0, length], [0, 12], [0, 1.6]), box("pec", [0, length], [0, 1.5], 1.6)],
+        "ports": [
+            {"type": "microstrip", "from": [x, 0, 0], "to": [x, 0, 1.6], "travel": way, "impedance": 100}
+            for x, way in ends
+        ],
+        "run": {"decay": 1e-3},
+    }
+    return model(**{**defaults, **keys})
+
+
+def test_microstrip_has_the_impedance_and_permittivity_of_the_design_formulas(tmp_path):
+    results = solve(line(50), tmp_path)
+    n, table = network(results), results.table("lines")
+    wanted = MLine(n.frequency, w=3e-3, h=1.6e-3, t=None, ep_r=4.3, tand=0, rho=None, diel="frequencyinvariant")
+    assert np.allclose(table["effective_permittivity"][:5], wanted.ep_reff_f.real, rtol=0.02)
+    # The formulas define impedance by power and current, which agrees with voltage over current only at low frequency.
+    assert table["impedance_ohm"][0] / 2 == pytest.approx(wanted.z0[0].real, rel=0.02)
+    z, turn = table["impedance_ohm"][:5] / 100, table["beta_rad_per_m"][:5] * 0.05
+    step = (z - 1) / (z + 1)
+    assert np.allclose(n.s[:, 0, 0], step * (1 - np.exp(-2j * turn)) / (1 - step**2 * np.exp(-2j * turn)), atol=0.02)
+    phase = wanted.beta * 0.05
+    assert np.all(np.abs(np.angle(n.s[:, 1, 0] * np.exp(1j * phase))) < 0.012 * phase)
+    assert results.summary["passivity"] < 1.02
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "message"),
+    [
+        ({"travel": "-x"}, 2, "finds no strip"),
+        ({"from": [0, 6, 0], "to": [0, 6, 1.6]}, 2, "finds no strip"),
+        ({}, 0, "stray fields"),
+    ],
+)
+def test_mistakes_in_a_microstrip_port(tmp_path, change, status, message):
+    keys = line(9)
+    keys["ports"][0] |= change
+    (tmp_path / "model.yaml").write_text(json.dumps(keys))
+    assert message in koshi("check", tmp_path / "model.yaml", status=status).stderr
+
+
+def test_sheens_patch_on_the_papers_mesh_has_its_resonances(tmp_path):
+    """The paper's cells of 0.389 x 0.4 mm have their lines on the strips' rims, which makes the patch act larger."""
+    dx, dy = 0.389, 0.4
+    keys = microstrip_board(
+        [([14 * dx, 46 * dx], [50 * dy, 90 * dy]), ([19 * dx, 25 * dx], [4 * dy, 50 * dy])],
+        [0, 60 * dx],
+        [0, 100 * dy],
+        [(22 * dx, 4 * dy, "+y")],
+        mesh={
+            "x": {"lines": [0, 60 * dx], "cells": 60},
+            "y": {"lines": [0, 100 * dy], "cells": 100},
+            "z": {"lines": [0, 0.794, 4.24], "cells": [3, 13]},
+        },
+        boundary={"x": "mur", "y": "mur", "z": ["pec", "mur"]},
+        run={"decay": 1e-2},
+    )
+    n = network(solve(keys, tmp_path), 1)
+    found = dips(n.f, n.s_db[:, 0, 0], -6) / 1e9
+    assert found[0] == pytest.approx(7.4, rel=0.02)
+    assert np.any((found > 18.0 * 0.97) & (found < 18.4 * 1.03))
+
+
+def test_uniform_line_ends_where_other_metal_comes_near(tmp_path):
+    keys = line(40)
+    keys["geometry"].append(box("pec", [10, 30], [2.5, 10], 1.6))
+    (tmp_path / "model.yaml").write_text(json.dumps(keys))
+    assert re.search(r"port 1 has only 10(\.\d+)? mm of uniform line", koshi("check", tmp_path / "model.yaml").stderr)

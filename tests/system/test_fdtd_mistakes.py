@@ -1,0 +1,145 @@
+"""Mistakes in a model file get an error or a warning with their position, in YAML and in .ofd."""
+
+import re
+
+import pytest
+
+from tests.support.program import koshi, solve
+from tests.support.texts import DIPOLE_OFD, DIPOLE_YAML
+
+REFUSED_YAML = [  # what is replaced, by what, the line of the error, and part of its message
+    ("boundary:", "boundry:", 9, "did you mean 'boundary'"),
+    ("boundary: mur", "boundary: mur\nboundary: pec", 10, "already given on line 9"),
+    ("boundary: mur", "boundary: pnl", 9, "did you mean 'pml'"),
+    ("shape: wire", "shape: wier", 13, "did you mean 'wire'"),
+    ("material: foam", "material: faom", 12, "did you mean 'foam'"),
+    ("epsilon: 1.1", 'epsilon: "2,2"', 10, "comma"),
+    ("epsilon: 1.1", "epsilon: 2,2", 10, "comma"),
+    ("epsilon: 1.1", "epsilon: max(1, 2)", 10, "quotes"),
+    ("epsilon: 1.1", "epsilon: 1 / 0", 10, "finite"),
+    ("epsilon: 1.1", "epsilon: -2", 10, "epsilon"),
+    ("to: 3,", "to: 3 mm,", 4, "frequency"),
+    ("  y: {", "\ty: {", 7, "tab"),
+    ("at: [0, 0, 0]", "at: [0, 0, 500]", 15, "outside the mesh"),
+    ("at: [0, 0, 0]", "at: [40, 0, 0]", 15, "wall"),
+    ("at: [0, 0, 0]", "at: [0, 0]", 15, "three"),
+    ("run: {", "run: {time_step: 20 ps, ", 16, "limit"),
+    ("run: {", "run: {check_every: 0, ", 16, "check_every"),
+    ("boundary: mur", "boundary: pml\npml: {layers: 0}", 10, "layers"),
+    ("boundary: mur", "boundary: {x: [periodic, pec]}", 9, "periodic"),
+    ("x: {lines: [-40, 40]", "x: {lines: [40, -40]", 6, "rise"),
+    ("cells: [16]}", "cells: [50000]}", 6, "would fit"),
+    ("koshi: 1", "koshi: 2", 1, "newer"),
+]
+
+WARNED_YAML = [
+    ("axis: z", "axis: x", "feed"),
+    ("at: [0, 0, 0]", "at: [20, 20, 0]", "feed"),
+    ("x: [10, 20], y: [10, 20]", "x: [100, 120], y: [10, 20]", "'block' paints nothing"),
+    ("  z: {lines: [-52.5, 52.5], cells: [21]}\nboundary: mur", "boundary: {z: [pec, pml]}", "at z = -27.5"),
+    ("boundary: mur\n", "", "within a wavelength of a Mur wall"),
+    ("length: mm", "length: m", "cells per wavelength"),
+    ("epsilon: 1.1", "epsilon: 40", "cells per wavelength"),
+    ("x: {lines: [-40, 40], cells: [16]}", "x: {lines: [-40, 0, 0.01, 40], cells: [8, 1, 8]}", "time step"),
+    ("{from: 2, to: 3, points: 3}", "[2,45]", "comma"),
+]
+
+REFUSED_OFD = [
+    ("frequency1 =", "frequncy1 =", 10, "frequency1"),
+    ("geometry = 1 1 ", "geometry = 1 7 ", 8, "shape"),
+    ("geometry = 2 1 ", "geometry = 3 1 ", 7, "material"),
+    ("geometry = 2 1 ", "geometry = 256 1 ", 7, "256 is not defined"),
+    ("material = 1 1.1", "material = 3 1.1", 6, "kind"),
+    ("material = 1 1.1", "material = 1 2,2", 6, "point for decimals"),
+    ("material = 1 1.1", "material = 1 high", 6, "number"),
+    ("2e9 3e9", "2GHz 3GHz", 10, "takes no units"),
+    ("solver = 600 50 1e-3", "solver = 600", 12, "3"),
+    ("solver = 600 50", "solver = 600 0", 12, "1"),
+    ("Z 0 0 0", "Z 0 0 5", 9, "outside the mesh"),
+    ("Z 0 0 0", "Z 0.04 0 0", 9, "wall"),
+    ("end", "timestep = 2e-11\nend", 13, "limit"),
+    ("end", "abc = 1 0 2 1e-5\nend", 13, "1"),
+    ("feed = Z 0 0 0 1 0 50", "planewave = 90 0 0", 9, "polari"),
+]
+
+WARNED_OFD = [
+    ("end", "tpa = 1 2\nend", "'tpa' is not an OpenFDTD key"),
+    ("Z 0 0 0", "Z -0.02 0 0", "voltage"),
+    ("0.01 0.02 0.01 0.02 0 0.01", "0.1 0.2 0.01 0.02 0 0.01", "paints nothing"),
+    ("feed = Z 0 0 0 1 0 50", "planewave = 45 0 1\npbc = 1 0 0", "periodic"),
+]
+
+
+def check(tmp_path, text, old, new, status):
+    assert old in text
+    path = tmp_path / ("model.ofd" if text is DIPOLE_OFD else "model.yaml")
+    path.write_text(text.replace(old, new))
+    return koshi("check", path.name, cwd=tmp_path, status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "line", "fragment"),
+    [(DIPOLE_YAML, *row) for row in REFUSED_YAML] + [(DIPOLE_OFD, *row) for row in REFUSED_OFD],
+    ids=[row[1] for row in REFUSED_YAML + REFUSED_OFD],
+)
+def test_refused(tmp_path, text, old, new, line, fragment):
+    message = check(tmp_path, text, old, new, 2).splitlines()[-1]
+    assert re.fullmatch(rf"model\.\w+:{line}:\d+: error: .+; .+", message) and fragment in message, message
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "fragment"),
+    [(DIPOLE_YAML, *row) for row in WARNED_YAML] + [(DIPOLE_OFD, *row) for row in WARNED_OFD],
+    ids=[row[1] for row in WARNED_YAML + WARNED_OFD],
+)
+def test_warned(tmp_path, text, old, new, fragment):
+    assert fragment not in check(tmp_path, text, old, old, 0)
+    messages = check(tmp_path, text, old, new, 0)
+    assert re.search(rf"^model\.\w+:\d+:\d+: warning: .*{re.escape(fragment)}", messages, re.MULTILINE), messages
+
+
+def shouted(text):
+    return re.sub(r"^[a-z]\w*", lambda key: key.group().upper(), text, flags=re.MULTILINE)
+
+
+AS_SAVED = {
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "Shift-JIS": lambda text: text.encode("shift_jis"),
+    "no last line end": lambda text: text.rstrip().encode(),
+    "trailing blanks": lambda text: text.replace("\n", "  \n\n").encode(),
+}
+OFD_AS_TYPED = {
+    "no blanks": lambda text: text.replace(" = ", "=").encode(),
+    "tabs": lambda text: text.replace(" ", "\t").encode(),
+    "upper case": lambda text: shouted(text).encode(),
+    "empty first line": lambda text: ("\r\n" + text).encode(),
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "forms"),
+    [(DIPOLE_YAML, "模型 1.yaml", {}), (DIPOLE_OFD, "模型 1.OFD", OFD_AS_TYPED)],
+    ids=["yaml", "ofd"],
+)
+def test_files_as_people_save_them_give_the_same_numbers(tmp_path, text, name, forms):
+    clean = (solve(text, tmp_path).folder / "ports.csv").read_bytes()
+    for form, save in {**AS_SAVED, **forms}.items():
+        (tmp_path / name).write_bytes(save(text))
+        results = solve(tmp_path / name, tmp_path)
+        assert (results.folder / "ports.csv").read_bytes() == clean, form
+        assert results.summary["title"] == "ダイポール", form
+
+
+@pytest.mark.parametrize(("dropped", "table"), [("frequency1", "far_field"), ("frequency2", "ports")])
+def test_either_frequency_list_is_enough(tmp_path, dropped, table):
+    text = re.sub(rf"{dropped} = .*", "plotfar0d = 90 0 1" if table == "far_field" else "", DIPOLE_OFD)
+    assert len(solve(text, tmp_path).table(table)["frequency_hz"]) > 0
+
+
+def test_the_step_limit_is_said_plainly(tmp_path):
+    (tmp_path / "closed.yaml").write_text(DIPOLE_YAML.replace("mur", "pec").replace("run: {", "run: {steps: 200, "))
+    done = koshi("run", "closed.yaml", "--no-plots", cwd=tmp_path)
+    assert "step limit" in done.stdout and "step limit" in (tmp_path / "closed-results/report.html").read_text()
+    assert '"max_steps"' in (tmp_path / "closed-results/summary.json").read_text()

@@ -1,0 +1,117 @@
+"""Data as people save it: each file is read exactly, or refused with its line and the cause."""
+
+import json
+
+import numpy as np
+import pytest
+
+from tests.support.program import Results, koshi
+
+X, Y = [0.5, 1.25, 2, 3.75, 5], [1107, -2.5, 0.003, 42.125, 7]
+PLAIN = "time,counts\n0.5,1107\n1.25,-2.5\n2,3e-3\n3.75,42.125\n5,7\n"
+BODY = PLAIN.partition("\n")[2]
+GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+BY_NAME, BY_NUMBER = {"columns": {"x": "time", "y": "counts"}}, {"columns": {"x": 1, "y": 2}}
+
+
+def quoted(text, separator):
+    return "".join(",".join(f'"{cell}"' for cell in line.split(separator)) + "\n" for line in text.splitlines())
+
+
+def read(folder, contents, keys, status=0):
+    if isinstance(contents, np.ndarray):
+        with open(folder / "data", "wb") as file:
+            np.save(file, contents)
+    else:
+        (folder / "data").write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    model = {"koshi": 1, "kind": "fit", "data": {"file": "data", **keys}, "model": "a * x", "unknowns": {"a": 1}}
+    (folder / "fit.yaml").write_text(json.dumps(model))
+    done = koshi("run", "fit.yaml", "--no-plots", cwd=folder, status=status)
+    return done.stderr if status else Results(folder / "fit-results")
+
+
+READABLE = {
+    "plain": (PLAIN, BY_NAME),
+    "default columns": (PLAIN, {}),
+    "no header": (BODY, {}),
+    "header in the other order": ("Y,X\n" + "".join(f"{y},{x}\n" for x, y in zip(X, Y, strict=True)), {}),
+    "decimal commas": (GERMAN, BY_NAME),
+    "decimal commas and blanks": (GERMAN.replace(";", "  "), BY_NAME),
+    "decimal commas in quotes": (quoted(GERMAN, ";"), BY_NAME),
+    "thousands": (GERMAN.replace("1107", "1.107,0"), BY_NAME),
+    "thousands, as told": (GERMAN.replace("1107", "1.107"), {**BY_NAME, "decimal": "comma"}),
+    "thousands by a space": (GERMAN.replace("1107", "1\u202f107"), BY_NAME),
+    "tabs": (PLAIN.replace(",", "\t"), BY_NAME),
+    "aligned": (PLAIN.replace(",", " \t  ").replace("\n", " \n  "), BY_NAME),
+    "comma and blank": (PLAIN.replace(",", ", "), BY_NAME),
+    "trailing separators": (PLAIN.replace("\n", ",\n"), BY_NAME),
+    "byte-order mark and CRLF": (PLAIN.replace("\n", "\r\n").encode("utf-8-sig"), BY_NAME),
+    "UTF-16": (GERMAN.replace(";", "\t").encode("utf-16"), BY_NAME),
+    "Windows-1252": (("Messung bei 25 °C\n" + GERMAN).encode("cp1252"), BY_NAME),
+    "Excel's note": ("sep=;\n" + GERMAN, BY_NAME),
+    "titles": ('Run 5, "cold" stage\nTemperature,25\n\n' + PLAIN, BY_NAME),
+    "titles and no header": ("Run 5\n" + BODY.replace(",", " "), BY_NUMBER),
+    "units under the header": ("time,counts\ns,1/s\n" + BODY, BY_NAME),
+    "comments": (PLAIN.replace("\n2,", '\n# a "note\n% more\n2,').replace(",7", ",7 # last"), BY_NAME),
+    "header in a comment": ("# made today\n# time counts\n" + BODY, BY_NAME),
+    "empty rows": (PLAIN.replace("\n2,", "\n\n,\n  \n2,").rstrip(), BY_NAME),
+    "joined files": (PLAIN.replace("\n2,", "\ntime,counts\n2,"), BY_NAME),
+    "notes in some rows": (PLAIN.replace("counts", "counts,note").replace("-2.5", '-2.5,"a, ""b"""'), BY_NAME),
+    "Fortran and typeset numbers": (PLAIN.replace("3e-3", "+3.0D-03").replace("-2.5", "\u22122.5"), BY_NAME),
+    "skipped lines": ("1,2\n3\n" + BODY, {"skip_lines": 2}),
+    "array": (np.array([X, Y]).T.copy(), {}),
+    "array, big-endian and by columns": (np.array([X, Y], ">f8").T, BY_NUMBER),
+}
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_is_read_exactly(tmp_path, name):
+    results = read(tmp_path, *READABLE[name])
+    table = results.table("residuals")
+    assert (table["x"].tolist(), table["response"].tolist()) == (X, Y)
+    assert results.summary["missing_points"] == 0
+
+
+@pytest.mark.parametrize("kind", ["<f2", "<f4", ">f4", "i1", "<i2", ">i4", "<i8", "u1", "<u8"])
+def test_array_types(tmp_path, kind):
+    values = np.array([[1, 100], [2, 3 if "u" in kind else -3]])
+    assert read(tmp_path, values.astype(kind), {}).table("residuals")["response"].tolist() == values[:, 1].tolist()
+
+
+def test_rows_with_missing_values_are_counted(tmp_path):
+    text = "time,counts,other\n1,,1\n2,NaN,1\n#N/A,3,1\n4,4,\n5,5,NA\n6,6,1\n"
+    results = read(tmp_path, text, BY_NAME)
+    assert results.table("residuals")["x"].tolist() == [4, 5, 6]
+    assert results.summary["missing_points"] == 3 and results.warned("data:2:1: warning: 3 rows with missing values")
+
+
+REFUSED = {
+    "a letter for a digit": (PLAIN.replace("42.125", "42.l25"), BY_NAME, "data:5:6: error: '42.l25' in column 2"),
+    "the same in the first row": (BODY.replace("1107", "11O7"), BY_NUMBER, "data:1:5: error: '11O7'"),
+    "the same among blanks": ("run time counts\nA 1.O 2\nA 2 3\nA 3 4\nA 4 5\n", BY_NAME, "data:2:3: error: '1.O'"),
+    "a first row that is too long": (PLAIN.replace("0.5,", "0.5,oops,"), BY_NAME, "data:2:10: error: this row has 3"),
+    "a unit": (PLAIN.replace("1107", "1107 mV"), BY_NAME, "data:2:5: error: '1107 mV'"),
+    "one decimal comma": (PLAIN.replace("1.25", "1,25"), BY_NAME, "data:3:6: error: this row has 3 cells"),
+    "commas for both": ("time,counts\n0,5,1,5\n1,5,2,5\n2,5,3,5\n", BY_NUMBER, "data:1:1: error: this header has 2"),
+    "mixed marks": (GERMAN.replace("-2,5", "-2.5"), BY_NAME, "data:3:6: error: '-2.5' does not go with the decimal"),
+    "thousands or decimals": ('x,y\n1,"1,107"\n2,942\n', {}, "data:2:4: error: '1,107' may have"),
+    "the same with points": ("x;y\n1;1.107\n2;942\n", {}, "data:2:3: error: '1.107' may have"),
+    "a gap between blanks": ("1 2 3\n4 6\n7 8 9\n1 2 4\n", BY_NUMBER, "data:2:1: error: this row has 2 cells"),
+    "a total": (PLAIN + "Total,1153\n", BY_NAME, "data:7:1: error: 'Total'"),
+    "a misspelt column": (PLAIN, {"columns": {"x": "time", "y": "count"}}, "did you mean 'counts'"),
+    "a repeated heading": (PLAIN.replace("counts", "time"), {"columns": {"x": "time"}}, "more than one column"),
+    "a column too many": (PLAIN, {"columns": {"x": 1, "y": 3}}, "count from 1 to 2"),
+    "three unnamed columns": ("1 2 3\n4 5 6\n", {}, "add 'columns"),
+    "nothing": ("", {}, "no rows of numbers"),
+    "only a header": ("time,counts\n", {}, "no rows of numbers"),
+    "a workbook": (b"PK\3\4\0\0", {}, "save the table as CSV"),
+    "complex numbers": (np.ones((3, 2), complex), {}, "plain real numbers"),
+    "three axes": (np.ones((3, 2, 2)), {}, "one axis or two"),
+    "a cut array": (b"\x93NUMPY\1\0\x25\0{'descr': '<f8', 'shape': (99, 2), }\n12345678", {}, "shorter than"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_is_refused(tmp_path, name):
+    contents, keys, fragment = REFUSED[name]
+    assert fragment in read(tmp_path, contents, keys, status=2)

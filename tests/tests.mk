@@ -1,0 +1,78 @@
+# Tests, checks and benchmarks. Included by the top Makefile.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,test_*.c))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/support,*.c))
+EMULATOR := $(if $(CAN_EMULATE),$(BUILD)/emulator/libcuda.so.1)
+EMULATOR_OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(call find,tests/emulator,*.cpp))
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/bench,*.c))
+C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui examples tests,*.$(ending)))
+KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
+RUN_PYTHON := KOSHI_BUILD=$(abspath $(BUILD)) PYTHONPATH=. $(PYTHON)
+
+.PHONY: test test-programs unit-test system-test conformance soak bench sanitize lint format docs
+test: unit-test system-test
+test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR)
+
+$(UNIT_TESTS): %: %.o $(SUPPORT) $(BUILD)/libkoshi.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+
+$(BENCH_PROGRAMS): %: %.o $(BUILD)/libkoshi.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/%.o: %.cpp $(BUILD)/configuration
+	@mkdir -p $(@D) && echo "c++  $<"
+	@$(CXX) -std=c++17 -fPIC -fno-strict-aliasing -O1 -g $(PREPROCESS) $(WARNINGS) -Wno-unknown-pragmas -MMD -MP -c -o $@ $<
+
+$(BUILD)/emulator/libcuda.so.1: $(EMULATOR_OBJECTS)
+	@mkdir -p $(@D)
+	@$(CXX) -shared -Wl,-Bsymbolic -o $@ $^
+
+# Programs named test_*_gpu run twice: on this machine's GPUs, and on the CUDA emulator.
+unit-test: $(UNIT_TESTS:%=%.run) $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS))))
+%.run: %
+	@$<
+%.emulate: % $(EMULATOR)
+	@LD_LIBRARY_PATH=$(BUILD)/emulator $<
+
+system-test: $(BUILD)/koshi $(EMULATOR) unit-test
+	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system
+
+# DEVICE=cuda or DEVICE=opencl checks another back end.
+conformance: $(BUILD)/koshi
+	@set -e; for script in tests/conformance/check_*.py; do \
+	    $(RUN_PYTHON) $$script $(REFERENCE) --device $(or $(DEVICE),cpu); done
+
+soak: $(BUILD)/koshi
+	@$(RUN_PYTHON) -m pytest -q -p no:cacheprovider tests/system/soak_*.py
+
+bench: $(BUILD)/koshi $(BENCH_PROGRAMS)
+	@set -e; for script in tests/bench/bench_*.py; do $(RUN_PYTHON) $$script --device $(or $(DEVICE),cpu); done
+
+sanitize:
+	$(MAKE) BUILD=$(BUILD)/sanitize CUDA=0 OPENCL=0 \
+	    CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -DKOSHI_QUICK_TESTS" unit-test
+
+# A third of the paths that the analyser would try in each function, so that all of CI fits in twenty minutes.
+TIDY_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=75000
+$(BUILD)/%.tidy: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 -fopenmp $(PREPROCESS) $(TIDY_DEPTH) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; false; }
+
+# The stored programs include <koshi.h>, as users do.
+$(BUILD)/tests/compatibility/%.tidy: TIDY_FLAGS += -Isolver
+
+lint: $(patsubst %.c,$(BUILD)/%.tidy,$(call for_system,$(filter %.c,$(C_FILES))))
+	@clang-format --dry-run -Werror $(C_FILES)
+	$(PYTHON) -m ruff check --quiet
+	$(PYTHON) -m ruff format --quiet --check
+	shellcheck quickstart .ci/run $(call find,tests,*.sh)
+	NODE_PATH=/usr/share/nodejs eslint --format unix $(call find,postproc gui,*.js)
+
+format:
+	@clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format --quiet
+
+docs: $(BUILD)/koshi
+	for kind in $(KINDS); do $< keys $$kind >docs/keys-$$kind.md; done
+
+-include tests/fuzz/fuzz.mk

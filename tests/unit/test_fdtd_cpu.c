@@ -1,0 +1,47 @@
+/* The CPU back end against the reference, on seeded random models. */
+#include "tests/support/random_model.h"
+#include "tests/support/testing.h"
+
+#include <stdlib.h>
+
+#ifdef KOSHI_QUICK_TESTS
+enum { MODELS = 2 };
+#else
+enum { MODELS = 8 };
+#endif
+
+static void run_with(const char *name, const char *value, int threads, int first_seed) {
+    setenv("KOSHI_CPU_THREADS_WORTH", "16", 1);
+    setenv(name, value, 1);
+    test_random_models((koshi_device){KOSHI_DEVICE_CPU, 0, threads}, first_seed, MODELS, 12000, NULL);
+    unsetenv(name);
+}
+
+DEFINE_TEST(widest_vectors) {
+    run_with("KOSHI_SIMD", "avx512", 1, 100);
+    run_with("KOSHI_SIMD", "avx512", 2, 200);
+}
+
+DEFINE_TEST(narrower_vectors) {
+    run_with("KOSHI_SIMD", "avx2", 2, 300);
+    run_with("KOSHI_SIMD", "portable", 2, 400);
+}
+
+DEFINE_TEST(more_threads_than_cores_on_narrow_strips) {
+    run_with("KOSHI_CPU_WIDTH", "2", 5, 500);
+}
+
+DEFINE_TEST(several_sweeps_between_samples) {
+    run_with("KOSHI_CPU_DEPTH", "2", 3, 600);
+}
+
+DEFINE_TEST(a_full_pattern_table) {
+    run_with("KOSHI_CPU_PATTERNS", "3", 2, 700);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {TEST(widest_vectors), TEST(narrower_vectors),
+                                       TEST(more_threads_than_cores_on_narrow_strips),
+                                       TEST(several_sweeps_between_samples), TEST(a_full_pattern_table)};
+    return cmocka_run_group_tests_name("cpu back end", tests, NULL, NULL);
+}
