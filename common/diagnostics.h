@@ -4,18 +4,10 @@
 
 #include <stddef.h>
 
+#include "common/status.h"
+
 #define KOSHI_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define KOSHI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
-typedef enum {
-    KOSHI_OK,
-    KOSHI_EINPUT, /* the input or the command is wrong, or past a stated limit */
-    KOSHI_ENOMEM,
-    KOSHI_EDEVICE,
-    KOSHI_EIO,
-    KOSHI_EDIVERGED,
-    KOSHI_EINTERRUPTED
-} koshi_status;
 
 #define KOSHI_TRY(call)                                                                                                \
     do {                                                                                                               \

@@ -1,11 +1,12 @@
 # The libraries and the Python package. Included by the top Makefile.
 #
-# build/libkoshi.a has every internal symbol, for the program and the tests; build/lib has what users link with.
+# build/libkoshi.a has every internal symbol, for the program and the tests; build/include and build/lib are for users.
 
 VERSION := $(shell sed -n 's/^\#define KOSHI_VERSION "\(.*\)"/\1/p' solver/job.h)
 SONAME := libkoshi.so.$(firstword $(subst ., ,$(VERSION)))
 OBJCOPY ?= objcopy
 HOST_PYTHON ?= python3
+PUBLIC_HEADER := $(BUILD)/include/koshi.h
 PUBLIC_LIBRARIES := $(BUILD)/lib/libkoshi.a $(BUILD)/lib/libkoshi.so
 PACKAGE := $(BUILD)/python/koshi
 PACKAGE_SOURCES := $(patsubst datalib/python/%,$(BUILD)/python/%,$(wildcard datalib/python/koshi/*.py*)) \
@@ -14,13 +15,18 @@ PACKAGE_SOURCES := $(patsubst datalib/python/%,$(BUILD)/python/%,$(wildcard data
 $(BUILD)/libkoshi.a: $(patsubst %,$(BUILD)/embedded/%.o,$(wildcard datalib/starters/*.yaml))
 
 .PHONY: libraries python lint-python
-libraries: $(PUBLIC_LIBRARIES)
+libraries: $(PUBLIC_HEADER) $(PUBLIC_LIBRARIES)
 python: $(PACKAGE_SOURCES) $(PACKAGE)/libkoshi.so $(PACKAGE)/koshi
 ifeq ($(SYSTEM),posix)
 all: libraries
 test-programs system-test conformance: libraries python
 endif
 lint: lint-python
+
+# Users get one header that stands alone.
+$(PUBLIC_HEADER): solver/koshi.h common/status.h
+	@mkdir -p $(@D) && awk 'NR == FNR { if (/^typedef/) on = 1; if (on) type = type $$0 "\n"; if (/^}/) on = 0; next } \
+	    /^#include "common\/status.h"/ { printf "%s", type; next } 1' common/status.h $< >$@
 
 # One object, in which only the functions of koshi.h stay global, so that no other name can clash with a user's.
 $(BUILD)/lib/koshi.o: $(BUILD)/libkoshi.a solver/koshi.h
@@ -55,6 +61,3 @@ $(PACKAGE)/libkoshi.so $(PACKAGE)/koshi:
 lint-python: $(PACKAGE_SOURCES)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(PACKAGE) datalib/python/generate.py \
 	    $(wildcard packaging/*.py examples/library/*.py)
-
-# The examples include <koshi.h>, as users do.
-$(BUILD)/examples/library/%.tidy: TIDY_FLAGS += -Isolver

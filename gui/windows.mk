@@ -26,7 +26,7 @@ windows-test: windows $(BUILD)/koshi
 	@WINDOWS_CC="$(WINDOWS_CC)" $(RUN_PYTHON) -m pytest -q -rs -p no:cacheprovider tests/system/wine_windows.py
 
 ifeq ($(SYSTEM),windows)
-all: $(BUILD)/koshi.dll
+all zip: $(PUBLIC_HEADER) $(BUILD)/koshi.dll
 
 $(BUILD)/koshi.def: solver/koshi.h
 	@{ echo LIBRARY koshi.dll && echo EXPORTS && sed -n 's/^KOSHI_API [^(]*[ *]\(koshi_[a-z_]*\)(.*/\1/p' $<; } >$@
@@ -41,10 +41,10 @@ $(BUILD)/koshi-mpi.exe: $(BUILD)/solver/mpi/ranks.o $(PROGRAM_SOURCES:%.c=$(BUIL
 	@$(CC) $(CFLAGS) $(PROGRAM_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) -lmsmpi
 
 STAGE := $(BUILD)/stage/koshi
-zip: $(BUILD)/koshi.exe $(BUILD)/koshi-gui.exe $(BUILD)/koshi.dll
+zip: $(BUILD)/koshi.exe $(BUILD)/koshi-gui.exe
 	@rm -rf $(STAGE) $(WINDOWS_ZIP) && mkdir -p $(STAGE)/include $(STAGE)/lib
-	@cp -r $^ examples docs $(wildcard README.md $(WINDOWS_LIBRARIES)/licences) $(STAGE)
-	@cp solver/koshi.h $(STAGE)/include && cp $(BUILD)/libkoshi.dll.a $(BUILD)/koshi.def $(STAGE)/lib
+	@cp -r $(filter %.exe %.dll,$^) examples docs $(wildcard README.md $(WINDOWS_LIBRARIES)/licences) $(STAGE)
+	@cp $(PUBLIC_HEADER) $(STAGE)/include && cp $(BUILD)/libkoshi.dll.a $(BUILD)/koshi.def $(STAGE)/lib
 	@cd $(dir $(STAGE)) && zip -qr $(abspath $(WINDOWS_ZIP)) koshi -x '*-results*' '*/koshi-runs/*' '*/__pycache__/*'
 	@echo "zip  $(WINDOWS_ZIP)"
 endif

@@ -58,7 +58,7 @@ if [[ -f $BUILD/koshi-gui ]]; then
     put 644 gui/page/koshi.svg "$share/icons/hicolor/scalable/apps/koshi.svg"
 fi
 
-put 644 solver/koshi.h "$PREFIX/include/koshi.h"
+put 644 "$BUILD/include/koshi.h" "$PREFIX/include/koshi.h"
 put 644 "$BUILD/lib/libkoshi.a" "$LIBDIR/libkoshi.a"
 put 644 "$BUILD/lib/libkoshi.so" "$LIBDIR/libkoshi.so.$VERSION"
 link "libkoshi.so.$VERSION" "$LIBDIR/libkoshi.so.${VERSION%%.*}"

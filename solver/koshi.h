@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/status.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -19,18 +21,6 @@ extern "C" {
 #else
 #define KOSHI_API
 #define KOSHI_TEMPLATE
-#endif
-
-#ifndef KOSHI_COMMON_DIAGNOSTICS_H /* koshi's own sources have this type from there */
-typedef enum {
-    KOSHI_OK,
-    KOSHI_EINPUT, /* the model or the call is wrong, or past a stated limit */
-    KOSHI_ENOMEM,
-    KOSHI_EDEVICE,
-    KOSHI_EIO,
-    KOSHI_EDIVERGED,
-    KOSHI_EINTERRUPTED
-} koshi_status;
 #endif
 
 /* Filled by every call that takes one; NULL may be passed instead. */
@@ -117,9 +107,8 @@ typedef struct {
     /* `share` runs from 0 to 1. Returning false cancels the run, which then ends with KOSHI_EINTERRUPTED. */
     bool (*on_progress)(void *listener, double share, const char *detail);
     void *listener;
-    double
-        checkpoint_s; /* seconds between checkpoints in `output`; 0 for the command line's default, below 0 for none */
-    int threads;      /* 0 for all processors */
+    double checkpoint_s; /* seconds between checkpoints in `output`; 0 for the default, below 0 for none */
+    int threads;         /* 0 for all processors */
     bool no_plots;
     bool resume;       /* go on from what an earlier run left in `output` */
     void *reserved[8]; /* for later versions */

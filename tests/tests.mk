@@ -58,7 +58,8 @@ $(BUILD)/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- -std=c11 -fopenmp $(PREPROCESS) $(TIDY_DEPTH) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; false; }
 
-# The stored programs include <koshi.h>, as users do.
+# The examples and the stored programs include <koshi.h>, as users do.
+$(BUILD)/examples/library/%.tidy: TIDY_FLAGS += -Isolver
 $(BUILD)/tests/compatibility/%.tidy: TIDY_FLAGS += -Isolver
 
 lint: $(patsubst %.c,$(BUILD)/%.tidy,$(call for_system,$(filter %.c,$(C_FILES))))

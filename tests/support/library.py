@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.program import BUILD, ROOT
+from tests.support.program import BUILD
 
 sys.path.insert(0, str(BUILD / "python"))
 koshi = importlib.import_module("koshi")
@@ -25,7 +25,7 @@ def execute(*command, cwd=None, env=ENVIRONMENT):
 def compile_c(source, folder, *flags):
     """Links a program with the shared library, or as the flags say."""
     program = Path(folder) / Path(source).stem
-    flags = flags or [f"-I{ROOT / 'solver'}", f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lkoshi"]
+    flags = flags or [f"-I{BUILD / 'include'}", f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-lkoshi"]
     compiler = shlex.split(os.environ.get("CC", "cc"))
     execute(*compiler, "-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", source, "-o", program, *flags, "-lm")
     return program
