@@ -1,7 +1,7 @@
 # make            build build/koshi and the launcher; installs nothing
 # make test       unit, physics and command-line tests
 # make windows    cross-build build/koshi-windows.zip; windows-test runs it under Wine
-# make conformance | soak | bench | lint | sanitize | format | docs | install | install-ofd-links | clean
+# make conformance | soak | bench | lint | sanitize | coverage | format | docs | install | install-ofd-links | clean
 #
 # CUDA, OpenCL, HDF5 and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0 or GUI=0 leaves one out.
 
@@ -132,4 +132,5 @@ clean:
 include kernels/fit/kernel_text.mk
 include tests/tests.mk
 include $(wildcard solver/mpi/*.mk datalib/*.mk gui/*.mk packaging/*.mk)
--include $(shell find $(BUILD) -name '*.d' -not -path '*/venv/*' -not -path '$(BUILD)/windows*')
+-include $(shell find $(BUILD) -name '*.d' -not -path '*/venv/*' -not -path '$(BUILD)/windows*' \
+    -not -path '$(BUILD)/coverage/*')

@@ -9,7 +9,7 @@ C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui example
 KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
 RUN_PYTHON := KOSHI_BUILD=$(abspath $(BUILD)) PYTHONPATH=. $(PYTHON)
 
-.PHONY: test test-programs unit-test system-test conformance soak bench sanitize lint format docs
+.PHONY: test test-programs unit-test system-test conformance soak bench sanitize coverage lint format docs
 test: unit-test system-test
 test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR)
 
@@ -35,7 +35,7 @@ unit-test: $(UNIT_TESTS:%=%.run) $(if $(EMULATOR),$(patsubst %,%.emulate,$(filte
 	@LD_LIBRARY_PATH=$(BUILD)/emulator $<
 
 system-test: $(BUILD)/koshi $(EMULATOR) unit-test
-	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system
+	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
 # DEVICE=cuda or DEVICE=opencl checks another back end.
 conformance: $(BUILD)/koshi
@@ -51,6 +51,16 @@ bench: $(BUILD)/koshi $(BENCH_PROGRAMS)
 sanitize:
 	$(MAKE) BUILD=$(BUILD)/sanitize CUDA=0 OPENCL=0 \
 	    CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -DKOSHI_QUICK_TESTS" unit-test
+
+# Atomic counters would make the threaded loops crawl. Left out are the tests that build a copy of the tree, and those
+# that cap the size of files, the counters' among them.
+COVERAGE := $(BUILD)/coverage
+coverage:
+	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
+	$(MAKE) BUILD=$(COVERAGE) CUDA_ARCHS=$(lastword $(CUDA_ARCHS)) CFLAGS="-O1 --coverage -fprofile-update=single" \
+	    PYTEST_FLAGS="--ignore tests/system/test_install.py -k 'not full_disk' $(PYTEST_FLAGS)" test
+	gcovr $(addprefix --filter ,$(addsuffix /,$(FOLDERS) gui)) --gcov-ignore-parse-errors --print-summary \
+	    --fail-under-line 90 --txt $(COVERAGE)/lines.txt --html-details $(COVERAGE)/html/ $(COVERAGE)
 
 # A third of the paths that the analyser would try in each function, so that all of CI fits in twenty minutes.
 TIDY_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=75000
