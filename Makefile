@@ -67,7 +67,7 @@ FOLDERS := common kernels parser postproc solver datalib
 PROGRAM_SOURCES := $(filter-out %/main.c,$(call for_system,$(call find,solver/cli,*.c))) solver/cli/main.c
 SIMD_SOURCES := $(call find,$(FOLDERS),*.simd.c)
 SOURCES := $(filter-out solver/cli/% solver/mpi/% $(SIMD_SOURCES),$(call for_system,$(call find,$(FOLDERS),*.c)))
-EMBEDDED := $(call find,postproc,*.css) $(call find,postproc,*.js) \
+EMBEDDED := $(call find,postproc,*.css) $(call find,postproc,*.js) $(call find,solver,*.yaml) \
     $(patsubst %.cu,$(BUILD)/%.fatbin,$(call find,kernels,*.cu)) \
     $(patsubst %.cl,$(BUILD)/%.opencl,$(call find,kernels,*.cl))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o) \

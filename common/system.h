@@ -19,6 +19,10 @@ double koshi_available_memory(void);
 size_t koshi_private_cache_size(void);
 
 void koshi_prefer_huge_pages(void *memory, size_t bytes);
+
+/* Whole pages of the range may lose their contents, and then cost nothing until they are written again. */
+void koshi_discard_pages(void *memory, size_t bytes);
+
 void koshi_yield_processor(void);
 void koshi_sleep(int milliseconds);
 bool koshi_is_terminal(FILE *stream);
@@ -57,6 +61,9 @@ bool koshi_make_folders(const char *path); /* and any missing parents */
 bool koshi_remove_file(const char *path);
 bool koshi_remove_empty_folder(const char *path);
 bool koshi_rename(const char *from, const char *to); /* replaces a file atomically */
+
+/* Returns once all that was written is on the disk. */
+bool koshi_sync_file(FILE *file);
 
 /* False when another process holds the lock. It ends when the file is closed or the process dies. */
 bool koshi_lock_file(FILE *file);

@@ -80,6 +80,12 @@ void koshi_prefer_huge_pages(void *memory, size_t bytes) {
 #endif
 }
 
+void koshi_discard_pages(void *memory, size_t bytes) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page;
+    if (bytes > skipped + page)
+        madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+}
+
 void koshi_yield_processor(void) {
     sched_yield();
 }
@@ -163,6 +169,10 @@ bool koshi_remove_empty_folder(const char *path) {
 
 bool koshi_rename(const char *from, const char *to) {
     return rename(from, to) == 0;
+}
+
+bool koshi_sync_file(FILE *file) {
+    return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); /* some file systems cannot */
 }
 
 bool koshi_lock_file(FILE *file) {

@@ -95,6 +95,12 @@ void koshi_prefer_huge_pages(void *memory, size_t bytes) {
     (void)memory, (void)bytes;
 }
 
+void koshi_discard_pages(void *memory, size_t bytes) {
+    const size_t page = 1 << 16, skipped = -(uintptr_t)memory % page; /* a multiple of every page size there */
+    if (bytes > skipped + page)
+        VirtualAlloc((char *)memory + skipped, (bytes - skipped) / page * page, MEM_RESET, PAGE_READWRITE);
+}
+
 void koshi_yield_processor(void) {
     SwitchToThread();
 }
@@ -233,6 +239,10 @@ bool koshi_rename(const char *from, const char *to) {
             return false;
         Sleep(PAUSE_MS);
     }
+}
+
+bool koshi_sync_file(FILE *file) {
+    return fflush(file) == 0 && _commit(_fileno(file)) == 0;
 }
 
 /* A lock here keeps others from reading, so it is put on a byte far past the end. */

@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include "common/numbers.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -72,10 +74,6 @@ bool koshi_ends_with(const char *text, const char *ending) {
 
 enum { LONGEST_SPELLING = 40 };
 
-static int smaller(int a, int b) {
-    return a < b ? a : b;
-}
-
 /* Insertions, deletions, replacements and swaps of neighbours. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length) {
     int d[LONGEST_SPELLING + 1][LONGEST_SPELLING + 1] = {{0}};
@@ -86,9 +84,9 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
                 continue;
             }
             const int replaced = d[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
-            d[i][j] = smaller(replaced, 1 + smaller(d[i - 1][j], d[i][j - 1]));
+            d[i][j] = koshi_min(replaced, 1 + koshi_min(d[i - 1][j], d[i][j - 1]));
             if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) && lower(a[i - 2]) == lower(b[j - 1]))
-                d[i][j] = smaller(d[i][j], d[i - 2][j - 2] + 1);
+                d[i][j] = koshi_min(d[i][j], d[i - 2][j - 2] + 1);
         }
     return d[a_length][b_length];
 }

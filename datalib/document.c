@@ -50,10 +50,8 @@ static koshi_status hand_over(koshi_call *call, koshi_status status, koshi_docum
 }
 
 static koshi_status create(koshi_call *call, const char *kind, koshi_document **out) {
-    const koshi_scope scope = koshi_empty_scope(&call->arena);
-    const koshi_key key = {"kind", KOSHI_KEY_WORD, .words = koshi_kind_names};
-    int index;
-    KOSHI_TRY(koshi_read_value(&scope, &key, &(koshi_node){.text = kind ? kind : ""}, &index));
+    koshi_kind index;
+    KOSHI_TRY(koshi_parse_kind(&call->arena, kind ? kind : "", &index));
     const char *text = koshi_format(&call->arena, "koshi: %d\nkind: %s", KOSHI_FORMAT_VERSION, koshi_kind_names[index]);
     KOSHI_NEED(text);
     koshi_input input;

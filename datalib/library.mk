@@ -12,8 +12,6 @@ PACKAGE := $(BUILD)/python/koshi
 PACKAGE_SOURCES := $(patsubst datalib/python/%,$(BUILD)/python/%,$(wildcard datalib/python/koshi/*.py*)) \
     $(PACKAGE)/py.typed $(PACKAGE)/_kinds.py
 
-$(BUILD)/libkoshi.a: $(patsubst %,$(BUILD)/embedded/%.o,$(wildcard datalib/starters/*.yaml))
-
 .PHONY: libraries python lint-python
 libraries: $(PUBLIC_HEADER) $(PUBLIC_LIBRARIES)
 python: $(PACKAGE_SOURCES) $(PACKAGE)/libkoshi.so $(PACKAGE)/koshi

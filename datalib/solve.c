@@ -38,6 +38,11 @@ static void relay_warning(void *listener, const char *message) {
     self->document->on_warning(self->document->listener, without_scratch(self, message));
 }
 
+static bool relay_progress(void *listener, koshi_progress_report report) {
+    const koshi_solve_options *given = listener;
+    return given->on_progress(given->listener, report.share, report.detail);
+}
+
 static koshi_status scratch_path(errand *self, const char *name, const char **path) {
     if (!self->scratch[0] && !koshi_make_scratch_folder(self->scratch)) {
         self->scratch[0] = '\0';
@@ -50,13 +55,12 @@ static koshi_status scratch_path(errand *self, const char *name, const char **pa
 }
 
 static koshi_status translate_options(errand *self) {
-    enum { MOST_THREADS = 1024, CHECKPOINT_S = 300 };
     const koshi_solve_options *given = &self->given;
     koshi_options *options = &self->options;
     koshi_diagnostics *diag = &self->call.diag;
-    if (given->threads < 0 || given->threads > MOST_THREADS)
+    if (given->threads < 0 || given->threads > KOSHI_MOST_THREADS)
         return koshi_refuse(diag, KOSHI_NOWHERE, "'threads' is %d; give 1 to %d, or 0 for all", given->threads,
-                            MOST_THREADS);
+                            KOSHI_MOST_THREADS);
     if (given->output ? !given->output[0] : given->resume)
         return koshi_refuse(diag, KOSHI_NOWHERE, "the result folder has no name; give one as 'output'");
     *options = (koshi_options){.output = given->output,
@@ -64,9 +68,9 @@ static koshi_status translate_options(errand *self) {
                                .settings = given->settings,
                                .plots = given->output && !given->no_plots,
                                .resume = given->resume,
-                               .progress = {given->on_progress, given->listener}};
+                               .progress = {given->on_progress ? relay_progress : NULL, &self->given}};
     if (given->output && given->checkpoint_s >= 0)
-        options->checkpoint_s = given->checkpoint_s > 0 ? given->checkpoint_s : CHECKPOINT_S;
+        options->checkpoint_s = given->checkpoint_s > 0 ? given->checkpoint_s : KOSHI_USUAL_CHECKPOINT_S;
     while (given->settings && given->settings[options->setting_count])
         options->setting_count++;
     return given->device ? koshi_parse_device(given->device, &options->device, diag) : KOSHI_OK;

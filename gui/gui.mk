@@ -4,7 +4,7 @@ GUI ?= $(call have_header,microhttpd.h)
 override GUI := $(filter 1,$(GUI))
 GUI_SOURCES := $(call for_system,$(wildcard gui/*.c)) $(filter %/entry_$(SYSTEM).c,$(PROGRAM_SOURCES))
 GUI_FILES := $(sort $(wildcard gui/page/* $(foreach ending,yaml ofd csv stl npy,examples/*/*.$(ending)))) \
-    $(sort $(wildcard datalib/starters/*.yaml))
+    $(sort $(wildcard solver/starters/*.yaml))
 
 ifdef GUI
 all test-programs system-test: $(BUILD)/koshi-gui$(EXE)

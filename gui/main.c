@@ -109,7 +109,8 @@ static koshi_status serve(char **arguments, koshi_diagnostics *diag) {
                           "cannot listen on port %d; choose another, or let --port 0 pick a free one", port);
     announce(port, !wish.no_browser);
     /* Set only now, so that the browser does not inherit them. */
-    if (!koshi_set_variable("KOSHI_CONFINE", app.root) || !koshi_set_variable("KOSHI_PROGRESS_SECONDS", "0.1"))
+    if (!koshi_set_variable("KOSHI_CONFINE", app.root) || !koshi_set_variable("KOSHI_PROGRESS_SECONDS", "0.1") ||
+        !koshi_set_variable("KOSHI_PROGRESS_FORMAT", "tabs"))
         return koshi_fail(diag, KOSHI_ENOMEM, KOSHI_NOWHERE, "out of memory; close other programs");
     app.ready = true;
     while (!app.quitting) {

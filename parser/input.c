@@ -157,3 +157,12 @@ koshi_status koshi_make_scope(koshi_arena *arena, const koshi_input *input, cons
     }
     return KOSHI_OK;
 }
+
+koshi_status koshi_parse_kind(koshi_arena *arena, const char *name, koshi_kind *out) {
+    const koshi_scope scope = koshi_empty_scope(arena);
+    const koshi_key key = {"kind", KOSHI_KEY_WORD, .words = koshi_kind_names};
+    int index;
+    KOSHI_TRY(koshi_read_value(&scope, &key, &(koshi_node){.text = name}, &index));
+    *out = (koshi_kind)index;
+    return KOSHI_OK;
+}

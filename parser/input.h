@@ -38,4 +38,7 @@ extern const koshi_table koshi_units_table;
      .form = "named numbers"}
 // clang-format on
 
+/* For a kind that a command or a call names. */
+koshi_status koshi_parse_kind(koshi_arena *arena, const char *name, koshi_kind *out);
+
 #endif

@@ -1,7 +1,5 @@
 #include "solver/checkpoint.h"
 
-#include "common/sync.h"
-
 #include <errno.h>
 #include <string.h>
 #include <zlib.h>

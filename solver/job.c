@@ -39,11 +39,13 @@ const char *koshi_job_results_path(const koshi_job *job) {
     return job->options.output ? job->options.output : koshi_format(job->arena, "%.*s-results", stem, name);
 }
 
-static koshi_status look_for_earlier_run(koshi_job *job, koshi_earlier_run *found) {
+koshi_status koshi_job_take_up_earlier_run(koshi_job *job, bool *is_complete) {
+    koshi_earlier_run found;
     const char *path = koshi_job_results_path(job);
     KOSHI_NEED(path);
-    KOSHI_TRY(koshi_find_earlier_run(job, path, found));
-    job->resumed = *found != KOSHI_NO_EARLIER_RUN;
+    KOSHI_TRY(koshi_find_earlier_run(job, path, &found));
+    job->resumed = found != KOSHI_NO_EARLIER_RUN;
+    *is_complete = found == KOSHI_RUN_IS_COMPLETE;
     return KOSHI_OK;
 }
 
@@ -67,11 +69,11 @@ static koshi_status remove_earlier_results(koshi_job *job) {
 }
 
 koshi_status koshi_job_open_results(koshi_job *job) {
-    koshi_earlier_run found;
+    bool is_complete;
     if (job->sweep)
         KOSHI_TRY(koshi_sweep_open_point(job));
     else if (job->options.resume && !job->resumed)
-        KOSHI_TRY(look_for_earlier_run(job, &found));
+        KOSHI_TRY(koshi_job_take_up_earlier_run(job, &is_complete));
     if (job->resumed) {
         KOSHI_TRY(koshi_folder_mark_resumed(&job->folder));
         KOSHI_TRY(remove_earlier_results(job));
@@ -150,48 +152,15 @@ koshi_status koshi_job_finish(koshi_job *job, const char *status, koshi_summary_
     return done && !job->keeps_checkpoints ? koshi_remove_checkpoints(&job->folder) : KOSHI_OK;
 }
 
+const char *koshi_failure_name(koshi_status status) {
+    return status == KOSHI_EDIVERGED ? "diverged" : status == KOSHI_EINTERRUPTED ? "interrupted" : "failed";
+}
+
 void koshi_job_record_failure(koshi_job *job, koshi_status status) {
     char error[KOSHI_MESSAGE_SIZE];
     memcpy(error, job->arena->diag->error, sizeof error);
-    write_summary(job,
-                  status == KOSHI_EDIVERGED      ? "diverged"
-                  : status == KOSHI_EINTERRUPTED ? "interrupted"
-                                                 : "failed",
-                  error, NULL, NULL);
+    write_summary(job, koshi_failure_name(status), error, NULL, NULL);
     memcpy(job->arena->diag->error, error, sizeof error);
-}
-
-static bool is_sweep(const koshi_job *job) {
-    return koshi_driver_for(job->input.kind)->sweeper && koshi_has_sweep(job->input.root);
-}
-
-static koshi_status run_loaded(koshi_job *job) {
-    koshi_earlier_run found = KOSHI_NO_EARLIER_RUN;
-    if (job->options.resume)
-        KOSHI_TRY(look_for_earlier_run(job, &found));
-    if (found != KOSHI_RUN_IS_COMPLETE) {
-        KOSHI_TRY(is_sweep(job) ? koshi_sweep_run(job) : koshi_driver_for(job->input.kind)->run(job));
-        return koshi_folder_mark_solved(&job->folder);
-    }
-    koshi_append(&job->headline, "%s: this run has finished already\nreport: %s/report.html\n", job->input.title,
-                 job->folder.path);
-    return koshi_text_status(&job->headline);
-}
-
-koshi_status koshi_run(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
-    KOSHI_TRY(koshi_job_load(arena, path, options, job));
-    const koshi_status status = run_loaded(job);
-    if (status != KOSHI_OK && job->report.folder && !job->has_summary)
-        koshi_job_record_failure(job, status);
-    koshi_folder_close(&job->folder);
-    return status;
-}
-
-koshi_status koshi_check(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
-    KOSHI_TRY(koshi_job_load(arena, path, options, job));
-    const koshi_status status = is_sweep(job) ? koshi_sweep_check(job) : koshi_driver_for(job->input.kind)->check(job);
-    koshi_folder_close(&job->folder);
-    return status;
 }
 
 /* The --set options that the stored run was given. */
@@ -226,34 +195,4 @@ koshi_status koshi_find_stored_input(koshi_arena *arena, const koshi_folder *fol
         *path = koshi_inspect_path(copy) == KOSHI_PATH_FILE ? copy : NULL;
     }
     return KOSHI_OK;
-}
-
-static koshi_status post_in(koshi_folder *folder, const char *path, koshi_options options, koshi_job *job) {
-    koshi_arena *arena = folder->arena;
-    if (!path)
-        KOSHI_TRY(koshi_find_stored_input(arena, folder, &path));
-    if (!path)
-        return koshi_refuse(arena->diag, KOSHI_NOWHERE, "'%s' holds no run; name a folder that 'koshi run' wrote",
-                            folder->path);
-    KOSHI_TRY(koshi_job_load_stored(arena, folder, path, options, job));
-    const koshi_driver *driver = koshi_driver_for(job->input.kind);
-    if (!driver->post)
-        return koshi_refuse(arena->diag, koshi_where(job->input.root, "kind"),
-                            "results of 'kind: %s' cannot be redrawn; use 'koshi run'",
-                            koshi_kind_names[job->input.kind]);
-    job->folder = *folder;
-    const char *points = koshi_format(arena, "%s/points", folder->path); /* absent from the folder of one point */
-    KOSHI_NEED(points);
-    return is_sweep(job) && koshi_inspect_path(points) == KOSHI_PATH_FOLDER ? koshi_sweep_post(job) : driver->post(job);
-}
-
-koshi_status koshi_post(koshi_arena *arena, const char *folder, const char *path, const koshi_options *options,
-                        koshi_job *job) {
-    koshi_folder reopened;
-    *job = (koshi_job){.arena = arena};
-    KOSHI_TRY(koshi_folder_reopen(arena, folder, &reopened));
-    const koshi_status status = post_in(&reopened, path, *options, job);
-    koshi_folder_close(&reopened);
-    job->folder.manifest = NULL;
-    return status;
 }

@@ -11,6 +11,8 @@
 
 #define KOSHI_VERSION "1.0.0"
 
+enum { KOSHI_MOST_THREADS = 1024, KOSHI_USUAL_CHECKPOINT_S = 300 };
+
 typedef struct {
     const char *output; /* the result folder; NULL for <stem>-results */
     koshi_device device;
@@ -57,7 +59,7 @@ typedef struct {
 
 const koshi_driver *koshi_driver_for(koshi_kind kind);
 
-/* The commands. Each fills `job`, which needs nothing but the release of its arena afterwards. */
+/* The commands, in commands.c. Each fills `job`, which needs nothing but the release of its arena afterwards. */
 koshi_status koshi_run(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
 koshi_status koshi_check(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
 koshi_status koshi_post(koshi_arena *arena, const char *folder, const char *path, const koshi_options *options,
@@ -72,6 +74,9 @@ koshi_status koshi_find_stored_input(koshi_arena *arena, const koshi_folder *fol
 /* Loads `path` with the settings that the run in `folder` was given. */
 koshi_status koshi_job_load_stored(koshi_arena *arena, const koshi_folder *folder, const char *path,
                                    koshi_options options, koshi_job *job);
+
+/* For --resume: opens the result folder and sets `resumed` if it holds a run of this input. */
+koshi_status koshi_job_take_up_earlier_run(koshi_job *job, bool *is_complete);
 
 /* Starts the result folder and copies the input there. Call it only once the input has passed every check and the
  * device is open: it moves earlier results aside. With `options.resume` it keeps the checkpoints of an earlier run of
@@ -99,6 +104,9 @@ koshi_status koshi_job_clear_results(koshi_job *job, const char *kept);
 typedef void koshi_summary_fields(koshi_json *json, const void *context);
 koshi_status koshi_job_finish(koshi_job *job, const char *status, koshi_summary_fields *add_fields,
                               const void *context);
+
+/* The status that a summary gives for a failure. */
+const char *koshi_failure_name(koshi_status status);
 
 /* The summary of a failed run is a courtesy: if it cannot be written, the first error still stands. */
 void koshi_job_record_failure(koshi_job *job, koshi_status status);

@@ -29,7 +29,7 @@ struct koshi_sweep {
     void *results;  /* the kind's own, in the arena of `job`; a point's job reaches it as job->sweep->results */
     bool remembers; /* how each point ended, in a checkpoint */
     bool is_interrupted;
-    double recalled_s[2]; /* that points solved earlier or elsewhere took to set up, and to solve */
+    double recalled_setup_s, recalled_solve_s; /* of the points solved earlier or elsewhere */
 };
 
 struct koshi_sweeper {

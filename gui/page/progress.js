@@ -4,15 +4,14 @@ import { drawChart } from "./chart.js";
 import { byId, make, on, setText } from "./dom.js";
 import { chosenRun } from "./runs.js";
 
-const PROGRESS_LINE = /^\s*(\d+) % {2}(.*)/;
 const MOST_LOG_LINES = 500;
 
-// What can be plotted from the details of progress lines, best first. Without an `x`, it is the share done.
+// The curves that progress lines may name, best first. docs/commands.md describes the lines.
 const PLOTS = [
-  { x: /evaluation (\d+)/, y: /best (-?[\d.]+(?:e[-+]?\d+)?)/, shift: -1, xLabel: "models solved", yLabel: "best value so far" },
-  { x: /step (\d+)/, y: /fields at (-?[\d.]+) dB/, xLabel: "time step", yLabel: "fields (dB below their peak)" },
-  { y: /energy (-?[\d.]+(?:e[-+]?\d+)?)/, xLabel: "share done (%)", yLabel: "energy per spin" },
-  { y: /([\d.]+(?:e[-+]?\d+)?) flips\/ns/, xLabel: "share done (%)", yLabel: "speed (flips/ns)" },
+  { curve: "search", xLabel: "models solved", yLabel: "best value so far" },
+  { curve: "fields", xLabel: "time step", yLabel: "fields (dB below their peak)" },
+  { curve: "energy", byShare: true, xLabel: "share done (%)", yLabel: "energy per spin" },
+  { curve: "speed", byShare: true, xLabel: "share done (%)", yLabel: "speed (flips/ns)" },
 ];
 
 const blankLog = (folder) => ({ folder, next: 0, edition: "", reading: false, share: 0, detail: "", traces: PLOTS.map(() => []) });
@@ -29,17 +28,15 @@ function take(text) {
   const pane = byId("log");
   const atEnd = pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 4;
   for (const line of text.split(/\r?\n/).filter(Boolean)) {
-    const [, share, detail] = PROGRESS_LINE.exec(line) || [];
-    if (!share) {
+    const [mark, share, curve, x, y, detail] = line.split("\t");
+    if (mark !== "progress") {
       const className = /: warning: |: error: interrupted/.test(line) ? "warn" : line.includes(": error: ") ? "bad" : "";
       pane.append(make("div", { className }, line));
       continue;
     }
-    Object.assign(log, { share: Number(share), detail });
-    PLOTS.forEach((plot, index) => {
-      const [x, y] = [plot.x ? plot.x.exec(detail) : [line, share], plot.y.exec(detail)];
-      if (x && y) addPoint(log.traces[index], Number(x[1]) + (plot.shift || 0), Number(y[1]));
-    });
+    Object.assign(log, { share: Math.round(100 * share), detail });
+    const index = PLOTS.findIndex((plot) => plot.curve === curve);
+    if (index >= 0 && isFinite(y)) addPoint(log.traces[index], PLOTS[index].byShare ? 100 * share : Number(x), Number(y));
   }
   while (pane.childElementCount > MOST_LOG_LINES) pane.firstChild.remove();
   if (atEnd) pane.scrollTop = pane.scrollHeight;

@@ -10,7 +10,9 @@ typedef struct {
     const char *operands[2];
     int operand_count;
     char **arguments; /* all that follow the command's name, up to a NULL */
-    koshi_job job;    /* its headline is printed at the end */
+    bool uses_all_gpus;
+    int split[3];  /* zeros unless given */
+    koshi_job job; /* its headline is printed at the end */
 } invocation;
 
 enum {
@@ -21,8 +23,10 @@ enum {
     NO_PLOTS = 16,
     QUIET = 32,
     RESUME = 64,
-    RUN_FLAGS = OUTPUT | DEVICE | THREADS | SET | NO_PLOTS | QUIET | RESUME,
-    OWN_FLAGS = 1024 /* the command reads its arguments itself */
+    CHECKPOINT_EVERY = 128,
+    SPLIT = 256,
+    RUN_FLAGS = OUTPUT | DEVICE | THREADS | SET | NO_PLOTS | QUIET | RESUME | CHECKPOINT_EVERY | SPLIT,
+    OWN_FLAGS = 512 /* the command reads its arguments itself */
 };
 
 typedef struct {
@@ -32,7 +36,12 @@ typedef struct {
     unsigned flags;
 } command;
 
-/* Each is defined in a file of its own. */
-extern const command optimize_command, refine_command, schema_command, new_command, gui_command;
+extern const command commands[]; /* up to one without a name */
+
+koshi_status write_starter(invocation *call);  /* new_command.c */
+koshi_status start_launcher(invocation *call); /* gui_command.c */
+
+/* arguments.c: finds the command that the first of `arguments` names, and reads the rest into `call`. */
+koshi_status read_arguments(invocation *call, char **arguments, const command **out);
 
 #endif

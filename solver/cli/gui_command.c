@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-static koshi_status start_launcher(invocation *call) {
+koshi_status start_launcher(invocation *call) {
     char launcher[KOSHI_PATH_SIZE];
     if (!koshi_find_companion("koshi-gui", launcher))
         return koshi_refuse(&call->screen.diag, KOSHI_NOWHERE,
@@ -22,5 +22,3 @@ static koshi_status start_launcher(invocation *call) {
     return koshi_fail(&call->screen.diag, KOSHI_EIO, KOSHI_NOWHERE, "cannot start '%s': %s; check its permissions",
                       launcher, strerror(errno));
 }
-
-const command gui_command = {"gui", start_launcher, .flags = OWN_FLAGS};

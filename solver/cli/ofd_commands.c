@@ -48,7 +48,7 @@ static koshi_status read_argument(invocation *call, char ***argument) {
     if (strcmp(word, "-p") == 0)
         return read_split(call, argument);
     if (strcmp(word, "-n") == 0)
-        return terminal_number(&call->screen, word, value, 1, 1024, &call->options.device.threads);
+        return terminal_number(&call->screen, word, value, 1, KOSHI_MOST_THREADS, &call->options.device.threads);
     if (strcmp(word, "-device") == 0)
         return terminal_number(&call->screen, word, value, 0, 1024, &call->options.device.index);
     if (is_one_of(word, with_value))

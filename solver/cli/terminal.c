@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 static volatile sig_atomic_t caught_signal;
 
@@ -38,28 +39,34 @@ static koshi_label time_left(double elapsed, double first_share, double share) {
     return label;
 }
 
-static bool show_progress(void *listener, double share, const char *detail) {
+static bool show_progress(void *listener, koshi_progress_report report) {
     enum { BAR_WIDTH = 20 };
     terminal *screen = listener;
-    const double now = koshi_seconds();
+    const double now = koshi_seconds(), share = report.share;
     if (screen->first_report == 0) {
         screen->first_report = screen->last_shown = now;
         screen->first_share = share;
     }
     const double elapsed = now - screen->first_report;
-    const bool interactive = !screen->quiet && now - screen->last_shown >= 0.1 && koshi_is_terminal(stderr);
+    const bool interactive =
+        !screen->quiet && !screen->tabulates && now - screen->last_shown >= 0.1 && koshi_is_terminal(stderr);
     /* A log gets a line every few seconds at first, then ever more rarely. */
     const double log_interval = screen->log_interval > 0 ? screen->log_interval + elapsed / 1000 : 5 + elapsed / 4;
     if (screen->quiet || (!interactive && now - screen->last_shown < log_interval))
         return !caught_signal;
     screen->last_shown = now;
+    const koshi_label left = time_left(elapsed, screen->first_share, share);
+    if (screen->tabulates) {
+        fprintf(stderr, "progress\t%.4f\t%s\t%.12g\t%.6g\t%s%s\n", share, report.point.curve ? report.point.curve : "",
+                report.point.x, report.point.y, report.detail, left.text);
+        return !caught_signal;
+    }
     if (interactive) {
         const int filled = share >= 1 ? BAR_WIDTH : (int)(share * BAR_WIDTH);
         fprintf(stderr, "\r\033[K[%.*s%*s] ", filled, "####################", BAR_WIDTH - filled, "");
         screen->bar_showing = true;
     }
-    fprintf(stderr, "%3.0f %%  %s%s%s", 100 * share, detail, time_left(elapsed, screen->first_share, share).text,
-            interactive ? "" : "\n");
+    fprintf(stderr, "%3.0f %%  %s%s%s", 100 * share, report.detail, left.text, interactive ? "" : "\n");
     return !caught_signal;
 }
 
@@ -69,6 +76,8 @@ koshi_options terminal_open(terminal *screen) {
     screen->arena.diag = &screen->diag;
     const char *interval = getenv("KOSHI_PROGRESS_SECONDS");
     screen->log_interval = interval ? strtod(interval, NULL) : 0;
+    const char *format = getenv("KOSHI_PROGRESS_FORMAT");
+    screen->tabulates = format && strcmp(format, "tabs") == 0;
     terminal_stop_on(SIGINT);
     terminal_stop_on(SIGTERM);
 #ifdef SIGXFSZ
@@ -76,7 +85,7 @@ koshi_options terminal_open(terminal *screen) {
 #endif
     return (koshi_options){.device.threads = koshi_processor_count(),
                            .plots = true,
-                           .checkpoint_s = 300,
+                           .checkpoint_s = KOSHI_USUAL_CHECKPOINT_S,
                            .progress = {show_progress, screen}};
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     koshi_arena arena;
     bool quiet;
     bool bar_showing;
+    bool tabulates;                  /* progress, for another program to read */
     double log_interval;             /* seconds between progress lines in a log; 0 for the default */
     double first_share;              /* a resumed run starts part of the way */
     double first_report, last_shown; /* koshi_seconds() */

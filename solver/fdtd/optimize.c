@@ -174,8 +174,10 @@ static koshi_status solve_point(searcher *s, double *row) {
     KOSHI_TRY(settings_for(s, job->arena, row, &settings));
     KOSHI_NEW(job->arena, trial, 1);
     const int length = snprintf(study->doing, sizeof study->doing, "evaluation %d", s->count + 1);
-    if (s->best >= 0)
-        snprintf(study->doing + length, sizeof study->doing - (size_t)length, ", best %.4g", objective_of(s, s->best));
+    if (s->best >= 0) {
+        study->point = (koshi_progress_point){"search", s->count, objective_of(s, s->best)};
+        snprintf(study->doing + length, sizeof study->doing - (size_t)length, ", best %.4g", study->point.y);
+    }
     study->share = 1.0 / (s->limit + 1);
     study->done = s->count * study->share;
     row[count] = NAN;

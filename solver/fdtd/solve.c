@@ -153,9 +153,9 @@ static koshi_status take_shared_runs(koshi_job *job, koshi_stepping *stepping, k
     return status;
 }
 
-static bool heed_team(void *listener, double share, const char *detail) {
+static bool heed_team(void *listener, koshi_progress_report report) {
     const koshi_options *options = listener;
-    return koshi_report_progress(&options->progress, share, detail) && !(options->team && options->team->asked_to_stop);
+    return koshi_send_progress(&options->progress, report) && !(options->team && options->team->asked_to_stop);
 }
 
 static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_ports,

@@ -185,12 +185,13 @@ static bool show_progress(const time_loop *loop) {
     const double decay = problem->model.run.decay, steps = loop->run->steps;
     const double share = fmax(steps / problem->step_limit,
                               decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0);
+    const koshi_progress_point point = {"fields", steps, koshi_decibels(loop->level * loop->level)};
     char detail[128];
     snprintf(
-        detail, sizeof detail, "step %.0f, fields at %.0f dB, %s", steps, koshi_decibels(loop->level * loop->level),
+        detail, sizeof detail, "step %.0f, fields at %.0f dB, %s", steps, point.y,
         koshi_with_prefix(koshi_cell_count(&problem->mesh) * steps / (koshi_seconds() - loop->started), "cell/s").text);
-    return koshi_report_progress(&loop->stepping->progress,
-                                 loop->hands_over ? share : (loop->excitation + share) / problem->excitations, detail);
+    const double of_all = loop->hands_over ? share : (loop->excitation + share) / problem->excitations;
+    return koshi_send_progress(&loop->stepping->progress, (koshi_progress_report){of_all, detail, point});
 }
 
 /* Writes or reads this excitation's checkpoint, as `act` does. */

@@ -29,11 +29,15 @@ void koshi_hold_device(koshi_study *study, koshi_device device) {
     (void)koshi_gpu_open(device.kind, device.index, study->job->arena->diag, &study->gpu);
 }
 
-static bool pass_on_progress(void *listener, double share, const char *detail) {
+static bool pass_on_progress(void *listener, koshi_progress_report report) {
     const koshi_study *study = listener;
     char text[256];
-    snprintf(text, sizeof text, "%s, %s", study->doing, detail);
-    return koshi_report_progress(&study->job->options.progress, study->done + share * study->share, text);
+    snprintf(text, sizeof text, "%s, %s", study->doing, report.detail);
+    report.share = study->done + report.share * study->share;
+    report.detail = text;
+    if (study->point.curve)
+        report.point = study->point;
+    return koshi_send_progress(&study->job->options.progress, report);
 }
 
 static koshi_status solve(koshi_study *study, koshi_job *job, koshi_variation variation, koshi_problem **problem,

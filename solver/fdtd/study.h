@@ -21,8 +21,9 @@ typedef struct {
     koshi_gpu gpu; /* held open, so that each solve finds the device awake */
     bool holds_gpu;
     double solve_s;
-    char doing[96];     /* leads the progress line */
-    double done, share; /* of the whole, before the solve in hand and in it */
+    char doing[96];             /* leads the progress line */
+    koshi_progress_point point; /* if set, stands for those of the solves */
+    double done, share;         /* of the whole, before the solve in hand and in it */
 } koshi_study;
 
 /* Loads the file, performs the study and closes all that it opened. */

@@ -27,13 +27,16 @@ typedef struct {
 } batch;
 
 /* Whichever thread comes by reports for all. */
-static bool report_for_all(void *listener, double share, const char *detail) {
+static bool report_for_all(void *listener, koshi_progress_report report) {
     batch *b = listener;
     if (!atomic_exchange(&b->reporting, true)) {
         const int first = (int)(b->members->point - b->sweep->points), all = b->sweep->grid.point_count;
         char text[200];
-        snprintf(text, sizeof text, "%d points at once from point %d of %d, %s", b->count, first + 1, all, detail);
-        if (!koshi_report_progress(&b->sweep->job->options.progress, (first + share * b->count) / all, text))
+        snprintf(text, sizeof text, "%d points at once from point %d of %d, %s", b->count, first + 1, all,
+                 report.detail);
+        report.share = (first + report.share * b->count) / all;
+        report.detail = text;
+        if (!koshi_send_progress(&b->sweep->job->options.progress, report))
             atomic_store(&b->interrupted, true);
         atomic_store(&b->reporting, false);
     }

@@ -163,10 +163,9 @@ static void reduce(koshi_fit_partners *partners, const koshi_fit_stretch *curve,
     self->team->transfer(self->team, self->transfers, (int)(next - self->transfers));
 }
 
-static bool heed_ranks(void *listener, double share, const char *detail) {
+static bool heed_ranks(void *listener, koshi_progress_report report) {
     const row_leader *self = listener;
-    return koshi_report_progress(self->progress, share, detail) &&
-           !memchr(self->is_stopping, true, (size_t)self->ranks);
+    return koshi_send_progress(self->progress, report) && !memchr(self->is_stopping, true, (size_t)self->ranks);
 }
 
 /* Below this many points, an evaluation is over before a message has come back. */

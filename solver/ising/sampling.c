@@ -97,16 +97,21 @@ static bool account_for_batch(wave *run, double seconds) {
         }
     const koshi_ising_series *first = koshi_ising_series_of(run->ensembles);
     const int64_t latest = run->ensembles->step - 1 - run->step; /* in the batch */
-    char energy[40] = "", detail[96];
-    if (latest >= 0)
-        snprintf(energy, sizeof energy, "energy %.5g, ",
-                 -(first->setting.coupling * (double)run->samples[latest].bond_sum +
-                   first->setting.field * (double)(2 * run->samples[latest].ups - first->lattice.sites)) /
-                     (double)first->lattice.sites);
-    snprintf(detail, sizeof detail, "%s%.3g flips/ns", energy, 1e-9 * updates / seconds);
     run->updates_done += updates;
     run->step += run->batch;
-    return koshi_report_progress(&run->job->options.progress, run->updates_done / run->all_updates, detail);
+    const double speed = 1e-9 * updates / seconds;
+    koshi_progress_point point = {"speed", (double)run->step, speed};
+    char energy[40] = "", detail[96];
+    if (latest >= 0) {
+        point.curve = "energy";
+        point.y = -(first->setting.coupling * (double)run->samples[latest].bond_sum +
+                    first->setting.field * (double)(2 * run->samples[latest].ups - first->lattice.sites)) /
+                  (double)first->lattice.sites;
+        snprintf(energy, sizeof energy, "energy %.5g, ", point.y);
+    }
+    snprintf(detail, sizeof detail, "%s%.3g flips/ns", energy, speed);
+    return koshi_send_progress(&run->job->options.progress,
+                               (koshi_progress_report){run->updates_done / run->all_updates, detail, point});
 }
 
 /* Brings the checkpoints of this wave and of those before it up to date. */

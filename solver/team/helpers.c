@@ -68,9 +68,9 @@ static void stop_helpers(leader *self) {
     self->have_stopped = true;
 }
 
-static bool watch_helpers(void *listener, double share, const char *detail) {
+static bool watch_helpers(void *listener, koshi_progress_report progress) {
     leader *self = listener;
-    const bool goes_on = koshi_report_progress(&self->outer, share, detail);
+    const bool goes_on = koshi_send_progress(&self->outer, progress);
     if (atomic_flag_test_and_set(&self->is_polling))
         return goes_on;
     for (int rank = 1; rank < self->team->size; rank++)
@@ -119,7 +119,7 @@ koshi_status koshi_share_tasks(koshi_job *job, const koshi_assignment *assignmen
     const double started = koshi_seconds();
     for (int rank = 1; rank < team->size; rank++)
         for (; !self.has_reported[rank]; koshi_team_pause(started))
-            watch_helpers(&self, 1, "waiting for the others");
+            watch_helpers(&self, (koshi_progress_report){1, "waiting for the others"});
     atomic_store(&team->is_busy, false);
     team->asked_to_stop = team->asked_to_stop || self.failure.status == KOSHI_EINTERRUPTED;
     /* Ranks that were stopped for another's failure report an interruption. */
@@ -150,7 +150,7 @@ typedef struct {
     atomic_flag is_polling;
 } helper;
 
-static bool watch_leader(void *listener, double share, const char *detail) {
+static bool watch_leader(void *listener, koshi_progress_report progress) {
     helper *self = listener;
     if (!atomic_flag_test_and_set(&self->is_polling)) {
         if (!self->was_stopped && self->team->has_mail(self->team, 0)) {
@@ -159,7 +159,7 @@ static bool watch_leader(void *listener, double share, const char *detail) {
         }
         atomic_flag_clear(&self->is_polling);
     }
-    return !self->was_stopped && koshi_report_progress(self->signals, share, detail);
+    return !self->was_stopped && koshi_send_progress(self->signals, progress);
 }
 
 static koshi_status help(koshi_arena *arena, briefing *b, koshi_folder *top) {

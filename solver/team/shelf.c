@@ -1,6 +1,6 @@
 #include "solver/team/shelf.h"
 
-#include "common/pages.h"
+#include "common/system.h"
 
 #include <string.h>
 

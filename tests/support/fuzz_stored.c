@@ -26,8 +26,8 @@ static const stored_run interrupted[] = {{fuzz_antenna, "checkpoints/excitation-
 static const stored_run finished[] = {
     {fuzz_antenna, "recording.koshi"}, {fuzz_scatterer, "recording.koshi"}, {clusters, "samples.bin"}};
 
-static bool count_down(void *reports, double share, const char *detail) {
-    (void)share, (void)detail;
+static bool count_down(void *reports, koshi_progress_report report) {
+    (void)report;
     return --*(int *)reports != 0;
 }
 

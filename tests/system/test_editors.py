@@ -22,7 +22,7 @@ def test_the_schema_is_one(validator):
 
 
 def test_the_schema_accepts_every_example(validator):
-    files = [*ROOT.glob("examples/*/*.yaml"), *ROOT.glob("datalib/starters/*.yaml")]
+    files = [*ROOT.glob("examples/*/*.yaml"), *ROOT.glob("solver/starters/*.yaml")]
     documents = {file.name: yaml.safe_load(file.read_text()) for file in files}
     inputs = {name: document for name, document in documents.items() if "koshi" in document}
     assert len(inputs) > 10

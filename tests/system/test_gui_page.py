@@ -96,7 +96,7 @@ def run_to_the_end(page, name):
 def run_stop_and_resume(page, gui, run, plotted):
     """The solver is held still while the page is used, or on a fast machine it would be done before the Stop."""
     page.click("#run")
-    until(lambda: (gui.folder / run).exists() and " %  " in gui.log(run))
+    until(lambda: (gui.folder / run).exists() and "\nprogress\t" in gui.log(run))
     solver = gui.solver_of(run)
     os.kill(solver, signal.SIGSTOP)
     try:

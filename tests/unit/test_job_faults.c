@@ -62,8 +62,8 @@ DEFINE_TEST(every_failed_allocation_is_reported_and_leaks_nothing) {
         fail_each_allocation(texts[t]);
 }
 
-static bool stop_at_once(void *listener, double share, const char *detail) {
-    (void)listener, (void)share, (void)detail;
+static bool stop_at_once(void *listener, koshi_progress_report report) {
+    (void)listener, (void)report;
     return false;
 }
 

@@ -1,6 +1,5 @@
-/* `koshi new` and `koshi schema`: help with writing an input file. */
+/* koshi new: writes a commented starter file. */
 #include "common/embedded.h"
-#include "datalib/json_schema.h"
 #include "solver/cli/command.h"
 
 #include <string.h>
@@ -9,15 +8,13 @@ KOSHI_EMBEDDED(starter_fdtd_yaml);
 KOSHI_EMBEDDED(starter_ising_yaml);
 KOSHI_EMBEDDED(starter_fit_yaml);
 
-static koshi_status write_starter(invocation *call) {
+koshi_status write_starter(invocation *call) {
     static const char *const starters[] = {[KOSHI_KIND_FDTD] = koshi_embedded_starter_fdtd_yaml,
                                            [KOSHI_KIND_ISING] = koshi_embedded_starter_ising_yaml,
                                            [KOSHI_KIND_FIT] = koshi_embedded_starter_fit_yaml};
     koshi_arena *arena = &call->screen.arena;
-    const koshi_scope scope = koshi_empty_scope(arena);
-    const koshi_key key = {"kind", KOSHI_KEY_WORD, .words = koshi_kind_names};
-    int kind;
-    KOSHI_TRY(koshi_read_value(&scope, &key, &(koshi_node){.text = call->operands[0]}, &kind));
+    koshi_kind kind;
+    KOSHI_TRY(koshi_parse_kind(arena, call->operands[0], &kind));
     const char *path = call->options.output;
     if (path && strcmp(path, "-") == 0) {
         koshi_append(&call->job.headline, "%s", starters[kind]);
@@ -35,10 +32,3 @@ static koshi_status write_starter(invocation *call) {
     koshi_append(&call->job.headline, "wrote %s; edit it, then solve it with 'koshi run'\n", path);
     return koshi_file_commit(&file, arena->diag);
 }
-
-static koshi_status print_schema(invocation *call) {
-    return koshi_write_json_schema(&call->screen.arena, &call->job.headline);
-}
-
-const command new_command = {"new", write_starter, 1, 1, OUTPUT};
-const command schema_command = {"schema", print_schema, 0, 0, 0};

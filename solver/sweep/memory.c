@@ -1,4 +1,4 @@
-#include "solver/sweep_memory.h"
+#include "solver/sweep/memory.h"
 
 #include "solver/checkpoint.h"
 #include "solver/resume.h"

@@ -1,4 +1,4 @@
-#include "solver/sweep_tables.h"
+#include "solver/sweep/tables.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "datalib/json_schema.h"
+#include "solver/json_schema.h"
 
 #include "solver/job.h"
 
