@@ -126,16 +126,17 @@ static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
     return KOSHI_OK;
 }
 
-/* A strip keeps depth + 1 planes of width + depth rows in use, which should about fill a core's own cache. */
+/* A strip keeps depth + 1 planes of width + depth rows in use, which should about fill a core's own cache. Where that
+ * is small, a share of the last level serves better than narrow strips, whose short streams defeat the prefetcher. */
 static void choose_strips(cpu_stepper *cpu) {
-    enum { DEPTH = 6, NARROWEST = 4, SLOTS_WORTH_A_THREAD = 12000 };
+    enum { DEPTH = 6, NARROWEST = 4, SLOTS_WORTH_A_THREAD = 12000, LEAST_CACHE = 2 << 20 };
     const koshi_grid *grid = &cpu->host.stepper.plan.grid;
     const int useful = koshi_tuning("KOSHI_CPU_THREADS_WORTH", (int)(grid->volume / SLOTS_WORTH_A_THREAD) + 1);
     cpu->threads = koshi_clamp(useful, 1, cpu->host.stepper.device.threads);
     cpu->depth = koshi_clamp(koshi_tuning("KOSHI_CPU_DEPTH", DEPTH), 1, 64);
     const int rows = grid->size[1] + cpu->depth - 1;
-    const int fitting =
-        (int)(koshi_private_cache_size() / (6 * sizeof(float) * (size_t)grid->size[2] * (size_t)(cpu->depth + 1)));
+    const int fitting = koshi_max(LEAST_CACHE, (int)koshi_private_cache_size()) /
+                        (6 * (int)sizeof(float) * (cpu->depth + 1)) / grid->size[2];
     const int wanted = koshi_max(2 * cpu->depth, fitting - cpu->depth);
     const int strips = (int)koshi_round_up(koshi_divide_up(rows, wanted), cpu->threads);
     cpu->width =
@@ -153,11 +154,13 @@ static koshi_status tabulate_walls(cpu_stepper *cpu) {
             cpu->walls.ratio[wall / 2][wall % 2][id] = koshi_mur_ratio(plan->tables.media[id].wall_speed, metric);
     }
     const koshi_index rows = grid->volume / grid->size[2];
-    KOSHI_NEW(&cpu->host.stepper.arena, cpu->walls.end_ids, rows);
+    KOSHI_NEW(&cpu->host.stepper.arena, cpu->walls.end_ratios, rows);
     for (koshi_index row = 0; row < rows; row++)
-        for (int end = 0; end < 4; end++)
-            cpu->walls.end_ids[row][end / 2][end % 2] =
-                plan->ids[(1 - end % 2) * grid->volume + row * grid->size[2] + koshi_wall_node(grid, 2, end / 2)];
+        for (int side = 0; side < 2; side++)
+            for (int a = 0; a < 2 && grid->mur[2][side]; a++) {
+                const int id = plan->ids[(1 - a) * grid->volume + row * grid->size[2] + koshi_wall_node(grid, 2, side)];
+                cpu->walls.end_ratios[row][side][a] = cpu->walls.ratio[2][side][id];
+            }
     return KOSHI_OK;
 }
 

@@ -21,6 +21,7 @@ static void expand(const koshi_plan *plan, const run_key *key, koshi_pattern *ou
     const koshi_medium *media = plan->tables.media + key->field * KOSHI_IDS;
     memcpy(out->id, key->id, sizeof out->id);
     out->needs = 0;
+    out->is_even = memcmp(key->id, (const uint8_t *)key->id + 1, sizeof key->id - 1) == 0;
     for (int a = 0; a < 3; a++) {
         out->pole_leaders[a] = 0;
         for (int s = 0; s < KOSHI_RUN; s++) {

@@ -9,7 +9,7 @@
 /* What Mur walls need, gathered so that a row finds it in cache. */
 typedef struct {
     float ratio[3][2][KOSHI_IDS]; /* [axis][side][id of E on the wall] */
-    uint8_t (*end_ids)[2][2];     /* [row][side][component of h]: those ids at the ends of each row */
+    float (*end_ratios)[2][2];    /* [row][side][component of h]: at the ends of each row */
 } koshi_wall_tables;
 
 /* One thread's view of the model, with its own scratch rows. */

@@ -21,33 +21,70 @@ typedef struct {
     unsigned needs;
 } row;
 
+/* Left to itself, GCC loads an operand again for each use, and loads are what limits these loops. */
+KOSHI_INLINE vector load_once(const float *address) {
+    vector value = AT(address);
+#ifdef __SSE__
+    __asm__("" : "+x"(value));
+#endif
+    return value;
+}
+
+/* What the plain update of a row reads, copied out of reach of its stores. */
+typedef struct {
+    float *own[3];
+    const float *other[3], *metric;
+    koshi_index neighbour[3];
+    float ri, rj; /* the metric along axes 0 and 1 */
+} stencil;
+
+KOSHI_INLINE void update_run(const stencil *s, koshi_index start, const koshi_pattern *pattern, bool is_even) {
+    const float *x = s->other[0], *y = s->other[1], *z = s->other[2];
+    const koshi_index di = s->neighbour[0], dj = s->neighbour[1], dk = s->neighbour[2];
+    const float even_keep = pattern->keep[0][0], even_gain = pattern->gain[0][0];
+    for (int lane = 0; lane < KOSHI_RUN; lane += LANES) {
+        const koshi_index k = start + lane;
+        const vector rk = load_once(s->metric + k), here[3] = {load_once(x + k), load_once(y + k), load_once(z + k)};
+        const vector curl[3] = {s->rj * (here[2] - AT(z + k + dj)) - rk * (here[1] - AT(y + k + dk)),
+                                rk * (here[0] - AT(x + k + dk)) - s->ri * (here[2] - AT(z + k + di)),
+                                s->ri * (here[1] - AT(y + k + di)) - s->rj * (here[0] - AT(x + k + dj))};
+        vector next[3];
+        for (int a = 0; a < 3; a++) {
+            const vector keep = is_even ? even_keep - (vector){0} : AT(pattern->keep[a] + lane);
+            const vector gain = is_even ? even_gain - (vector){0} : AT(pattern->gain[a] + lane);
+            next[a] = gain * curl[a] + keep * AT(s->own[a] + k);
+        }
+        for (int a = 0; a < 3; a++)
+            AT(s->own[a] + k) = next[a];
+    }
+}
+
 KOSHI_INLINE void update_plain(const row *r, int field) {
     const koshi_grid *grid = r->grid;
-    const koshi_index di = koshi_neighbour(grid, field, 0), dj = koshi_neighbour(grid, field, 1),
-                      dk = field == KOSHI_E ? -1 : 1;
-    const float ri = koshi_line(grid, r->tables, 0, KOSHI_LINE_METRIC + field)[r->at[0]];
-    const float rj = koshi_line(grid, r->tables, 1, KOSHI_LINE_METRIC + field)[r->at[1]];
-    const float *metric = koshi_line(grid, r->tables, 2, KOSHI_LINE_METRIC + field);
-    const float *x = r->other[0], *y = r->other[1], *z = r->other[2];
-    float *const own[3] = {r->own[0], r->own[1], r->own[2]};
-    const koshi_index length = grid->size[2];
+    const stencil s = {{r->own[0], r->own[1], r->own[2]},
+                       {r->other[0], r->other[1], r->other[2]},
+                       koshi_line(grid, r->tables, 2, KOSHI_LINE_METRIC + field),
+                       {koshi_neighbour(grid, field, 0), koshi_neighbour(grid, field, 1), field == KOSHI_E ? -1 : 1},
+                       koshi_line(grid, r->tables, 0, KOSHI_LINE_METRIC + field)[r->at[0]],
+                       koshi_line(grid, r->tables, 1, KOSHI_LINE_METRIC + field)[r->at[1]]};
     const koshi_pattern *patterns = r->patterns;
     const uint32_t *pattern_of = r->pattern_of;
-    for (koshi_index start = 0; start < length; start += KOSHI_RUN) {
+    for (koshi_index start = 0, end = grid->size[2]; start < end; start += KOSHI_RUN) {
         const koshi_pattern *pattern = patterns + *pattern_of++;
-        for (int lane = 0; lane < KOSHI_RUN; lane += LANES) {
-            const koshi_index k = start + lane;
-            const vector rk = AT(metric + k), here[3] = {AT(x + k), AT(y + k), AT(z + k)};
-            const vector curl[3] = {rj * (here[2] - AT(z + k + dj)) - rk * (here[1] - AT(y + k + dk)),
-                                    rk * (here[0] - AT(x + k + dk)) - ri * (here[2] - AT(z + k + di)),
-                                    ri * (here[1] - AT(y + k + di)) - rj * (here[0] - AT(x + k + dj))};
-            vector next[3];
-            for (int a = 0; a < 3; a++)
-                next[a] = AT(pattern->keep[a] + lane) * AT(own[a] + k) + AT(pattern->gain[a] + lane) * curl[a];
-            for (int a = 0; a < 3; a++)
-                AT(own[a] + k) = next[a];
-        }
+        if (pattern->is_even)
+            update_run(&s, start, pattern, true);
+        else
+            update_run(&s, start, pattern, false);
     }
+}
+
+/* Kept out of their caller, so that all of their pointers fit in registers. */
+static __attribute__((noinline)) void update_plain_e(const row *r) {
+    update_plain(r, KOSHI_E);
+}
+
+static __attribute__((noinline)) void update_plain_h(const row *r) {
+    update_plain(r, KOSHI_H);
 }
 
 /* Adds the PML's share for one axis to a row that has had its plain update. Along axis 2 it skips the row's middle. */
@@ -242,7 +279,7 @@ KOSHI_INLINE void update_row(const koshi_row_worker *worker, const row *r, int f
     const unsigned needs = r->needs & (lit ? KOSHI_HAS_POLES | KOSHI_HAS_SCATTERER : KOSHI_HAS_POLES);
     if (needs)
         prepare_extras(worker, r, field, needs, moment);
-    update_plain(r, field);
+    (field == KOSHI_E ? update_plain_e : update_plain_h)(r);
     if (r->grid->pole_offset > 0) /* the PML's state comes before it */
         absorb_row(r, worker->host->state, field);
     if (needs)
@@ -257,15 +294,13 @@ KOSHI_INLINE void update_h_row(const koshi_row_worker *worker, row *r, const flo
         if (r->at[axis] == koshi_ghost_slot(grid, axis, 1) && grid->mur[axis][1])
             r->own[1 - axis] = r->own[2] = worker->discard;
 
-    float ratio[2][2] = {{0}}, old_half[2][2] = {{0}}; /* the row's own two ends: [side][component] */
+    /* The row's own two ends: [side][component]. */
+    float(*ratio)[2] = worker->walls->end_ratios[(koshi_index)r->at[0] * grid->size[1] + r->at[1]];
+    float old_half[2][2] = {{0}};
     for (int side = 0; side < 2; side++)
-        for (int a = 0; a < 2 && grid->mur[2][side]; a++) {
-            const int node = koshi_wall_node(grid, 2, side);
-            ratio[side][a] =
-                worker->walls
-                    ->ratio[2][side][worker->walls->end_ids[(koshi_index)r->at[0] * grid->size[1] + r->at[1]][side][a]];
-            old_half[side][a] = r->own[a][node - side] - ratio[side][a] * r->own[a][node + side - 1];
-        }
+        for (int a = 0; a < 2 && grid->mur[2][side]; a++)
+            old_half[side][a] = r->own[a][koshi_inner_slot(grid, 2, side)] -
+                                ratio[side][a] * r->own[a][koshi_ghost_slot(grid, 2, side)];
     if (near_side)
         apply_side_walls(worker, r, false);
     update_row(worker, r, KOSHI_H, moment, lit);
