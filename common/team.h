@@ -21,8 +21,10 @@ struct koshi_team {
     bool reads_gpu_memory; /* whether transfers take CUDA addresses */
     const char *noun;      /* "rank" */
 
-    /* Returns when all are done. Those between two ranks in one direction pair up in order. */
-    void (*transfer)(koshi_team *team, const koshi_transfer *transfers, int count);
+    /* Those between two ranks in one direction pair up in order. They must outlive the wait, and one list is under way
+     * at a time. */
+    void (*start)(koshi_team *team, const koshi_transfer *transfers, int count);
+    bool (*is_through)(koshi_team *team); /* takes them as far as they go without waiting */
     bool (*has_mail)(koshi_team *team, int peer);
     /* Ends every rank, after a failure that leaves this one unable to keep in step. Does not return. */
     void (*abandon)(koshi_team *team, const char *error);
@@ -43,6 +45,9 @@ static inline bool koshi_team_is_free(const koshi_team *team) {
 static inline bool koshi_engage_team(koshi_team *team) {
     return koshi_team_is_free(team) && !atomic_exchange(&team->is_busy, true);
 }
+
+/* Starts transfers, and returns when they are through. */
+void koshi_team_transfer(koshi_team *team, const koshi_transfer *transfers, int count);
 
 /* A message that could not be put together or stored ends the team. */
 void koshi_team_send(koshi_team *team, int peer, const koshi_archive *message);

@@ -1,7 +1,6 @@
 #include "common/thread_team.h"
 
 #include "common/parallel.h"
-#include "common/system.h"
 #include "common/threads.h"
 
 #include <string.h>
@@ -15,6 +14,8 @@ typedef struct {
     int (*next)[2];  /* [peer][incoming]: how far this rank has got through its transfers */
     atomic_int *all; /* how many have started, or INT32_MAX if not all could; then how many have returned */
     void (*serve)(koshi_team *team);
+    const koshi_transfer *transfers; /* those under way */
+    int count;
 } member;
 
 static mailbox *box_between(const member *self, int from, int to) {
@@ -22,11 +23,11 @@ static mailbox *box_between(const member *self, int from, int to) {
 }
 
 /* Takes the queue to or from one peer as far as it goes without waiting. Returns whether it is through. */
-static bool advance_queue(member *self, const koshi_transfer *transfers, int count, int peer, bool incoming) {
+static bool advance_queue(member *self, int peer, bool incoming) {
     mailbox *box = incoming ? box_between(self, peer, self->team.rank) : box_between(self, self->team.rank, peer);
     int *next = &self->next[peer][incoming];
-    for (; *next < count; ++*next) {
-        const koshi_transfer *own = &transfers[*next], *waiting = atomic_load(box);
+    for (; *next < self->count; ++*next) {
+        const koshi_transfer *own = &self->transfers[*next], *waiting = atomic_load(box);
         if (own->peer != peer || own->incoming != incoming)
             continue;
         if (incoming ? !waiting : waiting != NULL)
@@ -38,16 +39,18 @@ static bool advance_queue(member *self, const koshi_transfer *transfers, int cou
     return incoming || !atomic_load(box);
 }
 
-static void transfer(koshi_team *team, const koshi_transfer *transfers, int count) {
+static void start(koshi_team *team, const koshi_transfer *transfers, int count) {
     member *self = (member *)team;
     memset(self->next, 0, (size_t)team->size * sizeof *self->next);
-    for (const double started = koshi_seconds();; koshi_team_pause(started)) {
-        bool through = true;
-        for (int queue = 0; queue < 2 * team->size; queue++)
-            through = advance_queue(self, transfers, count, queue / 2, queue % 2) && through;
-        if (through)
-            return;
-    }
+    self->transfers = transfers;
+    self->count = count;
+}
+
+static bool is_through(koshi_team *team) {
+    bool through = true;
+    for (int queue = 0; queue < 2 * team->size; queue++)
+        through = advance_queue((member *)team, queue / 2, queue % 2) && through;
+    return through;
 }
 
 static bool has_mail(koshi_team *team, int peer) {
@@ -72,8 +75,11 @@ koshi_status koshi_start_thread_team(koshi_arena *arena, int size, void (*serve)
     KOSHI_NEW(arena, boxes, size * size);
     KOSHI_NEW(arena, all, 2);
     for (int rank = 0; rank < size; rank++) {
-        members[rank] = (member){
-            {rank, size, rank, size, false, "device", transfer, has_mail, on_abandon}, boxes, NULL, all, serve};
+        members[rank] = (member){{rank, size, rank, size, false, "device", start, is_through, has_mail, on_abandon},
+                                 boxes,
+                                 NULL,
+                                 all,
+                                 serve};
         KOSHI_NEW(arena, members[rank].next, size);
     }
     int started = 1;

@@ -26,6 +26,13 @@ static inline int koshi_steps_before_sample(const koshi_batch *batch, int sample
 
 typedef struct koshi_stepper koshi_stepper;
 
+/* What a back end may work on while the halo of its block is on its way. */
+typedef struct {
+    koshi_slots inner;             /* whole rows, which it may change; it may read one slot further */
+    void (*attend)(void *context); /* keeps the halo moving; to be called often, on the caller's thread */
+    void *context;
+} koshi_head_start;
+
 /* Pieces of the state, side by side. */
 typedef struct {
     float *floats;
@@ -51,6 +58,8 @@ typedef struct {
     void (*close)(koshi_stepper *stepper); /* frees what is not in the arena; may be NULL */
     /* Only for a back end that holds no arrays of its own; see koshi_stepper_move. */
     koshi_status (*move)(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward);
+    /* Does what it can of a batch without the halo; `advance` with the same batch then does the rest. May be NULL. */
+    void (*start_early)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start);
 } koshi_backend;
 
 extern const koshi_backend koshi_backend_reference, koshi_backend_cpu, koshi_backend_gpu;

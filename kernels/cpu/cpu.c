@@ -3,7 +3,10 @@
  * Row (i, j) can take step t once rows (i - 1, j) and (i, j - 1) have, and rows (i + 1, j) and (i, j + 1) have taken
  * step t - 1. In the skewed coordinates I = i + t and J = j + t all of these lie behind it. So a *strip* of J can sweep
  * along I, taking several steps at each stop while those planes are in cache, and the strip beside it can follow one
- * stop behind on another thread. */
+ * stop behind on another thread.
+ *
+ * The same order holds for any set of updates that includes all which they depend on. So while a halo is on its way,
+ * a box of rows that loses one at each side with each step can go first, and the rest afterwards. */
 #include "kernels/cpu/rows.h"
 
 #include "common/numbers.h"
@@ -30,7 +33,27 @@ typedef struct {
     strip_progress *progress; /* [sweep of the batch][strip] */
     double (*plane_sums)[2];
     const koshi_batch *batch;
+    const koshi_head_start *head_start; /* while it is being taken */
+    int early_steps;                    /* of this batch, in which the rows below go first */
+    int early_low[2], early_high[2];    /* in the first of them */
 } cpu_stepper;
+
+static void update_rows(const cpu_stepper *cpu, int thread, int step, int i, int first_j, int end_j) {
+    enum { BOTH = KOSHI_UPDATE_H | KOSHI_UPDATE_E };
+    const int low_i = cpu->early_low[0] + step;
+    const bool crosses_box = step < cpu->early_steps && i >= low_i && i < cpu->early_high[0] - step;
+    const int low = crosses_box ? koshi_clamp(cpu->early_low[1] + step, first_j, end_j) : end_j;
+    const int high = koshi_clamp(cpu->early_high[1] - step, low, end_j);
+    /* E in the box's first row along each axis needs h from outside it. */
+    const int cuts[] = {first_j, low, i == low_i ? high : koshi_clamp(cpu->early_low[1] + step + 1, low, high), high,
+                        end_j};
+    const unsigned early[] = {0, KOSHI_UPDATE_H, BOTH, 0};
+    for (int part = 0; part < 4; part++) {
+        const unsigned fields = cpu->head_start ? early[part] : BOTH & ~early[part];
+        if (fields && cuts[part] < cuts[part + 1])
+            cpu->code->update(&cpu->workers[thread], cpu->batch, step, fields, i, cuts[part], cuts[part + 1]);
+    }
+}
 
 static void sweep_strip(cpu_stepper *cpu, int thread, int sweep, bool follows, int strip, int first_step, int steps) {
     const koshi_grid *grid = &cpu->host.stepper.plan.grid;
@@ -44,10 +67,11 @@ static void sweep_strip(cpu_stepper *cpu, int thread, int sweep, bool follows, i
         if (follows)
             koshi_await(&own[reach - cpu->strips].stops, stop + cpu->depth + 1);
         for (int t = koshi_max(0, stop - grid->size[0] + 1); t < steps && t <= stop; t++)
-            cpu->code->update(&cpu->workers[thread], cpu->batch, first_step + t, KOSHI_UPDATE_H | KOSHI_UPDATE_E,
-                              stop - t, koshi_max(0, strip * cpu->width - t),
-                              koshi_min(grid->size[1], (strip + 1) * cpu->width - t));
+            update_rows(cpu, thread, first_step + t, stop - t, koshi_clamp(strip * cpu->width - t, 0, grid->size[1]),
+                        koshi_clamp((strip + 1) * cpu->width - t, 0, grid->size[1]));
         atomic_store_explicit(&own->stops, stop + 1 < stops ? stop + 1 : INT32_MAX, memory_order_release);
+        if (cpu->head_start && thread == 0)
+            cpu->head_start->attend(cpu->head_start->context);
     }
 }
 
@@ -99,13 +123,40 @@ static void run_batch(void *context, int thread, int team) {
     koshi_restore_subnormals(saved);
 }
 
-static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
-    cpu_stepper *cpu = (cpu_stepper *)stepper;
+static void run_on_threads(cpu_stepper *cpu, const koshi_batch *batch, void (*work)(void *, int, int)) {
     cpu->batch = batch;
     for (int p = 0; p < batch->steps * cpu->strips; p++)
         atomic_store_explicit(&cpu->progress[p].stops, 0, memory_order_relaxed);
-    koshi_parallel(cpu->threads, run_batch, cpu);
+    koshi_parallel(cpu->threads, work, cpu);
+}
+
+static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
+    cpu_stepper *cpu = (cpu_stepper *)stepper;
+    run_on_threads(cpu, batch, run_batch);
+    cpu->early_steps = 0;
     return KOSHI_OK;
+}
+
+static void run_early_steps(void *context, int thread, int team) {
+    cpu_stepper *cpu = context;
+    const unsigned saved = koshi_flush_subnormals();
+    step_as_wavefront(cpu, thread, team, 0, 0, cpu->early_steps);
+    koshi_restore_subnormals(saved);
+}
+
+/* Monitors need every slot at one time, so the box stops at their first sample. */
+static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
+    cpu_stepper *cpu = (cpu_stepper *)stepper;
+    const koshi_slots *inner = &head_start->inner;
+    cpu->early_steps = cpu->periodic ? 0 : koshi_steps_before_sample(batch, 0);
+    for (int axis = 0; axis < 2; axis++) { /* it does not shrink from the grid's own ends */
+        cpu->early_low[axis] = inner->low[axis] > 0 ? inner->low[axis] : -KOSHI_MAX_BATCH;
+        cpu->early_high[axis] =
+            inner->high[axis] + (inner->high[axis] < stepper->plan.grid.size[axis] ? 0 : KOSHI_MAX_BATCH);
+    }
+    cpu->head_start = head_start;
+    run_on_threads(cpu, batch, run_early_steps);
+    cpu->head_start = NULL;
 }
 
 static void measure_plane(void *context, int64_t plane, int thread) {
@@ -208,6 +259,11 @@ static koshi_status open_cpu(koshi_stepper *stepper) {
     return KOSHI_OK;
 }
 
-const koshi_backend koshi_backend_cpu = {
-    sizeof(cpu_stepper),     open_cpu,         advance, measure, koshi_host_read_plane,
-    koshi_host_read_spectra, koshi_host_reset, NULL};
+const koshi_backend koshi_backend_cpu = {.size = sizeof(cpu_stepper),
+                                         .open = open_cpu,
+                                         .advance = advance,
+                                         .measure = measure,
+                                         .read_plane = koshi_host_read_plane,
+                                         .read_spectra = koshi_host_read_spectra,
+                                         .reset = koshi_host_reset,
+                                         .start_early = start_early};

@@ -102,10 +102,11 @@ void koshi_serve_rows(koshi_team *team, koshi_archive *order, const koshi_progre
         team->abandon(team, arena->diag->error);
         return;
     }
-    while (team->transfer(team, &(koshi_transfer){0, true, asked, question_bytes(&share)}, 1), asked->wanted >= 0) {
+    while (koshi_team_transfer(team, &(koshi_transfer){0, true, asked, question_bytes(&share)}, 1),
+           asked->wanted >= 0) {
         bool is_stopping = !koshi_report_progress(progress, 0, "");
         const size_t bytes = answer(&share, asked, triangles);
-        team->transfer(
+        koshi_team_transfer(
             team, (koshi_transfer[]){{0, false, &is_stopping, sizeof is_stopping}, {0, false, triangles, bytes}}, 2);
     }
 }
@@ -142,7 +143,7 @@ static void ask(row_leader *self, int64_t wanted) {
     self->asked->wanted = wanted;
     for (int rank = 1; rank < self->ranks; rank++)
         self->transfers[rank - 1] = (koshi_transfer){rank, false, self->asked, question_bytes(&self->own)};
-    self->team->transfer(self->team, self->transfers, koshi_max(0, self->ranks - 1));
+    koshi_team_transfer(self->team, self->transfers, koshi_max(0, self->ranks - 1));
 }
 
 static void reduce(koshi_fit_partners *partners, const koshi_fit_stretch *curve, int64_t piece_length, int pieces,
@@ -160,7 +161,7 @@ static void reduce(koshi_fit_partners *partners, const koshi_fit_stretch *curve,
         *next++ = (koshi_transfer){rank, true, &self->is_stopping[rank], sizeof(bool)};
         *next++ = (koshi_transfer){rank, true, triangles + first * size, (end - first) * size * sizeof(double)};
     }
-    self->team->transfer(self->team, self->transfers, (int)(next - self->transfers));
+    koshi_team_transfer(self->team, self->transfers, (int)(next - self->transfers));
 }
 
 static bool heed_ranks(void *listener, koshi_progress_report report) {

@@ -19,31 +19,34 @@ static void abandon(koshi_team *team, const char *error) {
     _Exit(1);
 }
 
-/* Waiting is done here rather than in MPI, which would keep a core busy while the leader paints or draws. */
-static void transfer(koshi_team *team, const koshi_transfer *transfers, int count) {
+static MPI_Request *requests;
+static int started, finished;
+
+static void start(koshi_team *team, const koshi_transfer *transfers, int count) {
     enum { LONGEST_MESSAGE = 1 << 30 }; /* bytes, which MPI counts in an int */
-    enum { TESTS_BETWEEN_PAUSES = 32 };
     static koshi_arena arena;
-    static MPI_Request *requests;
-    int pending = 0;
+    started = finished = 0;
     for (const koshi_transfer *t = transfers; t < transfers + count; t++)
         for (size_t done = 0; done < t->bytes; done += LONGEST_MESSAGE) {
             const int bytes = t->bytes - done < LONGEST_MESSAGE ? (int)(t->bytes - done) : LONGEST_MESSAGE;
-            if (!(requests = koshi_reserve(&arena, requests, (size_t)pending + 1, sizeof(MPI_Request))))
+            if (!(requests = koshi_reserve(&arena, requests, (size_t)started + 1, sizeof(MPI_Request))))
                 abandon(team, "koshi: error: out of memory; close other programs or use more hosts");
             if (t->incoming)
-                MPI_Irecv((char *)t->data + done, bytes, MPI_BYTE, t->peer, 0, MPI_COMM_WORLD, &requests[pending++]);
+                MPI_Irecv((char *)t->data + done, bytes, MPI_BYTE, t->peer, 0, MPI_COMM_WORLD, &requests[started++]);
             else
-                MPI_Isend((char *)t->data + done, bytes, MPI_BYTE, t->peer, 0, MPI_COMM_WORLD, &requests[pending++]);
+                MPI_Isend((char *)t->data + done, bytes, MPI_BYTE, t->peer, 0, MPI_COMM_WORLD, &requests[started++]);
         }
-    const double started = koshi_seconds();
-    for (int r = 0, finished, tests = 0; r < pending; r += finished) {
-        MPI_Test(&requests[r], &finished, MPI_STATUS_IGNORE);
-        tests = finished ? 0 : (tests + 1) % TESTS_BETWEEN_PAUSES;
-        /* A long message moves only while MPI is called, a fragment at a time, so only the wait for a header sleeps. */
-        if (!finished && tests == 0)
-            koshi_team_pause(transfers->bytes > sizeof(uint64_t) ? koshi_seconds() : started);
+}
+
+/* MPI's own waits would keep a core busy while the leader draws. Each test moves a long message by a fragment. */
+static bool is_through(koshi_team *team) {
+    enum { MOST_IDLE_TESTS = 32 };
+    (void)team;
+    for (int idle = 0, done; finished < started && idle < MOST_IDLE_TESTS; finished += done) {
+        MPI_Test(&requests[finished], &done, MPI_STATUS_IGNORE);
+        idle = done ? 0 : idle + 1;
     }
+    return finished == started;
 }
 
 static bool has_mail(koshi_team *team, int peer) {
@@ -88,7 +91,8 @@ static void require_one_build(koshi_team *team) {
 }
 
 koshi_team *launch_ranks(int *argc, char ***argv) {
-    static koshi_team team = {.noun = "rank", .transfer = transfer, .has_mail = has_mail, .abandon = abandon};
+    static koshi_team team = {
+        .noun = "rank", .start = start, .is_through = is_through, .has_mail = has_mail, .abandon = abandon};
     int provided;
     MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/system.h"
+#include "common/threads.h"
 #include "kernels/gpu/mover.h"
 #include "kernels/host_fields.h"
 
@@ -35,6 +36,7 @@ static koshi_status list_planes(koshi_block_stepper *block, koshi_halo_round *ro
 static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer, const koshi_block_place *from,
                                 const koshi_block_place *to, bool incoming) {
     koshi_halo_side *side = &block->rounds[round].sides[incoming];
+    const int slice = round % block->slices;
     for (int image = 0, shift[3]; image < KOSHI_IMAGES; image++) {
         if (!koshi_image_shift(to, image, shift))
             continue;
@@ -42,8 +44,8 @@ static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer,
         for (int part = 0; koshi_slot_count(source) && part < koshi_first_monitor_part(&block->whole); part++) {
             koshi_piece piece = koshi_whole_part(&block->whole, part);
             piece.box = koshi_shifted_slots(koshi_common_slots(piece.box, source), shift, incoming);
-            piece.first_value = piece.values * round / block->round_count;
-            piece.values = piece.values * (round + 1) / block->round_count - piece.first_value;
+            piece.first_value = piece.values * slice / block->slices;
+            piece.values = piece.values * (slice + 1) / block->slices - piece.first_value;
             if (!koshi_piece_floats(&piece) || !koshi_into_window(&block->window, &piece))
                 continue;
             if (goes_directly(block, &piece)) {
@@ -57,6 +59,12 @@ static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer,
     return KOSHI_OK;
 }
 
+/* A back end steps whole rows, so it cannot start without the blocks that hold more of its rows. */
+static bool is_awaited(const koshi_block_stepper *block, int peer) {
+    const int along_rows = block->division.blocks[2];
+    return !block->overlaps || peer / along_rows == block->team->rank / along_rows;
+}
+
 static koshi_status plan_round(koshi_block_stepper *block, int number, bool incoming) {
     koshi_halo_round *round = &block->rounds[number];
     const koshi_halo_side *side = &round->sides[incoming];
@@ -64,7 +72,7 @@ static koshi_status plan_round(koshi_block_stepper *block, int number, bool inco
     for (int peer = 0; peer < koshi_block_count(&block->division); peer++) {
         const koshi_block_place other = koshi_place_block(&block->whole.grid, &block->division, peer);
         const koshi_index before = side->floats;
-        if (peer != block->team->rank)
+        if (peer != block->team->rank && is_awaited(block, peer) == (number < block->slices))
             KOSHI_TRY(list_pieces(block, number, peer, incoming ? &other : own, incoming ? own : &other, incoming));
         if (side->floats > before)
             KOSHI_APPEND(&block->arena, round->transfers, round->transfer_count,
@@ -100,32 +108,81 @@ static koshi_status plan_exchange(koshi_block_stepper *block, bool incoming) {
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
     enum { LARGE_BLOCK = 200000 }; /* slots */
     const bool is_large = block->whole.grid.volume / koshi_block_count(&block->division) >= LARGE_BLOCK;
-    block->round_count = koshi_clamp(
-        koshi_tuning("KOSHI_HALO_ROUNDS", is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_ROUNDS : 1), 1,
-        KOSHI_MOST_ROUNDS);
+    block->slices = koshi_clamp(
+        koshi_tuning("KOSHI_HALO_SLICES", is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_SLICES : 1), 1,
+        KOSHI_MOST_SLICES);
     KOSHI_TRY(koshi_stepper_open(&block->window.plan, device, block->arena.diag, &block->stepper));
+    block->overlaps = block->stepper->backend->start_early && koshi_tuning("KOSHI_HALO_OVERLAP", 1);
+    block->round_count = (block->overlaps ? 2 : 1) * block->slices;
     KOSHI_NEW(&block->arena, block->records, KOSHI_MAX_BATCH * 2 * (size_t)block->window.plan.grid.edge_count);
     KOSHI_TRY(plan_exchange(block, true));
     return plan_exchange(block, false);
 }
 
-static koshi_status exchange(koshi_block_stepper *block, koshi_status status) {
-    for (int phase = 0; phase < 2 * block->round_count; phase++) {
-        const bool incoming = phase % 2;
-        const koshi_halo_round *round = &block->rounds[phase / 2];
-        const koshi_halo_side *side = &round->sides[incoming];
-        const double started = koshi_seconds();
-        if (incoming)
-            block->team->transfer(block->team, round->transfers, round->transfer_count);
-        const double arrived = koshi_seconds();
-        if (status == KOSHI_OK)
-            status =
-                koshi_stepper_move(block->stepper, side->pieces, side->piece_count, block->buffers[incoming], incoming);
-        block->waiting_s += arrived - started;
-        block->copying_s += koshi_seconds() - arrived;
+/* An exchange that is under way. After a failure it copies nothing, but keeps in step with the other ranks. */
+typedef struct {
+    koshi_block_stepper *block;
+    koshi_status status;
+    int round;
+    bool has_started; /* that round */
+} exchange;
+
+static void copy_side(exchange *self, bool incoming) {
+    koshi_block_stepper *block = self->block;
+    const koshi_halo_side *side = &block->rounds[self->round].sides[incoming];
+    const double started = koshi_seconds();
+    if (self->status == KOSHI_OK)
+        self->status =
+            koshi_stepper_move(block->stepper, side->pieces, side->piece_count, block->buffers[incoming], incoming);
+    block->copying_s += koshi_seconds() - started;
+}
+
+/* Goes as far as it can without waiting. */
+static void attend(void *context) {
+    exchange *self = context;
+    koshi_team *team = self->block->team;
+    for (; self->round < self->block->round_count; self->round++, self->has_started = false) {
+        const koshi_halo_round *round = &self->block->rounds[self->round];
+        if (!self->has_started) {
+            copy_side(self, false);
+            team->start(team, round->transfers, round->transfer_count);
+            self->has_started = true;
+        }
+        if (!team->is_through(team))
+            return;
+        copy_side(self, true);
     }
+}
+
+static void await_rounds(exchange *self, int count) {
+    koshi_block_stepper *block = self->block;
+    const double started = koshi_seconds(), copied = block->copying_s;
+    for (attend(self); self->round < count; attend(self))
+        koshi_yield_processor();
+    block->waiting_s += koshi_seconds() - started - (block->copying_s - copied);
+}
+
+/* The slots that are neither sent nor received. */
+static koshi_slots inner_slots(const koshi_block_stepper *block) {
+    const koshi_block_place *place = &block->window.place;
+    koshi_slots inner = koshi_all_slots(&block->window.plan.grid);
+    for (int axis = 0; axis < 2; axis++) { /* as much is sent across a seam as is received */
+        inner.low[axis] += 2 * (place->core.low[axis] - place->extent.low[axis]);
+        inner.high[axis] -= 2 * (place->extent.high[axis] - place->core.high[axis]);
+    }
+    return inner;
+}
+
+/* Meanwhile the back end starts on `next`, unless that is NULL. */
+static koshi_status exchange_halo(koshi_block_stepper *block, koshi_status status, const koshi_batch *next) {
+    exchange self = {block, status};
+    await_rounds(&self, block->slices);
+    if (next && block->overlaps && self.status == KOSHI_OK && self.round < block->round_count)
+        block->stepper->backend->start_early(block->stepper, next,
+                                             &(koshi_head_start){inner_slots(block), attend, &self});
+    await_rounds(&self, block->round_count);
     block->exchanges++;
-    return status;
+    return self.status;
 }
 
 koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *batch) {
@@ -143,12 +200,12 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
         for (part.samples = 0; sample < batch->samples && koshi_steps_before_sample(batch, sample) <= step; sample++)
             part.samples++;
         part.first_sample = part.samples ? part.first_sample : 0; /* so that batches of one shape look alike */
+        if (step > part.steps)
+            status = exchange_halo(block, status, &part);
         if (status == KOSHI_OK)
             status = block->stepper->backend->advance(block->stepper, &part);
-        if (part.steps)
-            status = exchange(block, status);
     } while (step < batch->steps);
-    return status;
+    return batch->steps ? exchange_halo(block, status, NULL) : status;
 }
 
 void koshi_close_block(koshi_block_stepper *block) {
@@ -157,7 +214,7 @@ void koshi_close_block(koshi_block_stepper *block) {
         for (int t = 0; t < round->transfer_count; t++)
             megabytes += round->transfers[t].incoming ? 1e-6 * (double)round->transfers[t].bytes : 0;
     if (block->exchanges && koshi_tuning("KOSHI_TRACE", 0))
-        fprintf(stderr, "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to send and wait\n",
+        fprintf(stderr, "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait\n",
                 block->team->rank, megabytes, block->division.depth, 1e3 * block->copying_s / block->exchanges,
                 1e3 * block->waiting_s / block->exchanges);
     for (int incoming = 0; incoming < 2; incoming++)

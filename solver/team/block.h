@@ -13,8 +13,9 @@ typedef struct {
     koshi_index floats;
 } koshi_halo_side;
 
-/* The CPU exchanges a large halo in several rounds, whose buffers are small and stay in cache. */
-enum { KOSHI_MOST_ROUNDS = 6 };
+/* The CPU exchanges a large halo in several slices, whose buffers are small and stay in cache. A round takes one slice
+ * to one set of neighbours: first those that the back end cannot start without, and then the others. */
+enum { KOSHI_MOST_SLICES = 6 };
 typedef struct {
     koshi_halo_side sides[2]; /* [incoming] */
     koshi_transfer *transfers;
@@ -30,9 +31,10 @@ typedef struct {
 
     koshi_window window;
     koshi_stepper *stepper;
-    koshi_halo_round rounds[KOSHI_MOST_ROUNDS];
-    int round_count;
+    koshi_halo_round rounds[2 * KOSHI_MOST_SLICES];
+    int slices, round_count;
     koshi_packed buffers[2]; /* [incoming] */
+    bool overlaps;           /* the exchange with stepping */
     int exchanges;
     double copying_s, waiting_s; /* in them all */
     float *records;              /* of the last batch: [step][edge of the window][E, curl] */

@@ -51,8 +51,8 @@ typedef struct {
 static void take_report(leader *self, int rank) {
     report news;
     char stop = 0;
-    self->team->transfer(self->team, (koshi_transfer[]){{rank, true, &news, sizeof news}, {rank, false, &stop, 1}},
-                         self->have_stopped ? 1 : 2);
+    koshi_team_transfer(self->team, (koshi_transfer[]){{rank, true, &news, sizeof news}, {rank, false, &stop, 1}},
+                        self->have_stopped ? 1 : 2);
     self->has_reported[rank] = true;
     if (news.status == KOSHI_OK || (self->failed_rank && self->failure.status != KOSHI_EINTERRUPTED))
         return;
@@ -64,7 +64,7 @@ static void stop_helpers(leader *self) {
     char stop = 1;
     for (int rank = 1; rank < self->team->size && !self->have_stopped; rank++)
         if (!self->has_reported[rank])
-            self->team->transfer(self->team, &(koshi_transfer){rank, false, &stop, 1}, 1);
+            koshi_team_transfer(self->team, &(koshi_transfer){rank, false, &stop, 1}, 1);
     self->have_stopped = true;
 }
 
@@ -154,7 +154,7 @@ static bool watch_leader(void *listener, koshi_progress_report progress) {
     helper *self = listener;
     if (!atomic_flag_test_and_set(&self->is_polling)) {
         if (!self->was_stopped && self->team->has_mail(self->team, 0)) {
-            self->team->transfer(self->team, &(koshi_transfer){0, true, &(char){0}, 1}, 1);
+            koshi_team_transfer(self->team, &(koshi_transfer){0, true, &(char){0}, 1}, 1);
             self->was_stopped = true;
         }
         atomic_flag_clear(&self->is_polling);
@@ -201,6 +201,6 @@ void koshi_serve_as_helper(koshi_team *team, koshi_archive *order, const koshi_p
     report news = {(int)(order->status == KOSHI_OK ? help(order->arena, &b, &top) : order->status)};
     koshi_folder_close(&top);
     memcpy(news.error, order->arena->diag->error, sizeof news.error);
-    team->transfer(team, (koshi_transfer[]){{0, false, &news, sizeof news}, {0, true, &(char){0}, 1}},
-                   self.was_stopped ? 1 : 2);
+    koshi_team_transfer(team, (koshi_transfer[]){{0, false, &news, sizeof news}, {0, true, &(char){0}, 1}},
+                        self.was_stopped ? 1 : 2);
 }

@@ -97,11 +97,10 @@ static koshi_division random_division(const koshi_plan *plan, uint64_t seed) {
     return koshi_divide(plan, blocks);
 }
 
-static void compare_models(koshi_device_kind kind, int first_seed, int count) {
-    const koshi_device device = {kind, 0, 1};
+static void compare_models(koshi_device device, int first_seed, int count, int cells) {
     const int more = koshi_tuning("KOSHI_TEST_SEEDS", 1);
     for (int seed = first_seed; seed < first_seed + count * more; seed++, test_clean_up(NULL)) {
-        const char *text = test_random_model((uint64_t)seed, 6000);
+        const char *text = test_random_model((uint64_t)seed, cells);
         koshi_problem *problem;
         if (test_problem(text, &problem) != KOSHI_OK)
             continue;
@@ -110,7 +109,7 @@ static void compare_models(koshi_device_kind kind, int first_seed, int count) {
         koshi_plan kept = problem->plan; /* the split back end puts the plan's own ids away */
         const size_t id_bytes = 6 * (size_t)kept.grid.volume;
         kept.ids = memcpy(room(id_bytes, 1), kept.ids, id_bytes);
-        setenv("KOSHI_HALO_ROUNDS", seed % 3 ? "1" : "6", 1);
+        setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
         assert_ok(koshi_stepper_open(&kept, device, &test_diag, &one));
         assert_true(koshi_engage_team(team));
         assert_ok(koshi_open_split(team, &problem->plan, &division, device, &test_diag, &split));
@@ -131,11 +130,18 @@ static void compare_models(koshi_device_kind kind, int first_seed, int count) {
 }
 
 DEFINE_TEST(blocks_on_the_cpu_give_the_same_floats) {
-    compare_models(KOSHI_DEVICE_CPU, 3000, 40);
+    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 1}, 3000, 40, 6000);
+}
+
+/* Only blocks that are thick beside their halos have inner rows. */
+DEFINE_TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats) {
+    setenv("KOSHI_HALO_STEPS", "3", 1);
+    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 4000, 8, 40000);
+    unsetenv("KOSHI_HALO_STEPS");
 }
 
 DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
-    compare_models(KOSHI_DEVICE_REFERENCE, 2000, 2);
+    compare_models((koshi_device){KOSHI_DEVICE_REFERENCE, 0, 1}, 2000, 2, 6000);
 }
 
 DEFINE_TEST(a_device_that_is_absent_is_reported_and_frees_the_team) {
@@ -172,6 +178,7 @@ int main(int argc, char **argv) {
     if (koshi_start_thread_team(&arena, MOST_RANKS, serve, abandon, &team) != KOSHI_OK)
         return 1;
     const struct CMUnitTest tests[] = {TEST(blocks_on_the_cpu_give_the_same_floats),
+                                       TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats),
                                        TEST(blocks_on_the_reference_give_the_same_floats),
                                        TEST(a_device_that_is_absent_is_reported_and_frees_the_team),
                                        TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one)};
