@@ -36,6 +36,15 @@ bool koshi_has_checkpoint(const koshi_folder *folder, const char *stem, int inde
            koshi_inspect_path(path_of(folder, name_of(stem, index).text).text) == KOSHI_PATH_FILE;
 }
 
+uint64_t koshi_stored_fingerprint(const koshi_folder *folder, const char *stem, int index) {
+    FILE *file = koshi_open_file(path_of(folder, name_of(stem, index).text).text, "rb");
+    file_header header;
+    const bool whole = file && fread(&header, sizeof header, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return whole ? header.fingerprint : 0;
+}
+
 koshi_status koshi_write_checkpoint(const koshi_checkpoint *checkpoint) {
     koshi_folder *folder = checkpoint->folder;
     koshi_diagnostics *diag = folder->arena->diag;
@@ -145,6 +154,10 @@ static koshi_status verify(koshi_folder *folder, const char *name, void *count) 
 koshi_status koshi_verify_checkpoints(koshi_folder *folder, int *count) {
     *count = 0;
     return koshi_folder_visit(folder, verify, count);
+}
+
+koshi_status koshi_remove_checkpoint(koshi_folder *folder, const char *stem, int index) {
+    return koshi_folder_remove(folder, name_of(stem, index).text);
 }
 
 static koshi_status remove_own(koshi_folder *folder, const char *name, void *context) {

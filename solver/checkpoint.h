@@ -23,6 +23,9 @@ koshi_status koshi_offer_checkpoint(const koshi_checkpoint *checkpoint);
 
 bool koshi_has_checkpoint(const koshi_folder *folder, const char *stem, int index);
 
+/* The fingerprint that a checkpoint was written with; 0 if it cannot be read. */
+uint64_t koshi_stored_fingerprint(const koshi_folder *folder, const char *stem, int index);
+
 /* Refuses a file that is damaged, or that belongs to another model. Arrays go to the folder's arena. */
 koshi_status koshi_read_checkpoint(const koshi_checkpoint *checkpoint);
 
@@ -31,6 +34,8 @@ koshi_status koshi_peek_at_checkpoint(const koshi_checkpoint *checkpoint);
 
 /* Refuses a folder in which any checkpoint is damaged, and counts them. */
 koshi_status koshi_verify_checkpoints(koshi_folder *folder, int *count);
+
+koshi_status koshi_remove_checkpoint(koshi_folder *folder, const char *stem, int index);
 
 /* Those of this folder itself, and not of its subfolders. */
 koshi_status koshi_remove_checkpoints(koshi_folder *folder);

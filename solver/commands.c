@@ -11,7 +11,10 @@ static koshi_status run_loaded(koshi_job *job) {
     if (job->options.resume)
         KOSHI_TRY(koshi_job_take_up_earlier_run(job, &is_complete));
     if (!is_complete) {
-        KOSHI_TRY(is_sweep(job) ? koshi_sweep_run(job) : koshi_driver_for(job->input.kind)->run(job));
+        const koshi_driver *driver = koshi_driver_for(job->input.kind);
+        if (job->resumed && driver->judge_checkpoints && !is_sweep(job))
+            KOSHI_TRY(driver->judge_checkpoints(job, &job->folder));
+        KOSHI_TRY(is_sweep(job) ? koshi_sweep_run(job) : driver->run(job));
         return koshi_folder_mark_solved(&job->folder);
     }
     koshi_append(&job->headline, "%s: this run has finished already\nreport: %s/report.html\n", job->input.title,

@@ -1,6 +1,7 @@
 #include "solver/job.h"
 
 #include "solver/checkpoint.h"
+#include "solver/named_files.h"
 #include "solver/resume.h"
 #include "solver/sweep.h"
 
@@ -51,7 +52,7 @@ koshi_status koshi_job_take_up_earlier_run(koshi_job *job, bool *is_complete) {
 
 static koshi_status remove_result(koshi_folder *folder, const char *name, void *context) {
     (void)context;
-    static const char *const lasting[] = {"input.", SETTINGS_FILE, "snapshot_"};
+    static const char *const lasting[] = {"input.", SETTINGS_FILE, KOSHI_CHECKSUMS_FILE, "snapshot_"};
     bool keep = strchr(name, '/'); /* checkpoints, and the points of a sweep */
     for (size_t n = 0; n < KOSHI_COUNT(lasting); n++)
         keep = keep || strncmp(name, lasting[n], strlen(lasting[n])) == 0;
@@ -68,6 +69,13 @@ static koshi_status remove_earlier_results(koshi_job *job) {
     return koshi_folder_visit(&job->folder, remove_result, NULL);
 }
 
+/* A single fit leaves nothing to go on from, and may be quicker than a second pass over its data. */
+static koshi_status store_checksums(koshi_job *job) {
+    if (job->input.kind != KOSHI_KIND_FIT || job->options.resume)
+        KOSHI_TRY(koshi_take_checksums(job));
+    return job->checksums.length ? koshi_folder_write(&job->folder, KOSHI_CHECKSUMS_FILE, &job->checksums) : KOSHI_OK;
+}
+
 koshi_status koshi_job_open_results(koshi_job *job) {
     bool is_complete;
     if (job->sweep)
@@ -81,6 +89,7 @@ koshi_status koshi_job_open_results(koshi_job *job) {
         const char *path = koshi_job_results_path(job);
         KOSHI_NEED(path);
         KOSHI_TRY(koshi_folder_start(job->arena, path, &job->folder));
+        KOSHI_TRY(store_checksums(job));
     }
     return koshi_job_store_input(job);
 }
@@ -93,13 +102,6 @@ void koshi_job_name_team(koshi_job *job, int ranks) {
 koshi_status koshi_job_interrupted(koshi_diagnostics *diag, const char *at, bool has_checkpoint) {
     return koshi_fail(diag, KOSHI_EINTERRUPTED, KOSHI_NOWHERE, "interrupted at %s; %s", at,
                       has_checkpoint ? "run the same command with --resume to go on" : "earlier results are untouched");
-}
-
-koshi_status koshi_job_clear_results(koshi_job *job, const char *kept) {
-    const char *const spared[] = {input_copy_name(job->input.is_ofd), SETTINGS_FILE, "summary.json", kept, NULL};
-    if (!job->sweep) /* the manifest is the whole sweep's, so a point's files are only written over */
-        KOSHI_TRY(koshi_folder_clear(&job->folder, spared));
-    return koshi_job_store_input(job);
 }
 
 static koshi_status write_summary(koshi_job *job, const char *status, const char *error,

@@ -31,11 +31,12 @@ typedef struct {
     koshi_options options;
     koshi_input input;
     koshi_scope scope;
-    koshi_folder folder; /* from koshi_job_open_results */
-    koshi_report report; /* likewise */
-    koshi_text headline; /* the lines that the command line prints at the end */
-    char device[200];    /* set by the driver: the back end's name, then its details */
-    double started;      /* koshi_seconds() */
+    koshi_text checksums; /* of the files that the input names, once taken: solver/named_files.h */
+    koshi_folder folder;  /* from koshi_job_open_results */
+    koshi_report report;  /* likewise */
+    koshi_text headline;  /* the lines that the command line prints at the end */
+    char device[200];     /* set by the driver: the back end's name, then its details */
+    double started;       /* koshi_seconds() */
     double setup_s, solve_s;
     bool has_summary;
     bool resumed; /* the folder holds an earlier run of this input, which this one continues */
@@ -48,13 +49,15 @@ typedef struct {
 
 typedef struct koshi_sweeper koshi_sweeper; /* see solver/sweep.h */
 
-/* What a kind of input supplies. `post` and `sweeper` may be NULL. */
+/* What a kind of input supplies. Those from `post` on may be NULL. */
 typedef struct {
     const koshi_table *schema;
     koshi_status (*run)(koshi_job *job);
     koshi_status (*check)(koshi_job *job);
     koshi_status (*post)(koshi_job *job);
     const koshi_sweeper *sweeper;
+    /* Refuses checkpoints in `folder` from which the job cannot go on, before anything there has been changed. */
+    koshi_status (*judge_checkpoints)(koshi_job *job, koshi_folder *folder);
 } koshi_driver;
 
 const koshi_driver *koshi_driver_for(koshi_kind kind);
@@ -94,9 +97,6 @@ void koshi_job_name_team(koshi_job *job, int ranks);
 
 /* Records that the job stopped `at` some point, such as "step 120", and says how to go on. */
 koshi_status koshi_job_interrupted(koshi_diagnostics *diag, const char *at, bool has_checkpoint);
-
-/* Deletes from a reopened folder what `post` will write again, which is all but the input and `kept`. */
-koshi_status koshi_job_clear_results(koshi_job *job, const char *kept);
 
 /* Writes report.html, then summary.json with the fields that all kinds share and those that `add_fields` adds.
  * A run that fails without calling this gets a summary that says so. Checkpoints go once the status is `complete` or

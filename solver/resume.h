@@ -13,8 +13,11 @@ typedef enum {
     KOSHI_RUN_IS_COMPLETE /* from this very input, with nothing to extend */
 } koshi_earlier_run;
 
-/* Opens the job's folder if it holds a run, and changes nothing there. Refuses a run of another input, and damaged
- * checkpoints. */
+/* Opens the job's folder if it holds a run, and changes nothing there. Refuses a run of another input,
+ * damaged checkpoints, and checkpoints from before a change to a file that the input names. */
 koshi_status koshi_find_earlier_run(koshi_job *job, const char *path, koshi_earlier_run *found);
+
+/* For a study, which sets parameters of its own: refuses a folder whose input or files differ in anything else. */
+koshi_status koshi_require_same_model(koshi_job *job, const char *folder);
 
 #endif

@@ -41,7 +41,7 @@ struct koshi_sweeper {
      * solved earlier or elsewhere have been through the driver's `post` instead of its `run`. */
     koshi_status (*compare)(koshi_sweep *sweep);
     koshi_summary_fields *add_fields; /* is given the koshi_sweep; may be NULL */
-    bool shares_by_itself;            /* `solve` gives a team its tasks, which are smaller than points */
+    bool shares_by_itself; /* `solve` shares out and checkpoints its own tasks, which are smaller than points */
 };
 
 static inline bool koshi_sweep_skips(const koshi_sweep_point *point) {

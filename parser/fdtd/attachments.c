@@ -1,9 +1,27 @@
-/* Where the shapes' files are. Declared in body.h. */
-#include "parser/fdtd/body.h"
+#include "parser/fdtd/attachments.h"
 
 #include "common/files.h"
 
 #include <string.h>
+
+#define COPY_NAME "input_%d%s"
+
+const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number) {
+    static const char *const endings[] = {".stl", ".npy"};
+    const char *path = koshi_path_beside(arena, input, given);
+    /* The models in a result folder can be solved again where it lies. */
+    const bool is_stored =
+        strcmp(koshi_base_name(input), "input.yaml") == 0 || strcmp(koshi_base_name(input), "best.yaml") == 0;
+    if (!path || !is_stored || koshi_inspect_path(path) != KOSHI_PATH_ABSENT)
+        return path;
+    for (size_t e = 0; e < KOSHI_COUNT(endings); e++) {
+        const char *name = koshi_format(arena, COPY_NAME, number, endings[e]);
+        const char *copy = name ? koshi_path_beside(arena, input, name) : NULL;
+        if (!copy || koshi_inspect_path(copy) == KOSHI_PATH_FILE)
+            return copy;
+    }
+    return path;
+}
 
 koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_attachment **out) {
     koshi_arena *arena = model->scope.arena;
@@ -15,17 +33,13 @@ koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_at
     }
     koshi_attachment file = {shape->file};
     const char *input = shape->origin.node->where.file ? shape->origin.node->where.file : "";
-    KOSHI_NEED(file.copy = koshi_format(arena, "input_%d%s", model->attachments.count + 1, ending));
-    KOSHI_NEED(file.path = koshi_path_beside(arena, input, shape->file));
-    /* The models in a result folder can be solved again where it lies. */
-    const bool is_stored =
-        strcmp(koshi_base_name(input), "input.yaml") == 0 || strcmp(koshi_base_name(input), "best.yaml") == 0;
-    const char *copy = model->variation.folder ? koshi_format(arena, "%s/%s", model->variation.folder, file.copy)
-                                               : koshi_path_beside(arena, input, file.copy);
-    KOSHI_NEED(copy);
-    if (koshi_inspect_path(copy) == KOSHI_PATH_FILE &&
-        (model->variation.folder || (is_stored && koshi_inspect_path(file.path) == KOSHI_PATH_ABSENT)))
-        file.path = copy;
+    KOSHI_NEED(file.copy = koshi_format(arena, COPY_NAME, model->attachments.count + 1, ending));
+    KOSHI_NEED(file.path = koshi_locate_attachment(arena, input, shape->file, model->attachments.count + 1));
+    if (model->variation.folder) {
+        const char *copy = koshi_format(arena, "%s/%s", model->variation.folder, file.copy);
+        KOSHI_NEED(copy);
+        file.path = koshi_inspect_path(copy) == KOSHI_PATH_FILE ? copy : file.path;
+    }
     KOSHI_APPEND(arena, model->attachments.items, model->attachments.count, file);
     *out = &model->attachments.items[model->attachments.count - 1];
     return KOSHI_OK;

@@ -3,7 +3,7 @@
 #define KOSHI_PARSER_FDTD_BODY_H
 
 #include "kernels/grid.h"
-#include "parser/fdtd/model.h"
+#include "parser/fdtd/attachments.h"
 
 /* INSIDE and OUTSIDE are certain; CUT may be either. */
 typedef enum { KOSHI_OUTSIDE, KOSHI_CUT, KOSHI_INSIDE } koshi_relation;
@@ -27,10 +27,6 @@ struct koshi_body {
     bool (*faces)(const koshi_body *body, const double low[3], const double high[3], koshi_face_visitor *visit,
                   void *context);
 };
-
-/* Finds a shape's file, or an earlier shape's use of it. The pointer lasts until the next call. */
-koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_attachment **out);
-enum { KOSHI_MAX_ATTACHMENT_BYTES = 2000000000 };
 
 typedef struct {
     double corners[3][3];

@@ -6,21 +6,12 @@
 
 enum { FEWEST_BLOCKS = 16, MOST_BLOCKS = 128 };
 
-static void add_bin(koshi_ising_bin *total, const koshi_ising_bin *bin, double sign) {
-    total->count += sign * bin->count;
-    for (int k = 0; k < KOSHI_ISING_SIGNALS; k++) {
-        total->sum[k] += sign * bin->sum[k];
-        total->square_sum[k] += sign * bin->square_sum[k];
-    }
-    total->m4_sum += sign * bin->m4_sum;
-}
-
 /* Bins `begin` to `end` of every replica. */
 static koshi_ising_bin sum_bins(const koshi_ising_series *series, int begin, int end) {
     koshi_ising_bin total = {0};
     for (int replica = 0; replica < series->replicas; replica++)
         for (int b = begin; b < end; b++)
-            add_bin(&total, &series->bins[(size_t)replica * series->bin_count + b], 1);
+            koshi_ising_add_bin(&total, &koshi_ising_bins_of(series, replica)[b], 1);
     return total;
 }
 
@@ -66,7 +57,7 @@ static double autocorrelation_time(const koshi_ising_series *series, int signal,
          lag++) {
         double covariance = 0;
         for (int replica = 0; replica < series->replicas; replica++) {
-            const koshi_ising_bin *bins = series->bins + (size_t)replica * series->bin_count;
+            const koshi_ising_bin *bins = koshi_ising_bins_of(series, replica);
             for (int b = begin; b + lag < end; b++)
                 covariance += (bins[b].sum[signal] - mean) * (bins[b + lag].sum[signal] - mean);
         }
@@ -102,7 +93,7 @@ static void leave_out_each(const koshi_ising_series *series, const koshi_ising_b
     for (int part = 0; part < parts; part++) {
         koshi_ising_bin rest = *total;
         for (int b = bins * part / parts; b < bins * (part + 1) / parts; b++)
-            add_bin(&rest, &series->bins[b], -1);
+            koshi_ising_add_bin(&rest, &koshi_ising_bins_of(series, b / series->bin_count)[b % series->bin_count], -1);
         derive(series, &rest, values[part]);
     }
 }

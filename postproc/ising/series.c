@@ -3,13 +3,22 @@
 #include "common/numbers.h"
 
 #include <math.h>
+#include <string.h>
+
+int64_t koshi_ising_bin_steps_after(const koshi_ising_series *series, int64_t measured) {
+    int64_t steps = 1;
+    while (steps * series->bin_room < measured)
+        steps *= 2;
+    return steps;
+}
 
 koshi_ising_series koshi_ising_make_series(const koshi_ising_setting *setting, int replicas) {
-    enum { MOST_BINS = 1024, MOST_BINS_IN_ALL = 8192, FEWEST_BINS = 32, WARMUP_BINS = 256 };
+    enum { MOST_PAIRS = 512, MOST_PAIRS_IN_ALL = 4096, FEWEST_PAIRS = 16, WARMUP_BINS = 256 };
     koshi_ising_series series = {
         .setting = *setting, .lattice = koshi_ising_make_lattice(setting), .replicas = replicas};
-    series.bin_steps =
-        koshi_divide_up(setting->steps, koshi_clamp(MOST_BINS_IN_ALL / replicas, FEWEST_BINS, MOST_BINS));
+    const int room = 2 * koshi_clamp((int)koshi_divide_up(MOST_PAIRS_IN_ALL, replicas), FEWEST_PAIRS, MOST_PAIRS);
+    series.bin_room = setting->steps < room ? (int)setting->steps : room;
+    series.bin_steps = koshi_ising_bin_steps_after(&series, setting->steps);
     series.bin_count = (int)koshi_divide_up(setting->steps, series.bin_steps);
     series.warmup_bin_steps = setting->warmup ? koshi_divide_up(setting->warmup, WARMUP_BINS) : 1;
     series.warmup_bin_count = (int)koshi_divide_up(setting->warmup, series.warmup_bin_steps);
@@ -17,12 +26,12 @@ koshi_ising_series koshi_ising_make_series(const koshi_ising_setting *setting, i
 }
 
 size_t koshi_ising_bin_bytes(const koshi_ising_series *series) {
-    return ((size_t)series->replicas * series->bin_count + series->warmup_bin_count) * sizeof(koshi_ising_bin);
+    return ((size_t)series->replicas * series->bin_room + series->warmup_bin_count) * sizeof(koshi_ising_bin);
 }
 
 koshi_status koshi_ising_allocate_bins(koshi_arena *arena, koshi_ising_series *series) {
     KOSHI_NEED(series->bins = koshi_allocate(arena, koshi_ising_bin_bytes(series), 1));
-    series->warmup_bins = series->bins + (size_t)series->replicas * series->bin_count;
+    series->warmup_bins = koshi_ising_bins_of(series, series->replicas);
     return KOSHI_OK;
 }
 
@@ -54,6 +63,23 @@ static void add_to_bin(const koshi_ising_series *series, const double *origin, c
     *bin = sums;
 }
 
+void koshi_ising_add_bin(koshi_ising_bin *total, const koshi_ising_bin *bin, double sign) {
+    total->count += sign * bin->count;
+    for (int k = 0; k < KOSHI_ISING_SIGNALS; k++) {
+        total->sum[k] += sign * bin->sum[k];
+        total->square_sum[k] += sign * bin->square_sum[k];
+    }
+    total->m4_sum += sign * bin->m4_sum;
+}
+
+static void join_pairs(koshi_ising_bin *bins, int count) {
+    for (int b = 0; b < count / 2; b++) {
+        bins[b] = bins[2 * b];
+        koshi_ising_add_bin(&bins[b], &bins[2 * b + 1], 1);
+    }
+    memset(bins + count / 2, 0, (size_t)(count / 2) * sizeof *bins);
+}
+
 static int64_t earlier(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -68,12 +94,15 @@ void koshi_ising_add_samples(koshi_ising_series *series, int replica, int64_t fi
         add_to_bin(series, zero, samples + (step - first), next - step, &series->warmup_bins[bin]);
     }
     for (int64_t step = first > warmup ? first : warmup, next; step < end; step = next) {
-        const int64_t bin = (step - warmup) / series->bin_steps;
-        next = earlier(end, warmup + (bin + 1) * series->bin_steps);
+        const int64_t measured = step - warmup, bin_steps = koshi_ising_bin_steps_after(series, measured + 1);
+        const int64_t bin = measured / bin_steps;
+        next = earlier(end, warmup + (bin + 1) * bin_steps);
+        if (bin_steps > 1 && measured == series->bin_room / 2 * bin_steps)
+            join_pairs(koshi_ising_bins_of(series, replica), series->bin_room);
         if (replica == 0 && step == warmup)
             read_signals(series, samples + (step - first), series->origin);
         add_to_bin(series, series->origin, samples + (step - first), next - step,
-                   &series->bins[(size_t)replica * series->bin_count + bin]);
+                   &koshi_ising_bins_of(series, replica)[bin]);
     }
 }
 

@@ -1,8 +1,10 @@
 #include "solver/fdtd/driver.h"
 
 #include "postproc/fdtd/pictures.h"
+#include "solver/fdtd/findings.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/study.h"
+#include "solver/named_files.h"
 
 #include <string.h>
 
@@ -102,12 +104,16 @@ static koshi_status write_ofd_logs(koshi_job *job, const koshi_answers *answers)
     return koshi_write_field_logs(answers, &job->folder);
 }
 
-koshi_status koshi_publish_fdtd_with(koshi_job *job, const koshi_answers *answers, koshi_summary_fields *add_fields,
-                                     const void *context) {
-    const koshi_recording *recording = answers->recording;
+static bool has_converged(const koshi_recording *recording) {
     bool converged = true;
     for (int run = 0; run < recording->run_count; run++)
         converged = converged && recording->runs[run].converged;
+    return converged;
+}
+
+static koshi_status write_results(koshi_job *job, const koshi_answers *answers) {
+    const koshi_recording *recording = answers->recording;
+    const bool converged = has_converged(recording);
     const koshi_label speed = koshi_with_prefix(
         koshi_cell_count(&answers->problem->mesh) * total_steps(recording) / recording->solve_s, "cell/s");
     koshi_append(&job->headline, "%s: %s %.0f steps, %.3g s on %s, %s\n", job->input.title,
@@ -126,9 +132,18 @@ koshi_status koshi_publish_fdtd_with(koshi_job *job, const koshi_answers *answer
     KOSHI_TRY(koshi_write_hdf5(answers, &job->folder));
     if (job->input.is_ofd)
         KOSHI_TRY(write_ofd_logs(job, answers));
-    KOSHI_TRY(koshi_draw_answers(answers, &job->report, &job->headline));
-    return koshi_job_finish(job, converged ? "converged" : "max_steps", add_summary_fields,
-                            &(summary){answers, add_fields, context});
+    return koshi_draw_answers(answers, &job->report, &job->headline);
+}
+
+static koshi_status finish(koshi_job *job, const summary *own) {
+    return koshi_job_finish(job, has_converged(own->answers->recording) ? "converged" : "max_steps", add_summary_fields,
+                            own);
+}
+
+koshi_status koshi_publish_fdtd_with(koshi_job *job, const koshi_answers *answers, koshi_summary_fields *add_fields,
+                                     const void *context) {
+    KOSHI_TRY(write_results(job, answers));
+    return finish(job, &(summary){answers, add_fields, context});
 }
 
 koshi_status koshi_publish_fdtd(koshi_job *job, const koshi_answers *answers) {
@@ -185,8 +200,8 @@ static koshi_status run(koshi_job *job) {
 
 /* Spares the input, and what a search or a refinement wrote, none of which `post` can make again. */
 static koshi_status clear_results(koshi_job *job, const koshi_model *model) {
-    static const char *const lasting[] = {"input.yaml",   "input.ofd",          "settings.txt",
-                                          "summary.json", KOSHI_RECORDING_FILE, KOSHI_STUDY_FILES};
+    static const char *const lasting[] = {"input.yaml",         "input.ofd",          "settings.txt",   "summary.json",
+                                          KOSHI_CHECKSUMS_FILE, KOSHI_RECORDING_FILE, KOSHI_STUDY_FILES};
     const char **spared;
     KOSHI_NEW(job->arena, spared, KOSHI_COUNT(lasting) + (size_t)model->attachments.count + 1);
     memcpy(spared, lasting, sizeof lasting);
@@ -202,8 +217,13 @@ static koshi_status post(koshi_job *job) {
     KOSHI_NEED(path);
     koshi_answers answers;
     KOSHI_TRY(koshi_recall_fdtd(job, path, &answers));
+    koshi_findings findings;
+    KOSHI_TRY(koshi_recall_findings(job, &findings));
     KOSHI_TRY(clear_results(job, &answers.problem->model));
-    return koshi_publish_fdtd(job, &answers);
+    KOSHI_TRY(koshi_report_findings(job, &answers.problem->model, &findings));
+    KOSHI_TRY(write_results(job, &answers));
+    koshi_repeat_warnings(job->arena->diag, &findings);
+    return finish(job, &(summary){&answers, koshi_add_findings, &findings});
 }
 
 const koshi_driver koshi_fdtd_driver = {&koshi_fdtd_schema, run, check, post, &koshi_fdtd_sweeper};

@@ -4,6 +4,8 @@
 #include "common/minimise.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/files/csv.h"
+#include "solver/named_files.h"
+#include "solver/resume.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -39,10 +41,19 @@ static koshi_status reserve_row(searcher *s) {
     return KOSHI_OK;
 }
 
+/* A history may be from wider bounds. */
+static bool is_within_bounds(const searcher *s, const double *row) {
+    for (int v = 0; v < s->search.variable_count; v++)
+        if (!(row[v] >= s->search.variables[v].min && row[v] <= s->search.variables[v].max))
+            return false;
+    return true;
+}
+
 static void accept_row(searcher *s) {
     const double value = objective_of(s, s->count);
     s->failures += isnan(value);
-    if (!isnan(value) && (s->best < 0 || s->search.sign * value < s->search.sign * objective_of(s, s->best)))
+    if (!isnan(value) && is_within_bounds(s, row_of(s, s->count)) &&
+        (s->best < 0 || s->search.sign * value < s->search.sign * objective_of(s, s->best)))
         s->best = s->count;
     s->count++;
 }
@@ -94,6 +105,7 @@ static koshi_status recall_history(searcher *s) {
         return koshi_refuse(
             job->arena->diag, (koshi_position){path, 0, 0},
             "this search was for another model or objective; leave out --resume, or name another folder with -o");
+    KOSHI_TRY(koshi_require_same_model(job, folder));
     for (char *at = text.data + strlen(heading.text), *end; *at; at++, s->replayed++) {
         KOSHI_TRY(reserve_row(s));
         for (int v = 0; v <= s->search.variable_count; v++, at = end) {
@@ -327,6 +339,7 @@ static koshi_status optimize(koshi_study *study) {
         s.model.frequencies.values[s.model.frequencies.count - 1] != s.model.highest_frequency;
     if (!s.search.needs_fields && !outputs_set_band)
         KOSHI_NEED(s.root = koshi_with_entry(job->arena, s.root, "outputs", NULL));
+    KOSHI_TRY(koshi_take_checksums(job));
     if (job->options.resume)
         KOSHI_TRY(recall_history(&s));
     KOSHI_TRY(run_simplex(&s));
@@ -341,6 +354,7 @@ static koshi_status optimize(koshi_study *study) {
     snprintf(study->doing, sizeof study->doing, "the best model");
     study->done = 1 - study->share;
     KOSHI_TRY(koshi_solve_last(study, (koshi_variation){0}, &answers));
+    KOSHI_TRY(koshi_warn_of_changed_file(job));
     report_search(&s);
     return koshi_publish_fdtd_with(job, &answers, add_fields, &s);
 }

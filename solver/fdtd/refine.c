@@ -4,6 +4,7 @@
 #include "postproc/fdtd/landmarks.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/files/csv.h"
+#include "solver/fdtd/findings.h"
 
 #include <string.h>
 
@@ -33,8 +34,7 @@ typedef struct {
 /* One figure of the finest mesh, followed through them all. */
 typedef struct {
     figure last;
-    double values[MOST_MESHES], limit, order;
-    double doubt; /* of the limit */
+    double values[MOST_MESHES], errors[MOST_MESHES], limit, order;
 } trend;
 
 typedef struct {
@@ -97,7 +97,7 @@ static double counterpart(const level *l, const figure *wanted) {
 
 /* Richardson's extrapolation from the three finest meshes. The order that they show is held between 1, that of
  * staircases and sharp edges, and 2, that of the scheme. The doubt is the whole way between those two limits or, if the
- * figure wavers, its whole spread. */
+ * figure wavers, its whole spread. A mesh's error has the safety factor that is usual for a study of three meshes. */
 static void extrapolate(const refinement *r, trend *t) {
     const int last = r->count - 1, first = koshi_max(0, last - 2);
     const double *v = t->values, step = v[last] - v[last - 1], earlier = v[last - 1] - v[first];
@@ -108,17 +108,14 @@ static void extrapolate(const refinement *r, trend *t) {
            earlier / step > pow(fine, t->order) * (pow(coarse, t->order) - 1) / (pow(fine, t->order) - 1))
         t->order += 0.01;
     t->limit = v[last] + step / (pow(fine, t->order) - 1);
-    t->doubt = fabs(step / (fine - 1) - step / (fine * fine - 1));
+    double doubt = fabs(step / (fine - 1) - step / (fine * fine - 1));
     if (earlier * step < 0) {
         t->order = NAN;
         t->limit = v[last];
-        t->doubt = fabs(earlier) + fabs(step);
+        doubt = fabs(earlier) + fabs(step);
     }
-}
-
-/* How far a mesh's figure may be from the truth, with the safety factor that is usual for a study of three meshes. */
-static double error_of(const trend *t, int mesh) {
-    return 1.25 * (fabs(t->values[mesh] - t->limit) + t->doubt);
+    for (int mesh = 0; mesh < r->count; mesh++)
+        t->errors[mesh] = 1.25 * (fabs(v[mesh] - t->limit) + doubt);
 }
 
 static koshi_status follow_trends(koshi_arena *arena, refinement *r) {
@@ -145,7 +142,7 @@ static koshi_status write_table(const refinement *r, koshi_folder *folder) {
         koshi_csv_text(&csv, kinds[t->last.kind].name);
         koshi_csv_numbers(&csv,
                           (double[]){t->last.port, t->last.frequency, r->levels[mesh].factor, r->levels[mesh].cells,
-                                     t->values[mesh], t->limit, error_of(t, mesh), t->order},
+                                     t->values[mesh], t->limit, t->errors[mesh], t->order},
                           8);
         koshi_csv_end_row(&csv);
     }
@@ -165,7 +162,7 @@ static koshi_label shown(const trend *t, double value, bool is_error) {
     return label;
 }
 
-static void report_trends(const refinement *r, const koshi_model *model, koshi_job *job) {
+static void tabulate_trends(const refinement *r, const koshi_model *model, koshi_job *job) {
     koshi_report_section(&job->report, "Refinement");
     koshi_report_row(&job->report, "figure\tfirst mesh\tits error\tfinest mesh\tits error\textrapolated");
     for (const trend *t = r->trends; t < r->trends + r->trend_count; t++) {
@@ -175,15 +172,49 @@ static void report_trends(const refinement *r, const koshi_model *model, koshi_j
                      ? koshi_with_prefix(t->last.frequency, "Hz").text
                      : koshi_name_of("port", model->ports.items[t->last.port - 1].name, t->last.port - 1).text);
         koshi_report_row(&job->report, "%s\t%s\t%s\t%s\t%s\t%s", name, shown(t, t->values[0], false).text,
-                         shown(t, error_of(t, 0), true).text, shown(t, t->last.value, false).text,
-                         shown(t, error_of(t, r->count - 1), true).text, shown(t, t->limit, false).text);
+                         shown(t, t->errors[0], true).text, shown(t, t->last.value, false).text,
+                         shown(t, t->errors[r->count - 1], true).text, shown(t, t->limit, false).text);
         koshi_append(&job->headline, "%s:", name);
         for (int mesh = 0; mesh < r->count; mesh++)
             koshi_append(&job->headline, "%s %s", mesh ? "," : "", shown(t, t->values[mesh], false).text);
         koshi_append(&job->headline, "\n  extrapolated %s; the first mesh is within %s, and the finest within %s\n",
-                     shown(t, t->limit, false).text, shown(t, error_of(t, 0), true).text,
-                     shown(t, error_of(t, r->count - 1), true).text);
+                     shown(t, t->limit, false).text, shown(t, t->errors[0], true).text,
+                     shown(t, t->errors[r->count - 1], true).text);
     }
+}
+
+/* False if the entry is not as add_fields writes it. */
+static bool recall_trend(const koshi_node *entry, const koshi_model *model, int meshes, trend *t) {
+    const koshi_node *quantity = koshi_lookup(entry, "quantity"), *values = koshi_lookup(entry, "values");
+    const double port = koshi_stored_number(koshi_lookup(entry, "port"));
+    int kind = 0;
+    while (kind <= BACKSCATTER && !(quantity && quantity->text && strcmp(quantity->text, kinds[kind].name) == 0))
+        kind++;
+    if (kind > BACKSCATTER || !values || values->count != meshes ||
+        !(port >= (kind < PEAK_GAIN) && port <= model->ports.count))
+        return false;
+    for (int mesh = 0; mesh < meshes; mesh++)
+        t->values[mesh] = koshi_stored_number(values->entries[mesh].value);
+    t->last =
+        (figure){kind, (int)port, koshi_stored_number(koshi_lookup(entry, "frequency_hz")), t->values[meshes - 1]};
+    t->limit = koshi_stored_number(koshi_lookup(entry, "extrapolated"));
+    t->errors[0] = koshi_stored_number(koshi_lookup(entry, "first_error"));
+    t->errors[meshes - 1] = koshi_stored_number(koshi_lookup(entry, "finest_error"));
+    return true;
+}
+
+koshi_status koshi_retabulate_refinement(koshi_job *job, const koshi_model *model, const koshi_node *list) {
+    const koshi_node *values = list->count ? koshi_lookup(list->entries->value, "values") : NULL;
+    refinement r = {.count = koshi_clamp(values ? values->count : 0, 2, MOST_MESHES)};
+    KOSHI_NEW(job->arena, r.trends, list->count);
+    for (int e = 0; e < list->count; e++)
+        r.trend_count += recall_trend(list->entries[e].value, model, r.count, &r.trends[r.trend_count]);
+    tabulate_trends(&r, model, job);
+    return KOSHI_OK;
+}
+
+static void report_trends(const refinement *r, const koshi_model *model, koshi_job *job) {
+    tabulate_trends(r, model, job);
     const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", model->highest_frequency);
     koshi_chart chart = {&job->report, {"Reflection on each mesh", {unit.label}, {"|S11| (dB)"}}};
     for (int mesh = 0; mesh < r->count && model->ports.count; mesh++) {
@@ -210,8 +241,8 @@ static void add_fields(koshi_json *json, const void *context) {
         koshi_json_number(json, "frequency_hz", t->last.frequency);
         koshi_json_numbers(json, "values", t->values, (size_t)r->count);
         koshi_json_number(json, "extrapolated", t->limit);
-        koshi_json_number(json, "first_error", error_of(t, 0));
-        koshi_json_number(json, "finest_error", error_of(t, r->count - 1));
+        koshi_json_number(json, "first_error", t->errors[0]);
+        koshi_json_number(json, "finest_error", t->errors[r->count - 1]);
         koshi_json_close(json, '}');
     }
     koshi_json_close(json, ']');

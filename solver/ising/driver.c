@@ -1,6 +1,7 @@
 #include "solver/ising/driver.h"
 
 #include "postproc/ising/tables.h"
+#include "solver/ising/ensemble.h"
 #include "solver/ising/results.h"
 #include "solver/ising/sampling.h"
 
@@ -134,5 +135,11 @@ static koshi_status post(koshi_job *job) {
     return koshi_ising_finish_study(&study);
 }
 
+static koshi_status judge_checkpoints(koshi_job *job, koshi_folder *folder) {
+    koshi_ising_study study;
+    KOSHI_TRY(koshi_ising_read_study(job, &study));
+    return koshi_ising_judge_checkpoints(&study, folder);
+}
+
 static const koshi_sweeper sweeper = {solve_sweep, koshi_ising_compare_points, koshi_ising_add_sweep_fields, true};
-const koshi_driver koshi_ising_driver = {&koshi_ising_table, run, check, post, &sweeper};
+const koshi_driver koshi_ising_driver = {&koshi_ising_table, run, check, post, &sweeper, judge_checkpoints};

@@ -33,7 +33,12 @@ typedef struct {
     koshi_ising_plan *plan;
 } koshi_ising_chains;
 
-bool koshi_ising_has_checkpoint(const koshi_ising_ensemble *one);
+/* Refuses checkpoints in `folder` that have another warm-up than the study, or are past its last step. */
+koshi_status koshi_ising_judge_checkpoints(koshi_ising_study *study, koshi_folder *folder);
+
+/* Takes up the records in the ensemble's checkpoint, if it has one. One that cannot lead on to a run of this length is
+ * deleted, and the chains start again. */
+koshi_status koshi_ising_recall(koshi_arena *arena, koshi_ising_ensemble *one);
 
 /* Writes or reads the ensemble's checkpoint, as `act` does. Without `chains`, which only a finished ensemble may be
  * written with, reading takes the records alone. Messages go to `arena`. */

@@ -4,8 +4,6 @@
 #include "postproc/ising/plots.h"
 #include "postproc/ising/tables.h"
 
-#include <string.h>
-
 void koshi_ising_tell_speed(koshi_job *job, double flips) {
     const double speed = 1e-9 * flips / job->solve_s;
     koshi_report_fact(&job->report, "Speed", "%.4g flips/ns", speed);
@@ -98,12 +96,9 @@ static koshi_status leave_with_sweep(const koshi_ising_study *study, const koshi
 
 /* Makes it the series of a run that ended after `steps` measured steps, in whole bins. */
 static void shorten(koshi_ising_series *series, int64_t steps) {
-    const int bins = (int)(steps / series->bin_steps);
-    for (int replica = 1; replica < series->replicas; replica++)
-        memmove(series->bins + (size_t)replica * bins, series->bins + (size_t)replica * series->bin_count,
-                (size_t)bins * sizeof *series->bins);
-    series->bin_count = bins;
-    series->setting.steps = bins * series->bin_steps;
+    series->bin_steps = koshi_ising_bin_steps_after(series, steps);
+    series->bin_count = (int)(steps / series->bin_steps);
+    series->setting.steps = series->bin_count * series->bin_steps;
 }
 
 koshi_status koshi_ising_publish_partial(const koshi_ising_study *study) {

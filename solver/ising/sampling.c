@@ -158,6 +158,23 @@ static koshi_status step_to_the_end(wave *run) {
     return KOSHI_OK;
 }
 
+/* Solving again gives the same bits, so spins that are sooner worked out than written are not kept. */
+static bool is_worth_keeping(const wave *run, const ensemble *one) {
+    const double small_bytes = 32e6, bytes_per_second_solved = 20e6, bytes_for_a_file = 100e3;
+    const koshi_ising_series *series = koshi_ising_series_of(one);
+    return series->replicas * koshi_ising_spin_bytes(&series->setting) + bytes_for_a_file <
+           small_bytes / run->all_count + bytes_per_second_solved * one->seconds;
+}
+
+/* The checkpoint of the last step, from which a longer run goes on. Others are left to be saved without their spins. */
+static koshi_status keep_for_extension(wave *run, ensemble *one, const koshi_ising_chains *chains) {
+    if (one->is_saved || !(run->clock.interval > 0 && is_worth_keeping(run, one)))
+        return KOSHI_OK;
+    one->is_saved = true;
+    return koshi_ising_use_checkpoint(&run->arena, one, chains,
+                                      run->job->helping ? koshi_write_checkpoint : koshi_offer_checkpoint);
+}
+
 static koshi_status keep_last_state(wave *run, ensemble *one) {
     koshi_ising_study *study = one->study;
     const koshi_ising_model *model = &study->model;
@@ -166,7 +183,6 @@ static koshi_status keep_last_state(wave *run, ensemble *one) {
                           ? (double)run->plan.wolff[one->first_chain + replica].flips
                           : (double)koshi_ising_series_of(one)->lattice.sites * (double)koshi_ising_total_steps(one);
     one->finished = true;
-    one->is_saved = false;
     koshi_ising_state state;
     KOSHI_TRY(run->machine->backend->read(run->engine, one->first_chain, &state));
     koshi_ising_take_frame(&study->stills[one->temperature], 0, &state);
@@ -199,8 +215,10 @@ static koshi_status run_wave(wave *run, int chain_count) {
 
     job->setup_s += koshi_seconds() - started;
     KOSHI_TRY(step_to_the_end(run));
-    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
+        KOSHI_TRY(keep_for_extension(run, one, &chains));
         KOSHI_TRY(keep_last_state(run, one));
+    }
     return run->saves_finished ? save(run, koshi_write_checkpoint) : KOSHI_OK;
 }
 
@@ -240,8 +258,21 @@ static koshi_status run_waves(wave *run, int count) {
 /* Takes up the records of those that have a checkpoint. */
 static koshi_status recall(koshi_job *job, ensemble *ensembles, int count) {
     for (ensemble *one = ensembles; one < ensembles + count; one++)
-        if (!one->finished && (one->is_saved = koshi_ising_has_checkpoint(one)))
-            KOSHI_TRY(koshi_ising_use_checkpoint(job->arena, one, NULL, koshi_read_checkpoint));
+        if (!one->finished)
+            KOSHI_TRY(koshi_ising_recall(job->arena, one));
+    return KOSHI_OK;
+}
+
+/* The last state of a shorter run must not pass for this one's. */
+static koshi_status remove_outdated_snapshots(const ensemble *ensembles, int count) {
+    static const char *const endings[] = {"png", "npy", "txt"};
+    for (const ensemble *one = ensembles; one < ensembles + count; one++)
+        for (size_t e = 0; !one->finished && e < KOSHI_COUNT(endings); e++) {
+            char name[sizeof(koshi_label) + sizeof ".png"];
+            snprintf(name, sizeof name, "%s.%.3s", koshi_ising_file_stem("snapshot", one->temperature).text,
+                     endings[e]);
+            KOSHI_TRY(koshi_folder_remove(&one->study->job->folder, name));
+        }
     return KOSHI_OK;
 }
 
@@ -283,7 +314,7 @@ static koshi_status share(wave *run) {
         KOSHI_TRY(recall(job, run->all, run->all_count));
     KOSHI_TRY(status);
     run->saves_finished = false;
-    return run_waves(run, run->all_count); /* any that a helper had no room for */
+    return run_waves(run, run->all_count); /* any that a helper had no room for, or left with their spins */
 }
 
 static double seconds_of(const ensemble *ensembles, int count) {
@@ -320,8 +351,10 @@ koshi_status koshi_ising_sample_studies(koshi_job *job, koshi_ising_machine *mac
         return KOSHI_OK;
     if (job->helping)
         return run_own(job, job->helping, &run);
-    if (job->resumed)
+    if (job->resumed) {
         KOSHI_TRY(recall(job, run.all, run.all_count));
+        KOSHI_TRY(remove_outdated_snapshots(run.all, run.all_count));
+    }
     const int ranks = koshi_team_is_free(job->options.team) ? koshi_min(job->options.team->size, run.all_count) : 1;
     const double ready = koshi_seconds();
     job->setup_s = ready - job->started;

@@ -10,6 +10,7 @@ koshi_status koshi_ising_read_study(koshi_job *job, koshi_ising_study *study) {
     *study = (koshi_ising_study){.job = job};
     const koshi_ising_model *model = &study->model;
     KOSHI_TRY(koshi_read_ising(&job->scope, job->input.root, &study->model));
+    job->keeps_checkpoints = true; /* so that the run can be extended */
     KOSHI_NEW(job->arena, study->series, model->beta.count);
     KOSHI_NEW(job->arena, study->stills, model->beta.count);
     KOSHI_NEW(job->arena, study->steps_taken, model->beta.count);
@@ -54,13 +55,22 @@ typedef struct {
 
 static const char store_format[] = "koshi ising samples 1";
 
-uint64_t koshi_ising_fingerprint(const koshi_ising_model *model) {
+static uint64_t hash_model(const koshi_ising_model *model, int64_t warmup, int64_t steps) {
     const koshi_ising_setting *s = &model->setting;
-    const double facts[] = {s->size[0],        s->size[1],       s->size[2],      s->boundary,
-                            s->coupling,       s->field,         s->algorithm,    s->cold,
-                            (double)s->warmup, (double)s->steps, (double)s->seed, model->replicas};
+    const double facts[] = {s->size[0],   s->size[1], s->size[2],     s->boundary,   s->coupling,     s->field,
+                            s->algorithm, s->cold,    (double)warmup, (double)steps, (double)s->seed, model->replicas};
     return koshi_hash(koshi_hash(KOSHI_HASH_START, facts, sizeof facts), model->beta.values,
                       (size_t)model->beta.count * sizeof(double));
+}
+
+uint64_t koshi_ising_fingerprint(const koshi_ising_study *study) {
+    const koshi_ising_series *series = study->series;
+    const uint64_t hash = hash_model(&study->model, series->setting.warmup, series->setting.steps);
+    return series->bin_steps > 1 ? koshi_hash(hash, &series->bin_steps, sizeof series->bin_steps) : hash;
+}
+
+uint64_t koshi_ising_fingerprint_of_any_length(const koshi_ising_study *study) {
+    return hash_model(&study->model, 0, 0);
 }
 
 typedef struct {
@@ -89,7 +99,7 @@ static void transfer_records(store *file, const koshi_ising_study *study) {
 
 koshi_status koshi_ising_store_study(const koshi_ising_study *study) {
     koshi_job *job = study->job;
-    store_header header = {"", koshi_ising_fingerprint(&study->model), study->flips, job->setup_s, job->solve_s};
+    store_header header = {"", koshi_ising_fingerprint(study), study->flips, job->setup_s, job->solve_s};
     memcpy(header.format, store_format, sizeof store_format);
     memcpy(header.device, job->device, sizeof header.device);
     koshi_file output;
@@ -111,7 +121,7 @@ koshi_status koshi_ising_load_study(koshi_ising_study *study) {
     store_header header = {0};
     transfer(&file, &header, sizeof header);
     const bool readable = file.complete && memcmp(header.format, store_format, sizeof store_format) == 0;
-    const bool same_model = header.model == koshi_ising_fingerprint(&study->model);
+    const bool same_model = header.model == koshi_ising_fingerprint(study);
     if (readable && same_model)
         transfer_records(&file, study);
     fclose(file.stream);

@@ -24,8 +24,9 @@ koshi_status koshi_ising_read_study(koshi_job *job, koshi_ising_study *study);
 koshi_status koshi_ising_allocate_study(koshi_ising_study *study);
 double koshi_ising_study_bytes(const koshi_ising_study *study); /* on the host, for its records and outputs */
 
-/* A hash of all that fixes the chains. */
-uint64_t koshi_ising_fingerprint(const koshi_ising_model *model);
+/* A hash of all that fixes the chains and their records; and one that leaves out the warm-up and the steps. */
+uint64_t koshi_ising_fingerprint(const koshi_ising_study *study);
+uint64_t koshi_ising_fingerprint_of_any_length(const koshi_ising_study *study);
 
 /* samples.bin, from which `koshi post` redoes the results. Loading also restores the job's device and times. */
 koshi_status koshi_ising_store_study(const koshi_ising_study *study);

@@ -1,6 +1,7 @@
 #include "solver/sweep/conclusion.h"
 
 #include "postproc/files/csv.h"
+#include "solver/named_files.h"
 #include "solver/sweep/points.h"
 #include "solver/sweep/tables.h"
 
@@ -73,6 +74,7 @@ koshi_status koshi_conclude_sweep(koshi_sweep *sweep) {
     for (const koshi_sweep_point *point = sweep->points; point < sweep->points + count; point++)
         if (point->status != KOSHI_OK)
             koshi_warn_of_failed_point(point);
+    KOSHI_TRY(koshi_warn_of_changed_file(job));
 
     KOSHI_TRY(koshi_join_tables(sweep));
     koshi_append(&job->headline, "sweep: %d of %d points solved\n", count - failures, count);
@@ -100,5 +102,5 @@ koshi_status koshi_conclude_interrupted_sweep(koshi_sweep *sweep) {
     KOSHI_TRY(koshi_job_finish(job, "interrupted", add_fields, sweep));
     char at[64];
     snprintf(at, sizeof at, "%d of %d points", solved, sweep->grid.point_count);
-    return koshi_job_interrupted(job->arena->diag, at, sweep->remembers);
+    return koshi_job_interrupted(job->arena->diag, at, job->options.checkpoint_s > 0);
 }

@@ -1,7 +1,9 @@
 /* Which of a sweep's points are solved, and by which rank. Declared in solver/sweep.h. */
+#include "solver/named_files.h"
 #include "solver/sweep/conclusion.h"
 #include "solver/sweep/memory.h"
 #include "solver/sweep/points.h"
+#include "solver/sweep/tables.h"
 #include "solver/team/helpers.h"
 
 #include <string.h>
@@ -66,6 +68,11 @@ koshi_status koshi_sweep_help(koshi_job *job) {
     return koshi_close_points(&sweep, solve_here(job, job->helping, &sweep));
 }
 
+static void forget_attempt(koshi_sweep_point *point) {
+    koshi_arena_release(&point->arena);
+    *point = (koshi_sweep_point){.label = point->label, .sweep = point->sweep};
+}
+
 /* Whether one rank alone could solve the point. Earlier results must stay in place until some point can be solved. */
 static bool passes_check(koshi_sweep_point *point) {
     koshi_status status = koshi_sweep_begin(point);
@@ -73,9 +80,7 @@ static bool passes_check(koshi_sweep_point *point) {
     point->job.options.team = NULL;
     if (status == KOSHI_OK)
         status = koshi_driver_for(point->job.input.kind)->check(&point->job);
-    koshi_arena_release(&point->arena);
-    point->job = (koshi_job){0};
-    memset(&point->diag, 0, sizeof point->diag);
+    forget_attempt(point);
     return status == KOSHI_OK;
 }
 
@@ -115,8 +120,29 @@ static koshi_status share_points(koshi_sweep *sweep, const koshi_assignment *ass
     return status;
 }
 
+/* A point whose parameters are wrong has no checkpoints, and fails again in its turn. */
+static koshi_status judge_checkpoints(koshi_sweep_point *point) {
+    const koshi_job *top = point->sweep->job;
+    koshi_status status = koshi_sweep_begin(point);
+    koshi_folder folder = {&point->arena, koshi_format(&point->arena, "%s/%s", top->folder.path,
+                                                       koshi_point_folder(point->job.point).text)};
+    if (!folder.path)
+        status = KOSHI_ENOMEM;
+    else if (koshi_inspect_path(folder.path) != KOSHI_PATH_FOLDER)
+        status = status == KOSHI_EINPUT ? KOSHI_OK : status;
+    else if (status == KOSHI_OK)
+        status = koshi_driver_for(top->input.kind)->judge_checkpoints(&point->job, &folder);
+    point->error = point->diag.error;
+    status = status == KOSHI_OK ? status : koshi_fail_as_point(point, status);
+    forget_attempt(point);
+    return status;
+}
+
 static koshi_status solve_points(koshi_sweep *sweep) {
     koshi_job *job = sweep->job;
+    for (int p = 0; job->resumed && koshi_driver_for(job->input.kind)->judge_checkpoints && p < sweep->grid.point_count;
+         p++)
+        KOSHI_TRY(judge_checkpoints(&sweep->points[p]));
     if (job->resumed)
         KOSHI_TRY(koshi_job_open_results(job));
     for (int p = 0; job->resumed && p < sweep->grid.point_count; p++)
@@ -132,7 +158,8 @@ static koshi_status solve_points(koshi_sweep *sweep) {
 koshi_status koshi_sweep_run(koshi_job *job) {
     koshi_sweep sweep;
     KOSHI_TRY(koshi_list_points(job, &sweep));
-    sweep.remembers = job->options.checkpoint_s > 0;
+    KOSHI_TRY(koshi_take_checksums(job));
+    sweep.remembers = job->options.checkpoint_s > 0 && !koshi_driver_for(job->input.kind)->sweeper->shares_by_itself;
     const koshi_status status = koshi_close_points(&sweep, solve_points(&sweep));
     if (status == KOSHI_EINTERRUPTED && job->report.folder)
         return koshi_conclude_interrupted_sweep(&sweep);

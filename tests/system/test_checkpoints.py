@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 
 from tests.support.program import KOSHI, Results, koshi
@@ -94,7 +95,64 @@ def test_an_ising_run_resumes_on_any_device(tmp_path, algorithm, size, first, se
     stopped(path, tmp_path / "out", 1, "--device", first, "--checkpoint-every", 1e-6, env=ON_EMULATOR)
     koshi(*run_line(path, tmp_path / "out", "--resume", "--device", second))
     assert differing(tmp_path / "out", expected) == []
-    assert not (tmp_path / "out" / "checkpoints").exists()
+
+
+def first_share(progress):
+    return int(progress.split(" %  ")[0].split()[-1])
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "replicas", "lengths", "device"),
+    [
+        ("metropolis", 1, (900, 1024, 2048, 3001), "cpu"),
+        ("heat_bath", 10, (821, 1700), "cpu"),
+        ("swendsen_wang", 300, (31, 70), "cpu"),
+        ("wolff", 2, (1025, 2100), "cpu"),
+        pytest.param("wolff", 1, (5, 9), "cuda", marks=needs_emulator),
+    ],
+)
+def test_a_finished_ising_run_is_extended(tmp_path, algorithm, replicas, lengths, device):
+    run = {"steps": "n", "warmup": 10, "replicas": replicas}
+    description = lattices(lattice={"size": 6}, algorithm=algorithm, outputs=SNAPSHOTS, run=run)
+    path, expected = unbroken({**description, "parameters": {"n": lengths[-1]}}, tmp_path)
+    for steps in lengths:
+        line = run_line(path, tmp_path / "out", "--resume", "--set", f"n={steps}", "--device", device)
+        progress = koshi(*line, env={**ON_EMULATOR, "KOSHI_PROGRESS_SECONDS": "1e-9"}).stderr
+        koshi("post", tmp_path / "out", "--no-plots")
+    assert first_share(progress) >= 100 * lengths[-2] // lengths[-1]
+    assert differing(tmp_path / "out", expected) == []
+    assert Results(tmp_path / "out").summary["flips"] == Results(tmp_path / "unbroken").summary["flips"]
+
+
+@pytest.mark.parametrize("keys", [{}, {"parameters": {"L": 8}, "sweep": {"L": [8, 9]}, "lattice": {"size": "L"}}])
+def test_an_ising_extension_needs_the_same_warm_up_and_more_steps(tmp_path, keys):
+    _, expected = unbroken(lattices(run={"steps": 1500, "warmup": 50}, **keys), tmp_path)
+    out = tmp_path / "out"
+    koshi(*run_line(write(lattices(run={"steps": 500}, **keys), tmp_path), out))
+    before = numbers(out)
+    for run, advice in [({"steps": 1500}, "write 'warmup: 50'"), ({"steps": 499, "warmup": 50}, "raise 'steps'")]:
+        path = write(lattices(run=run, **keys), tmp_path)
+        assert advice in koshi(*run_line(path, out, "--resume"), status=2).stderr
+        assert differing(out, before) == []
+    koshi(*run_line(write(lattices(run={"steps": 1500, "warmup": 50}, **keys), tmp_path), out, "--resume"))
+    assert differing(out, expected) == []
+    assert not (tmp_path / "out.previous").exists()
+
+
+def test_an_ising_run_with_an_animation_is_extended_from_its_start(tmp_path):
+    outputs = [*SNAPSHOTS, {"type": "animation", "frames": 4}]
+    _, expected = unbroken(lattices(90, outputs=outputs), tmp_path)
+    koshi(*run_line(write(lattices(50, outputs=outputs), tmp_path), tmp_path / "out"))
+    koshi(*run_line(write(lattices(90, outputs=outputs), tmp_path), tmp_path / "out", "--resume"))
+    assert Results(tmp_path / "out").warned("starts from its first step again")
+    assert differing(tmp_path / "out", expected) == []
+
+
+def test_the_last_state_of_a_shorter_ising_run_does_not_outlive_its_extension(tmp_path):
+    _, expected = unbroken(lattices(50, outputs=SNAPSHOTS), tmp_path)
+    longer = write(lattices(10**9, outputs=SNAPSHOTS), tmp_path, "longer.yaml")
+    stopped(longer, tmp_path / "unbroken", 1, "--resume", "--checkpoint-every", 1e9)
+    assert any("snapshot" in name for name in expected) and not list((tmp_path / "unbroken").glob("snapshot*"))
 
 
 def test_an_interrupted_ising_run_gives_its_averages_so_far(tmp_path):
@@ -111,7 +169,7 @@ def test_an_interrupted_sweep_resumes(tmp_path):
     assert set(partial.table("points")["status"]) == {"interrupted"}
     koshi(*run_line(path, tmp_path / "out", "--resume"))
     assert differing(tmp_path / "out", expected) == []
-    assert not list((tmp_path / "out").rglob("checkpoints"))
+    assert not (tmp_path / "out" / "checkpoints").exists()
 
 
 def test_an_interrupted_fdtd_sweep_resumes(tmp_path):
@@ -223,6 +281,63 @@ def test_resuming_starts_a_new_run_and_leaves_a_finished_one_alone(tmp_path):
     written = (tmp_path / "out" / "summary.json").stat().st_mtime_ns
     assert "finished already" in koshi(*line).stdout
     assert (tmp_path / "out" / "summary.json").stat().st_mtime_ns == written
+
+
+def line_through(path, slope):
+    points = np.arange(6.0)[:, None] * [1, slope]
+    np.save(path, points) if path.suffix == ".npy" else np.savetxt(path, points)
+
+
+def straight_line(data, **keys):
+    return {"koshi": 1, "kind": "fit", "data": data, "model": "a * x", "unknowns": {"a": 1}, **keys}
+
+
+@pytest.mark.parametrize(("name", "data"), [("d.txt", "d.txt"), ("d.npy", {"file": "d.npy"})])
+def test_a_finished_run_is_solved_again_if_its_data_have_changed(tmp_path, name, data):
+    line = run_line(write(straight_line(data), tmp_path), tmp_path / "out", "--resume")
+    for slope, is_new in [(2, True), (2, False), (3, True)]:
+        line_through(tmp_path / name, slope)
+        assert ("finished already" not in koshi(*line).stdout) == is_new
+        assert Results(tmp_path / "out").summary["unknowns"]["a"]["value"] == pytest.approx(slope)
+
+
+def test_finished_points_are_not_kept_beside_changed_curves(tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(6.0))
+    np.save(tmp_path / "y.npy", np.arange(12.0).reshape(2, 6))
+    keys = {"parameters": {"n": 1}, "sweep": {"n": [1, 900]}, "run": {"steps": "n"}, "method": "nelder_mead"}
+    path = write(straight_line({"curves": {"x": "x.npy", "y": "y.npy"}}, **keys), tmp_path)
+    koshi(*run_line(path, tmp_path / "out"))
+    koshi(*run_line(path, tmp_path / "out", "--resume"))
+    before = numbers(tmp_path / "out")
+    np.save(tmp_path / "y.npy", -np.arange(12.0).reshape(2, 6))
+    assert "'y.npy' has changed" in koshi(*run_line(path, tmp_path / "out", "--resume"), status=2).stderr
+    assert differing(tmp_path / "out", before) == []
+
+
+@pytest.mark.parametrize("command", ["run", "optimize"])
+def test_a_sweep_or_a_search_is_not_resumed_with_other_voxels(tmp_path, command):
+    description = swept_antennas(10, excite="together", outputs=[])
+    description["geometry"][0].update(shape="voxels", file="v.npy", materials=["none", "water"])
+    del description["geometry"][0]["material"]
+    description["optimize"] = {"vary": {"n": {"min": 1, "max": 3}}, "minimize": "vswr(1, 4)", "evaluations": 2}
+    np.save(tmp_path / "v.npy", np.ones((2, 2, 2), np.uint8))
+    line = [command, *run_line(write(description, tmp_path), tmp_path / "out", "--resume")[1:]]
+    koshi(*line)
+    koshi("post", tmp_path / "out", "--no-plots")
+    koshi(*line)
+    np.save(tmp_path / "v.npy", np.zeros((2, 2, 2), np.uint8))
+    assert "'v.npy' has changed" in koshi(*line, status=2).stderr
+    np.save(tmp_path / "v.npy", np.ones((2, 2, 2), np.uint8))
+    write({**description, "run": {"steps": 10, "check_every": 5}}, tmp_path)
+    assert "another model" in koshi(*line, status=2).stderr
+
+
+def test_a_step_limit_that_also_shapes_the_model_cannot_be_raised(tmp_path):
+    loads = [{"at": [12, 0, 10], "axis": "z", "resistance": "2*n"}]
+    description = antennas("n", parameters={"n": 10, "spare": 0}, sweep={"spare": [0]}, loads=loads)
+    line = run_line(write(description, tmp_path), tmp_path / "out", "--resume")
+    koshi(*line)
+    assert "another model" in koshi(*line, "--set", "n=20", status=2).stderr
 
 
 def test_forgetting_to_resume_keeps_the_unfinished_run(tmp_path):

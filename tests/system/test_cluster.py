@@ -63,7 +63,10 @@ def test_ranks_that_share_a_gpu(tmp_path, seed, aware):
 
 def test_ising_temperatures_and_sizes_are_shared(tmp_path):
     compare(lattices(outputs=SNAPSHOTS, **SWEPT_LATTICES), tmp_path, 4)
-    assert not list((tmp_path / "out").rglob("checkpoints"))
+    longer = lattices(1500, outputs=SNAPSHOTS, **SWEPT_LATTICES)
+    path, expected = unbroken(longer, tmp_path)
+    on_ranks(2, *run_line(path, tmp_path / "out", "--resume"))
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
 
 
 def test_the_curves_of_a_batch_are_shared(tmp_path):

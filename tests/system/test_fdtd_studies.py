@@ -57,15 +57,24 @@ def test_search_matches_a_load_and_writes_a_model_that_gives_the_same(tmp_path):
     koshi("post", results.folder, "--no-plots")
     assert np.array_equal(impedance(results), before)
     assert len(results.table("history")["objective"]) == found["evaluations"]
+    assert Results(results.folder).summary["optimize"] == found
+    assert "Models solved" in (results.folder / "report.html").read_text()
 
 
 def test_resumed_search_replays_its_history_and_ends_in_the_same_place(tmp_path):
     whole = perform("optimize", searching(evaluations=14), tmp_path, "--no-plots").table("history")
     short = perform("optimize", searching(evaluations=6), tmp_path, "--no-plots")
-    assert short.warned("had not settled")
+    koshi("post", short.folder, "--no-plots")
+    assert short.warned("had not settled") and Results(short.folder).warned("had not settled")
+    assert len(Results(short.folder).summary["warnings"]) == len(short.summary["warnings"])
     resumed = perform("optimize", searching(evaluations=14), tmp_path, "--no-plots", "--resume")
     assert resumed.summary["optimize"]["replayed"] == 6
     assert np.array_equal(resumed.table("history")["objective"], whole["objective"])
+    narrower = searching(evaluations=16, vary={"r": {"min": 10, "max": 21}, "c": {"min": 0.5, "max": 4}})
+    assert resumed.summary["optimize"]["parameters"]["r"] > 21
+    assert (
+        perform("optimize", narrower, tmp_path, "--no-plots", "--resume").summary["optimize"]["parameters"]["r"] <= 21
+    )
     assert "another model" in perform("optimize", searching(minimize="vswr(1, 2)"), tmp_path, "--resume", status=2)
 
 
@@ -171,4 +180,6 @@ def test_refinement_finds_the_resonance_of_a_cavity_and_covers_its_error(tmp_pat
     before = impedance(results)
     koshi("post", results.folder, "--no-plots")
     assert np.array_equal(impedance(results), before)
+    assert Results(results.folder).summary["refine"] == results.summary["refine"]
+    assert f"{figure['extrapolated'] / 1e9:#.5g} GHz" in (results.folder / "report.html").read_text()
     assert "each at least a tenth" in perform("refine", {**cavity, "refine": [2, 1]}, tmp_path, status=2)

@@ -1,0 +1,15 @@
+/* Where the shapes' files are. A result folder holds copies of them, numbered in the order of their first use. */
+#ifndef KOSHI_PARSER_FDTD_ATTACHMENTS_H
+#define KOSHI_PARSER_FDTD_ATTACHMENTS_H
+
+#include "parser/fdtd/model.h"
+
+enum { KOSHI_MAX_ATTACHMENT_BYTES = 2000000000 };
+
+/* Finds a shape's file, or an earlier shape's use of it. The pointer lasts until the next call. */
+koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_attachment **out);
+
+/* The path of a file that `input` names, or of the copy that stands in for it. NULL when memory runs out. */
+const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number);
+
+#endif
