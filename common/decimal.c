@@ -3,12 +3,63 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
-enum { DIGITS = 12, ROOM = 40 };
+enum { DIGITS = 12, EXACT_POWERS = 22, ROOM = 40 };
 
 /* All exact in a double. */
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
                                        1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static double times_power_of_ten(double value, int power) {
+    return power < 0              ? value / powers_of_ten[-power]
+           : power > EXACT_POWERS ? value * powers_of_ten[EXACT_POWERS] * powers_of_ten[power - EXACT_POWERS]
+                                  : value * powers_of_ten[power];
+}
+
+/* `digits` are the first `count` significant ones, and the first of them stands for 10^exponent. */
+static char *lay_out(char *to, const char *digits, int count, int exponent) {
+    const int scientific = exponent < -4 || exponent >= DIGITS, whole = scientific ? 1 : exponent + 1;
+    if (whole <= 0) {
+        memcpy(to, "0.000", (size_t)(2 - whole));
+        to += 2 - whole;
+    }
+    for (int d = 0; d < count || d < whole; d++) {
+        if (d == whole && whole > 0)
+            *to++ = '.';
+        *to++ = digits[d];
+    }
+    if (scientific) {
+        const int size = exponent < 0 ? -exponent : exponent;
+        const char ending[] = {'e', exponent < 0 ? '-' : '+', (char)('0' + size / 10), (char)('0' + size % 10)};
+        for (size_t c = 0; c < sizeof ending; c++)
+            *to++ = ending[c];
+    }
+    return to;
+}
+
+char *koshi_write_number(char to[KOSHI_LONGEST_NUMBER], double value) {
+    const double size = fabs(value);
+    if (size > 1e-30 && size < 1e30) {
+        int exponent = (int)(ilogb(size) * 0.30102999566398120 + 100) - 100; /* right, or one too small */
+        exponent += times_power_of_ten(size, DIGITS - 1 - exponent) >= 1e12;
+        const double scaled = times_power_of_ten(size, DIGITS - 1 - exponent);
+        uint64_t whole = (uint64_t)(scaled + 0.5);
+        /* Near a tie, the rounding of `scaled` could decide the last digit. */
+        if (fabs(scaled - (double)whole) < 0.499 && whole < UINT64_C(1000000000000)) {
+            char digits[DIGITS];
+            int count = 0;
+            for (int d = DIGITS - 1; d >= 0; d--, whole /= 10) {
+                digits[d] = (char)('0' + whole % 10);
+                count = count == 0 && digits[d] != '0' ? d + 1 : count;
+            }
+            *to = '-';
+            return lay_out(to + (value < 0), digits, count, exponent);
+        }
+    }
+    *to = '0';
+    return !isfinite(value) ? to : value == 0 ? to + 1 : to + snprintf(to, KOSHI_LONGEST_NUMBER, "%.12g", value);
+}
 
 /* False where the product's own rounding, of at most 1e-4, could decide the last digit. */
 static bool round_safely(double value, int decimals, uint64_t *whole) {
@@ -31,22 +82,6 @@ static char *spell(char *end, bool negative, uint64_t whole, int decimals) {
     if (negative)
         *--end = '-';
     return end;
-}
-
-void koshi_print_number(FILE *out, double value) {
-    int decimals = 0;
-    while (decimals < DIGITS + 3 && fabs(value) * powers_of_ten[decimals] < powers_of_ten[DIGITS - 1])
-        decimals++;
-    uint64_t whole;
-    if ((value != 0 && fabs(value) < 1e-4) || !round_safely(value, decimals, &whole)) {
-        fprintf(out, "%.12g", value);
-        return;
-    }
-    for (; decimals > 0 && whole % 10 == 0; whole /= 10)
-        decimals--;
-    char text[ROOM];
-    const char *start = spell(text + ROOM, signbit(value), whole, decimals);
-    fwrite(start, 1, (size_t)(text + ROOM - start), out);
 }
 
 void koshi_print_fixed(FILE *out, int width, int decimals, double value) {

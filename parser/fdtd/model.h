@@ -166,6 +166,15 @@ typedef struct {
     bool scattered, smooth, overlay;
 } koshi_output;
 
+/* What a near field's `field` names: KOSHI_E or KOSHI_H, and an axis, or -1 for the whole vector. */
+static inline int koshi_output_field(const koshi_output *output) {
+    return output->field / 4;
+}
+
+static inline int koshi_output_axis(const koshi_output *output) {
+    return output->field % 4 - 1;
+}
+
 /* What OpenFDTD does differently; `rules: openfdtd` sets them all. They change ids and tables, never a kernel. */
 typedef struct {
     bool samples_shapes;   /* each sample takes the material at its own place, and conductors then grow */

@@ -89,7 +89,7 @@ static koshi_status add_region(monitor_list *list, const koshi_output *output) {
             koshi_warn(koshi_diagnostics_of(problem), output->origin.node->where,
                        "this near field lies outside the mesh along %s, so it is taken on the wall; check its position",
                        koshi_axis_names[a]);
-    koshi_region region = {.field = output->field / 4, .frequencies = output->frequencies};
+    koshi_region region = {.field = koshi_output_field(output), .frequencies = output->frequencies};
     /* A whole plane costs little, and lets `koshi post` zoom elsewhere. */
     koshi_output_nodes(&problem->mesh, output, !output->plane.origin.node && !output->line.origin.node, region.low,
                        region.high);

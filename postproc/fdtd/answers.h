@@ -126,6 +126,11 @@ static inline double koshi_power(double complex value) {
     return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
+/* The gain towards a direction, or the cross section in m^2. */
+static inline double koshi_total_power(const koshi_direction *direction) {
+    return koshi_power(direction->field[0]) + koshi_power(direction->field[1]);
+}
+
 static inline double koshi_decibels(double power) {
     return power < 1e-24 ? -240 : 10 * log10(power);
 }

@@ -22,6 +22,7 @@ koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node) {
 double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style style, int colour, const char *format,
                          ...) {
     const int number = chart->plot.series_count;
+    chart->left_out += number == KOSHI_MOST_SERIES;
     if (number == KOSHI_MOST_SERIES || !chart->report->with_plots)
         return NULL;
     double *values = koshi_allocate(chart->report->folder->arena, 2 * count, sizeof *values);
@@ -39,6 +40,12 @@ double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style st
 }
 
 void koshi_finish_chart(koshi_chart *chart, const char *name, const char *caption) {
+    char longer[256];
+    if (chart->left_out) {
+        snprintf(longer, sizeof longer, "%s%sOnly the first %d of %d curves are drawn; the result files have them all.",
+                 caption ? caption : "", caption ? " " : "", KOSHI_MOST_SERIES, KOSHI_MOST_SERIES + chart->left_out);
+        caption = longer;
+    }
     chart->plot.series = chart->series;
     if (chart->plot.series_count)
         koshi_report_plot(chart->report, name, &chart->plot, caption);

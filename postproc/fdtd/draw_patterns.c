@@ -86,7 +86,7 @@ static void draw_cut(const koshi_answers *answers, const koshi_pattern *pattern,
     const int kinds = __builtin_popcount(output->components);
     for (int f = 0; f < output->frequencies.count; f++)
         for (int p = 0;
-             p < KOSHI_POLARISATIONS && koshi_is_drawn(f, output->frequencies.count, koshi_max(2, MOST_CUTS / kinds));
+             p < KOSHI_POLARISATIONS && koshi_is_shown(f, output->frequencies.count, koshi_max(2, MOST_CUTS / kinds));
              p++) {
             const koshi_label frequency = koshi_with_prefix(output->frequencies.values[f], "Hz");
             double *x = output->components >> p & 1
@@ -119,7 +119,7 @@ static koshi_status draw_principal_cuts(const koshi_answers *answers, const kosh
     koshi_output cut = *sphere->output;
     cut.frequencies = (koshi_values){frequencies, 0};
     for (int f = 0; f < sphere->output->frequencies.count && cut.frequencies.count < MOST_CUTS; f++)
-        if (koshi_is_drawn(f, sphere->output->frequencies.count, MOST_CUTS))
+        if (koshi_is_shown(f, sphere->output->frequencies.count, MOST_CUTS))
             frequencies[cut.frequencies.count++] = sphere->output->frequencies.values[f];
     for (int plane = 0; plane < 3; plane++) {
         cut.form = plane < 2 ? KOSHI_PATTERN_PHI_CUT : KOSHI_PATTERN_THETA_CUT;
@@ -202,5 +202,8 @@ koshi_status koshi_draw_far_fields(const koshi_answers *answers, koshi_report *r
         else if (form != KOSHI_PATTERN_SPHERE)
             draw_cut(answers, pattern, name.text, report);
     }
+    if (report->with_plots && answers->pattern_count > MOST_PATTERNS)
+        koshi_report_paragraph(report, "Only the first %d of %d patterns are drawn.", MOST_PATTERNS,
+                               answers->pattern_count);
     return KOSHI_OK;
 }

@@ -23,8 +23,8 @@ static bool store_map(hid_t file, hid_t complex_type, const koshi_answers *answe
         written = written && store(group, koshi_axis_names[a], H5T_NATIVE_DOUBLE, 1, &shape[2 + a],
                                    answers->problem->mesh.axes[a].nodes + map->low[a]);
     }
-    written =
-        written && store(group, map->output->field / 4 == KOSHI_E ? "e" : "h", complex_type, 5, shape, map->values);
+    written = written &&
+              store(group, koshi_output_field(map->output) == KOSHI_E ? "e" : "h", complex_type, 5, shape, map->values);
     return H5Gclose(group) >= 0 && written;
 }
 

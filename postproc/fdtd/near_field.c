@@ -48,18 +48,19 @@ koshi_status koshi_collect_regions(const koshi_problem *problem, koshi_stepper *
     return KOSHI_OK;
 }
 
-/* A recorded region that holds the map at this frequency, or -1. */
-static int find_region(const koshi_recording *recording, const koshi_field_map *map, double frequency) {
-    for (int r = 0; r < recording->region_count; r++) {
-        const koshi_region *region = &recording->regions[r];
-        bool holds =
-            region->field == map->output->field / 4 && koshi_find_frequency(&region->frequencies, frequency) >= 0;
+/* Finds a recorded region that holds the map at this frequency, and the frequency's place in it. Both searches start
+ * where the last ended. */
+static bool find_region(const koshi_recording *recording, const koshi_field_map *map, double frequency, int *number,
+                        int *place) {
+    for (int tried = 0; tried < recording->region_count; tried++, *number = (*number + 1) % recording->region_count) {
+        const koshi_region *region = &recording->regions[*number];
+        bool holds = region->field == koshi_output_field(map->output);
         for (int a = 0; a < 3; a++)
             holds = holds && region->low[a] <= map->low[a] && region->high[a] >= map->high[a];
-        if (holds)
-            return r;
+        if (holds && (*place = koshi_find_frequency_near(&region->frequencies, frequency, *place)) >= 0)
+            return true;
     }
-    return -1;
+    return false;
 }
 
 static double complex incident_at(const koshi_problem *problem, int component, const int at[3], double frequency) {
@@ -74,21 +75,19 @@ static double complex incident_at(const koshi_problem *problem, int component, c
 
 koshi_status koshi_make_field_map(const koshi_answers *answers, const koshi_output *output, int run,
                                   koshi_field_map *out) {
-    const int field = output->field / 4;
+    const int field = koshi_output_field(output);
     *out = (koshi_field_map){output, .run = run};
     koshi_output_nodes(&answers->problem->mesh, output, true, out->low, out->high);
     out->count = koshi_node_count(out->low, out->high);
     KOSHI_NEW(answers->arena, out->values, 3 * (size_t)output->frequencies.count * out->count);
     float complex *next = out->values;
-    for (int f = 0; f < output->frequencies.count; f++) {
+    for (int f = 0, number = 0, recorded = 0; f < output->frequencies.count; f++) {
         const double frequency = output->frequencies.values[f];
-        const int number = find_region(answers->recording, out, frequency);
-        if (number < 0)
+        if (!find_region(answers->recording, out, frequency, &number, &recorded))
             return koshi_refuse(answers->arena->diag, output->origin.node->where,
                                 "%s was not recorded here at %s; solve this file with 'koshi run'",
                                 field == KOSHI_E ? "E" : "H", koshi_with_prefix(frequency, "Hz").text);
         const koshi_region *region = &answers->recording->regions[number];
-        const int recorded = koshi_find_frequency(&region->frequencies, frequency);
         for (int a = 0; a < 3; a++)
             KOSHI_FOR_NODES (at, out) {
                 size_t index = 3 * (size_t)recorded + (size_t)a;

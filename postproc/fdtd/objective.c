@@ -66,7 +66,7 @@ static koshi_status of_ports(const evaluation *e, function f, const int ports[2]
         const double complex s = koshi_s_parameter(&scan, ports[0], ports[1], n),
                              z = koshi_impedance(&scan, ports[0], n);
         const double here = f == S_DEG        ? koshi_degrees(s)
-                            : f == VSWR       ? fabs(koshi_vswr(s))
+                            : f == VSWR       ? koshi_vswr(s)
                             : f == RESISTANCE ? creal(z)
                             : f == REACTANCE  ? cimag(z)
                                               : koshi_decibels(koshi_power(s));
@@ -108,10 +108,8 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
                                  .intervals = {sphere ? 60 : 0, sphere ? 120 : 0}};
     koshi_pattern pattern;
     KOSHI_TRY(koshi_make_pattern_for(e->answers, &output, 0, &pattern));
-    const double complex *field = koshi_strongest(&pattern, 0)->field;
-    *value = f == EFFICIENCY ? pattern.mean[0]
-                             : koshi_decibels((koshi_power(field[0]) + koshi_power(field[1])) *
-                                              (f == REALIZED_GAIN ? pattern.match[0] : 1));
+    const double peak = koshi_total_power(koshi_strongest(&pattern, 0));
+    *value = f == EFFICIENCY ? pattern.mean[0] : koshi_decibels(peak * (f == REALIZED_GAIN ? pattern.match[0] : 1));
     return KOSHI_OK;
 }
 

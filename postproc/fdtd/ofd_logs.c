@@ -35,6 +35,12 @@ static void append_summary(const koshi_answers *answers, const koshi_ofd_logs *l
     koshi_append(out, "    --- %s ---\n", recording->runs->converged ? "converged" : "max steps");
 }
 
+/* As in OpenFDTD, negative where more comes back than goes in. */
+static double logged_vswr(double complex reflection) {
+    const double size = cabs(reflection);
+    return fabs(1 - size) < 1e-6 ? 1000 : (1 + size) / (1 - size);
+}
+
 static void append_impedances(const koshi_answers *answers, koshi_text *out) {
     const koshi_model *model = &answers->problem->model;
     koshi_append(out, "=== input impedance ===\n");
@@ -47,7 +53,8 @@ static void append_impedances(const koshi_answers *answers, koshi_text *out) {
             const double complex z = koshi_impedance(answers, port, f), y = koshi_ratio(1000, z),
                                  reflection = koshi_reflection(z, model->ports.items[port].impedance);
             koshi_append(out, "%13.5e%11.3f%11.3f%11.3f%11.3f%11.3f%11.3f\n", answers->frequencies.values[f], creal(z),
-                         cimag(z), creal(y), cimag(y), koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection));
+                         cimag(z), creal(y), cimag(y), koshi_decibels(koshi_power(reflection)),
+                         logged_vswr(reflection));
         }
     }
 }
@@ -194,7 +201,7 @@ static void log_pattern(FILE *out, const koshi_pattern *pattern, int request) {
 static void log_map(FILE *out, const koshi_mesh *mesh, const koshi_field_map *map, int request) {
     const koshi_output *output = map->output;
     const koshi_coordinates *fixed = output->plane.origin.node ? &output->plane : &output->line;
-    const char letter = output->field / 4 == KOSHI_E ? 'E' : 'H';
+    const char letter = koshi_output_field(output) == KOSHI_E ? 'E' : 'H';
     for (int f = 0; f < output->frequencies.count; f++) {
         fprintf(out, "#%d : frequency[Hz] = %.5e\n%s     X[m]        Y[m]        Z[m]      %c[%s]", request,
                 output->frequencies.values[f], fixed == &output->plane ? "  No.  No." : " No.", letter,

@@ -13,25 +13,24 @@ void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_P
     powers[KOSHI_LEFT] = koshi_power(theta - I * phi) / 2;
 }
 
-static double total_power(const koshi_direction *direction) {
-    return koshi_power(direction->field[0]) + koshi_power(direction->field[1]);
-}
-
 const koshi_direction *koshi_strongest(const koshi_pattern *pattern, int frequency) {
     const koshi_direction *first = pattern->directions + (size_t)frequency * pattern->count, *best = first;
     for (const koshi_direction *d = first; d < first + pattern->count; d++)
-        best = total_power(d) > total_power(best) * (1 + 1e-5) ? d : best; /* of equals by symmetry, the first */
+        best = koshi_total_power(d) > koshi_total_power(best) * (1 + 1e-5)
+                   ? d
+                   : best; /* of equals by symmetry, the first */
     return best;
 }
 
 double koshi_shown_scale(const koshi_pattern *pattern, int frequency) {
     if (pattern->output->normalize && pattern->count > 1)
-        return 1 / total_power(koshi_strongest(pattern, frequency));
+        return 1 / koshi_total_power(koshi_strongest(pattern, frequency));
     return pattern->output->realized ? pattern->match[frequency] : 1;
 }
 
+/* Moves *index, which starts from 0, to the frequency. */
 static koshi_status find_recorded(const koshi_answers *answers, double frequency, koshi_position where, int *index) {
-    *index = koshi_find_frequency(&answers->recording->surface.frequencies, frequency);
+    *index = koshi_find_frequency_near(&answers->recording->surface.frequencies, frequency, *index);
     if (*index < 0)
         return koshi_refuse(answers->arena->diag, where,
                             "the far field was not recorded at %s; solve this file with 'koshi run'",
@@ -73,7 +72,8 @@ static void aim(const koshi_output *output, koshi_direction *directions) {
 static double grid_mean(const koshi_output *output, const koshi_direction *directions, size_t count) {
     double sum = 0;
     for (size_t d = 0; d < count; d++)
-        sum += directions[d].phi < 360 ? total_power(&directions[d]) * sin(directions[d].theta * KOSHI_DEGREE) : 0;
+        sum +=
+            directions[d].phi < 360 ? koshi_total_power(&directions[d]) * sin(directions[d].theta * KOSHI_DEGREE) : 0;
     return sum * KOSHI_PI / (2.0 * output->intervals[0] * output->intervals[1]);
 }
 
@@ -90,10 +90,9 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
     KOSHI_NEW(answers->arena, out->mean, frequencies);
     KOSHI_NEW(answers->arena, spectra, (size_t)frequencies * (size_t)signals);
     koshi_transform_signals(answers, run, &output->frequencies, spectra);
-    for (int f = 0; f < frequencies; f++) {
+    for (int f = 0, recorded = 0; f < frequencies; f++) {
         const double frequency = output->frequencies.values[f];
         koshi_direction *directions = out->directions + (size_t)f * out->count;
-        int recorded;
         KOSHI_TRY(find_recorded(answers, frequency, output->origin.node->where, &recorded));
         aim(output, directions);
         KOSHI_TRY(koshi_radiate(answers->problem, answers->recording, record, recorded, true, answers->threads,
@@ -126,15 +125,14 @@ koshi_status koshi_answer_cross_sections(koshi_answers *answers) {
     if (!koshi_has_plane_wave(model))
         return KOSHI_OK;
     KOSHI_NEW(answers->arena, answers->cross_sections, frequencies->count);
-    for (int f = 0; f < frequencies->count; f++) {
+    for (int f = 0, recorded = 0; f < frequencies->count; f++) {
         const double theta = model->plane_wave.theta, phi = model->plane_wave.phi;
         koshi_direction both[2] = {{theta, phi}, {180 - theta, 180 + phi}};
-        int recorded;
         KOSHI_TRY(find_recorded(answers, frequencies->values[f], model->plane_wave.origin.node->where, &recorded));
         KOSHI_TRY(
             koshi_radiate(answers->problem, answers->recording, answers->recording->runs, recorded, false, 1, both, 2));
-        answers->cross_sections[f][0] = total_power(&both[0]);
-        answers->cross_sections[f][1] = total_power(&both[1]);
+        answers->cross_sections[f][0] = koshi_total_power(&both[0]);
+        answers->cross_sections[f][1] = koshi_total_power(&both[1]);
         answers->cross_sections[f][2] = answers->recording->runs->outflow[recorded];
     }
     return KOSHI_OK;

@@ -37,7 +37,7 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
     const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
     char label[96], text[160];
     for (int f = 0; answers->cross_sections && f < frequencies->count; f++) {
-        if (!koshi_is_drawn(f, frequencies->count, 3))
+        if (!koshi_is_shown(f, frequencies->count, 3))
             continue;
         snprintf(label, sizeof label, "Backscatter at %s", koshi_with_prefix(frequencies->values[f], "Hz").text);
         koshi_report_fact(report, label, "%.4g m\u00b2", answers->cross_sections[f][0]);
@@ -53,16 +53,21 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
                 : widest;
     for (int f = 0; widest && f < widest->output->frequencies.count; f++) {
         const koshi_direction *d = koshi_strongest(widest, f);
-        if (!koshi_is_drawn(f, widest->output->frequencies.count, 3))
+        if (!koshi_is_shown(f, widest->output->frequencies.count, 3))
             continue;
         snprintf(label, sizeof label, "Gain at %s%s",
                  koshi_with_prefix(widest->output->frequencies.values[f], "Hz").text,
                  answers->recording->run_count > 1 ? ", port 1" : "");
-        snprintf(text, sizeof text, "%.2f dBi, efficiency %.0f %%",
-                 koshi_decibels(koshi_power(d->field[0]) + koshi_power(d->field[1])), 100 * widest->mean[f]);
+        snprintf(text, sizeof text, "%.2f dBi, efficiency %.0f %%", koshi_decibels(koshi_total_power(d)),
+                 100 * widest->mean[f]);
         koshi_report_fact(report, label, "%s", text);
         koshi_append(headline, "  g%s: %s (towards theta %g, phi %g)\n", label + 1, text, d->theta, d->phi);
     }
+}
+
+static void note_rows_left_out(koshi_report *report, int rows, const char *file) {
+    if (rows > MOST_ROWS)
+        koshi_report_paragraph(report, "These are the first %d of the %d rows of %s.", MOST_ROWS, rows, file);
 }
 
 static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
@@ -76,6 +81,7 @@ static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
                          koshi_with_prefix(answers->frequencies.values[n % count], "Hz").text, creal(z), cimag(z),
                          koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection));
     }
+    note_rows_left_out(report, model->ports.count * count, "ports.csv");
 }
 
 static void tabulate_far_fields(const koshi_answers *answers, koshi_report *report) {
@@ -86,6 +92,7 @@ static void tabulate_far_fields(const koshi_answers *answers, koshi_report *repo
             koshi_report_row(report, "%s\t%.4g\t%.4g\t%.4g", koshi_with_prefix(frequencies->values[f], "Hz").text,
                              answers->cross_sections[f][0], answers->cross_sections[f][1],
                              answers->cross_sections[f][2]);
+        note_rows_left_out(report, frequencies->count, "cross_sections.csv");
         return;
     }
     koshi_report_row(
@@ -94,15 +101,18 @@ static void tabulate_far_fields(const koshi_answers *answers, koshi_report *repo
     int rows = 0;
     for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
-        for (int f = 0; f < pattern->output->frequencies.count && rows++ < MOST_ROWS; f++) {
+        for (int f = 0; f < pattern->output->frequencies.count; f++) {
+            if (rows++ >= MOST_ROWS)
+                continue;
             const koshi_direction *d = koshi_strongest(pattern, f);
-            const double gain = koshi_power(d->field[0]) + koshi_power(d->field[1]);
+            const double gain = koshi_total_power(d);
             koshi_report_row(report, "%s\t%s\t%g\u00b0, %g\u00b0\t%.2f\t%.2f\t%.2f\t%.1f %%",
                              koshi_output_name(answers, "far_field", pattern->number, pattern->run).text,
                              koshi_with_prefix(pattern->output->frequencies.values[f], "Hz").text, d->theta, d->phi,
                              koshi_decibels(gain), koshi_decibels(gain * pattern->match[f]),
                              koshi_decibels(gain / pattern->mean[f]), 100 * pattern->mean[f]);
         }
+    note_rows_left_out(report, rows, "far_field_peaks.csv");
 }
 
 static koshi_status show_model(const koshi_problem *problem, const koshi_answers *answers, int threads,
@@ -144,6 +154,8 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
         koshi_report_section(report, "Near field");
     for (int m = 0; m < answers->map_count && m < MOST_MAPS; m++)
         KOSHI_TRY(koshi_draw_map(answers, &outline, &answers->maps[m], report));
+    if (answers->map_count > MOST_MAPS)
+        koshi_report_paragraph(report, "Only the first %d of %d near fields are drawn.", MOST_MAPS, answers->map_count);
     koshi_report_section(report, "The run");
     koshi_draw_histories(answers, report);
     return KOSHI_OK;

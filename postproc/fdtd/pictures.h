@@ -23,12 +23,6 @@ koshi_axis_unit koshi_unit_for(const char *quantity, const char *symbol, double 
 /* "x = 30 mm" */
 koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node);
 
-/* Of a long list of frequencies only an even spread is drawn. */
-static inline bool koshi_is_drawn(int index, int count, int most) {
-    return count <= most ||
-           index == (int)lround(round((double)index * (most - 1) / (count - 1)) * (count - 1) / (most - 1));
-}
-
 /* A plot being put together. Its series live in the report's arena. */
 enum { KOSHI_MOST_SERIES = 16 };
 typedef struct {
@@ -36,6 +30,7 @@ typedef struct {
     koshi_plot plot;
     koshi_series series[KOSHI_MOST_SERIES];
     char labels[KOSHI_MOST_SERIES][96];
+    int left_out; /* series for which there was no room */
 } koshi_chart;
 
 /* Adds a series and gives its x and y to be filled, y after x; NULL when the chart is full or memory is out. */
@@ -49,7 +44,7 @@ koshi_status koshi_draw_far_fields(const koshi_answers *answers, koshi_report *r
 koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_outline *outline, const koshi_field_map *map,
                             koshi_report *report); /* draw_maps.c */
 koshi_status koshi_draw_sections(const koshi_problem *problem, const koshi_outline *outline,
-                                 koshi_report *report); /* draw_maps.c */
+                                 koshi_report *report); /* draw_sections.c */
 
 /* The drawn value of a map, in V/m or A/m or their decibels, and the ends of its scale. */
 double koshi_shown_field(const koshi_field_map *map, int frequency, size_t node);

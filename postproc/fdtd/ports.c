@@ -70,9 +70,10 @@ double complex koshi_reflection(double complex impedance, double reference) {
     return koshi_ratio(impedance - reference, impedance + reference);
 }
 
+/* A lossless load may come out as reflecting a hair more than all, and must not then pass for a good match. */
 double koshi_vswr(double complex reflection) {
-    const double size = cabs(reflection);
-    return fabs(1 - size) < 1e-6 ? 1000 : (1 + size) / (1 - size);
+    const double highest = 1e6, size = cabs(reflection);
+    return 1 + size >= highest * (1 - size) ? highest : (1 + size) / (1 - size);
 }
 
 double complex koshi_coupling(const koshi_answers *answers, int probe, int port, int frequency) {

@@ -1,20 +1,27 @@
 #include "postproc/fdtd/recording.h"
 
+#include "common/archive.h"
 #include "common/numbers.h"
 #include "postproc/fdtd/far_field.h"
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { FORMAT_VERSION = 1 };
 static const char MAGIC[16] = "koshi recording\n";
 
-int koshi_find_frequency(const koshi_values *list, double frequency) {
-    for (int f = 0; f < list->count; f++)
-        if (fabs(list->values[f] - frequency) <= 1e-9 * frequency)
-            return f;
+static bool is_at(const koshi_values *list, int place, double frequency) {
+    return place >= 0 && place < list->count && fabs(list->values[place] - frequency) <= 1e-9 * frequency;
+}
+
+int koshi_find_frequency_near(const koshi_values *list, double frequency, int start) {
+    for (int below = start, above = start + 1; below >= 0 || above < list->count; below--, above++) {
+        if (is_at(list, below, frequency))
+            return below;
+        if (is_at(list, above, frequency))
+            return above;
+    }
     return -1;
 }
 
@@ -40,49 +47,38 @@ uint64_t koshi_fingerprint(const koshi_node *root) {
     return hash;
 }
 
-/* One description of the layout serves both directions. */
-typedef struct {
-    FILE *file;
-    koshi_arena *arena; /* NULL when writing */
-    double unread;      /* bytes */
-    uLong checksum;
-    bool damaged, out_of_memory;
-} stream;
-
-static void transfer(stream *s, void *data, size_t bytes) {
-    if (s->damaged || bytes == 0)
-        return;
-    s->damaged = (s->arena ? fread(data, 1, bytes, s->file) : fwrite(data, 1, bytes, s->file)) != bytes;
-    s->unread -= (double)bytes;
-    s->checksum = crc32_z(s->checksum, data, bytes);
+static void check(koshi_archive *s, bool is_sound) {
+    if (!is_sound && s->status == KOSHI_OK)
+        s->status = KOSHI_EIO;
 }
 
-#define VALUE(s, value) transfer(s, &(value), sizeof(value))
-
-static void transfer_count(stream *s, int *count, int most) {
-    VALUE(s, *count);
-    s->damaged = s->damaged || *count < 0 || *count > most;
-    *count = s->damaged && s->arena ? 0 : *count;
+static void transfer_count(koshi_archive *s, int *count, int most) {
+    KOSHI_ARCHIVE(s, *count);
+    check(s, *count >= 0 && *count <= most);
+    if (s->reading && s->status != KOSHI_OK)
+        *count = 0;
 }
 
 /* Room for `count` items that each stand for at least `stored_size` bytes of the file. */
-static void *room(stream *s, void *items, double count, size_t size, size_t stored_size) {
-    if (!s->arena)
+static void *room(koshi_archive *s, void *items, double count, size_t size, size_t stored_size) {
+    if (!s->reading)
         return items;
-    s->damaged = s->damaged || count * (double)stored_size > s->unread;
-    items = s->damaged ? NULL : koshi_allocate(s->arena, (size_t)count + KOSHI_MOMENT_SLACK, size);
-    s->out_of_memory = s->out_of_memory || (!s->damaged && !items);
-    s->damaged = !items;
+    check(s, count * (double)stored_size <= (double)(s->length - s->position));
+    if (s->status != KOSHI_OK)
+        return NULL;
+    if (!(items = koshi_allocate(s->arena, (size_t)count + KOSHI_MOMENT_SLACK, size)))
+        s->status = KOSHI_ENOMEM;
     return items;
 }
 
-static void *transfer_array(stream *s, void *items, double count, size_t size) {
+static void *transfer_array(koshi_archive *s, void *items, double count, size_t size) {
     items = room(s, items, count, size, size);
-    transfer(s, items, (size_t)count * size);
+    if (items)
+        koshi_archive_bytes(s, items, (size_t)count * size);
     return items;
 }
 
-static void transfer_box(stream *s, koshi_values *frequencies, int low[3], int high[3], const koshi_mesh *mesh) {
+static void transfer_box(koshi_archive *s, koshi_values *frequencies, int low[3], int high[3], const koshi_mesh *mesh) {
     transfer_count(s, &frequencies->count, KOSHI_MAX_FREQUENCIES);
     frequencies->values = transfer_array(s, frequencies->values, frequencies->count, sizeof(double));
     for (int a = 0; a < 3; a++) {
@@ -91,7 +87,7 @@ static void transfer_box(stream *s, koshi_values *frequencies, int low[3], int h
     }
 }
 
-static void transfer_run(stream *s, const koshi_recording *recording, koshi_run_record *run) {
+static void transfer_run(koshi_archive *s, const koshi_recording *recording, koshi_run_record *run) {
     transfer_count(s, &run->steps, INT32_MAX);
     transfer_count(s, &run->converged, 1);
     transfer_count(s, &run->test_count, INT32_MAX);
@@ -100,7 +96,7 @@ static void transfer_run(stream *s, const koshi_recording *recording, koshi_run_
     run->moments = transfer_array(s, run->moments, (double)koshi_moment_count(recording), sizeof *run->moments);
     run->outflow = transfer_array(s, run->outflow, recording->surface.frequencies.count, sizeof(double));
     run->regions = room(s, run->regions, recording->region_count, sizeof(float complex *), 1);
-    for (int r = 0; r < recording->region_count && !s->damaged; r++) {
+    for (int r = 0; r < recording->region_count && s->status == KOSHI_OK; r++) {
         const koshi_region *region = &recording->regions[r];
         run->regions[r] = transfer_array(
             s, run->regions[r], 3.0 * region->frequencies.count * (double)koshi_node_count(region->low, region->high),
@@ -108,16 +104,16 @@ static void transfer_run(stream *s, const koshi_recording *recording, koshi_run_
     }
 }
 
-static void transfer_body(stream *s, koshi_recording *r, const koshi_mesh *mesh) {
-    VALUE(s, r->band);
-    VALUE(s, r->refinement);
-    VALUE(s, r->device);
+static void transfer_body(koshi_archive *s, koshi_recording *r, const koshi_mesh *mesh) {
+    KOSHI_ARCHIVE(s, r->band);
+    KOSHI_ARCHIVE(s, r->refinement);
+    KOSHI_ARCHIVE(s, r->device);
     r->device[sizeof r->device - 1] = '\0';
     double *const numbers[] = {
         &r->setup_s,      &r->solve_s,       &r->memory_bytes, &r->dt,        &r->pulse.rate,
         &r->pulse.middle, &r->pulse.carrier, &r->pulse.peak,   &r->pulse.end, &r->pulse.top_frequency};
     for (size_t n = 0; n < KOSHI_COUNT(numbers); n++)
-        VALUE(s, *numbers[n]);
+        KOSHI_ARCHIVE(s, *numbers[n]);
     transfer_count(s, (int *)&r->pulse.shape, KOSHI_PULSE_GAUSSIAN);
     transfer_count(s, &r->pulse_steps, INT32_MAX);
     transfer_count(s, &r->signal_count, INT32_MAX);
@@ -132,40 +128,40 @@ static void transfer_body(stream *s, koshi_recording *r, const koshi_mesh *mesh)
     for (int a = 0; a < 3; a++)
         transfer_count(s, &r->orders[a], KOSHI_MOST_MOMENTS);
     r->regions = room(s, r->regions, r->region_count, sizeof *r->regions, 32);
-    for (int n = 0; n < r->region_count && !s->damaged; n++) {
+    for (int n = 0; n < r->region_count && s->status == KOSHI_OK; n++) {
         transfer_count(s, &r->regions[n].field, KOSHI_H);
         transfer_box(s, &r->regions[n].frequencies, r->regions[n].low, r->regions[n].high, mesh);
     }
     r->runs = room(s, r->runs, r->run_count, sizeof *r->runs, 12);
-    for (int n = 0; n < r->run_count && !s->damaged; n++)
+    for (int n = 0; n < r->run_count && s->status == KOSHI_OK; n++)
         transfer_run(s, r, &r->runs[n]);
-    const uint32_t computed = (uint32_t)s->checksum;
+    const uint32_t computed = s->checksum;
     uint32_t stored = computed;
-    VALUE(s, stored);
-    s->damaged = s->damaged || stored != computed;
+    KOSHI_ARCHIVE(s, stored);
+    check(s, stored == computed);
 }
 
 koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_recording *recording) {
     koshi_file file;
     KOSHI_TRY(koshi_folder_create(folder, name, &file));
-    stream s = {file.stream};
+    koshi_archive s = {folder->arena, file.stream};
     int version = FORMAT_VERSION;
-    transfer(&s, (void *)MAGIC, sizeof MAGIC);
-    VALUE(&s, version);
-    VALUE(&s, recording->fingerprint);
+    koshi_archive_bytes(&s, (void *)MAGIC, sizeof MAGIC);
+    KOSHI_ARCHIVE(&s, version);
+    KOSHI_ARCHIVE(&s, recording->fingerprint);
     transfer_body(&s, recording, NULL);
     return koshi_file_commit(&file, folder->arena->diag);
 }
 
-static koshi_status read_recording(stream *s, koshi_position where, const koshi_problem *problem,
+static koshi_status read_recording(koshi_archive *s, koshi_position where, const koshi_problem *problem,
                                    koshi_recording *out) {
     koshi_diagnostics *diag = s->arena->diag;
     char magic[sizeof MAGIC] = "";
     int version = 0;
-    VALUE(s, magic);
-    VALUE(s, version);
-    VALUE(s, out->fingerprint);
-    if (s->damaged || memcmp(magic, MAGIC, sizeof magic) != 0)
+    KOSHI_ARCHIVE(s, magic);
+    KOSHI_ARCHIVE(s, version);
+    KOSHI_ARCHIVE(s, out->fingerprint);
+    if (s->status != KOSHI_OK || memcmp(magic, MAGIC, sizeof magic) != 0)
         return koshi_refuse(diag, where, "this is not a recording that koshi wrote; solve the model again");
     if (version != FORMAT_VERSION)
         return koshi_refuse(diag, where,
@@ -176,9 +172,9 @@ static koshi_status read_recording(stream *s, koshi_position where, const koshi_
                             "this model differs from the one that was solved in more than its outputs, "
                             "frequencies and plots; solve it with 'koshi run'");
     transfer_body(s, out, &problem->mesh);
-    if (s->out_of_memory)
+    if (s->status == KOSHI_ENOMEM)
         return KOSHI_ENOMEM;
-    if (s->damaged || out->signal_count != problem->signal_count || out->run_count != problem->excitations)
+    if (s->status != KOSHI_OK || out->signal_count != problem->signal_count || out->run_count != problem->excitations)
         return koshi_refuse(diag, where, "this recording is damaged or cut short; solve the model again");
     return KOSHI_OK;
 }
@@ -199,13 +195,13 @@ koshi_variation koshi_recorded_variation(const char *path) {
 
 koshi_status koshi_load_recording(const char *path, const koshi_problem *problem, koshi_recording *out) {
     const koshi_position where = {path, 0, 0};
-    stream s = {koshi_open_file(path, "rb"), problem->model.scope.arena};
+    koshi_archive s = {problem->model.scope.arena, koshi_open_file(path, "rb"), .reading = true};
     *out = (koshi_recording){0};
     if (!s.file)
         return koshi_refuse(s.arena->diag, where, "cannot read the recording: %s; solve the model first",
                             strerror(errno));
     fseeko(s.file, 0, SEEK_END);
-    s.unread = (double)ftello(s.file);
+    s.length = (size_t)ftello(s.file);
     rewind(s.file);
     const koshi_status status = read_recording(&s, where, problem, out);
     fclose(s.file);

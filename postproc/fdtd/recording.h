@@ -54,7 +54,12 @@ static inline size_t koshi_node_count(const int low[3], const int high[3]) {
     return (size_t)(high[0] - low[0] + 1) * (size_t)(high[1] - low[1] + 1) * (size_t)(high[2] - low[2] + 1);
 }
 
-/* The place of a frequency in a list, or -1. */
-int koshi_find_frequency(const koshi_values *list, double frequency);
+/* The place of a frequency in a list, or -1. The search spreads from `start`, so a loop that gives it the last place
+ * found takes linear time. */
+int koshi_find_frequency_near(const koshi_values *list, double frequency, int start);
+
+static inline int koshi_find_frequency(const koshi_values *list, double frequency) {
+    return koshi_find_frequency_near(list, frequency, 0);
+}
 
 #endif

@@ -137,7 +137,7 @@ static void add_views(koshi_json *json, const koshi_answers *answers) {
          pattern++)
         for (int f = 0; pattern->output->form == KOSHI_PATTERN_SPHERE && f < pattern->output->frequencies.count; f++)
             for (int p = 0;
-                 p < KOSHI_POLARISATIONS && koshi_is_drawn(f, pattern->output->frequencies.count, MOST_FREQUENCIES);
+                 p < KOSHI_POLARISATIONS && koshi_is_shown(f, pattern->output->frequencies.count, MOST_FREQUENCIES);
                  p++)
                 if ((pattern->output->components >> p & 1) && room-- > 0)
                     add_pattern(json, answers, pattern, f, p);
@@ -149,7 +149,7 @@ static void add_views(koshi_json *json, const koshi_answers *answers) {
         for (int f = 0;
              koshi_flat_axes(&box) == 1 && (map->output->views & KOSHI_VIEW_3D) && f < map->output->frequencies.count;
              f++)
-            if (koshi_is_drawn(f, map->output->frequencies.count, MOST_FREQUENCIES) && room-- > 0)
+            if (koshi_is_shown(f, map->output->frequencies.count, MOST_FREQUENCIES) && room-- > 0)
                 add_plane(json, &answers->problem->mesh, map, normal, f);
     }
 }

@@ -170,7 +170,7 @@ static koshi_status write_peaks(const koshi_answers *answers, koshi_folder *fold
          pattern++)
         for (int f = 0; f < pattern->output->frequencies.count; f++) {
             const koshi_direction *d = koshi_strongest(pattern, f);
-            const double peak = koshi_power(d->field[0]) + koshi_power(d->field[1]);
+            const double peak = koshi_total_power(d);
             NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, koshi_decibels(peak));
             if (is_antenna)
                 NUMBERS(&csv, koshi_decibels(peak * pattern->match[f]), koshi_decibels(peak / pattern->mean[f]));
@@ -203,7 +203,7 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
     snprintf(name, sizeof name, "%s.csv", stem.text);
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, name,
-                               map->output->field / 4 == KOSHI_E
+                               koshi_output_field(map->output) == KOSHI_E
                                    ? "frequency_hz,x_m,y_m,z_m,excited_port,e_abs,ex_re,ex_im,ey_re,ey_im,ez_re,ez_im"
                                    : "frequency_hz,x_m,y_m,z_m,excited_port,h_abs,hx_re,hx_im,hy_re,hy_im,hz_re,hz_im",
                                &csv));

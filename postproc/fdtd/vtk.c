@@ -45,7 +45,7 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
             fprintf(file.stream,
                     "<DataArray type=\"Float32\" Name=\"%c_%s_%.10g_Hz\" NumberOfComponents=\"%d\" format=\"appended\" "
                     "offset=\"%zu\"/>\n",
-                    map->output->field / 4 == KOSHI_E ? 'E' : 'H', parts[part].name, frequencies->values[f],
+                    koshi_output_field(map->output) == KOSHI_E ? 'E' : 'H', parts[part].name, frequencies->values[f],
                     parts[part].components, offset);
             offset += sizeof(uint64_t) + sizeof(float) * map->count * (size_t)parts[part].components;
         }

@@ -23,9 +23,8 @@ static FILE *next_cell(koshi_csv *csv) {
 }
 
 void koshi_csv_number(koshi_csv *csv, double value) {
-    FILE *stream = next_cell(csv);
-    if (isfinite(value))
-        koshi_print_number(stream, value);
+    char text[KOSHI_LONGEST_NUMBER];
+    fwrite(text, 1, (size_t)(koshi_write_number(text, value) - text), next_cell(csv));
 }
 
 void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count) {

@@ -1,5 +1,5 @@
+#include "common/decimal.h"
 #include "postproc/files/csv.h"
-#include "postproc/fit/digits.h"
 #include "postproc/fit/results.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@ static void write_heading(koshi_csv *csv, const char *name, const char *ending, 
 }
 
 static char *add_number(char *to, double value) {
-    to = koshi_write_digits(to, value);
+    to = koshi_write_number(to, value);
     *to = ',';
     return to + 1;
 }

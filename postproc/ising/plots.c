@@ -138,7 +138,7 @@ static koshi_status draw_quantity(canvas *page, const koshi_ising_curve *curves,
     bool one_model = !curves->x;
     for (int c = 0, colour = 0; c < count; c++) {
         const koshi_ising_curve *curve = &curves[c];
-        if (!koshi_is_among_even_few(c, count, MOST_CURVES))
+        if (!koshi_is_shown(c, count, MOST_CURVES))
             continue;
         mark *marks;
         KOSHI_NEW(&page->arena, marks, curve->count);
@@ -194,7 +194,7 @@ koshi_status koshi_ising_plot_quantities(koshi_report *report, const koshi_ising
 static koshi_status draw_collapse(canvas *page, const koshi_ising_curve *curves, int count,
                                   const koshi_ising_scaling *scaling, int quantity, double power) {
     for (int c = 0, colour = 0; c < count; c++) {
-        if (!koshi_is_among_even_few(c, count, MOST_CURVES))
+        if (!koshi_is_shown(c, count, MOST_CURVES))
             continue;
         mark *marks;
         KOSHI_NEW(&page->arena, marks, curves[c].count);
@@ -233,7 +233,7 @@ static koshi_status draw_history(canvas *page, const koshi_ising_series *series,
     mark *marks;
     KOSHI_NEW(&page->arena, marks, length);
     for (int t = 0, colour = 0; t < count; t++) {
-        if (!koshi_is_among_even_few(t, count, MOST_HISTORIES))
+        if (!koshi_is_shown(t, count, MOST_HISTORIES))
             continue;
         for (int bin = 0; bin < length; bin++) {
             const koshi_ising_moment moment = koshi_ising_history(&series[t], bin);

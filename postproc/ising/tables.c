@@ -65,13 +65,6 @@ koshi_label koshi_ising_shape(const koshi_ising_setting *setting) {
     return label;
 }
 
-bool koshi_is_among_even_few(int index, int count, int most) {
-    if (count <= most)
-        return true;
-    const double spacing = (count - 1.0) / (most - 1);
-    return lround(round(index / spacing) * spacing) == index;
-}
-
 void koshi_ising_list_rows(koshi_report *report, koshi_text *headline, const koshi_ising_result *rows, int count) {
     enum { SCREENFUL = 21, PAGEFUL = 201 };
     koshi_report_row(report, "T\tbeta\te\t|m|\tc\tchi\tBinder\ttau e\ttau |m|");
@@ -81,12 +74,12 @@ void koshi_ising_list_rows(koshi_report *report, koshi_text *headline, const kos
         koshi_label cell[KOSHI_ISING_BINDER + 1];
         for (int q = 0; q <= KOSHI_ISING_BINDER; q++)
             cell[q] = koshi_with_error(row->value[q], row->error[q]);
-        if (koshi_is_among_even_few(r, count, PAGEFUL))
+        if (koshi_is_shown(r, count, PAGEFUL))
             koshi_report_row(report, "%.6g\t%.6g\t%s\t%s\t%s\t%s\t%s\t%s\t%s", row->temperature, row->setting.beta,
                              cell[0].text, cell[1].text, cell[2].text, cell[3].text, cell[4].text,
                              koshi_with_error(round(10 * row->tau_e) / 10, 0).text,
                              koshi_with_error(round(10 * row->tau_m) / 10, 0).text);
-        if (koshi_is_among_even_few(r, count, SCREENFUL))
+        if (koshi_is_shown(r, count, SCREENFUL))
             koshi_append(headline, "%-9.5g %-9.5g %-16s %-15s %-13s %-13s %s\n", row->temperature, row->setting.beta,
                          cell[0].text, cell[1].text, cell[2].text, cell[3].text, cell[4].text);
     }

@@ -17,7 +17,4 @@ koshi_label koshi_ising_shape(const koshi_ising_setting *setting);
 /* The main columns, of at most a screenful of evenly chosen rows on the terminal. */
 void koshi_ising_list_rows(koshi_report *report, koshi_text *headline, const koshi_ising_result *rows, int count);
 
-/* Whether row `index` of `count` is among at most `most` evenly spaced ones, which include both ends. */
-bool koshi_is_among_even_few(int index, int count, int most);
-
 #endif

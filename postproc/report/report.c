@@ -5,6 +5,7 @@
 #include "common/parallel.h"
 #include "common/process.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -101,6 +102,13 @@ void koshi_report_markup(koshi_report *report, const char *html) {
     report_item *item = add_item(report, MARKUP);
     if (item)
         koshi_append(&item->html, "%s", html);
+}
+
+bool koshi_is_shown(int index, int count, int most) {
+    if (count <= most)
+        return true;
+    const double spacing = (count - 1.0) / (most - 1);
+    return lround(round(index / spacing) * spacing) == index;
 }
 
 static const char *picture_file(koshi_report *report, const char *name) {

@@ -35,6 +35,9 @@ void koshi_report_fallback(koshi_report *report, const char *name);
 
 void koshi_report_markup(koshi_report *report, const char *html);
 
+/* Of a long list only an even spread of `most` is shown, with both its ends. */
+bool koshi_is_shown(int index, int count, int most);
+
 /* Runs gnuplot and writes the page, with the warnings so far at its top and the input at its end. */
 koshi_status koshi_report_write(koshi_report *report, const char *title, const char *subtitle, const char *input);
 

@@ -56,10 +56,8 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     }
     own->count = frequencies->count;
     own->peak_gain = NAN;
-    if (answers->pattern_count && !answers->cross_sections) {
-        const double complex *field = koshi_strongest(answers->patterns, 0)->field;
-        own->peak_gain = koshi_decibels(koshi_power(field[0]) + koshi_power(field[1]));
-    }
+    if (answers->pattern_count && !answers->cross_sections)
+        own->peak_gain = koshi_decibels(koshi_total_power(koshi_strongest(answers->patterns, 0)));
     return KOSHI_OK;
 }
 
@@ -73,7 +71,7 @@ static void overlay(koshi_sweep *sweep, int curve) {
     const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", highest);
     koshi_chart chart = {&sweep->job->report, {plots[curve].title, {unit.label}, {plots[curve].label}}};
     for (int p = 0; p < count; p++) {
-        if (!all[p].values[curve] || !koshi_is_drawn(p, count, MOST_DRAWN))
+        if (!all[p].values[curve] || !koshi_is_shown(p, count, MOST_DRAWN))
             continue;
         const int number = chart.plot.series_count;
         double *x = koshi_add_series(&chart, (size_t)all[p].count, number < 6 ? KOSHI_LINE : KOSHI_DASHES, number, "%s",
@@ -111,7 +109,7 @@ koshi_status koshi_overlay_curves(koshi_sweep *sweep) {
                              gain.text[0] ? "\tpeak gain of the first pattern (dBi)" : "");
         koshi_report_row(&job->report, "%s\t%s\t%.1f%s", sweep->points[p].label, frequency.text, reflection[best],
                          gain.text);
-        if (koshi_is_drawn(p, sweep->grid.point_count, MOST_HEADLINES))
+        if (koshi_is_shown(p, sweep->grid.point_count, MOST_HEADLINES))
             koshi_append(&job->headline, "  %s: best match %.1f dB at %s\n", sweep->points[p].label, reflection[best],
                          frequency.text);
     }

@@ -63,15 +63,17 @@ static koshi_status take_figures(const koshi_answers *answers, level *l) {
     }
     const koshi_values *frequencies = &answers->recording->surface.frequencies;
     for (int f = 0; f < frequencies->count; f++) {
+        if (!koshi_is_shown(f, frequencies->count, 8))
+            continue;
         const double frequency = frequencies->values[f];
         const int listed = koshi_find_frequency(koshi_cross_section_frequencies(model), frequency);
         double peak = answers->cross_sections && listed >= 0 ? answers->cross_sections[listed][0] : 0;
         for (int p = 0; !answers->cross_sections && p < answers->pattern_count && answers->patterns[p].run == 0; p++) {
             const int own = koshi_find_frequency(&answers->patterns[p].output->frequencies, frequency);
             const koshi_direction *d = own < 0 ? NULL : koshi_strongest(&answers->patterns[p], own);
-            peak = d ? fmax(peak, koshi_power(d->field[0]) + koshi_power(d->field[1])) : peak;
+            peak = d ? fmax(peak, koshi_total_power(d)) : peak;
         }
-        if (peak > 0 && koshi_is_drawn(f, frequencies->count, 8))
+        if (peak > 0)
             note(l, (figure){answers->cross_sections ? BACKSCATTER : PEAK_GAIN, koshi_excited_port(answers, 0),
                              frequency, koshi_decibels(peak)});
     }

@@ -38,8 +38,7 @@ static koshi_status show_films(const koshi_ising_study *study, const koshi_ising
         KOSHI_NEED(path && caption);
         if (films)
             KOSHI_TRY(koshi_ising_write_film(&job->folder, stem.text, &films[t]));
-        if (koshi_is_among_even_few(t, study->model.beta.count, most_shown) &&
-            koshi_inspect_path(path) == KOSHI_PATH_FILE)
+        if (koshi_is_shown(t, study->model.beta.count, most_shown) && koshi_inspect_path(path) == KOSHI_PATH_FILE)
             koshi_report_picture(&job->report, stem.text, caption);
     }
     return KOSHI_OK;

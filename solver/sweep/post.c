@@ -45,5 +45,10 @@ koshi_status koshi_sweep_post(koshi_job *job) {
     KOSHI_TRY(require_stored_points(&sweep));
     job->report = (koshi_report){.folder = &job->folder, .with_plots = job->options.plots};
     KOSHI_TRY(koshi_close_points(&sweep, koshi_for_each_point(&sweep, post_point)));
+    bool any_redone = false;
+    for (int p = 0; p < sweep.grid.point_count; p++)
+        any_redone = any_redone || sweep.points[p].status == KOSHI_OK;
+    if (any_redone)
+        KOSHI_TRY(koshi_job_store_input(job));
     return koshi_conclude_sweep(&sweep);
 }

@@ -153,6 +153,46 @@ def test_post_does_not_relabel_the_points_of_a_sweep(tmp_path, values):
     assert tables_in(folder) == before
 
 
+def test_post_of_a_sweep_keeps_the_file_that_it_was_given(tmp_path):
+    text = DIPOLE_YAML.replace("1.1", "foam") + "parameters: {foam: 1}\nsweep: {foam: [1.5, 2]}\n"
+    folder = solve(text, tmp_path).folder
+    (tmp_path / "new.yaml").write_text(text.replace("points: 3", "points: 7"))
+    koshi("post", folder, tmp_path / "new.yaml", "--no-plots")
+    koshi("post", folder, "--no-plots")
+    assert len(Results(folder).table("ports")["r_ohm"]) == 2 * 7
+
+
+def test_post_finds_recorded_frequencies_in_any_order(tmp_path):
+    def asking(frequencies):
+        return DIPOLE_YAML + (
+            "outputs:\n"
+            "  - {type: near_field, line: {x: 0, y: 10}, frequencies: 2.9}\n"
+            f"  - {{type: near_field, line: {{x: 0, y: 10}}, frequencies: {frequencies}}}\n"
+            f"  - {{type: far_field, theta: 60, phi: 0, frequencies: {frequencies}}}\n"
+        )
+
+    results = solve(asking([2, 2.8, 2.2, 2.5]), tmp_path)
+    near, gain = np.load(results.folder / "near_field_2.npy"), results.table("far_field")["gain_dbi"]
+    (tmp_path / "new.yaml").write_text(
+        asking([2.5, 2.9, 2, 2.2]).replace("0, frequencies: [2.5, 2.9", "0, frequencies: [2.5")
+    )
+    koshi("post", results.folder, tmp_path / "new.yaml")
+    first = np.load(results.folder / "near_field_1.npy")[0]
+    assert np.array_equal(np.load(results.folder / "near_field_2.npy"), [near[3], first, near[0], near[2]])
+    assert list(results.table("far_field")["gain_dbi"]) == list(gain[[3, 0, 2]])
+    assert (results.folder / "far_field_3.png").exists() == bool(shutil.which("gnuplot"))
+
+
+def test_a_port_that_gets_back_more_than_it_gave_has_the_worst_vswr(tmp_path):
+    """Cut short, a run shows a short wire as reflecting over 100 %; the usual formula would then go negative."""
+    text = DIPOLE_YAML.replace("from: 2, to: 3, points: 3", "from: 0.3, to: 3, points: 60").replace(
+        "decay: 1e-3", "steps: 200"
+    )
+    ports = solve(text, tmp_path).table("ports")
+    assert ports["reflection_db"].max() > 0
+    assert np.array_equal(ports["vswr"] == 1e6, ports["reflection_db"] > -1e-5) and ports["vswr"].min() >= 1
+
+
 def test_post_refuses_a_damaged_recording(tmp_path):
     folder = solve(DIPOLE_YAML + OUTPUTS, tmp_path).folder
     whole = (folder / "recording.koshi").read_bytes()

@@ -4,12 +4,16 @@
 #include <math.h>
 
 static void assert_like_printf(double value, int width, int decimals) {
-    char found[800] = "", wanted[800];
+    char found[400] = "", wanted[400] = "";
+    *koshi_write_number(found, value) = '\0';
+    if (isfinite(value))
+        snprintf(wanted, sizeof wanted, "%.12g", value == 0 ? 0 : value);
+    assert_string_equal(found, wanted);
+
     FILE *out = fmemopen(found, sizeof found, "w");
-    koshi_print_number(out, value);
     koshi_print_fixed(out, width, decimals, value);
     fclose(out);
-    snprintf(wanted, sizeof wanted, "%.12g%*.*f", value, width, decimals, value);
+    snprintf(wanted, sizeof wanted, "%*.*f", width, decimals, value);
     assert_string_equal(found, wanted);
 }
 
@@ -30,7 +34,17 @@ DEFINE_TEST(random_numbers_print_like_printf) {
     }
 }
 
+DEFINE_TEST(numbers_of_every_size_print_like_printf) {
+    uint64_t seed = 2;
+    for (int n = 0; n < 200000; n++) {
+        const double size = pow(10, test_random_between(&seed, -35, 35));
+        const double digits = n % 5 ? test_random(&seed) - 0.5 : test_random_between(&seed, -1000, 1000);
+        assert_like_printf(n < 600 ? pow(10, n % 60 - 30) * (1 - n * 2e-15) : size * digits, 0, 1);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(awkward_numbers_print_like_printf), TEST(random_numbers_print_like_printf)};
+    const struct CMUnitTest tests[] = {TEST(awkward_numbers_print_like_printf), TEST(random_numbers_print_like_printf),
+                                       TEST(numbers_of_every_size_print_like_printf)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

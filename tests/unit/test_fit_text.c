@@ -1,8 +1,7 @@
-/* Numbers in and out against the C library, damaged tables, and running out of memory. */
+/* Numbers read against the C library, damaged tables, and running out of memory. */
 #include "common/files.h"
 #include "common/process.h"
 #include "parser/fit/table.h"
-#include "postproc/fit/digits.h"
 #include "solver/fit/driver.h"
 #include "tests/support/testing.h"
 
@@ -29,17 +28,6 @@ DEFINE_TEST(numbers_are_read_as_strtod_reads_them) {
                                         "1e999", "12,34", "0,123", "1,234.5,6", "1 2", "--1"};
     for (size_t w = 0; w < KOSHI_COUNT(wrong); w++)
         assert_false(koshi_cell_number((koshi_cell){wrong[w], (int)strlen(wrong[w])}, '.', true, &(double){0}));
-}
-
-DEFINE_TEST(numbers_are_written_as_printf_writes_them) {
-    uint64_t seed = 2;
-    for (int i = 0; i < 200000; i++) {
-        char ours[KOSHI_LONGEST_NUMBER + 1], expected[KOSHI_LONGEST_NUMBER + 1];
-        const double value = i < 600 ? pow(10, i % 60 - 30) * (1 - i * 2e-15) : any_number(&seed);
-        *koshi_write_digits(ours, value) = '\0';
-        snprintf(expected, sizeof expected, "%.12g", value);
-        assert_string_equal(ours, expected);
-    }
 }
 
 static const char *write_file(const char *name, const char *text) {
@@ -104,7 +92,6 @@ DEFINE_TEST(every_allocation_may_fail) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(numbers_are_read_as_strtod_reads_them),
-        TEST(numbers_are_written_as_printf_writes_them),
         TEST(a_damaged_table_is_read_or_refused),
         TEST(every_allocation_may_fail),
     };

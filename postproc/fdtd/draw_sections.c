@@ -1,0 +1,56 @@
+/* Sections through the meshed model. Declared in pictures.h. */
+#include "postproc/fdtd/raster.h"
+
+#include <string.h>
+
+static void paint_section(const koshi_raster *r, koshi_picture *picture, uint8_t *pixels) {
+    const koshi_mesh *mesh = &r->problem->mesh;
+    for (int material = 0; material < KOSHI_LEVELS; material++)
+        koshi_material_colour(material, picture->palette[material]);
+    memcpy(picture->palette[KOSHI_GRID_INK], (uint8_t[]){205, 205, 205}, 3);
+    int at[3];
+    at[r->normal] = koshi_min(r->node, mesh->axes[r->normal].cells - 1);
+    for (int row = 0; row < r->pixels[1]; row++)
+        for (int column = 0; column < r->pixels[0]; column++) {
+            at[r->axes[0]] = r->cell[0][column];
+            at[r->axes[1]] = r->cell[1][row];
+            int below[3] = {at[0], at[1], at[2]};
+            below[r->normal] = r->node - 1; /* a section on a board's surface shows the board */
+            const int material = koshi_max(koshi_cell_material(r->outline, at), koshi_cell_material(r->outline, below));
+            pixels[koshi_pixel_index(r, column, row)] =
+                (uint8_t)(material < KOSHI_LEVELS ? material : material - 6); /* which has the same colour */
+        }
+    for (const koshi_facet *facet = r->outline->facets; facet && facet < r->outline->facets + r->outline->count;
+         facet++) {
+        const bool face_on = koshi_flat_axes(facet) == 1 && facet->low[r->normal] == facet->high[r->normal];
+        if (facet->material == KOSHI_CONDUCTOR && koshi_touches_plane(r, facet))
+            koshi_stamp(r, facet->low, facet->high, face_on ? 0 : 2, face_on ? pixels : r->overlay, KOSHI_CONDUCTOR);
+    }
+    for (int d = 0; d < 2; d++)
+        for (int p = 1; p < r->pixels[d] && 3 * mesh->axes[r->axes[d]].cells < r->pixels[d]; p++)
+            for (int q = 0; r->cell[d][p] != r->cell[d][p - 1] && q < r->pixels[1 - d]; q++)
+                pixels[d ? koshi_pixel_index(r, q, p) : koshi_pixel_index(r, p, q)] = KOSHI_GRID_INK;
+    koshi_stamp_ports(r);
+}
+
+koshi_status koshi_draw_sections(const koshi_problem *problem, const koshi_outline *outline, koshi_report *report) {
+    for (int normal = 0; normal < 3; normal++) {
+        const koshi_axis *axes = problem->mesh.axes;
+        int low[3] = {0, 0, 0}, high[3] = {axes[0].cells, axes[1].cells, axes[2].cells};
+        low[normal] = problem->model.ports.count ? problem->ports[0].at[normal] +
+                                                       (problem->ports[0].axis == normal ? problem->ports[0].count : 0)
+                                                 : (outline->low[normal] + outline->high[normal]) / 2;
+        koshi_raster r = {problem, outline, normal};
+        KOSHI_TRY(koshi_make_raster(low, high, &r));
+        uint8_t *pixels;
+        KOSHI_NEW(report->folder->arena, pixels, (size_t)r.pixels[0] * (size_t)r.pixels[1]);
+        koshi_picture picture = {.frames = 1, .pixels = pixels};
+        paint_section(&r, &picture, pixels);
+        char name[32], title[96];
+        snprintf(name, sizeof name, "section_%s", koshi_axis_names[normal]);
+        snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&problem->mesh, normal, r.node).text);
+        KOSHI_TRY(koshi_save_raster(&r, name, "map", &picture, report->folder));
+        KOSHI_TRY(koshi_frame_map(&r, name, title, "", NULL, report));
+    }
+    return KOSHI_OK;
+}
