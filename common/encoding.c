@@ -2,6 +2,7 @@
 #include "common/text.h"
 
 #include <iconv.h>
+#include <limits.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -66,11 +67,14 @@ static bool convert(const char *encoding, const char *bytes, size_t size, koshi_
     return whole;
 }
 
+/* Files that were joined have a byte-order mark at the start of each. */
 static void unify_line_ends(koshi_text *text) {
-    size_t kept = 0, at = text->length >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (; at < text->length; at++) {
+    size_t kept = 0;
+    for (size_t at = 0; at < text->length; at++) {
         const char c = text->data[at];
-        if (c != '\r')
+        if (c == '\xef' && (kept == 0 || text->data[kept - 1] == '\n') && memcmp(text->data + at, "\ufeff", 3) == 0)
+            at += 2;
+        else if (c != '\r')
             text->data[kept++] = c;
         else if (at + 1 == text->length || text->data[at + 1] != '\n')
             text->data[kept++] = '\n';
@@ -79,6 +83,15 @@ static void unify_line_ends(koshi_text *text) {
         kept--;
     text->data[kept] = '\0';
     text->length = kept;
+}
+
+static koshi_position position_in(const char *path, const char *text, const char *place) {
+    koshi_position where = {path, 1, 1};
+    for (; text < place && where.line < INT_MAX && where.column < INT_MAX; text++) {
+        where.line += *text == '\n';
+        where.column = *text == '\n' ? 1 : where.column + ((*text & 0xc0) != 0x80);
+    }
+    return where;
 }
 
 koshi_status koshi_decode_text(koshi_arena *arena, const char *path, const char *bytes, size_t size, koshi_text *out) {
@@ -94,9 +107,14 @@ koshi_status koshi_decode_text(koshi_arena *arena, const char *path, const char 
                         : (has_high_pair(raw, size) && convert("CP932", bytes, size, out)) ||
                               convert("CP1252", bytes, size, out) || convert("ISO-8859-1", bytes, size, out);
     }
-    if (!readable || memchr(out->data, '\0', out->length))
+    if (!readable)
         return koshi_refuse(arena->diag, ((koshi_position){path, 0, 0}),
                             "this is not a text file, or its encoding is damaged; save it as UTF-8 text");
+    const char *zero = memchr(out->data, '\0', out->length);
+    if (zero)
+        return koshi_refuse(
+            arena->diag, position_in(path, out->data, zero),
+            "there is a zero byte here, so this is not a text file, or it is damaged; save it as UTF-8 text");
     unify_line_ends(out);
     return KOSHI_OK;
 }

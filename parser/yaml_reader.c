@@ -4,10 +4,11 @@
 #include "common/catalogue.h"
 #include "common/numbers.h"
 #include "parser/value_limit.h"
+#include "parser/yaml_errors.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yaml.h>
 
 /* How much a node stands for, with its aliases written out. */
 typedef struct {
@@ -32,88 +33,15 @@ typedef struct {
     bool has_odd_key;
 } yaml_reader;
 
-static koshi_position position(const yaml_reader *reader, yaml_mark_t mark) {
-    return (koshi_position){reader->path, (int)mark.line + 1, (int)mark.column + 1};
-}
-
-static bool is_indented_with_tab(const koshi_text *text, size_t line) {
-    const char *start = text->data;
-    while (line-- > 0 && (start = strchr(start, '\n')))
-        start++;
-    return start && start[strspn(start, " -")] == '\t';
-}
-
-/* The name of the character at `text`, if it looks like a space but is none to YAML. */
-static const char *false_space(const char *text) {
-    return strncmp(text, "\u00a0", 2) == 0   ? "a no-break space (U+00A0)"
-           : strncmp(text, "\u3000", 3) == 0 ? "an ideographic space (U+3000)"
-                                             : NULL;
-}
-
-/* One in a line's indentation or after the colon of a key, where a real space means something; or NULL. */
-static const char *find_false_space(const char *line) {
-    const char *at = line + strspn(line, " -");
-    for (bool in_braces = false; !false_space(at); at++) {
-        const size_t length = strcspn(at, "{:#\"'\n");
-        in_braces = in_braces || at[length] == '{';
-        at += length;
-        if ((*at != '{' && *at != ':') || (!in_braces && at[1] == ' '))
-            return NULL;
-    }
-    return at;
-}
-
-/* Text pasted from a page brings things along that libyaml often stumbles over only on a later line. */
-static koshi_status refuse_pasted_marks(const yaml_reader *reader, int last_line) {
-    const char *line = reader->text->data;
-    for (koshi_position where = {reader->path, 1, 1}; *line && where.line <= last_line; where.line++) {
-        const char *start = line + strspn(line, " "), *space = find_false_space(line);
-        if (strncmp(start, "```", 3) == 0 || strncmp(start, "~~~", 3) == 0)
-            return koshi_refuse(reader->arena->diag, where,
-                                "this line is a Markdown code fence, not YAML; remove the %.3s lines round the text",
-                                start);
-        for (; space && line < space; line++)
-            where.column += (*line & 0xc0) != 0x80;
-        if (space)
-            return koshi_refuse(reader->arena->diag, where,
-                                "this is %s, which YAML does not take for a space; replace each by an ordinary space",
-                                false_space(space));
-        line += strcspn(line, "\n");
-        line += *line != '\0';
-    }
-    return KOSHI_OK;
-}
-
-static koshi_status syntax_error(const yaml_reader *reader) {
-    const yaml_parser_t *parser = &reader->parser;
-    koshi_diagnostics *diag = reader->arena->diag;
-    koshi_position where = position(reader, parser->problem_mark);
-    if (parser->error == YAML_MEMORY_ERROR)
-        return koshi_fail(diag, KOSHI_ENOMEM, where, "out of memory while reading; use a smaller file");
-    if (parser->error == YAML_READER_ERROR) {
-        for (size_t at = 0; at < parser->problem_offset && at < reader->text->length; at++)
-            where = reader->text->data[at] == '\n' ? (koshi_position){where.file, where.line + 1, 1}
-                                                   : (koshi_position){where.file, where.line, where.column + 1};
-        return koshi_refuse(diag, where, "%s; remove the invisible character here", parser->problem);
-    }
-    KOSHI_TRY(refuse_pasted_marks(reader, where.line));
-    if (is_indented_with_tab(reader->text, parser->problem_mark.line))
-        return koshi_refuse(diag, where, "this line is indented with a tab, which YAML forbids; indent with spaces");
-    if (parser->context && strstr(parser->context, "flow"))
-        return koshi_refuse(diag, where, "%s; check the brackets and commas from line %d on", parser->problem,
-                            (int)parser->context_mark.line + 1);
-    if (strstr(parser->problem, "could not find expected ':'"))
-        return koshi_refuse(diag, position(reader, parser->context_mark),
-                            "this line is not 'key: value'; put a colon and a space after the key");
-    return koshi_refuse(diag, where,
-                        "%s; check the indentation, that each key is followed by ': ', and that text holding ': ' or "
-                        "starting with a symbol is in quotes",
-                        parser->problem);
+static koshi_position event_position(const yaml_reader *reader) {
+    return koshi_yaml_position(reader->path, reader->event.start_mark);
 }
 
 static koshi_status next_event(yaml_reader *reader) {
     yaml_event_delete(&reader->event);
-    return yaml_parser_parse(&reader->parser, &reader->event) ? KOSHI_OK : syntax_error(reader);
+    return yaml_parser_parse(&reader->parser, &reader->event)
+               ? KOSHI_OK
+               : koshi_explain_yaml_error(reader->arena->diag, reader->path, reader->text, &reader->parser);
 }
 
 static int compare_entries(const void *a, const void *b) {
@@ -148,7 +76,41 @@ static bool has_open_bracket(const char *text) {
     return depth > 0;
 }
 
+/* YAML joins an entry that is indented too far to the line above, and `5 - 2` is a good expression. Only the value of
+ * a key, and one that starts with more than a number, is taken to be meant so. */
+static koshi_status refuse_joined_entry(const yaml_reader *reader, bool in_list) {
+    const yaml_event_t *event = &reader->event;
+    if (event->type != YAML_SCALAR_EVENT || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
+        event->start_mark.line == event->end_mark.line)
+        return KOSHI_OK;
+    const char *text = (const char *)event->data.scalar.value, *dash = strstr(text, " - ");
+    if (!dash || !(in_list || text + strspn(text, "+-.0123456789eE") == dash))
+        return KOSHI_OK;
+    return koshi_refuse(reader->arena->diag, event_position(reader),
+                        "the lines from here on are read as one value, '%.80s'; start each entry of a list with a dash "
+                        "in the same column, or put an expression in quotes",
+                        text);
+}
+
 static koshi_status read_node(yaml_reader *reader, int depth, const koshi_node **out);
+
+static koshi_status read_key(yaml_reader *reader, int depth, koshi_entry *entry) {
+    koshi_diagnostics *diag = reader->arena->diag;
+    const koshi_node *key;
+    KOSHI_TRY(read_node(reader, depth, &key));
+    if (key->kind != KOSHI_NODE_SCALAR)
+        return koshi_refuse(diag, entry->where, "a key must be a word; check the brackets and colons here");
+    if (strcmp(key->text, "<<") == 0)
+        return koshi_refuse(
+            diag, entry->where,
+            "koshi does not merge maps with '<<'; write the keys out, or use an alias for a whole value");
+    entry->key = key->text;
+    if (!reader->has_odd_key && koshi_find_false_space(key->text)) { /* good YAML, with a key that only looks right */
+        reader->has_odd_key = true;
+        KOSHI_TRY(koshi_refuse_pasted_marks(diag, reader->text, entry->where));
+    }
+    return next_event(reader);
+}
 
 static koshi_status read_entries(yaml_reader *reader, int depth, bool flow, koshi_node *node) {
     koshi_diagnostics *diag = reader->arena->diag;
@@ -159,19 +121,12 @@ static koshi_status read_entries(yaml_reader *reader, int depth, bool flow, kosh
         if (cut && reader->event.type == YAML_SCALAR_EVENT && strchr((char *)reader->event.data.scalar.value, ')'))
             return koshi_refuse(diag, cut->where,
                                 "the comma after '%s' ends the value; put the whole expression in quotes", cut->text);
-        koshi_entry entry = {.where = position(reader, reader->event.start_mark)};
+        koshi_entry entry = {.where = event_position(reader)};
+        if (node->kind == KOSHI_NODE_MAP)
+            KOSHI_TRY(read_key(reader, depth + 1, &entry));
+        if (!flow)
+            KOSHI_TRY(refuse_joined_entry(reader, node->kind == KOSHI_NODE_LIST));
         KOSHI_TRY(read_node(reader, depth + 1, &entry.value));
-        if (node->kind == KOSHI_NODE_MAP) {
-            if (entry.value->kind != KOSHI_NODE_SCALAR)
-                return koshi_refuse(diag, entry.where, "a key must be a word; check the brackets and colons here");
-            entry.key = entry.value->text;
-            if (!reader->has_odd_key && find_false_space(entry.key)) { /* good YAML, with a key that only looks right */
-                reader->has_odd_key = true;
-                KOSHI_TRY(refuse_pasted_marks(reader, entry.where.line));
-            }
-            KOSHI_TRY(next_event(reader));
-            KOSHI_TRY(read_node(reader, depth + 1, &entry.value));
-        }
         if (!cut && flow && entry.value->kind == KOSHI_NODE_SCALAR && has_open_bracket(entry.value->text))
             cut = entry.value;
         KOSHI_APPEND(reader->arena, node->entries, node->count, entry);
@@ -210,10 +165,28 @@ static koshi_status read_alias(yaml_reader *reader, koshi_position where, int de
     return admit(reader, where, depth, reader->anchors[number].size);
 }
 
+/* The schema gives the types, so YAML's own tags change nothing. Any other asks for something that is not done. */
+static koshi_status check_tag(const yaml_reader *reader, const yaml_char_t *tag) {
+    static const char standard[] = "tag:yaml.org,2002:";
+    static const char *const harmless[] = {"str", "int", "float", "bool", "seq", "map", "python/tuple"};
+    if (!tag)
+        return KOSHI_OK;
+    const bool is_standard = strncmp((const char *)tag, standard, strlen(standard)) == 0;
+    const char *name = (const char *)tag + (is_standard ? strlen(standard) : 0);
+    for (size_t h = 0; is_standard && h < KOSHI_COUNT(harmless); h++)
+        if (strcmp(name, harmless[h]) == 0)
+            return KOSHI_OK;
+    return koshi_refuse(
+        reader->arena->diag, event_position(reader),
+        "'%s%.80s' is a YAML tag, which koshi does not act on; write a plain value, and quote text that "
+        "starts with !",
+        is_standard ? "!!" : "", name);
+}
+
 /* Reads the node that the current event starts. */
 static koshi_status read_node(yaml_reader *reader, int depth, const koshi_node **out) {
     const yaml_event_t *event = &reader->event;
-    const koshi_position where = position(reader, event->start_mark);
+    const koshi_position where = event_position(reader);
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(reader, where, depth, out);
     const extent before = reader->read;
@@ -228,14 +201,19 @@ static koshi_status read_node(yaml_reader *reader, int depth, const koshi_node *
     uint64_t name;
     if (event->type == YAML_SCALAR_EVENT) {
         name = name_hash(event->data.scalar.anchor);
+        KOSHI_TRY(check_tag(reader, event->data.scalar.tag));
+        if (memchr(event->data.scalar.value, '\0', bytes))
+            return koshi_refuse(reader->arena->diag, where, "this text holds a zero byte; " KOSHI_BACKSLASH_ADVICE);
         KOSHI_NEED(node->text = koshi_copy_text(reader->arena, (char *)event->data.scalar.value, bytes));
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         name = name_hash(event->data.sequence_start.anchor);
         node->kind = KOSHI_NODE_LIST;
+        KOSHI_TRY(check_tag(reader, event->data.sequence_start.tag));
         KOSHI_TRY(read_entries(reader, depth, event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE, node));
     } else {
         name = name_hash(event->data.mapping_start.anchor);
         node->kind = KOSHI_NODE_MAP;
+        KOSHI_TRY(check_tag(reader, event->data.mapping_start.tag));
         KOSHI_TRY(read_entries(reader, depth, event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE, node));
     }
     if (name) {
@@ -271,15 +249,52 @@ static koshi_status read_stream(yaml_reader *reader, const koshi_node **root) {
     return KOSHI_OK;
 }
 
-koshi_status koshi_read_yaml(koshi_arena *arena, const char *path, const koshi_text *text, const koshi_node **root) {
+/* The UTF-16 unit of an escape such as \ud83d, or 0. */
+static unsigned escaped_unit(const char *text) {
+    char digits[5] = "";
+    for (int d = 0; text[0] == '\\' && text[1] == 'u' && d < 4 && isxdigit((unsigned char)text[2 + d]); d++)
+        digits[d] = text[2 + d];
+    return (unsigned)strtoul(digits, NULL, 16);
+}
+
+/* JSON escapes a character past U+FFFF as two surrogates, which libyaml refuses. */
+static koshi_status join_surrogates(const koshi_text *text, koshi_text *out) {
+    enum { ESCAPE_BYTES = 6 };
+    for (const char *at = text->data; *at;) {
+        const unsigned high = escaped_unit(at) - 0xd800;
+        const unsigned low = high < 0x400 ? escaped_unit(at + ESCAPE_BYTES) - 0xdc00 : 0x400;
+        const size_t length = low < 0x400 ? 2 * ESCAPE_BYTES : *at == '\\' ? 1 + (at[1] != '\0') : strcspn(at, "\\");
+        if (low < 0x400)
+            koshi_append(out, "\\U%08x", 0x10000 + (high << 10 | low));
+        else
+            koshi_append_bytes(out, at, length);
+        at += length;
+    }
+    return koshi_text_status(out);
+}
+
+static koshi_status parse(koshi_arena *arena, const char *path, const koshi_text *text, const koshi_node **root,
+                          bool *met_surrogate) {
     yaml_reader reader = {.arena = arena, .path = path, .text = text};
     reader.anchor_names = (koshi_catalogue){.arena = arena, .key_size = sizeof(uint64_t)};
-    KOSHI_TRY(koshi_limit_values(arena->diag, path, text, ",:\n"));
     if (!yaml_parser_initialize(&reader.parser))
         return koshi_fail(arena->diag, KOSHI_ENOMEM, KOSHI_NOWHERE, "out of memory; close other programs");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text->data, text->length);
     const koshi_status status = read_stream(&reader, root);
+    *met_surrogate = reader.parser.problem && strstr(reader.parser.problem, "invalid Unicode character escape");
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return status;
+}
+
+koshi_status koshi_read_yaml(koshi_arena *arena, const char *path, const koshi_text *text, const koshi_node **root) {
+    KOSHI_TRY(koshi_limit_values(arena->diag, path, text, ",:\n"));
+    bool met_surrogate = false;
+    const koshi_status status = parse(arena, path, text, root, &met_surrogate);
+    if (!met_surrogate)
+        return status;
+    arena->diag->error[0] = '\0';
+    koshi_text joined = {.arena = arena};
+    KOSHI_TRY(join_surrogates(text, &joined));
+    return parse(arena, path, &joined, root, &met_surrogate);
 }

@@ -1,9 +1,13 @@
 /* Reading the fields of statements, and building nodes from them. */
 #include "parser/ofd/reader.h"
 
+#include "parser/units.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define NO_UNITS "this format takes no units, so write 2e9 for 2 GHz and 0.001 for 1 mm"
 
 const ofd_statement *ofd_next(const ofd_reader *reader, const char *key, const ofd_statement *previous) {
     return reader->status != KOSHI_OK ? NULL : previous ? previous->next : reader->first[ofd_key_number(key)];
@@ -26,6 +30,24 @@ bool ofd_need(ofd_reader *reader, const ofd_statement *line, int count, const ch
     return reader->status == KOSHI_OK;
 }
 
+static bool is_unit(const ofd_token *token) {
+    return koshi_find_unit(token->text, strlen(token->text), &(koshi_unit){0});
+}
+
+bool ofd_need_only(ofd_reader *reader, const ofd_statement *line, int count, const char *form) {
+    if (!ofd_need(reader, line, count, form) || line->count == count)
+        return reader->status == KOSHI_OK;
+    const ofd_token *extra = &line->tokens[count];
+    koshi_unit unit;
+    if (koshi_find_unit(extra->text, strlen(extra->text), &unit) && unit.size != 1)
+        ofd_refuse(reader, extra->where, "'%s' would have no effect; " NO_UNITS, extra->text);
+    else
+        koshi_warn(reader->arena->diag, extra->where,
+                   "'%.80s' is past the end of '%s = %s', so it has no effect; remove it, or put # before it",
+                   extra->text, line->key, form);
+    return reader->status == KOSHI_OK;
+}
+
 double ofd_real(ofd_reader *reader, const ofd_statement *line, int field) {
     if (!ofd_need(reader, line, field + 1, "..."))
         return 0;
@@ -35,9 +57,9 @@ double ofd_real(ofd_reader *reader, const ofd_statement *line, int field) {
     if (!*end && isfinite(value) && !token->text[strspn(token->text, "+-.0123456789eE")])
         return value;
     ofd_refuse(reader, token->where, "'%.80s' is not a number; %s", token->text,
-               strchr(token->text, ',') ? "use a point for decimals and blanks between values"
-               : end > token->text      ? "this format takes no units, so write 2e9 for 2 GHz and 0.001 for 1 mm"
-                                        : "write it like 1.5e-3");
+               strchr(token->text, ',')              ? "use a point for decimals and blanks between values"
+               : end > token->text || is_unit(token) ? NO_UNITS
+                                                     : "write it like 1.5e-3");
     return 0;
 }
 

@@ -119,9 +119,11 @@ static void add_dimensions(shape_line *s, int code, const char *word) {
         ofd_add_text(s->reader, s->shape, "axis", koshi_axis_names[s->axis], s->where);
 }
 
+#define SIX_NUMBERS "material shape x1 x2 y1 y2 z1 z2"
+
 static koshi_node *translate_shape(ofd_reader *reader, koshi_node *root, const ofd_statement *line,
                                    const char *const *names, int material_count) {
-    if (!ofd_need(reader, line, 8, "material shape x1 x2 y1 y2 z1 z2"))
+    if (!ofd_need(reader, line, 8, SIX_NUMBERS))
         return NULL;
     const int id = ofd_whole(reader, line, 0, 0, INT32_MAX, "the material number"),
               code = ofd_whole(reader, line, 1, 0, INT32_MAX, "the shape code");
@@ -134,7 +136,8 @@ static koshi_node *translate_shape(ofd_reader *reader, koshi_node *root, const o
                    "unknown shape %d; use 1 (box), 2 (ellipsoid), 11-13 (cylinder), 31-33 (prism), 41-43 (pyramid) or "
                    "51-53 (cone)",
                    code);
-    if (!ofd_need(reader, line, code > 30 ? 10 : 8, "material shape, then eight numbers"))
+    if (!ofd_need_only(reader, line, code > 30 ? 10 : 8,
+                       code > 30 ? "material shape, then eight numbers" : SIX_NUMBERS))
         return NULL;
     shape_line s = {.reader = reader, .where = line->where, .axis = code % 10 - 1};
     for (int field = 0; field < (code > 30 ? 8 : 6); field++)

@@ -3,6 +3,12 @@
 
 #include "parser/fdtd/model.h"
 
+/* The statement of a key that takes one number, or NULL. */
+static const ofd_statement *single_value(ofd_reader *reader, const char *key, const char *unit) {
+    const ofd_statement *line = ofd_single(reader, key);
+    return line && ofd_need_only(reader, line, 1, unit) ? line : NULL;
+}
+
 static void translate_frequencies(ofd_reader *reader, koshi_node *root) {
     const ofd_statement *both = ofd_single(reader, "frequency");
     if (both && !reader->is_thfd)
@@ -12,7 +18,7 @@ static void translate_frequencies(ofd_reader *reader, koshi_node *root) {
         const ofd_statement *line = ofd_single(reader, list ? "frequency2" : "frequency1");
         if (both && reader->is_thfd && (!line || line < both))
             line = both;
-        if (!line || !ofd_need(reader, line, 3, "first last intervals"))
+        if (!line || !ofd_need_only(reader, line, 3, "first last intervals"))
             continue;
         const char *key = list ? "field_frequencies" : "frequencies";
         const int intervals = ofd_whole(reader, line, 2, 0, KOSHI_MAX_FREQUENCIES - 1, "the number of intervals");
@@ -52,8 +58,8 @@ static void translate_mesh(ofd_reader *reader, koshi_node *root) {
 static void translate_walls(ofd_reader *reader, koshi_node *root) {
     const ofd_statement *abc = ofd_single(reader, "abc"), *pbc = ofd_single(reader, "pbc");
     const bool layers = abc && ofd_whole(reader, abc, 0, 0, 1, "the boundary's kind") == 1 &&
-                        ofd_need(reader, abc, 4, "1 layers order reflection");
-    for (int a = 0; pbc && a < 3 && ofd_need(reader, pbc, 3, "0|1 0|1 0|1"); a++)
+                        ofd_need_only(reader, abc, 4, "1 layers order reflection");
+    for (int a = 0; pbc && a < 3 && ofd_need_only(reader, pbc, 3, "0|1 0|1 0|1"); a++)
         if (ofd_real(reader, pbc, a) != 0)
             ofd_add_text(reader, ofd_section(reader, root, "boundary", KOSHI_NODE_MAP, pbc->where), koshi_axis_names[a],
                          "periodic", pbc->where);
@@ -83,9 +89,10 @@ static koshi_node *add_lumped(ofd_reader *reader, koshi_node *root, const char *
 }
 
 static void translate_feeds(ofd_reader *reader, koshi_node *root) {
-    const ofd_statement *resistance = ofd_single(reader, "rfeed"), *width = ofd_single(reader, "pulsewidth"),
-                        *line = NULL;
-    while ((line = ofd_next(reader, "feed", line)) && ofd_need(reader, line, 7, "X|Y|Z x y z volts delay impedance")) {
+    const ofd_statement *resistance = single_value(reader, "rfeed", "ohms"),
+                        *width = single_value(reader, "pulsewidth", "seconds"), *line = NULL;
+    while ((line = ofd_next(reader, "feed", line)) &&
+           ofd_need_only(reader, line, 7, "X|Y|Z x y z volts delay impedance")) {
         koshi_node *port = add_lumped(reader, root, "ports", line);
         if (ofd_real(reader, line, 4) != 1)
             ofd_add_fields(reader, port, "amplitude", line, 4, 1);
@@ -107,7 +114,7 @@ static void translate_feeds(ofd_reader *reader, koshi_node *root) {
 
 static void translate_plane_wave(ofd_reader *reader, koshi_node *root) {
     const ofd_statement *line = ofd_single(reader, "planewave");
-    if (!line || !ofd_need(reader, line, 3, "theta phi 1|2"))
+    if (!line || !ofd_need_only(reader, line, 3, "theta phi 1|2"))
         return;
     koshi_node *wave = ofd_add(reader, root, "plane_wave", KOSHI_NODE_MAP, line->where);
     ofd_add_fields(reader, wave, "theta", line, 0, 1);
@@ -119,12 +126,13 @@ static void translate_plane_wave(ofd_reader *reader, koshi_node *root) {
 static void translate_loads_and_points(ofd_reader *reader, koshi_node *root) {
     static const char *const values[] = {"resistance", "inductance", "capacitance"};
     const ofd_statement *line = NULL;
-    while ((line = ofd_next(reader, "load", line)) && ofd_need(reader, line, 6, "X|Y|Z x y z R|L|C value")) {
+    while ((line = ofd_next(reader, "load", line)) && ofd_need_only(reader, line, 6, "X|Y|Z x y z R|L|C value")) {
         koshi_node *load = add_lumped(reader, root, "loads", line);
         ofd_add_fields(reader, load, values[ofd_letter(reader, line, 4, "RLC", "kind of load")], line, 5, 1);
     }
-    for (bool first = true;
-         (line = ofd_next(reader, "point", line)) && ofd_need(reader, line, 4, "X|Y|Z x y z [travel]"); first = false) {
+    for (bool first = true; (line = ofd_next(reader, "point", line)) &&
+                            ofd_need_only(reader, line, line->count > 4 ? 5 : 4, "X|Y|Z x y z [travel]");
+         first = false) {
         koshi_node *probe = add_lumped(reader, root, "probes", line);
         if (first)
             ofd_add_text(reader, probe, "travel", line->count > 4 ? line->tokens[4].text : "+x",
@@ -133,10 +141,10 @@ static void translate_loads_and_points(ofd_reader *reader, koshi_node *root) {
 }
 
 static void translate_run(ofd_reader *reader, koshi_node *root) {
-    const ofd_statement *line = ofd_single(reader, "solver"), *step = ofd_single(reader, "timestep");
+    const ofd_statement *line = ofd_single(reader, "solver"), *step = single_value(reader, "timestep", "seconds");
     const koshi_position where = line ? line->where : reader->header;
     koshi_node *run = ofd_add(reader, root, "run", KOSHI_NODE_MAP, where);
-    if (line && !ofd_need(reader, line, 3, "steps check_interval threshold"))
+    if (line && !ofd_need_only(reader, line, 3, "steps check_interval threshold"))
         return;
     const int last = line ? ofd_whole(reader, line, 0, 1, 400000000, "the number of steps") : 3000;
     const int interval = line ? ofd_whole(reader, line, 1, 1, 400000000, "the check interval") : 50;

@@ -122,7 +122,7 @@ static void add_map_style(ofd_reader *reader, koshi_node *output, int normal, bo
 static void translate_near(ofd_reader *reader, koshi_node *root, const ofd_statement *line, bool is_plane,
                            bool is_first) {
     static const char *const fields[] = {"e", "ex", "ey", "ez", "h", "hx", "hy", "hz"};
-    if (!ofd_need(reader, line, is_plane ? 3 : 4, is_plane ? "field X|Y|Z position" : "field X|Y|Z a b"))
+    if (!ofd_need_only(reader, line, is_plane ? 3 : 4, is_plane ? "field X|Y|Z position" : "field X|Y|Z a b"))
         return;
     size_t field = 0;
     while (field < KOSHI_COUNT(fields) && !koshi_same_word(fields[field], line->tokens[0].text))

@@ -54,6 +54,9 @@ const ofd_statement *ofd_single(ofd_reader *reader, const char *key);
 /* Refuses a statement with fewer than `count` fields, quoting `form`. */
 bool ofd_need(ofd_reader *reader, const ofd_statement *line, int count, const char *form);
 
+/* The same for a statement that has no more. OpenFDTD passes over any others, and so reads `10 nH` as 10 H. */
+bool ofd_need_only(ofd_reader *reader, const ofd_statement *line, int count, const char *form);
+
 double ofd_real(ofd_reader *reader, const ofd_statement *line, int field);
 int ofd_whole(ofd_reader *reader, const ofd_statement *line, int field, int min, int max, const char *what);
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.models import dipole
 from tests.support.program import koshi, solve
 from tests.support.texts import DIPOLE_OFD, DIPOLE_YAML
 
@@ -30,6 +31,14 @@ REFUSED_YAML = [  # what is replaced, by what, the line of the error, and part o
     ("x: {lines: [-40, 40]", "x: {lines: [40, -40]", 6, "rise"),
     ("cells: [16]}", "cells: [50000]}", 6, "would fit"),
     ("koshi: 1", "koshi: 2", 1, "newer"),
+    ("{from: 2, to: 3, points: 3}", "\n  - 5\n    - 2", 5, "read as one value, '5 - 2'"),
+    ("{from: 2, to: 3, points: 3}", "5\n  - 2", 4, "read as one value, '5 - 2'"),
+    ("epsilon: 1.1", 'epsilon: "1\\01"', 10, "zero byte"),
+    ("ダイポール", '"C:\\Users\\me"', 17, "single quotes"),
+    ("name: feed", 'name: "feed', 15, "never closed"),
+    ("ダイポール", "!include title.txt", 17, "'!include' is a YAML tag"),
+    ("{foam: {epsilon: 1.1}}", "{base: &b {epsilon: 1.1}, foam: {<<: *b}}", 10, "does not merge"),
+    ("boundary: mur", "// walls\nboundary: mur", 9, "start the line with #"),
 ]
 
 WARNED_YAML = [
@@ -53,6 +62,9 @@ REFUSED_OFD = [
     ("material = 1 1.1", "material = 1 2,2", 6, "point for decimals"),
     ("material = 1 1.1", "material = 1 high", 6, "number"),
     ("2e9 3e9", "2GHz 3GHz", 10, "takes no units"),
+    ("2e9 3e9 2", "2 GHz 3 GHz 2", 10, "takes no units"),
+    ("end", "load = Z 0 0 0.01 L 10 nH\nend", 13, "takes no units"),
+    ("end", "pulsewidth = 0.5 ns\nend", 13, "takes no units"),
     ("solver = 600 50 1e-3", "solver = 600", 12, "3"),
     ("solver = 600 50", "solver = 600 0", 12, "1"),
     ("Z 0 0 0", "Z 0 0 5", 9, "outside the mesh"),
@@ -65,6 +77,8 @@ REFUSED_OFD = [
 WARNED_OFD = [
     ("end", "tpa = 1 2\nend", "'tpa' is not an OpenFDTD key"),
     ("Z 0 0 0", "Z -0.02 0 0", "voltage"),
+    ("1 0 50", "1 0 7 5", "'5' is past the end of 'feed = "),
+    ("0 0.01\n", "0 0 .01\n", "'.01' is past the end of 'geometry = "),
     ("0.01 0.02 0.01 0.02 0 0.01", "0.1 0.2 0.01 0.02 0 0.01", "paints nothing"),
     ("feed = Z 0 0 0 1 0 50", "planewave = 45 0 1\npbc = 1 0 0", "periodic"),
 ]
@@ -130,6 +144,13 @@ def test_files_as_people_save_them_give_the_same_numbers(tmp_path, text, name, f
         results = solve(tmp_path / name, tmp_path)
         assert (results.folder / "ports.csv").read_bytes() == clean, form
         assert results.summary["title"] == "ダイポール", form
+
+
+def test_json_as_python_writes_it_and_an_expression_over_two_lines(tmp_path):
+    title = "📡 \\ud83d\\udce1 é"
+    assert solve(dipole(20, title=title, run={"steps": 2}), tmp_path).summary["title"] == title
+    text = DIPOLE_YAML.replace("{from: 2, to: 3, points: 3}", "!!float 2 * 2\n  - 1.5")
+    assert solve(text, tmp_path).table("ports")["frequency_hz"].tolist() == [2.5e9]
 
 
 @pytest.mark.parametrize(("dropped", "table"), [("frequency1", "far_field"), ("frequency2", "ports")])
