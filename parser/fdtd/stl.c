@@ -40,24 +40,48 @@ static koshi_status read_binary(reader *r, const char *bytes, int count) {
     return KOSHI_OK;
 }
 
+#define BLANKS " \t\v\f"
+
+/* In either case. */
 static bool starts_with(const char *text, const char *word) {
-    char first[16] = "";
-    const size_t length = strcspn(text, " \t\n");
-    memcpy(first, text, length < sizeof first ? length : 0);
-    return koshi_same_word(first, word);
+    while (*word && (*text | 0x20) == *word)
+        text++, word++;
+    return !*word && strchr(BLANKS "\n", *text);
+}
+
+static const char *next_word(const char *at) {
+    at += strcspn(at, BLANKS "\n");
+    return at + strspn(at, BLANKS);
+}
+
+/* Takes `endloop` and `end loop` alike. */
+static bool ends(const char *at, const char *part) {
+    if (starts_with(at, "end"))
+        return starts_with(next_word(at), part);
+    return (at[0] | 0x20) == 'e' && (at[1] | 0x20) == 'n' && (at[2] | 0x20) == 'd' && starts_with(at + 3, part);
+}
+
+/* A solid's name may hold any words. It runs to the end of the line, unless the whole file is one line. */
+static const char *past_name(const char *at) {
+    do
+        at = next_word(at);
+    while (*at && *at != '\n' && !(starts_with(at, "facet") && starts_with(next_word(at), "normal")));
+    return at;
 }
 
 static koshi_status read_corner(const reader *r, const char **at, int line, double corner[3]) {
-    for (int a = 0; a < 3; a++) {
+    bool sound = true;
+    for (int a = 0; a < 3 && sound; a++) {
         char *end;
-        *at += strspn(*at, " \t");
+        *at = next_word(*at);
         corner[a] = strtod(*at, &end);
-        if (end == *at || **at == '\n' || !isfinite(corner[a]) || !strchr(" \t\n", *end))
-            return koshi_refuse(r->arena->diag, (koshi_position){r->path, line, 1},
-                                "a vertex takes three numbers, with points for decimals; export the file again");
-        *at = end;
+        sound = end > *at && **at != '\n' && isfinite(corner[a]) && strchr(BLANKS "\n", *end);
     }
-    return KOSHI_OK;
+    *at = next_word(*at);
+    if (sound && !(**at && strchr("+-.0123456789", **at)))
+        return KOSHI_OK;
+    return koshi_refuse(r->arena->diag, (koshi_position){r->path, line, 1},
+                        "a vertex takes three numbers, with points for decimals; export the file again");
 }
 
 static koshi_status read_text(reader *r, const char *at) {
@@ -65,24 +89,24 @@ static koshi_status read_text(reader *r, const char *at) {
     int line = 1, corners = 0;
     bool ended = false;
     while (*at) {
-        line += *at == '\n';
-        if (strchr(" \t\n", *at)) {
+        if (*at == '\n') {
+            line++;
             at++;
-        } else if (starts_with(at, "solid") || starts_with(at, "endsolid")) { /* any name may follow */
-            ended = starts_with(at, "endsolid");
-            at += strcspn(at, "\n");
         } else if (starts_with(at, "vertex")) {
-            at += strlen("vertex");
             KOSHI_TRY(read_corner(r, &at, line, triangle.corners[corners++ % 3]));
+            ended = false;
+        } else if (starts_with(at, "solid") || ends(at, "solid")) {
+            ended = ends(at, "solid");
+            at = past_name(at);
         } else {
-            if (starts_with(at, "endloop") && corners != 3)
+            if (ends(at, "loop") && corners != 3)
                 return koshi_refuse(r->arena->diag, (koshi_position){r->path, line, 1},
                                     "this facet has %d corners; export the file as triangles", corners);
-            if (starts_with(at, "endloop")) {
+            if (ends(at, "loop")) {
                 KOSHI_APPEND(r->arena, r->triangles, r->count, triangle);
                 corners = 0;
             }
-            at += strcspn(at, " \t\n");
+            at = next_word(at);
         }
     }
     if (corners || (r->count && !ended))
@@ -91,22 +115,38 @@ static koshi_status read_text(reader *r, const char *at) {
     return KOSHI_OK;
 }
 
-/* Binary files may begin with "solid" too, so the length decides. */
+/* How many triangles a binary file has, or -1 if it is none. It may begin with "solid" too, so the length decides. Some
+ * programs never go back to fill in the count, and some pad the file with zeros. */
+static int count_binary_triangles(const koshi_text *bytes) {
+    if (bytes->length < HEADER_BYTES)
+        return -1;
+    const size_t promised = little_endian(bytes->data + HEADER_BYTES - 4), body = bytes->length - HEADER_BYTES;
+    if (promised == 0 && body % TRIANGLE_BYTES == 0)
+        return (int)(body / TRIANGLE_BYTES);
+    if (promised > body / TRIANGLE_BYTES)
+        return -1;
+    size_t used = body;
+    while (used > 0 && bytes->data[HEADER_BYTES + used - 1] == 0)
+        used--;
+    return used < (promised + 1) * TRIANGLE_BYTES ? (int)promised : -1;
+}
+
 static koshi_status read_triangles(reader *r, koshi_position where) {
     koshi_text bytes, text;
     KOSHI_TRY(koshi_read_file(r->arena, r->path, KOSHI_MAX_ATTACHMENT_BYTES, where, &bytes));
-    const double promised = bytes.length >= HEADER_BYTES ? little_endian(bytes.data + HEADER_BYTES - 4) : INFINITY;
-    const double spare = (double)bytes.length - HEADER_BYTES - promised * TRIANGLE_BYTES;
-    if (spare >= 0 && spare < TRIANGLE_BYTES) {
-        KOSHI_TRY(read_binary(r, bytes.data, (int)promised));
-    } else if (bytes.length && koshi_decode_text(r->arena, r->path, bytes.data, bytes.length, &text) == KOSHI_OK) {
-        KOSHI_TRY(read_text(r, text.data ? text.data : ""));
-        koshi_free(r->arena, text.data);
+    const int binary_count = count_binary_triangles(&bytes);
+    if (binary_count >= 0) {
+        KOSHI_TRY(read_binary(r, bytes.data, binary_count));
     } else if (bytes.length) {
-        return koshi_refuse(r->arena->diag, where,
-                            "'%s' is not text, and its length does not fit the triangles that a binary STL header "
-                            "would count; export or copy it again",
-                            r->path);
+        const koshi_status decoded = koshi_decode_text(r->arena, r->path, bytes.data, bytes.length, &text);
+        if (decoded == KOSHI_EINPUT)
+            return koshi_refuse(r->arena->diag, where,
+                                "'%s' is not text, and its length does not fit the triangles that a binary STL header "
+                                "would count; export or copy it again",
+                                r->path);
+        KOSHI_TRY(decoded);
+        KOSHI_TRY(read_text(r, text.data));
+        koshi_free(r->arena, text.data);
     }
     koshi_free(r->arena, bytes.data);
     return r->count ? KOSHI_OK

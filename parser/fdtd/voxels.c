@@ -78,8 +78,6 @@ static koshi_status read_array(koshi_arena *arena, koshi_attachment *file, koshi
     uint8_t *numbers;
     KOSHI_TRY(koshi_read_npy_volume(arena, file->path, where, &given));
     const int64_t count = given.rows * given.columns * given.layers;
-    if (count > INT32_MAX)
-        return koshi_refuse(arena->diag, where, "'%s' has over %d voxels; use fewer", file->path, INT32_MAX);
     KOSHI_NEW(arena, array, 1);
     KOSHI_NEW(arena, numbers, count);
     *array = (voxel_array){numbers, {(int)given.rows, (int)given.columns, (int)given.layers}};

@@ -162,13 +162,23 @@ static int group_mark_length(const char *at, const char *end, char other_mark) {
     return *at == other_mark;
 }
 
+/* The ASCII character that a typeset minus sign, or a full-width form of Japanese text, stands for; or 0. Each has
+ * three bytes. */
+static char plain_form(const char *at, const char *end) {
+    if (end - at < 3)
+        return 0;
+    const unsigned char *c = (const unsigned char *)at;
+    const int code = (c[0] & 0xf0) == 0xe0 ? (c[0] & 0x0f) << 12 | (c[1] & 0x3f) << 6 | (c[2] & 0x3f) : 0;
+    return (char)(code == 0x2212 ? '-' : code > 0xff00 && code < 0xff5f ? code - 0xff00 + ' ' : 0);
+}
+
 bool koshi_cell_number(koshi_cell cell, char mark, bool grouped, double *value) {
     const char *end = cell.text + cell.length;
     if (plain_number(cell.text, end, mark, value))
         return true;
     if (cell.length > LONGEST_NUMBER)
         return false;
-    /* Again, without thousands separators and with typeset minus signs made plain. */
+    /* Again, without thousands separators and with other forms of characters made plain. */
     char plain[LONGEST_NUMBER];
     int length = 0, run = 0, groups = 0;
     bool whole_part = true;
@@ -181,11 +191,10 @@ bool koshi_cell_number(koshi_cell cell, char mark, bool grouped, double *value) 
             run = 0;
             continue;
         }
-        const bool minus = end - at >= 3 && memcmp(at, "\u2212", 3) == 0;
-        plain[length++] = (char)(minus ? '-' : *at);
-        run += whole_part && isdigit((unsigned char)*at);
-        whole_part = whole_part && (isdigit((unsigned char)*at) || at == cell.text) && *at != mark;
-        at += minus ? 3 : 1;
+        const char form = plain_form(at, end), c = plain[length++] = (char)(form ? form : *at);
+        run += whole_part && isdigit((unsigned char)c);
+        whole_part = whole_part && (isdigit((unsigned char)c) || at == cell.text) && c != mark;
+        at += form ? 3 : 1;
     }
     return (groups == 0 || run == 3) && plain_number(plain, plain + length, mark, value);
 }

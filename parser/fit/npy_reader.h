@@ -15,8 +15,10 @@ typedef struct {
 /* By its first bytes, or else by its name. */
 bool koshi_is_npy(const char *path);
 
-/* The first takes one axis or two, and the second three. */
+/* The first two take one axis or two. The last takes three, with at most INT32_MAX elements. */
 koshi_status koshi_read_npy(koshi_arena *arena, const char *path, koshi_position where, koshi_array *out);
+koshi_status koshi_read_npy_table(koshi_arena *arena, const char *path, koshi_position where, int most_columns,
+                                  koshi_array *out);
 koshi_status koshi_read_npy_volume(koshi_arena *arena, const char *path, koshi_position where, koshi_array *out);
 
 #endif

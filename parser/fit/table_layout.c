@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "parser/fit/table.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,13 +143,73 @@ static bool may_be_data(const koshi_table_file *table, row_content content, bool
     return content.numbers > 0 && content.fits && !is_phrase; /* as in `Run 5` */
 }
 
+/* Units in brackets, or a rule of dashes: no measurement looks like that. */
+static bool is_ornament(const koshi_row *row) {
+    for (const koshi_cell *cell = row->cells; cell < row->cells + koshi_min(row->filled, KOSHI_MAX_CELLS); cell++)
+        if (cell->length > 0 && !strchr("([", *cell->text) && (int)strspn(cell->text, "-=_:+") < cell->length)
+            return false;
+    return true;
+}
+
+/* Whether each cell over a column of numbers starts like one, as in `1.5V, 2.O`. */
+static bool resembles_numbers(const koshi_table_file *table) {
+    const koshi_row *row = &table->row;
+    for (int c = 0; c < koshi_min(row->filled, table->width); c++) {
+        const char *text = row->cells[c].text;
+        if (table->numeric[c] && row->cells[c].length > 0 && !isdigit((unsigned char)text[strspn(text, "+-.<>~")]))
+            return false;
+    }
+    return true;
+}
+
+/* pandas heads columns that have no names 0, 1, 2 and so on, and its index with nothing. */
+static bool counts_columns(const koshi_row *row) {
+    const int first = row->cells->length == 0;
+    for (int c = first; c < koshi_min(row->filled, KOSHI_MAX_CELLS); c++)
+        if (!koshi_cell_is(row->cells[c], koshi_shortest_number(c - first).text))
+            return false;
+    return row->filled > 1;
+}
+
+/* What the rows above the data have shown so far. Lines count from 1, and 0 is none. */
+typedef struct {
+    koshi_cursor header, suspect; /* the suspect is the first row that may be data, though damaged */
+    char header_separator;
+    int rating;                    /* of the header */
+    int narrow_line, narrow_cells; /* of words just above, too few for a header */
+    int doubtful_line;             /* of text that will be left out, but could be a point that went wrong */
+} preamble;
+
+static void consider_row(const koshi_table_file *table, row_content content, char separator, preamble *p) {
+    const koshi_row *row = &table->row;
+    const int rating = rate_header(table, content);
+    const bool under_header = p->header.at && p->rating > 1, names_columns = rating >= 4;
+    if (rating > 0 && rating >= p->rating) {
+        const bool follows_rival = under_header && p->header.line + 1 == row->start.line && !names_columns;
+        const bool doubtful = follows_rival || (!names_columns && resembles_numbers(table));
+        p->doubtful_line = doubtful && !row->is_comment && !is_ornament(row) ? row->start.line : 0;
+        p->rating = rating;
+        p->header = row->start;
+        p->header_separator = separator;
+        p->suspect = row->is_comment ? p->suspect : (koshi_cursor){0};
+    } else if (!row->is_comment && !p->suspect.at && may_be_data(table, content, p->rating >= 4)) {
+        p->suspect = row->start;
+    } else if (!row->is_comment && !p->suspect.at && !p->doubtful_line && !is_ornament(row) &&
+               (under_header || p->rating >= 4 || content.fits)) {
+        p->doubtful_line = row->start.line;
+    }
+    if (!row->is_comment && content.numbers == 0 && content.words > 0) {
+        p->narrow_line = separator != ' ' && row->count > 1 && row->count < table->width ? row->start.line : 0;
+        p->narrow_cells = row->count;
+    }
+}
+
 static koshi_status find_header_and_data(koshi_table_file *table) {
+    koshi_diagnostics *diag = table->arena->diag;
     koshi_row *row = &table->row;
     const char separator = table->dialect.separator;
-    koshi_cursor cursor = table->data, header = {0}, suspect = {0};
-    int best = 0, narrow_line = 0, narrow_cells = 0;
-    char header_separator = separator;
-    while (koshi_next_row(&cursor, separator, row)) {
+    preamble p = {0};
+    for (koshi_cursor cursor = table->data; koshi_next_row(&cursor, separator, row);) {
         koshi_cursor again = row->start;
         const bool spaced = row->is_comment && row->filled == 1; /* `# x y` may head any table */
         if (spaced)
@@ -156,29 +217,27 @@ static koshi_status find_header_and_data(koshi_table_file *table) {
         const row_content content = inspect(table);
         if (!row->is_comment && content.fits && content.numbers > 0 && content.words == 0)
             break;
-        const int rating = rate_header(table, content);
-        if (rating > 0 && rating >= best) {
-            best = rating;
-            header = row->start;
-            header_separator = (char)(spaced ? ' ' : separator);
-            suspect = row->is_comment ? suspect : (koshi_cursor){0};
-        } else if (!row->is_comment && !suspect.at && may_be_data(table, content, best >= 4)) {
-            suspect = row->start;
-        }
-        if (!row->is_comment && content.numbers == 0 && content.words > 0) {
-            narrow_line = separator != ' ' && row->count > 1 && row->count < table->width ? row->start.line : 0;
-            narrow_cells = row->count;
-        }
+        consider_row(table, content, (char)(spaced ? ' ' : separator), &p);
     }
-    table->data = suspect.at ? suspect : row->start;
-    if (narrow_line && narrow_line != header.line && best < 4)
-        return koshi_refuse(table->arena->diag, at_line(table, narrow_line),
+    table->data = p.suspect.at ? p.suspect : row->start;
+    if (p.narrow_line && p.narrow_line != p.header.line && p.rating < 4)
+        return koshi_refuse(diag, at_line(table, p.narrow_line),
                             "this header has %d names but the rows have %d cells; %s, or set 'skip_lines' if the "
                             "line is a title",
-                            narrow_cells, table->width,
+                            p.narrow_cells, table->width,
                             separator == ',' ? "if the numbers have decimal commas, save the file with semicolons"
                                              : "name every column");
-    return header.at && koshi_next_row(&header, header_separator, row) ? keep_header(table) : KOSHI_OK;
+    if (p.doubtful_line)
+        koshi_warn(diag, at_line(table, p.doubtful_line),
+                   "this row has text in place of numbers, so it was taken for %s and not as a point; correct it if it "
+                   "is one, or else start the line with #",
+                   p.doubtful_line == p.header.line ? "the header" : "units or a title");
+    if (!p.header.at && !p.suspect.at && separator == ',' && table->dialect.skip_lines == 0 && counts_columns(row))
+        koshi_warn(diag, at_line(table, row->start.line),
+                   "this row was read as a point, but may only number the columns; set 'skip_lines: %d' under 'data' "
+                   "if it does, or else put a header above it",
+                   row->start.line);
+    return p.header.at && koshi_next_row(&p.header, p.header_separator, row) ? keep_header(table) : KOSHI_OK;
 }
 
 static koshi_status open_text(koshi_table_file *table, koshi_position where) {
@@ -210,12 +269,7 @@ koshi_status koshi_open_table(koshi_arena *arena, const char *path, koshi_positi
     *out = (koshi_table_file){.arena = arena, .path = path, .dialect = *dialect};
     if (!koshi_is_npy(path))
         return open_text(out, where);
-    KOSHI_TRY(koshi_read_npy(arena, path, where, &out->array));
-    if (out->array.columns > KOSHI_MAX_CELLS)
-        return koshi_refuse(
-            arena->diag, where,
-            "'%s' has over %d columns; transpose it so that a row is a point, or list it under 'curves'", path,
-            KOSHI_MAX_CELLS);
+    KOSHI_TRY(koshi_read_npy_table(arena, path, where, KOSHI_MAX_CELLS, &out->array));
     out->width = (int)out->array.columns;
     return KOSHI_OK;
 }

@@ -1,5 +1,6 @@
 """Data as people save it: each file is read exactly, or refused with its line and the cause."""
 
+import io
 import json
 
 import numpy as np
@@ -58,6 +59,9 @@ READABLE = {
     "joined files": (PLAIN.replace("\n2,", "\ntime,counts\n2,"), BY_NAME),
     "notes in some rows": (PLAIN.replace("counts", "counts,note").replace("-2.5", '-2.5,"a, ""b"""'), BY_NAME),
     "Fortran and typeset numbers": (PLAIN.replace("3e-3", "+3.0D-03").replace("-2.5", "\u22122.5"), BY_NAME),
+    "full-width digits": (PLAIN.replace("-2.5", "－２．５").encode("cp932"), BY_NAME),
+    "joined files with their marks": ("\ufeff" + PLAIN.replace("\n2,", "\n\ufefftime,counts\n2,"), BY_NAME),
+    "units in brackets and a rule": ("time,counts\n(s),[1/s]\n---,===\n" + BODY, BY_NAME),
     "skipped lines": ("1,2\n3\n" + BODY, {"skip_lines": 2}),
     "array": (np.array([X, Y]).T.copy(), {}),
     "array, big-endian and by columns": (np.array([X, Y], ">f8").T, BY_NUMBER),
@@ -70,6 +74,52 @@ def test_is_read_exactly(tmp_path, name):
     table = results.table("residuals")
     assert (table["x"].tolist(), table["response"].tolist()) == (X, Y)
     assert results.summary["missing_points"] == 0
+    assert results.warned("data:") == (name in ("titles and no header", "units under the header"))
+
+
+DOUBTFUL = {  # each has the five good rows, and one more whose line is named
+    "text under the header": (PLAIN.replace("\n", "\nOVER,OVER\n", 1), BY_NAME, 2),
+    "the same, with columns by number": (PLAIN.replace("\n", "\nOVER,OVER\n", 1), BY_NUMBER, 2),
+    "the same, under a comment": ("# time counts\nOVER,OVER\n" + BODY, BY_NAME, 2),
+    "a letter for a first digit": (PLAIN.replace("\n", "\nl.5,2\n", 1).replace(",", " "), BY_NUMBER, 2),
+    "units in the first row": ("0.1s,12mV\n" + BODY, {}, 1),
+}
+
+
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_a_first_row_of_text_is_not_left_out_in_silence(tmp_path, name):
+    contents, keys, line = DOUBTFUL[name]
+    results = read(tmp_path, contents, keys)
+    assert results.table("residuals")["x"].tolist() == X
+    assert results.warned(f"data:{line}:1: warning: this row has text in place of numbers")
+
+
+def test_the_numbers_that_pandas_puts_over_columns_are_pointed_out(tmp_path):
+    assert read(tmp_path, "0,1\n" + BODY, {}).warned("set 'skip_lines: 1'")
+    results = read(tmp_path, "0,1\n" + BODY, {"skip_lines": 1})
+    assert results.table("residuals")["x"].tolist() == X and not results.warned("data:")
+
+
+def saved(array, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, version)
+    return stream.getvalue()
+
+
+POINTS = np.array([X, Y]).T.copy()
+ARRAY_FILES = {
+    "version 2": saved(POINTS, (2, 0)),
+    "version 3": saved(POINTS, (3, 0)),
+    "another writer": b'\x93NUMPY\1\0\x36\0{"shape":(5L,2L),"fortran_order":False,"descr":"=f8"}\n' + POINTS.tobytes(),
+    "a second array behind it": saved(POINTS) * 2,
+}
+
+
+@pytest.mark.parametrize("name", ARRAY_FILES)
+def test_array_files(tmp_path, name):
+    results = read(tmp_path, ARRAY_FILES[name], {})
+    assert results.table("residuals")["response"].tolist() == Y
+    assert results.warned("the rest is left out") == (name == "a second array behind it")
 
 
 @pytest.mark.parametrize("kind", ["<f2", "<f4", ">f4", "i1", "<i2", ">i4", "<i8", "u1", "<u8"])
@@ -106,6 +156,10 @@ REFUSED = {
     "only a header": ("time,counts\n", {}, "no rows of numbers"),
     "a workbook": (b"PK\3\4\0\0", {}, "save the table as CSV"),
     "complex numbers": (np.ones((3, 2), complex), {}, "plain real numbers"),
+    "records": (np.ones(3, [("shape", float), ("y", float)]), {}, "holds records"),
+    "dates": (np.ones((3, 2), "M8[s]"), {}, "plain real numbers"),
+    "a later version": (saved(POINTS, (3, 0)).replace(b"NUMPY\3", b"NUMPY\4"), {}, "versions 1 to 3"),
+    "a zero byte": (PLAIN.replace("-2.5", "-2\0"), {}, "data:3:8: error: there is a zero byte"),
     "three axes": (np.ones((3, 2, 2)), {}, "one axis or two"),
     "a cut array": (b"\x93NUMPY\1\0\x25\0{'descr': '<f8', 'shape': (99, 2), }\n12345678", {}, "shorter than"),
 }

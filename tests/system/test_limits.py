@@ -1,8 +1,11 @@
 """Past each limit in docs/commands.md a file is refused, by a program that has little memory and CPU time."""
 
+import io
+import os
 import resource
 import subprocess
 
+import numpy as np
 import pytest
 
 from tests.support.program import KOSHI
@@ -138,6 +141,44 @@ def test_a_file_past_the_size_limit_is_not_read(tmp_path):
     with open(tmp_path / "model", "wb") as file:
         file.truncate((256 << 20) + 1)
     assert_refused(check(tmp_path / "model"), "256 MiB")
+
+
+def array_header(*shape):
+    stream = io.BytesIO()
+    np.lib.format.write_array_header_1_0(stream, {"descr": "|u1", "fortran_order": False, "shape": shape})
+    return stream.getvalue()
+
+
+TABLE = "{koshi: 1, kind: fit, model: a * x, unknowns: {a: 1}, data: {file: named, columns: {x: 1, y: 2}}}"
+VOXELS = model(geometry="{shape: voxels, file: named, materials: [pec], x: [0, 1], y: [0, 1], z: [0, 1]}")
+MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+NAMED_FILES = {  # the model, how the file starts, and how many zeros follow, which take no room on the disk
+    "STL": (model(geometry="{shape: stl, material: pec, file: named}"), b"s", 2_000_000_000, "1907 MiB"),
+    "voxels": (VOXELS, array_header(2048, 1024, 1024), 2**31, "over 2147483647 voxels"),
+    "bytes of a table": (TABLE, b"1,2\n", MEMORY // 4, "over the limit of"),
+    "columns of a table": (TABLE, (b"1," * 16384 + b"1\n") * 20, 0, "at most 16384 columns"),
+    "columns of an array": (TABLE, array_header(10_000, 16385), 10_000 * 16385, "over 16384 columns"),
+    "bytes of an array": (TABLE, array_header(MEMORY // 8, 2), MEMORY // 8 * 2, "but this machine has"),
+}
+
+
+@pytest.mark.parametrize("name", NAMED_FILES)
+def test_a_named_file_past_a_limit(tmp_path, name):
+    text, start, zeros, message = NAMED_FILES[name]
+    (tmp_path / "model").write_text(text)
+    with open(tmp_path / "named", "wb") as file:
+        file.write(start)
+        file.truncate(len(start) + zeros)
+    done = check(tmp_path / "model")
+    (tmp_path / "named").unlink()
+    assert_refused(done, message)
+
+
+def test_a_table_of_the_most_columns(tmp_path):
+    (tmp_path / "model").write_text(TABLE)
+    (tmp_path / "named").write_text(("1," * 16383 + "1\n") * 20)
+    done = check(tmp_path / "model")
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(("start", "value"), [("title: [", "1,"), (OFD + "xmesh = ", "1 ")], ids=["yaml", "ofd"])
