@@ -96,6 +96,8 @@ $(BUILD)/%.o: %.c $(BUILD)/configuration
 	@mkdir -p $(@D) && echo "cc   $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(BUILD)/kernels/cuda/driver.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
+
 define simd_rule
 $(BUILD)/%.$(1).o: %.simd.c $(BUILD)/configuration
 	@mkdir -p $$(@D) && echo "cc   $$< ($(1))"

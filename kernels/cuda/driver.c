@@ -6,6 +6,11 @@
 #include "common/system.h"
 
 #include <cuda.h>
+#include <stdlib.h>
+
+#ifndef KOSHI_OLDEST_ARCH /* the first of the Makefile's CUDA_ARCHS */
+#define KOSHI_OLDEST_ARCH "75"
+#endif
 
 /* cuda.h maps some of these names to versioned ones, which STRING then looks up. */
 // clang-format off
@@ -31,18 +36,23 @@ typedef struct {
     int module_count;
 } cuda_state;
 
+/* The driver gives NULL for a code that it does not know. */
+static const char *reason_for(const cuda_state *cuda, CUresult result) {
+    const char *reason = NULL;
+    cuda->cuGetErrorString(result, &reason);
+    return reason ? reason : "unknown error";
+}
+
 static bool succeeded(koshi_gpu *gpu, CUresult result, const char *call) {
     if (result == CUDA_SUCCESS)
         return true;
-    const char *reason = "unknown error";
-    ((cuda_state *)gpu->state)->cuGetErrorString(result, &reason);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         koshi_gpu_fail(gpu, KOSHI_ENOMEM,
                        "the GPU is out of memory; stop other programs that use it, make the job "
                        "smaller, or use --device cpu");
     else
         koshi_gpu_fail(gpu, KOSHI_EDEVICE, "CUDA failed in %s: %s; update the NVIDIA driver, or use --device cpu", call,
-                       reason);
+                       reason_for(gpu->state, result));
     return false;
 }
 
@@ -50,6 +60,20 @@ static bool succeeded(koshi_gpu *gpu, CUresult result, const char *call) {
 
 static CUstream stream(const koshi_gpu *gpu) {
     return ((const cuda_state *)gpu->state)->stream;
+}
+
+/* The driver would say so only when the kernels are loaded, too late for `auto` to take another device. */
+static void refuse_if_too_old(koshi_gpu *gpu, int index) {
+    const cuda_state *cuda = gpu->state;
+    const long oldest = strtol(KOSHI_OLDEST_ARCH, NULL, 10);
+    int major = 0, minor = 0;
+    if (CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device) &&
+        CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device) &&
+        10 * major + minor < oldest)
+        koshi_gpu_fail(gpu, KOSHI_EINPUT,
+                       "there is no device cuda:%d (%s has compute capability %d.%d, but koshi was built for %ld.%ld "
+                       "and later); use --device opencl or --device cpu",
+                       index, gpu->properties.name, major, minor, oldest / 10, oldest % 10);
 }
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
@@ -62,12 +86,14 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     bool found = library != NULL;
     DRIVER_FUNCTIONS(FIND)
     int count = 0;
-    if (!found || cuda->cuInit(0) != CUDA_SUCCESS || cuda->cuDeviceGetCount(&count) != CUDA_SUCCESS || index >= count) {
+    const CUresult started = found ? cuda->cuInit(0) : CUDA_ERROR_NOT_INITIALIZED;
+    if (started != CUDA_SUCCESS || cuda->cuDeviceGetCount(&count) != CUDA_SUCCESS || index >= count) {
         koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device cuda:%d (%s); see 'koshi devices', or use --device cpu",
                        index,
-                       !library ? "no NVIDIA driver is installed"
-                       : !found ? "the NVIDIA driver is too old"
-                                : "the driver has no such GPU");
+                       !library                  ? "no NVIDIA driver is installed"
+                       : !found                  ? "the NVIDIA driver is too old"
+                       : started != CUDA_SUCCESS ? reason_for(cuda, started)
+                                                 : "the driver has no such GPU");
         return;
     }
     koshi_gpu_properties *about = &gpu->properties;
@@ -79,7 +105,8 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     CALL(cuDeviceGetAttribute, &about->shared_memory, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
          cuda->device);
     about->memory = about->free_memory = (double)total;
-    if (connect && CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
+    refuse_if_too_old(gpu, index);
+    if (connect && gpu->status == KOSHI_OK && CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
         CALL(cuCtxSetCurrent, cuda->context) && CALL(cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&
         CALL(cuMemGetInfo, &available, &total))
         about->free_memory = (double)available;

@@ -24,6 +24,7 @@ enum { MOST_OBJECTS = 64 };
 
 typedef struct {
     DRIVER_FUNCTIONS(POINTER)
+    cl_platform_id platform;
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
@@ -57,6 +58,16 @@ static cl_mem memory_of(koshi_gpu_buffer buffer) {
     return memory;
 }
 
+/* The loader has every function whatever the device, and calling clEnqueueFillBuffer on one of version 1.1 crashes. */
+static bool is_usable(const opencl_state *cl, cl_device_id device) {
+    char version[1024] = "";
+    cl_bool available = CL_FALSE, compiles = CL_FALSE;
+    cl->clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+    cl->clGetDeviceInfo(device, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL);
+    cl->clGetDeviceInfo(device, CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, NULL);
+    return available && compiles && !strstr(version, "OpenCL 1.0") && !strstr(version, "OpenCL 1.1");
+}
+
 /* Devices are numbered over all platforms, GPUs first. */
 static bool find_device(opencl_state *cl, int index) {
     static const cl_device_type types[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CPU};
@@ -70,13 +81,26 @@ static bool find_device(opencl_state *cl, int index) {
             cl_uint count = 0;
             if (cl->clGetDeviceIDs(platforms[p], types[type], MOST_OBJECTS, devices, &count) != CL_SUCCESS)
                 continue;
-            if (index < (int)count && index < MOST_OBJECTS) {
-                cl->device = devices[index];
-                return true;
-            }
-            index -= (int)count;
+            for (cl_uint d = 0; d < count && d < MOST_OBJECTS; d++)
+                if (is_usable(cl, devices[d]) && index-- == 0) {
+                    cl->platform = platforms[p];
+                    cl->device = devices[d];
+                    return true;
+                }
         }
     return false;
+}
+
+/* The fields are one buffer, and a buffer may be held to a quarter of the memory. NVIDIA states that limit too, but
+ * does not apply it. */
+static double usable_memory(koshi_gpu *gpu, cl_device_id device) {
+    enum { NVIDIA = 0x10de };
+    cl_ulong memory = 0, largest_buffer = 0;
+    cl_uint vendor = 0;
+    CALL(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
+    CALL(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest_buffer, &largest_buffer, NULL);
+    CALL(clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    return (double)(vendor == NVIDIA || memory < largest_buffer ? memory : largest_buffer);
 }
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
@@ -90,26 +114,27 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     DRIVER_FUNCTIONS(FIND)
     if (!found || !find_device(cl, index)) {
         koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device opencl:%d (%s); see 'koshi devices', or use --device cpu",
-                       index, found ? "no driver offers it" : "no OpenCL library is installed");
+                       index,
+                       found ? "no driver offers it with OpenCL 1.2 or later" : "no OpenCL library is installed");
         return;
     }
     char name[1024] = "";
-    cl_ulong memory = 0;
+    const double memory = usable_memory(gpu, cl->device);
     cl_uint units = 0;
     cl_device_type type = 0;
     CALL(clGetDeviceInfo, cl->device, CL_DEVICE_NAME, sizeof name, name, NULL);
-    CALL(clGetDeviceInfo, cl->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
     CALL(clGetDeviceInfo, cl->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
     CALL(clGetDeviceInfo, cl->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    gpu->properties = (koshi_gpu_properties){.memory = (double)memory,
-                                             .free_memory = (double)memory,
+    gpu->properties = (koshi_gpu_properties){.memory = memory,
+                                             .free_memory = memory,
                                              .multiprocessors = (int)units,
                                              .is_processor = (type & CL_DEVICE_TYPE_CPU) != 0};
     snprintf(gpu->properties.name, sizeof gpu->properties.name, "%.150s", name);
     if (!connect)
         return;
     cl_int result;
-    cl->context = cl->clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result);
+    const cl_context_properties on_platform[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)cl->platform, 0};
+    cl->context = cl->clCreateContext(on_platform, 1, &cl->device, NULL, NULL, &result);
     if (!succeeded(gpu, result, "clCreateContext"))
         return;
     cl->queue = cl->clCreateCommandQueue(cl->context, cl->device, 0, &result);
@@ -141,10 +166,14 @@ static void *load(koshi_gpu *gpu, const void *image) {
     cl->programs[cl->program_count++] = program;
     if (cl->clBuildProgram(program, 1, &cl->device, "-w -cl-denorms-are-zero -cl-mad-enable", NULL, NULL) !=
         CL_SUCCESS) {
-        char log[1 << 14] = "";
-        cl->clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
+        size_t size = 0; /* the driver gives the whole log or none of it */
+        cl->clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+        char *log = koshi_allocate(&gpu->arena, size + 1, 1);
+        if (log)
+            cl->clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
         koshi_gpu_fail(gpu, KOSHI_EDEVICE,
-                       "the OpenCL driver cannot compile the kernels; use another device. It said: %.500s", log);
+                       "the OpenCL driver cannot compile the kernels; use another device. It said: %.500s",
+                       log ? log : "");
     }
     return program;
 }

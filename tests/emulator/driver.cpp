@@ -1,5 +1,5 @@
 /* A stand-in for libcuda.so.1 that runs the kernels named by EMULATE_KERNEL. Tests reach it through LD_LIBRARY_PATH.
- * EMULATOR_MEMORY, EMULATOR_SHARED and EMULATOR_MULTIPROCESSORS set what kind of card it claims to be. */
+ * EMULATOR_MEMORY, EMULATOR_SHARED, EMULATOR_MULTIPROCESSORS and EMULATOR_GENERATION set what card it claims to be. */
 #include "tests/emulator/fibres.h"
 
 #include <cstdio>
@@ -106,6 +106,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         return give(value, setting("EMULATOR_MULTIPROCESSORS", 3));
     if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
         return give(value, shared_memory());
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        return give(value, setting("EMULATOR_GENERATION", 12));
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        return give(value, 0);
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 

@@ -122,6 +122,15 @@ def test_a_small_gpu_steps_in_place_and_a_smaller_one_is_refused(tmp_path):
     assert "would fit" in done.stderr and contents(tmp_path) == before
 
 
+@pytest.mark.skipif(not (EMULATOR / "libcuda.so.1").exists(), reason="koshi was built without CUDA")
+def test_a_card_that_is_too_old_is_refused_before_solving(tmp_path):
+    (tmp_path / "model.yaml").write_text(DIPOLE_YAML)
+    card = {"LD_LIBRARY_PATH": str(EMULATOR), "EMULATOR_GENERATION": "3"}
+    done = koshi("run", "model.yaml", "--device", "cuda", cwd=tmp_path, env=card, status=2)
+    assert "compute capability 3.0" in done.stderr and not (tmp_path / "model-results").exists()
+    assert "cuda:0" not in koshi("devices", env=card).stdout
+
+
 @pytest.mark.parametrize("device", ["cuda:99", "opencl:99"])
 def test_a_named_device_that_is_absent_is_an_error(tmp_path, device):
     (tmp_path / "model.yaml").write_text(DIPOLE_YAML)
@@ -136,5 +145,5 @@ def test_a_german_locale_changes_no_byte(tmp_path, text):
         pytest.skip("the German locale's sources are not installed")
     plain = solve(text, tmp_path / "plain").folder
     german = solve(text, tmp_path / "german", env={"LOCPATH": os.fspath(tmp_path), "LC_ALL": "de_DE"}).folder
-    for table in plain.glob("*.csv"):
+    for table in [*plain.glob("*.csv"), *plain.glob("*.s1p")]:
         assert (german / table.name).read_bytes() == table.read_bytes()
