@@ -121,11 +121,12 @@ static koshi_status write_signal_log(const koshi_answers *answers, const char *n
         fprintf(file.stream, "%s #%d (waveform)\n    No.    time[sec]      V[V]%s\n", noun, item + 1,
                 width == 2 ? "          I[A]" : "");
         for (int step = 0; step < recording->runs->steps; step++) {
-            fprintf(file.stream, "%7d %13.5e", step, step * recording->dt);
+            fprintf(file.stream, "%7d", step);
+            koshi_print_scientific(file.stream, 14, 5, step * recording->dt);
             for (int s = 0; s < width; s++)
-                fprintf(file.stream, " %13.5e",
-                        recording->runs->signals[(size_t)step * (size_t)recording->signal_count +
-                                                 (size_t)(first + width * item + s)]);
+                koshi_print_scientific(file.stream, 14, 5,
+                                       recording->runs->signals[(size_t)step * (size_t)recording->signal_count +
+                                                                (size_t)(first + width * item + s)]);
             fputc('\n', file.stream);
         }
     }
@@ -198,10 +199,22 @@ static void log_pattern(FILE *out, const koshi_pattern *pattern, int request) {
     }
 }
 
+static void log_field(FILE *out, const koshi_field_map *map, int frequency, size_t node) {
+    koshi_print_scientific(out, 11, 3, koshi_field_magnitude(map, frequency, node));
+    for (int a = 0; a < 3; a++) {
+        const double complex value = koshi_field_at(map, frequency, a, node);
+        koshi_print_scientific(out, 11, 3, sqrt(koshi_power(value)));
+        koshi_print_fixed(out, 9, 3, koshi_degrees(value));
+    }
+}
+
 static void log_map(FILE *out, const koshi_mesh *mesh, const koshi_field_map *map, int request) {
     const koshi_output *output = map->output;
     const koshi_coordinates *fixed = output->plane.origin.node ? &output->plane : &output->line;
     const char letter = koshi_output_field(output) == KOSHI_E ? 'E' : 'H';
+    bool varies[3];
+    for (int a = 0; a < 3; a++)
+        varies[a] = !koshi_given(&fixed->origin, koshi_axis_names[a]);
     for (int f = 0; f < output->frequencies.count; f++) {
         fprintf(out, "#%d : frequency[Hz] = %.5e\n%s     X[m]        Y[m]        Z[m]      %c[%s]", request,
                 output->frequencies.values[f], fixed == &output->plane ? "  No.  No." : " No.", letter,
@@ -212,14 +225,11 @@ static void log_map(FILE *out, const koshi_mesh *mesh, const koshi_field_map *ma
         KOSHI_FOR_NODES (at, map) {
             fputc('\n', out);
             for (int a = 0; a < 3; a++)
-                if (!koshi_given(&fixed->origin, koshi_axis_names[a]))
+                if (varies[a])
                     fprintf(out, "%*d", fixed == &output->plane ? 5 : 4, at[a]);
-            fprintf(out, "%12.3e%12.3e%12.3e%11.3e", mesh->axes[0].nodes[at[0]], mesh->axes[1].nodes[at[1]],
-                    mesh->axes[2].nodes[at[2]], koshi_field_magnitude(map, f, node));
             for (int a = 0; a < 3; a++)
-                fprintf(out, "%11.3e%9.3f", cabs(koshi_field_at(map, f, a, node)),
-                        koshi_degrees(koshi_field_at(map, f, a, node)));
-            node++;
+                koshi_print_scientific(out, 12, 3, mesh->axes[a].nodes[at[a]]);
+            log_field(out, map, f, node++);
         }
         fputc('\n', out);
     }

@@ -12,8 +12,9 @@ static void assert_like_printf(double value, int width, int decimals) {
 
     FILE *out = fmemopen(found, sizeof found, "w");
     koshi_print_fixed(out, width, decimals, value);
+    koshi_print_scientific(out, width, decimals, value);
     fclose(out);
-    snprintf(wanted, sizeof wanted, "%*.*f", width, decimals, value);
+    snprintf(wanted, sizeof wanted, "%*.*f%*.*e", width, decimals, value, width, decimals, value);
     assert_string_equal(found, wanted);
 }
 
@@ -39,7 +40,7 @@ DEFINE_TEST(numbers_of_every_size_print_like_printf) {
     for (int n = 0; n < 200000; n++) {
         const double size = pow(10, test_random_between(&seed, -35, 35));
         const double digits = n % 5 ? test_random(&seed) - 0.5 : test_random_between(&seed, -1000, 1000);
-        assert_like_printf(n < 600 ? pow(10, n % 60 - 30) * (1 - n * 2e-15) : size * digits, 0, 1);
+        assert_like_printf(n < 600 ? pow(10, n % 60 - 30) * (1 - n * 2e-15) : size * digits, 0, 1 + n % 9);
     }
 }
 
