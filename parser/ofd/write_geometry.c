@@ -132,6 +132,8 @@ static koshi_status write_prism(const ofd_writer *writer, const koshi_shape *sha
 
 static koshi_status write_shape(const ofd_writer *writer, const koshi_shape *shape) {
     const int axis = axis_of(writer, shape);
+    if (shape->pose && !shape->body) /* every other move is already in the shape's numbers */
+        return ofd_cannot(writer, &shape->origin, "rotate", "this shape once it is turned off the axes");
     switch (shape->shape) {
     case KOSHI_SHAPE_BOX:
     case KOSHI_SHAPE_SPHERE:
@@ -164,7 +166,7 @@ koshi_status ofd_write_geometry(const ofd_writer *writer) {
         const koshi_shape *shape = &model->geometry.items[s];
         KOSHI_TRY(ofd_only(writer, &shape->origin,
                            "shape material name x y z from to center radii radius end_radius size end_size axis span "
-                           "points"));
+                           "points rotate translate repeat"));
         KOSHI_TRY(write_shape(writer, shape));
         if (shape->name && shape->name[0])
             ofd_text_line(writer->text, "name =", shape->name);

@@ -86,7 +86,7 @@ static koshi_status write_place(const ofd_writer *writer, const char *key, const
     return KOSHI_OK;
 }
 
-#define PLACE_KEYS "name at axis from to "
+#define PLACE_KEYS "name at axis from to rotate translate repeat "
 
 static koshi_status write_ports(const ofd_writer *writer) {
     const koshi_model *model = writer->model;

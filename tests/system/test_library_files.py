@@ -108,6 +108,24 @@ def test_ofd_gives_the_same_fields(seed, tmp_path):
         np.testing.assert_allclose(theirs.table(name)[heading], ours.table(name)[heading], rtol=1e-4, equal_nan=False)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_ofd_writes_out_moves(seed, tmp_path):
+    keys, chance = random_model(seed), random.Random(seed)
+    for shape in keys["geometry"][:8]:
+        shape["rotate"] = [{"axis": chance.choice("xyz"), "angle": 90 * chance.randint(1, 3)} for _ in range(2)]
+        shape["translate"] = [chance.uniform(-2, 2) for _ in range(3)]
+        shape["repeat"] = chance.choice([{"count": 2, "step": [1.3, 0, -2.1]}, {"count": 2, "rotate": 90}])
+    keys["geometry"].append({"shape": "box", "material": "pec", "x": [5, 14], "y": [1, 6], "z": [9, 14], "rotate": 25})
+    keys["loads"][0]["repeat"] = {"count": 2, "rotate": 90}
+    keys["probes"][0]["translate"] = [0, 1, 0]
+    for port in keys.get("ports", [])[:1]:
+        port["rotate"] = {"axis": "y", "angle": 180, "center": port["at"]}
+    model = koshi.Fdtd(**keys)
+    model.write(tmp_path / "model.ofd")
+    ours, theirs = (one.run(threads=1).array("near_field_3") for one in (model, koshi.load(tmp_path / "model.ofd")))
+    assert np.abs(theirs - ours).max() <= 1e-5 * np.abs(ours).max() > 0
+
+
 def test_ofd_keeps_the_permittivity_of_poles(tmp_path):
     model = small_dipole(rules="openfdtd")
     model.add_material("wet", epsilon=3, conductivity=0.3, debye={"delta_epsilon": 7, "relaxation_time": "20 ps"})
@@ -159,7 +177,12 @@ def test_ofd_warns_of_its_rules(tmp_path):
         ("loads", {"at": [0, 0, 7], "axis": "z", "resistance": 1, "inductance": 1e-9}, "more than one of R, L and C"),
         ("geometry.0", {"shape": "cylinder", "material": "pec", "from": [0] * 3, "to": [9] * 3, "radius": 2}, "along"),
         ("geometry.0.radius", 0.3, "a wire's 'radius'"),
-        ("geometry.0.repeat", {"count": 2, "step": [8, 0, 0]}, "'repeat'"),
+        ("geometry.0.rotate", {"axis": "x", "angle": 30}, "along"),
+        (
+            "geometry.0",
+            {"shape": "ellipsoid", "material": "pec", "center": [9] * 3, "radii": [3, 4, 5], "rotate": 30},
+            "off the axes",
+        ),
         ("outputs", {"type": "near_field"}, "neither a 'plane' nor a 'line'"),
         ("outputs", [{"type": "far_field", "frequencies": f} for f in (2, 3)], "differ in their frequencies"),
         ("outputs", [{"type": "far_field", "cut": "xy", "normalize": n} for n in (True, False)], "in 'normalize'"),
