@@ -19,6 +19,8 @@ koshi_label koshi_name_of(const char *noun, const char *name, int index) {
         snprintf(label.text, sizeof label.text, "%.10s '%.*s'", noun, koshi_min(length, 33), name);
     else
         snprintf(label.text, sizeof label.text, "%s %d", noun, index + 1);
+    for (char *c = label.text; *c; c++) /* a tab would start another cell of a report's table */
+        *c = (char)((unsigned char)*c < ' ' ? ' ' : *c);
     return label;
 }
 

@@ -32,12 +32,23 @@ void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count) {
         koshi_csv_number(csv, values[v]);
 }
 
-void koshi_csv_text(koshi_csv *csv, const char *text) {
-    FILE *stream = next_cell(csv);
+/* A Japanese spreadsheet takes the full-width signs for its own. */
+static bool starts_formula(const char *text) {
+    static const char *const signs[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
     char *after_number;
     (void)strtod(text, &after_number);
-    const char first = text[strspn(text, " \t\r\n")];
-    const bool formula = first && strchr("=+-@", first) && *after_number;
+    if (!*after_number && !text[strspn(text, "+-.0123456789eE")])
+        return false;
+    text += strspn(text, " \t\r\n");
+    for (size_t s = 0; s < KOSHI_COUNT(signs); s++)
+        if (strncmp(text, signs[s], strlen(signs[s])) == 0)
+            return true;
+    return false;
+}
+
+void koshi_csv_text(koshi_csv *csv, const char *text) {
+    FILE *stream = next_cell(csv);
+    const bool formula = starts_formula(text);
     const bool quoted = formula || text[strcspn(text, ",;\"\t\r\n")];
     fputs(formula ? "\"'" : quoted ? "\"" : "", stream);
     for (; *text; text++) {
