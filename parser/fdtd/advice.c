@@ -2,6 +2,7 @@
 #include "parser/fdtd/problem.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/facing.h"
 
 #include <math.h>
 
@@ -154,10 +155,11 @@ static void check_periodic(const koshi_problem *problem) {
                  : "");
 }
 
-/* The first solid that comes nearer than `distance` to a wall for which `counts` is true. */
-static const koshi_solid *solid_near_wall(const koshi_problem *problem, double distance, bool (*counts)(koshi_wall)) {
+/* The first solid, of material `least` or a later one, that comes nearer than `distance` to a wall that `counts`. */
+static const koshi_solid *solid_near_wall(const koshi_problem *problem, int least, double distance,
+                                          bool (*counts)(koshi_wall)) {
     for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++)
-        for (int face = 0; face < 6 && solid->material != KOSHI_VACUUM; face++) {
+        for (int face = 0; face < 6 && solid->material >= least; face++) {
             const koshi_axis *axis = &problem->mesh.axes[face / 2];
             const double gap =
                 face % 2 ? axis->nodes[axis->cells] - solid->high[face / 2] : solid->low[face / 2] - axis->nodes[0];
@@ -169,6 +171,10 @@ static const koshi_solid *solid_near_wall(const koshi_problem *problem, double d
 
 static bool is_mur(koshi_wall wall) {
     return wall == KOSHI_WALL_MUR;
+}
+
+static bool is_pml(koshi_wall wall) {
+    return wall == KOSHI_WALL_PML;
 }
 
 static bool absorbs(koshi_wall wall) {
@@ -195,13 +201,13 @@ static void check_mirrors(const koshi_problem *problem) {
 static void check_walls(const koshi_problem *problem) {
     const double wavelength = KOSHI_C0 / problem->media.frequency, touching = koshi_mesh_slack(&problem->mesh);
     const bool chosen = problem->model.boundary && !problem->model.openfdtd; /* rather than left at the default */
-    const koshi_solid *solid = solid_near_wall(problem, (chosen ? 0.25 : 1) * wavelength, is_mur);
+    const koshi_solid *solid = solid_near_wall(problem, KOSHI_CONDUCTOR, (chosen ? 0.25 : 1) * wavelength, is_mur);
     if (solid)
         WARN(solid->shape->origin.node->where,
              "%s is within %s wavelength of a Mur wall, whose reflections can move results by 5 %% or more; use %s",
              koshi_shape_label(solid->shape).text, chosen ? "a quarter" : "a",
              problem->model.openfdtd ? "a PML (abc = 1 8 3 1e-6)" : "'boundary: pml'");
-    solid = problem->surface.frequencies.count ? solid_near_wall(problem, touching, absorbs) : NULL;
+    solid = problem->surface.frequencies.count ? solid_near_wall(problem, KOSHI_CONDUCTOR, touching, absorbs) : NULL;
     if (solid)
         WARN(solid->shape->origin.node->where,
              "%s reaches the boundary, so the %s; keep it inside, or model a ground plane as a pec wall",
@@ -245,11 +251,12 @@ static void check_openfdtd_faults(const koshi_problem *problem) {
         }
         if (!told_staircase && solid->kind != KOSHI_SOLID_BOX && cells < 50) {
             told_staircase = true;
-            WARN(where,
-                 "OpenFDTD's rules make %s a staircase %d cells across, which can move results by decibels; refine the "
-                 "mesh%s",
-                 koshi_shape_label(solid->shape).text, cells,
-                 solid->material == KOSHI_CONDUCTOR ? "" : ", or " CONVERT);
+            WARN(
+                where,
+                "OpenFDTD's rules make %s a staircase %d cell%s across, which can move results by decibels; refine the "
+                "mesh%s",
+                koshi_shape_label(solid->shape).text, cells, cells == 1 ? "" : "s",
+                solid->material == KOSHI_CONDUCTOR ? "" : ", or " CONVERT);
         } else if (!told_interface && solid->material > KOSHI_CONDUCTOR && !solid->flat && cells < 50) {
             told_interface = true;
             WARN(where,
@@ -257,6 +264,12 @@ static void check_openfdtd_faults(const koshi_problem *problem) {
                  koshi_shape_label(solid->shape).text, cells, cells == 1 ? "" : "s");
         }
     }
+    const koshi_solid *medium = solid_near_wall(problem, KOSHI_CONDUCTOR + 1, koshi_mesh_slack(&problem->mesh), is_pml);
+    if (medium)
+        WARN(medium->shape->origin.node->where,
+             "%s runs into the PML, which under OpenFDTD's rules reflects from a lossy medium and can grow in a long "
+             "run beside any; " CONVERT,
+             koshi_shape_label(medium->shape).text);
     if (problem->plan.grid.wave_count && problem->pulse.rate * problem->pulse.middle < 2.5)
         WARN(key_position(problem, "plane_wave"),
              "the mesh is small against the wavelength, so OpenFDTD's rules cut off the start of the pulse, "
@@ -265,6 +278,7 @@ static void check_openfdtd_faults(const koshi_problem *problem) {
 
 void koshi_check_painted(const koshi_problem *problem) {
     koshi_check_gaps(problem);
+    koshi_check_facing(problem);
     check_periodic(problem);
     check_walls(problem);
     check_mirrors(problem);

@@ -3,6 +3,7 @@
 
 #include "common/numbers.h"
 #include "kernels/grid.h"
+#include "parser/fdtd/media.h"
 
 #include <complex.h>
 #include <math.h>
@@ -151,7 +152,7 @@ koshi_status koshi_complete_materials(koshi_model *model) {
             return koshi_refuse(diag, where, "'%s' is built in; give this material another name",
                                 material->origin.name);
         KOSHI_TRY(add_material(model, *material, where));
-        if (material->kernel.a < 0 || material->kernel.a + material->kernel.b < -1e-6 * material->kernel.a)
+        if (koshi_material_amplifies(material))
             koshi_warn(diag, where,
                        "material '%s' amplifies waves, so the run may blow up; a passive one has a >= 0 and a + b >= 0",
                        material->origin.name);

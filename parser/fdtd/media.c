@@ -26,6 +26,10 @@ static int pole_count(const koshi_material *material) {
            (material->kernel.origin.node != NULL);
 }
 
+bool koshi_material_amplifies(const koshi_material *material) {
+    return material->kernel.a < 0 || material->kernel.a + material->kernel.b < -1e-6 * material->kernel.a;
+}
+
 bool koshi_material_is_dispersive(const koshi_material *material) {
     return pole_count(material) > 0;
 }

@@ -115,6 +115,11 @@ koshi_status koshi_explain_divergence(const koshi_problem *problem, const int bl
     }
     const koshi_material *material =
         &problem->model.materials.items[problem->media.blends[KOSHI_E][koshi_id_at(problem, 0, node)].material[0]];
+    for (int s = 0; s < problem->model.geometry.count && !koshi_material_amplifies(material); s++) {
+        const koshi_material *used = &problem->model.materials.items[problem->solids[s].material];
+        material =
+            koshi_material_amplifies(used) ? used : material; /* its fields may have spread since the last test */
+    }
     const double unit = problem->model.scope.unit[KOSHI_LENGTH];
     const bool suspect = koshi_material_is_dispersive(material);
     return koshi_fail(
@@ -123,6 +128,8 @@ koshi_status koshi_explain_divergence(const koshi_problem *problem, const int bl
         "the fields blew up by step %d, near (%g, %g, %g); the likely cause is %s", blow_up[3], place[0] / unit,
         place[1] / unit, place[2] / unit,
         suspect ? "this material, which amplifies waves; check its dispersion"
+        : at_wall && problem->model.rules.split_field_pml && problem->model.walls[0][0] == KOSHI_WALL_PML
+            ? "OpenFDTD's PML; keep dielectrics out of it, or solve without 'rules: openfdtd'"
         : at_wall
             ? "the absorbing wall there; use a PML, and keep resonant parts and strongly graded cells away from it"
             : "a time step at the edge of stability, or a source too strong for single precision; lower it");

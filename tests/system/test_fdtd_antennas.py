@@ -44,6 +44,16 @@ def test_cavity_resonance_converges_at_second_order(tmp_path):
     assert runs[0].warned("reached its limit")
 
 
+@pytest.mark.parametrize("half_box", [40, 50])
+def test_dipole_and_its_series_resistor_under_openfdtds_rules(tmp_path, half_box):
+    keys = dipole(half_box, rules="openfdtd", outputs=PATTERN)
+    results = solve(keys, tmp_path)
+    peak = results.table("far_field_peaks")
+    assert abs(peak["gain_dbi"][0] - 2.15) < 0.15 and abs(peak["efficiency"][0] - 1) < 0.02
+    keys["loads"] = [{"at": [0, 0, 5], "axis": "z", "resistance": impedance(results)[4].real}]
+    assert abs(solve(keys, tmp_path).table("far_field_peaks")["efficiency"][0] - 0.5) < 0.04
+
+
 @pytest.mark.parametrize("half_box", [50, 90])
 def test_lossless_half_wave_dipole(tmp_path, half_box):
     results = solve(dipole(half_box, outputs=PATTERN), tmp_path)
@@ -195,6 +205,16 @@ def test_s_matrix_is_passive_reciprocal_and_read_back_by_scikit_rf(tmp_path, ref
         assert np.allclose(network.s[:, port, port], (z - reference) / (z + reference), atol=0.01)
 
 
+def test_an_s_matrix_that_is_not_passive_or_not_reciprocal_is_warned_of(tmp_path):
+    """A run that is cut short while a closed box still rings."""
+    ports = [{"from": [30, 0, 30], "to": [30, 50, 30]}, {"from": [60, 10, 20], "to": [60, 40, 20], "impedance": 500}]
+    results = solve(
+        cavity(10, ports=ports, frequencies={"from": 1, "to": 6, "points": 101}, pulse={}, run={"steps": 150}), tmp_path
+    )
+    assert results.summary["passivity"] > 1.02 and results.warned("no passive model can do")
+    assert results.summary["reciprocity_error"] > 0.02 and results.warned("differs from its transpose")
+
+
 def test_ports_driven_together_follow_from_those_driven_in_turn(tmp_path):
     """With opposite amplitudes and a delay, the active impedance still obeys V = Z I."""
     z = skrf.Network(str(solve(coupled_dipoles([50, 50]), tmp_path).folder / "sparameters.s2p")).z
@@ -218,14 +238,16 @@ def test_receiving_dipole_delivers_what_its_gain_predicts(tmp_path):
     assert voltage**2 / 50 == pytest.approx(10 ** (gain / 10) * (C0 / 2.4e9) ** 2 / (4 * np.pi) / 376.73, rel=0.04)
 
 
-def test_stop_rule_waits_for_a_resonator_of_q_200(tmp_path):
+@pytest.mark.parametrize("rules", ["accurate", "openfdtd"])
+def test_stop_rule_waits_for_a_resonator_of_q_200(tmp_path, rules):
     def resonance(run):
         lossy = cavity(
             10,
             frequencies={"from": 2.35, "to": 2.45, "points": 401},
             materials={"fill": {"loss_tangent": 0.005}},
-            geometry=[box("fill", [0, 100], [0, 50], [0, 80])],
-            ports=[{"from": [30, 20, 30], "to": [30, 30, 30], "impedance": 1e5}],
+            rules=rules,
+            geometry=[box("fill", [0, 100], [0, 50], [0, 80]), wire([30, 20, 30], [30, 30, 30])],
+            ports=[{"from": [30, 20, 30], "to": [30, 30, 30], "impedance": 1e5, "resistance": 1e5}],
             pulse={},
             run=run,
         )

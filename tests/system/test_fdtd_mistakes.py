@@ -1,10 +1,12 @@
 """Mistakes in a model file get an error or a warning with their position, in YAML and in .ofd."""
 
+import json
+import os
 import re
 
 import pytest
 
-from tests.support.models import dipole
+from tests.support.models import dipole, uniform_mesh
 from tests.support.program import koshi, solve
 from tests.support.texts import DIPOLE_OFD, DIPOLE_YAML
 
@@ -30,6 +32,12 @@ REFUSED_YAML = [  # what is replaced, by what, the line of the error, and part o
     ("boundary: mur", "boundary: {x: [periodic, pec]}", 9, "periodic"),
     ("x: {lines: [-40, 40]", "x: {lines: [40, -40]", 6, "rise"),
     ("cells: [16]}", "cells: [50000]}", 6, "would fit"),
+    (
+        "ports:\n  - {name: feed, at: [0, 0, 0], axis: z}",
+        "plane_wave: {theta: 90, polarization: 0}",
+        14,
+        "polarization",
+    ),
     ("koshi: 1", "koshi: 2", 1, "newer"),
     ("{from: 2, to: 3, points: 3}", "\n  - 5\n    - 2", 5, "read as one value, '5 - 2'"),
     ("{from: 2, to: 3, points: 3}", "5\n  - 2", 4, "read as one value, '5 - 2'"),
@@ -69,6 +77,13 @@ REFUSED_OFD = [
     ("solver = 600 50", "solver = 600 0", 12, "1"),
     ("Z 0 0 0", "Z 0 0 5", 9, "outside the mesh"),
     ("Z 0 0 0", "Z 0.04 0 0", 9, "wall"),
+    (
+        "Z 0 0 0 1 0 50",
+        "Z 0.05 0 0 1 0 50\nabc = 1 5 2 1e-5",
+        9,
+        "port 1: x = 0.05 is outside the mesh (-0.04 to 0.04), on the side of the PML",
+    ),
+    (" 16 ", " 50000 ", 3, "cells would fit"),
     ("end", "timestep = 2e-11\nend", 13, "limit"),
     ("end", "abc = 1 0 2 1e-5\nend", 13, "1"),
     ("feed = Z 0 0 0 1 0 50", "planewave = 90 0 0", 9, "polari"),
@@ -77,6 +92,19 @@ REFUSED_OFD = [
 WARNED_OFD = [
     ("end", "tpa = 1 2\nend", "'tpa' is not an OpenFDTD key"),
     ("Z 0 0 0", "Z -0.02 0 0", "voltage"),
+    ("Z 0 0 0", "Z -0.03 0 0", "port 1 touches no conductor"),
+    ("Z 0 0 0", "X 0.0025 0 0.0025", "port 1 touches a conductor at one end only"),
+    ("1 1 0 0 0 0", "1 1 -0.01 0.01 0 0", "port 1 is shorted"),
+    ("end", "geometry = 1 13 -0.012 -0.011 -0.012 -0.011 0 0.01\nname = rod\nend", "'rod' paints nothing"),
+    (
+        "0 0 -0.0275 0.0275",
+        "0.003 0.003 -0.0275 0.0275\nname = arm",
+        "'arm' lies between mesh lines and was moved 2 mm",
+    ),
+    ("material = 1 1.1", "material = 1 40", "only 3.2 cells per wavelength in material_2"),
+    ("-0.04 16 0.04", "-40 16 40", "millimetres typed as metres"),
+    ("xmesh = -0.04 16", "xmesh = -0.04 8 0 1 1e-5 8", "the cell from x = 0 to 1e-05"),
+    ("0.01 0.02 0 0.01", "0.01 0.04 0 0.01\nabc = 1 5 2 1e-5", "shape 1 runs into the PML"),
     ("1 0 50", "1 0 7 5", "'5' is past the end of 'feed = "),
     ("0 0.01\n", "0 0 .01\n", "'.01' is past the end of 'geometry = "),
     ("0.01 0.02 0.01 0.02 0 0.01", "0.1 0.2 0.01 0.02 0 0.01", "paints nothing"),
@@ -159,8 +187,62 @@ def test_either_frequency_list_is_enough(tmp_path, dropped, table):
     assert len(solve(text, tmp_path).table(table)["frequency_hz"]) > 0
 
 
-def test_the_step_limit_is_said_plainly(tmp_path):
-    (tmp_path / "closed.yaml").write_text(DIPOLE_YAML.replace("mur", "pec").replace("run: {", "run: {steps: 200, "))
-    done = koshi("run", "closed.yaml", "--no-plots", cwd=tmp_path)
+@pytest.mark.parametrize(
+    ("frequencies", "table"),
+    [
+        ({}, "ports"),
+        ({"frequencies": None, "outputs": {"type": "far_field", "frequencies": 2.5, "step": 90}}, "far_field"),
+    ],
+)
+def test_either_frequency_list_is_enough_in_yaml(tmp_path, frequencies, table):
+    keys = {key: value for key, value in dipole(30, **frequencies).items() if value}
+    assert 2.5e9 in solve(keys, tmp_path).table(table)["frequency_hz"]
+
+
+def test_ofd_sheet_a_hair_off_its_lines_is_on_them(tmp_path):
+    def with_sheet(off):
+        numbers = [-0.01 + off] * 2 + [-0.02 + off, 0.02 - off, -0.0175 + off, 0.0175 - off]
+        results = solve(DIPOLE_OFD.replace("end", f"geometry = 1 1 {' '.join(map(repr, numbers))}\nend"), tmp_path)
+        assert not results.warned("moved")
+        return (results.folder / "ports.csv").read_bytes()
+
+    assert (
+        with_sheet(0)
+        == with_sheet(1e-15)
+        == with_sheet(-1e-15)
+        != (solve(DIPOLE_OFD, tmp_path).folder / "ports.csv").read_bytes()
+    )
+
+
+CLOSED = {
+    "closed.yaml": DIPOLE_YAML.replace("mur", "pec").replace("run: {", "run: {steps: 200, "),
+    "closed.ofd": DIPOLE_OFD.replace("end", "pbc = 1 1 1\nend"),
+}
+
+
+@pytest.mark.parametrize("name", CLOSED)
+def test_the_step_limit_is_said_plainly(tmp_path, name):
+    (tmp_path / name).write_text(CLOSED[name])
+    done = koshi("run", name, "--no-plots", "--threads", 1, cwd=tmp_path)
     assert "step limit" in done.stdout and "step limit" in (tmp_path / "closed-results/report.html").read_text()
     assert '"max_steps"' in (tmp_path / "closed-results/summary.json").read_text()
+
+
+def test_ofd_fields_that_blow_up_stop_the_run_and_blame_the_material(tmp_path):
+    (tmp_path / "gain.ofd").write_text(DIPOLE_OFD.replace("1 1.1 0 1 0", "2 1 -3e11 0 1e9"))
+    message = koshi("run", "gain.ofd", "--no-plots", "--threads", 1, cwd=tmp_path, status=1).stderr.splitlines()[-1]
+    assert re.fullmatch(r"gain.ofd:6:1: error: the fields blew up by step 1?\d1, near .* amplifies waves; .*", message)
+    files = [path for path in (tmp_path / "gain-results").iterdir() if path.name != "report.html"]
+    assert files and not any(re.search(rb"\b(nan|inf)\b", path.read_bytes(), re.IGNORECASE) for path in files)
+
+
+@pytest.mark.parametrize("side", [1300, 20000])
+def test_a_model_past_the_memory_gets_its_need_the_supply_and_a_mesh_that_fits(tmp_path, side):
+    """A cell takes six floats and six ids, and both meshes have over 2^31 cells."""
+    (tmp_path / "model.yaml").write_text(json.dumps(dipole(mesh=uniform_mesh(1, side // 2), boundary="mur")))
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") > 30 * side**3:
+        pytest.skip("this machine has room for the model")
+    said = koshi("check", tmp_path / "model.yaml", "--device", "cpu", status=2).stderr
+    need, supply, fits = map(float, re.search(r"needs (\S+) GB.* has (\S+) GB; a mesh of about (\d+) x", said).groups())
+    assert need == pytest.approx(30e-9 * side**3, rel=0.03)
+    assert 0.7 * supply < 30e-9 * (fits + 16) ** 3 < supply
