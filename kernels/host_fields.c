@@ -14,16 +14,16 @@ koshi_status koshi_host_allocate(koshi_host_fields *host, int alignment) {
     return KOSHI_OK;
 }
 
-void koshi_host_wrap(koshi_host_fields *host) {
+void koshi_host_wrap(koshi_host_fields *host, koshi_slots within) {
     const koshi_grid *grid = &host->stepper.plan.grid;
     for (int axis = 0; axis < 3; axis++)
         for (int turn = 1; grid->periodic[axis] && turn < 3; turn++) {
             float *h = koshi_host_component(host, 3 + (axis + turn) % 3);
             const koshi_index step = grid->stride[axis], period = grid->cells[axis] * step;
-            int low[3] = {0, 0, 0}, high[3] = {grid->size[0], grid->size[1], grid->size[2]};
-            low[axis] = koshi_ghost_slot(grid, axis, 0);
-            high[axis] = low[axis] + 1;
-            KOSHI_FOR_BOX (at, low, high) {
+            koshi_slots ghosts = within;
+            ghosts.low[axis] = koshi_ghost_slot(grid, axis, 0);
+            ghosts.high[axis] = ghosts.low[axis] + 1;
+            KOSHI_FOR_BOX (at, ghosts.low, ghosts.high) {
                 const koshi_index ghost = koshi_slot(grid, at);
                 h[ghost] = h[ghost + period];
                 h[ghost + step + period] = h[ghost + step];

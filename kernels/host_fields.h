@@ -16,8 +16,8 @@ static inline float *koshi_host_component(const koshi_host_fields *host, int com
     return host->fields + grid->origin + component * grid->component_stride;
 }
 
-/* Gives the ghosts of each periodic axis the tangential h from its other end. */
-void koshi_host_wrap(koshi_host_fields *host);
+/* Gives the ghosts of each periodic axis the tangential h from its other end. `within` bounds the other axes. */
+void koshi_host_wrap(koshi_host_fields *host, koshi_slots within);
 
 void koshi_host_move(koshi_host_fields *host, const koshi_span *spans, int count, float *packed, bool inward);
 

@@ -16,6 +16,8 @@
 
 #include <string.h>
 
+enum { BOTH = KOSHI_UPDATE_H | KOSHI_UPDATE_E };
+
 typedef struct KOSHI_ALIGNED(64) {
     atomic_int stops; /* of its sweep that a strip has finished */
 } strip_progress;
@@ -38,8 +40,7 @@ typedef struct {
     int early_low[2], early_high[2];    /* in the first of them */
 } cpu_stepper;
 
-static void update_rows(const cpu_stepper *cpu, int thread, int step, int i, int first_j, int end_j) {
-    enum { BOTH = KOSHI_UPDATE_H | KOSHI_UPDATE_E };
+static void update_rows(const cpu_stepper *cpu, int thread, int step, unsigned wanted, int i, int first_j, int end_j) {
     const int low_i = cpu->early_low[0] + step;
     const bool crosses_box = step < cpu->early_steps && i >= low_i && i < cpu->early_high[0] - step;
     const int low = crosses_box ? koshi_clamp(cpu->early_low[1] + step, first_j, end_j) : end_j;
@@ -49,10 +50,15 @@ static void update_rows(const cpu_stepper *cpu, int thread, int step, int i, int
                         end_j};
     const unsigned early[] = {0, KOSHI_UPDATE_H, BOTH, 0};
     for (int part = 0; part < 4; part++) {
-        const unsigned fields = cpu->head_start ? early[part] : BOTH & ~early[part];
+        const unsigned fields = wanted & (cpu->head_start ? early[part] : ~early[part]);
         if (fields && cuts[part] < cuts[part + 1])
             cpu->code->update(&cpu->workers[thread], cpu->batch, step, fields, i, cuts[part], cuts[part + 1]);
     }
+}
+
+static void attend_to_halo(const cpu_stepper *cpu, int thread) {
+    if (cpu->head_start && thread == 0)
+        cpu->head_start->attend(cpu->head_start->context);
 }
 
 static void sweep_strip(cpu_stepper *cpu, int thread, int sweep, bool follows, int strip, int first_step, int steps) {
@@ -67,11 +73,11 @@ static void sweep_strip(cpu_stepper *cpu, int thread, int sweep, bool follows, i
         if (follows)
             koshi_await(&own[reach - cpu->strips].stops, stop + cpu->depth + 1);
         for (int t = koshi_max(0, stop - grid->size[0] + 1); t < steps && t <= stop; t++)
-            update_rows(cpu, thread, first_step + t, stop - t, koshi_clamp(strip * cpu->width - t, 0, grid->size[1]),
+            update_rows(cpu, thread, first_step + t, BOTH, stop - t,
+                        koshi_clamp(strip * cpu->width - t, 0, grid->size[1]),
                         koshi_clamp((strip + 1) * cpu->width - t, 0, grid->size[1]));
         atomic_store_explicit(&own->stops, stop + 1 < stops ? stop + 1 : INT32_MAX, memory_order_release);
-        if (cpu->head_start && thread == 0)
-            cpu->head_start->attend(cpu->head_start->context);
+        attend_to_halo(cpu, thread);
     }
 }
 
@@ -88,20 +94,29 @@ static int step_as_wavefront(cpu_stepper *cpu, int thread, int team, int first_s
 
 /* On a periodic axis the first row needs the last, so all of h goes before any of E. */
 static void step_in_phases(cpu_stepper *cpu, int thread, int team, int step) {
-    const int *size = cpu->host.stepper.plan.grid.size;
+    const koshi_grid *grid = &cpu->host.stepper.plan.grid;
+    const int *size = grid->size;
     const int64_t rows = (int64_t)size[0] * size[1], first = rows * thread / team, end = rows * (thread + 1) / team;
     for (int field = KOSHI_H; field >= KOSHI_E; field--) {
-        for (int64_t start = first - first % size[1]; start < end; start += size[1])
-            cpu->code->update(&cpu->workers[thread], cpu->batch, step, 1U << field, (int)(start / size[1]),
-                              (int)(start < first ? first - start : 0),
-                              (int)(end - start < size[1] ? end - start : size[1]));
+        for (int64_t start = first - first % size[1]; start < end; start += size[1]) {
+            update_rows(cpu, thread, step, 1U << field, (int)(start / size[1]),
+                        (int)(start < first ? first - start : 0), (int)(end - start < size[1] ? end - start : size[1]));
+            attend_to_halo(cpu, thread);
+        }
         koshi_barrier();
         if (field == KOSHI_H) {
             if (thread == 0)
-                koshi_host_wrap(&cpu->host);
+                koshi_host_wrap(&cpu->host, cpu->head_start ? cpu->head_start->inner : koshi_all_slots(grid));
             koshi_barrier();
         }
     }
+}
+
+/* Returns the number of sweeps. */
+static int take_steps(cpu_stepper *cpu, int thread, int team, int first_sweep, int step, int until) {
+    for (; cpu->periodic && step < until; step++)
+        step_in_phases(cpu, thread, team, step);
+    return step_as_wavefront(cpu, thread, team, first_sweep, step, until - step);
 }
 
 static void run_batch(void *context, int thread, int team) {
@@ -111,9 +126,7 @@ static void run_batch(void *context, int thread, int team) {
     const unsigned saved = koshi_flush_subnormals();
     for (int sample = 0, step = 0, sweep = 0; sample <= batch->samples; sample++) {
         const int until = koshi_steps_before_sample(batch, sample);
-        for (; cpu->periodic && step < until; step++)
-            step_in_phases(cpu, thread, team, step);
-        sweep += step_as_wavefront(cpu, thread, team, sweep, step, until - step);
+        sweep += take_steps(cpu, thread, team, sweep, step, until);
         step = until;
         for (int m = 0; sample < batch->samples && m < plan->monitor_count; m++)
             cpu->code->sample(&cpu->host, &plan->monitors[m],
@@ -140,7 +153,7 @@ static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
 static void run_early_steps(void *context, int thread, int team) {
     cpu_stepper *cpu = context;
     const unsigned saved = koshi_flush_subnormals();
-    step_as_wavefront(cpu, thread, team, 0, 0, cpu->early_steps);
+    take_steps(cpu, thread, team, 0, 0, cpu->early_steps);
     koshi_restore_subnormals(saved);
 }
 
@@ -148,7 +161,7 @@ static void run_early_steps(void *context, int thread, int team) {
 static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
     cpu_stepper *cpu = (cpu_stepper *)stepper;
     const koshi_slots *inner = &head_start->inner;
-    cpu->early_steps = cpu->periodic ? 0 : koshi_steps_before_sample(batch, 0);
+    cpu->early_steps = koshi_steps_before_sample(batch, 0);
     for (int axis = 0; axis < 2; axis++) { /* it does not shrink from the grid's own ends */
         cpu->early_low[axis] = inner->low[axis] > 0 ? inner->low[axis] : -KOSHI_MAX_BATCH;
         cpu->early_high[axis] =

@@ -85,7 +85,7 @@ static void take_step(koshi_host_fields *host, const koshi_batch *batch, int ste
     apply_walls(host, false);
     update_field(host, KOSHI_H, moment, batch->lit);
     apply_walls(host, true);
-    koshi_host_wrap(host);
+    koshi_host_wrap(host, koshi_all_slots(&host->stepper.plan.grid));
     update_field(host, KOSHI_E, moment, batch->lit);
     for (int edge = 0; edge < plan->grid.edge_count; edge++)
         koshi_apply_edge(&plan->grid, &plan->tables, host->fields, host->state, edge, moment,

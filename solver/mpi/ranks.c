@@ -97,6 +97,8 @@ koshi_team *launch_ranks(int *argc, char ***argv) {
     MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team.size);
+    if (provided < MPI_THREAD_SERIALIZED)
+        abandon(&team, "koshi: error: this MPI library does not allow threads; use one with MPI_THREAD_SERIALIZED");
     find_seat(&team);
     require_one_build(&team);
     team.reads_gpu_memory = is_cuda_aware();
