@@ -27,8 +27,8 @@ $(BUILD)/emulator/libcuda.so.1: $(EMULATOR_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CXX) -shared -Wl,-Bsymbolic -o $@ $^
 
-# Programs named test_*_gpu run twice: on this machine's GPUs, and on the CUDA emulator.
-unit-test: $(UNIT_TESTS:%=%.run) $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS))))
+# Programs named test_*_gpu run twice: on the CUDA emulator, which is slowest and so goes first, and on real GPUs.
+unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS)))) $(UNIT_TESTS:%=%.run)
 %.run: %
 	@$<
 %.emulate: % $(EMULATOR)

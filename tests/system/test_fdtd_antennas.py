@@ -142,6 +142,7 @@ def loop(rules, **load):
         frequencies=[1],
         mesh=uniform_mesh(2, 12, z=8),
         boundary="pml",
+        pml={"layers": 4},
         geometry=[wire(corners[n - 1], corners[n]) for n in range(4)],
         ports=[{"at": [-1, -4, 0], "axis": "x", "resistance": 50}],
         loads=[{"at": [1, -4, 0], "axis": "x", **load}] if load else [],

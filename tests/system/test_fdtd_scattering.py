@@ -5,7 +5,7 @@ import pytest
 from scipy.special import spherical_jn, spherical_yn
 
 from tests.support.models import C0, ETA0, box, model, uniform_mesh
-from tests.support.program import ROOT, solve
+from tests.support.program import solve
 
 
 def mie(radius, epsilon, frequency):
@@ -25,9 +25,15 @@ def mie(radius, epsilon, frequency):
 
 
 def sphere_errors(folder, cell, radius, center, conductivity):
-    text = (ROOT / "examples/fdtd/sphere.yaml").read_text().replace("center: [0, 0, 0]", f"center: {center}")
-    settings = {"cell": cell, "radius": radius, "sigma": conductivity}
-    results = solve(text, folder, *(f"--set={name}={value}" for name, value in settings.items()))
+    sphere = model(
+        frequencies={"from": 1, "to": 3, "points": 5},
+        mesh=uniform_mesh(cell, 34),
+        boundary="pml",
+        materials={"glass": {"epsilon": 4, "conductivity": conductivity}},
+        geometry=[{"shape": "sphere", "material": "glass", "center": center, "radius": radius}],
+        plane_wave={"theta": 90, "phi": 0, "polarization": "theta"},
+    )
+    results = solve(sphere, folder)
     table = results.table("cross_sections")
     f = table["frequency_hz"]
     exact = np.array([mie(radius * 1e-3, 4 - 1j * conductivity * ETA0 * C0 / (2 * np.pi * one), one) for one in f])

@@ -19,22 +19,23 @@ def test_pml_matches_a_much_larger_box(tmp_path, medium):
     """A half space of the medium runs into the PML. Probes lie two cells from a face and from a corner."""
     material, limit = MEDIA[medium]
 
-    def waveforms(half_box, steps):
+    def waveforms(steps, resistance, **space):
         keys = {
             "frequencies": [5, 15],
-            "mesh": uniform_mesh(1, half_box),
-            "boundary": "pml",
             "materials": {"half": material},
             "geometry": [box("half", [-999, 999], [-999, 999], [-999, -3])],
-            "ports": [{"from": [0, 0, 0], "to": [0, 0, 1]}],
+            "ports": [{"from": [0, 0, 0], "to": [0, 0, 1], "resistance": resistance}],
             "probes": [{"at": at, "axis": "z"} for at in ([13, 0, 0.5], [13, 13, 12.5], [13, 0, -6.5])],
             "pulse": {"shape": "gaussian_derivative", "width": "127 ps"},
             "run": {"steps": steps, "decay": 0},
         }
-        table = solve(model(**keys), tmp_path).table("waveforms")
+        table = solve(model(**keys, **space), tmp_path).table("waveforms")
         return np.array([table[f"probe{n}_v"] for n in (1, 2, 3)])
 
-    small, large = waveforms(15, 3000), waveforms(60, 230)
+    small = waveforms(3000, 50, mesh=uniform_mesh(1, 15), boundary="pml")
+    # By symmetry a quarter stands for the large box, and carries a quarter of the port's current.
+    mirrors = {"x": ["pmc", "pml"], "y": ["pmc", "pml"], "z": "pml"}
+    large = waveforms(230, 4 * 50, mesh=uniform_mesh(1, (0, 60), (0, 60), 60), boundary=mirrors)
     error = 20 * np.log10(np.abs(small[:, :230] - large).max(axis=1) / np.abs(large).max(axis=1))
     print("reflection, dB:", error)
     assert np.all(error < limit)
