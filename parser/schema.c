@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef KOSHI_LIST(char) any_list;
@@ -143,10 +144,24 @@ static void warn_of_decimal_comma(const koshi_scope *scope, const koshi_node *be
                    before->text, after->text, before->text, after->text);
 }
 
+/* Where a list would do, `0-10` is the number -10, but was probably meant as a range. */
+static void warn_of_dashed_range(const koshi_scope *scope, const koshi_node *node, const char *remedy) {
+    if (node->kind != KOSHI_NODE_SCALAR)
+        return;
+    char *dash, *end;
+    const double first = strtod(node->text, &dash);
+    if (dash > node->text && dash[0] == '-' && strtod(dash + 1, &end) > first && end > dash + 1 &&
+        !strpbrk(end, "+-*/^"))
+        koshi_warn(scope->arena->diag, node->where,
+                   "'%.80s' is read as a subtraction; write %s for a range, or put spaces round the minus", node->text,
+                   remedy);
+}
+
 static koshi_status read_values(const koshi_scope *scope, const koshi_key *key, const koshi_node *node,
                                 koshi_values *out) {
     if (node->kind == KOSHI_NODE_MAP)
         return read_range(scope, key, node, out);
+    warn_of_dashed_range(scope, node, "{from, to, points}");
     out->count = item_count(node);
     if (out->count == 0)
         return koshi_refuse(scope->arena->diag, node->where, "'%s' is an empty list; give a value", key->name);
@@ -168,6 +183,7 @@ static koshi_status read_numbers(const koshi_scope *scope, const koshi_key *key,
         return koshi_refuse(scope->arena->diag, node->where, "'%s' takes %s; write %s, with points for decimals",
                             key->name, count == 2 ? "one number or two" : "three numbers",
                             count == 2 ? "[a, b]" : "[x, y, z]");
+    warn_of_dashed_range(scope, node, "[low, high]");
     for (int v = 0; v < count; v++)
         KOSHI_TRY(read_number(scope, key, item(node, v), &out[v]));
     return KOSHI_OK;
