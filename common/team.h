@@ -41,11 +41,6 @@ static inline bool koshi_team_is_free(const koshi_team *team) {
     return team && team->size > 1 && !atomic_load(&team->is_busy);
 }
 
-/* Takes a free team for one task, which ends by clearing `is_busy`. */
-static inline bool koshi_engage_team(koshi_team *team) {
-    return koshi_team_is_free(team) && !atomic_exchange(&team->is_busy, true);
-}
-
 /* Starts transfers, and returns when they are through. */
 void koshi_team_transfer(koshi_team *team, const koshi_transfer *transfers, int count);
 

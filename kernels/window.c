@@ -173,25 +173,6 @@ koshi_status koshi_cut_window(koshi_arena *arena, const koshi_plan *whole, const
     return cut_monitors(arena, out);
 }
 
-size_t koshi_window_plane_bytes(const koshi_block_place *place) {
-    return (size_t)length_of(place, 1) * (size_t)padded_columns(place);
-}
-
-void koshi_cut_id_plane(const koshi_plan *whole, const koshi_block_place *place, int plane, uint8_t *out) {
-    const koshi_grid *grid = &whole->grid;
-    const int *low = place->extent.low, columns = length_of(place, 2), pitch = padded_columns(place);
-    const uint8_t *ids = whole->ids + plane / length_of(place, 0) * grid->volume +
-                         koshi_home_of(grid, place, 0, low[0] + plane % length_of(place, 0)) * grid->stride[0];
-    for (int j = low[1]; j < place->extent.high[1]; j++, out += pitch) {
-        const uint8_t *row = ids + koshi_home_of(grid, place, 1, j) * grid->stride[1];
-        if (!place->period[2])
-            memcpy(out, row + low[2], (size_t)columns);
-        for (int k = 0; place->period[2] && k < columns; k++)
-            out[k] = row[koshi_home_of(grid, place, 2, low[2] + k)];
-        memset(out + columns, out[columns - 1], (size_t)(pitch - columns));
-    }
-}
-
 bool koshi_into_window(const koshi_window *window, koshi_piece *piece) {
     const koshi_plan *whole = window->whole, *plan = &window->plan;
     piece->box = koshi_shifted_slots(piece->box, window->place.extent.low, -1);

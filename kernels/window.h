@@ -16,13 +16,6 @@ typedef struct {
 koshi_status koshi_cut_window(koshi_arena *arena, const koshi_plan *whole, const koshi_block_place *place,
                               koshi_window *out);
 
-/* The ids of a window are this many planes, of this many bytes each. */
-static inline int koshi_window_id_planes(const koshi_block_place *place) {
-    return 6 * (place->extent.high[0] - place->extent.low[0]);
-}
-size_t koshi_window_plane_bytes(const koshi_block_place *place);
-void koshi_cut_id_plane(const koshi_plan *whole, const koshi_block_place *place, int plane, uint8_t *out);
-
 /* From the parts and slots of the whole plan to the window's. The piece lies in the extent, or if it is a monitor's, in
  * the share. False for an edge past the end of a ring that has no counterpart at its start. */
 bool koshi_into_window(const koshi_window *window, koshi_piece *piece);

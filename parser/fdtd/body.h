@@ -2,6 +2,7 @@
 #ifndef KOSHI_PARSER_FDTD_BODY_H
 #define KOSHI_PARSER_FDTD_BODY_H
 
+#include "common/archive.h"
 #include "kernels/grid.h"
 #include "parser/fdtd/attachments.h"
 
@@ -40,5 +41,9 @@ koshi_status koshi_load_stl(koshi_model *model, koshi_shape *shape);
 
 /* Appends one shape to the model for each material that the array holds. */
 koshi_status koshi_add_voxels(koshi_model *model, const koshi_shape *shape);
+
+/* Like koshi_archive_array. Voxels that lie in the array of those before them, which may be NULL, share it. */
+const koshi_body *koshi_archive_hull(koshi_archive *archive, const koshi_body *body);
+const koshi_body *koshi_archive_voxels(koshi_archive *archive, const koshi_body *body, const koshi_body *before);
 
 #endif

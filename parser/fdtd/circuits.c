@@ -1,6 +1,6 @@
 /* The update of each edge that carries a port, load or probe. A gap of several edges shares its element out by length.
  */
-#include "parser/fdtd/problem.h"
+#include "parser/fdtd/paint.h"
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
@@ -50,8 +50,9 @@ static bool is_painted(const koshi_model *model, const koshi_lumped *load) {
            (load->capacitance > 0 ? !koshi_given(&load->origin, "resistance") : load->resistance > 0);
 }
 
-void koshi_paint_loads(koshi_problem *problem, uint8_t *ids) {
+koshi_status koshi_paint_loads(koshi_problem *problem, koshi_arena *scratch) {
     const koshi_model *model = &problem->model;
+    koshi_archive order = {scratch};
     for (int number = 0; number < model->loads.count; number++)
         for (int n = 0; is_painted(model, &model->loads.items[number]) && n < problem->loads[number].count; n++) {
             const koshi_lumped *load = &model->loads.items[number];
@@ -66,11 +67,16 @@ void koshi_paint_loads(koshi_problem *problem, uint8_t *ids) {
                 .relative = (float)fmax(1, load->capacitance / own_capacitance),
                 .conductivity =
                     load->resistance > 0 ? (float)(KOSHI_EPSILON0 / (own_capacitance * load->resistance)) : 0};
-            const int id = koshi_id_for(&problem->media, KOSHI_E, &blend);
-            for (int copy = 0, at[3]; copy < 4; copy++)
-                if (seam_copy(&problem->mesh, &s, copy, at))
-                    ids[koshi_id_index(&problem->mesh, s.axis, at)] = (uint8_t)id;
+            koshi_stamp stamp = {s.axis, koshi_id_for(&problem->media, KOSHI_E, &blend)};
+            for (int copy = 0; copy < 4; copy++) {
+                if (!seam_copy(&problem->mesh, &s, copy, stamp.low))
+                    continue;
+                for (int a = 0; a < 3; a++)
+                    stamp.high[a] = stamp.low[a] + 1;
+                KOSHI_ARCHIVE(&order, stamp);
+            }
         }
+    return order.length ? koshi_ask(problem, koshi_apply_stamps, &order, &(koshi_replies){0}) : order.status;
 }
 
 /* The permittivity that fills the gap: the edge's own or, on a wire, that beside it. */

@@ -20,7 +20,7 @@ typedef struct {
     koshi_body body;
     koshi_triangle *triangles;
     branch *branches;
-    int branch_count;
+    int triangle_count, branch_count;
     bool leaks, by_parity;
 } hull;
 
@@ -254,11 +254,28 @@ static koshi_status find_holes(const koshi_model *model, const koshi_shape *shap
     return KOSHI_OK;
 }
 
+static void give_methods(koshi_body *body) {
+    body->contains = hull_contains;
+    body->relate = hull_relate;
+    body->faces = hull_faces;
+}
+
+const koshi_body *koshi_archive_hull(koshi_archive *archive, const koshi_body *body) {
+    hull *h = koshi_archive_array(archive, body, 1, sizeof *h);
+    if (!h)
+        return NULL;
+    give_methods(&h->body);
+    h->triangles = koshi_archive_array(archive, h->triangles, (size_t)h->triangle_count, sizeof *h->triangles);
+    h->branches = koshi_archive_array(archive, h->branches, (size_t)h->branch_count, sizeof *h->branches);
+    return &h->body;
+}
+
 koshi_status koshi_make_hull(const koshi_model *model, const koshi_shape *shape, koshi_triangle *triangles, int count,
                              const koshi_body **out) {
     hull *h;
     KOSHI_NEW(model->scope.arena, h, 1);
-    *h = (hull){{.contains = hull_contains, .relate = hull_relate, .faces = hull_faces}, triangles};
+    give_methods(&h->body);
+    h->triangles = triangles;
     *out = &h->body;
     int kept = 0;
     double area = 0, volume = 0, normal[3];
@@ -277,6 +294,7 @@ koshi_status koshi_make_hull(const koshi_model *model, const koshi_shape *shape,
                             "the triangles of %s have no usable area; export the file again",
                             koshi_shape_label(shape).text);
     KOSHI_NEW(model->scope.arena, h->branches, 2 * (size_t)kept);
+    h->triangle_count = kept;
     grow_tree(h, 0, kept, 0);
     double size = 0, thinnest = INFINITY;
     for (int a = 0; a < 3; a++) {

@@ -1,6 +1,6 @@
 /* Finds the line that a microstrip or waveguide port feeds, and chooses where its waves are measured. Declared in
- * problem.h. */
-#include "parser/fdtd/problem.h"
+ * paint.h and problem.h. */
+#include "parser/fdtd/paint.h"
 
 #include "common/numbers.h"
 
@@ -130,7 +130,7 @@ static koshi_status check_guide_band(const koshi_problem *problem, int port) {
 
 /* A magnetic wall just behind the port closes the guide. The edges across the mode get the port's resistance too, so
  * that no other mode is trapped. */
-static void close_guide(koshi_problem *problem, int port, uint8_t *ids) {
+static koshi_status close_guide(koshi_problem *problem, int port, koshi_arena *scratch) {
     const koshi_gap *gap = &problem->ports[port];
     const koshi_feed_line *line = &gap->line;
     const int broad = 3 - gap->axis - line->axis;
@@ -139,22 +139,20 @@ static void close_guide(koshi_problem *problem, int port, uint8_t *ids) {
     sheet.conductivity =
         (float)(1 / (cabs(koshi_guide_impedance(problem, port, problem->media.frequency, &gamma)) *
                      koshi_dual_width(&problem->model, &problem->mesh.axes[line->axis], line->stations[0])));
-    const int sheet_id = koshi_id_for(&problem->media, KOSHI_E, &sheet);
-    int low[3], high[3];
-    for (int a = 0; a < 3; a++) {
-        low[a] = a == line->axis ? line->stations[0] : line->low[a];
-        high[a] = a == line->axis ? low[a] + 1 : line->high[a];
+    koshi_stamp stamps[3] = {{3 + broad, KOSHI_CONDUCTOR},
+                             {3 + gap->axis, KOSHI_CONDUCTOR},
+                             {broad, koshi_id_for(&problem->media, KOSHI_E, &sheet)}};
+    for (int s = 0; s < 3; s++) {
+        koshi_stamp *stamp = &stamps[s];
+        memcpy(stamp->low, line->low, sizeof stamp->low);
+        memcpy(stamp->high, line->high, sizeof stamp->high);
+        stamp->low[s == 0 ? broad : gap->axis]++; /* past the guide's wall */
+        stamp->low[line->axis] = line->stations[0] - (stamp->component >= 3 && line->direction > 0);
+        stamp->high[line->axis] = stamp->low[line->axis] + 1;
     }
-    KOSHI_FOR_BOX (at, low, high) {
-        int behind[3] = {at[0], at[1], at[2]};
-        behind[line->axis] -= line->direction > 0;
-        if (at[broad] > low[broad])
-            ids[koshi_id_index(&problem->mesh, 3 + broad, behind)] = KOSHI_CONDUCTOR;
-        if (at[gap->axis] > low[gap->axis]) {
-            ids[koshi_id_index(&problem->mesh, 3 + gap->axis, behind)] = KOSHI_CONDUCTOR;
-            ids[koshi_id_index(&problem->mesh, broad, at)] = (uint8_t)sheet_id;
-        }
-    }
+    koshi_archive order = {scratch};
+    KOSHI_ARCHIVE(&order, stamps);
+    return koshi_ask(problem, koshi_apply_stamps, &order, &(koshi_replies){0});
 }
 
 /* The nodes that bound the strip in the cell ahead of `node`. False if there is no strip over a ground there. */
@@ -246,7 +244,7 @@ static koshi_status place_stations(const koshi_problem *problem, int port, koshi
     return KOSHI_OK;
 }
 
-koshi_status koshi_paint_lines(koshi_problem *problem, uint8_t *ids) {
+koshi_status koshi_paint_lines(koshi_problem *problem, koshi_arena *scratch) {
     for (int port = 0; port < problem->model.ports.count; port++) {
         const koshi_port_type type = problem->model.ports.items[port].type;
         if (type == KOSHI_PORT_MICROSTRIP)
@@ -255,7 +253,7 @@ koshi_status koshi_paint_lines(koshi_problem *problem, uint8_t *ids) {
             continue;
         KOSHI_TRY(inspect_guide(problem, port, &problem->ports[port].line));
         KOSHI_TRY(check_guide_band(problem, port));
-        close_guide(problem, port, ids);
+        KOSHI_TRY(close_guide(problem, port, scratch));
     }
     return KOSHI_OK;
 }

@@ -72,7 +72,11 @@ static inline int koshi_plan_component(const koshi_mesh *mesh, int component) {
     return component / 3 * 3 + mesh->axes[component % 3].plan_axis;
 }
 
-/* Where a sample's id lies in the plan's ids. */
+static inline int koshi_model_axis(const koshi_mesh *mesh, int plan_axis) {
+    return (plan_axis + 3 - mesh->axes[0].plan_axis) % 3;
+}
+
+/* Where a sample's id would lie in the ids of the whole plan. */
 static inline koshi_index koshi_id_index(const koshi_mesh *mesh, int component, const int at[3]) {
     koshi_index index = koshi_plan_component(mesh, component) * mesh->volume;
     for (int a = 0; a < 3; a++)

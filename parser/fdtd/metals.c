@@ -1,23 +1,10 @@
 /* The loss in real metals: their surface resistance at the centre of the band, as a conductivity on the edges that lie
- * in the surface. Declared in problem.h. */
-#include "parser/fdtd/problem.h"
+ * in the surface. Declared in paint.h. */
+#include "parser/fdtd/paint.h"
 
 #include "common/numbers.h"
 
 #include <math.h>
-
-bool koshi_face_is_metal(const koshi_problem *problem, int normal, const int at[3]) {
-    for (int turn = 1; turn < 3; turn++)
-        if (at[(normal + turn) % 3] < 0 || at[(normal + turn) % 3] >= problem->mesh.axes[(normal + turn) % 3].cells)
-            return false;
-    for (int turn = 1; turn < 3; turn++) {
-        const int along = (normal + turn) % 3, across = 3 - normal - along;
-        const uint8_t *edge = problem->plan.ids + koshi_id_index(&problem->mesh, along, at);
-        if (!problem->media.metal[edge[0]] || !problem->media.metal[edge[problem->mesh.axes[across].stride]])
-            return false;
-    }
-    return true;
-}
 
 static double staircase_excess(const koshi_shape *wire) {
     const double run[3] = {wire->to[0] - wire->from[0], wire->to[1] - wire->from[1], wire->to[2] - wire->from[2]};
@@ -49,7 +36,8 @@ static double surface_density(const koshi_problem *problem, const koshi_solid *s
     return 2 * KOSHI_PI * radius / (widths[0] * widths[1]) * (has_path ? staircase_excess(solid->shape) : 1);
 }
 
-static void paint_metal(koshi_problem *problem, const koshi_solid *solid, int axis, uint8_t *ids) {
+static koshi_status find_surface(const koshi_problem *problem, const koshi_solid *solid, int axis) {
+    koshi_canvas *canvas = problem->canvas;
     const koshi_mesh *mesh = &problem->mesh;
     const double resistance = sqrt(KOSHI_PI * problem->media.frequency * KOSHI_MU0 / solid->shape->conductivity);
     const koshi_slack slack = {4 * koshi_mesh_slack(mesh), 0, 1e-6};
@@ -59,8 +47,8 @@ static void paint_metal(koshi_problem *problem, const koshi_solid *solid, int ax
         low[a] = koshi_max(low[a], a != axis || mesh->axes[a].layers[0]);
         high[a] = koshi_min(high[a], mesh->axes[a].cells - (a == axis && mesh->axes[a].layers[1]));
     }
-    KOSHI_FOR_BOX (at, low, high) {
-        if (!koshi_is_metal_at(problem, axis, at))
+    KOSHI_FOR_HELD (canvas, at, low, high) {
+        if (!koshi_within_margin(canvas, at, KOSHI_CHANGE_MARGIN) || !koshi_is_metal_at(problem, axis, at))
             continue;
         double point[3];
         for (int a = 0; a < 3; a++)
@@ -70,14 +58,30 @@ static void paint_metal(koshi_problem *problem, const koshi_solid *solid, int ax
             continue;
         const koshi_blend blend = {.relative = 1,
                                    .conductivity = (float)exp(round(log(density / resistance) * 16) / 16)};
-        const int known = problem->media.count[KOSHI_E], id = koshi_id_for(&problem->media, KOSHI_E, &blend);
-        problem->media.metal[id] = problem->media.metal[id] || id >= known;
-        ids[koshi_id_index(mesh, axis, at)] = (uint8_t)(problem->media.metal[id] ? id : KOSHI_CONDUCTOR);
+        KOSHI_TRY(koshi_wish_for(canvas, axis, at, &blend,
+                                 (koshi_turn){3 * (solid - problem->solids) + axis, koshi_turn_at(mesh, at)}));
     }
+    return KOSHI_OK;
 }
 
-void koshi_paint_metals(koshi_problem *problem, uint8_t *ids) {
+koshi_status koshi_find_metal_surfaces(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
+    (void)order;
     for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++)
         for (int axis = 0; axis < 3 && solid->shape->conductivity > 0; axis++)
-            paint_metal(problem, solid, axis, ids);
+            KOSHI_TRY(find_surface(problem, solid, axis));
+    koshi_write_queue(answer, &problem->canvas->wishes);
+    return KOSHI_OK;
+}
+
+/* Once the ids have run out, a surface that is nearest to no other metal's stays perfect. */
+static int surface_id(koshi_media *media, int field, const koshi_blend *blend) {
+    const int known = media->count[field], id = koshi_id_for(media, field, blend);
+    media->metal[id] = media->metal[id] || id >= known;
+    return media->metal[id] ? id : KOSHI_CONDUCTOR;
+}
+
+koshi_status koshi_paint_metals(koshi_problem *problem, koshi_arena *scratch) {
+    koshi_replies replies;
+    KOSHI_TRY(koshi_ask(problem, koshi_find_metal_surfaces, &(koshi_archive){scratch}, &replies));
+    return koshi_grant_wishes(problem, replies, surface_id);
 }

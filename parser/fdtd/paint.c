@@ -1,54 +1,63 @@
 /* Halves the mesh again and again, keeping only the solids that cut each part, so that the work follows the surfaces
- * and not the volume. Columns of the mesh are painted in parallel. */
+ * and not the volume. Columns of the mesh are painted in parallel. A canvas halves them as if it held them whole, and
+ * passes over the parts that it lacks, so every sample meets the same solids however the mesh is cut. */
 #include "parser/fdtd/paint.h"
 
-#include "common/catalogue.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "kernels/sample.h"
 #include "parser/fdtd/average.h"
+#include "parser/fdtd/mixture.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { COLUMN_WIDTH = 16, SPARE_IDS = 8 /* kept back for periodic seams */ };
+enum { RECENT_BITS = 10 };
 
+/* One thread's. Its arrays serve one column after another. */
 typedef struct {
-    koshi_index index; /* in the ids */
-    float weight[KOSHI_BLEND_PARTS];
-    uint8_t material[KOSHI_BLEND_PARTS];
-    float size, angle; /* the logarithm of the blend's response */
-    uint32_t bin;
-} mixed_sample;
-
-typedef struct {
-    koshi_arena arena;
-    mixed_sample *mixed;
-    size_t mixed_count;
-    int *stacks;     /* the solids at each level of halving, one after another */
-    int solid_count; /* at the first level */
+    _Alignas(64) koshi_arena *arena;
+    int *stacks; /* the solids at each level of halving, one after another */
+    size_t stack_room;
+    koshi_column column;
+    uint32_t room;                     /* for its samples, and for its mixes */
+    uint32_t recent[1 << RECENT_BITS]; /* by the hash of a recipe: a mix that may have it */
     koshi_status status;
-} column;
+} brush;
 
 typedef struct {
+    int *numbers, count;
+} solid_list;
+
+typedef struct {
+    const koshi_problem *problem;
     const koshi_canvas *canvas;
+    koshi_mixture *mixture;
     uint8_t id_of[2][KOSHI_IDS]; /* by field and material */
     bool any_magnetic;
     uint8_t *seen;
     double slack, margin;
-    int row_axis, columns_across;
-    column *columns;
+    solid_list *solids; /* by column: those that may reach it */
+    brush *brushes;
 } painter;
 
-static void fill(const painter *p, const int low[3], const int high[3], int material) {
-    const koshi_mesh *mesh = p->canvas->mesh;
-    int row_ends[3] = {high[0], high[1], high[2]};
-    row_ends[p->row_axis] = low[p->row_axis] + 1;
+/* The nodes from `low` up to but not including `high`, after `nodes_before` others of their column. */
+typedef struct {
+    int low[3], high[3];
+    uint32_t nodes_before;
+} region;
+
+static void fill(const painter *p, const region *r, int material) {
+    const koshi_canvas *canvas = p->canvas;
+    const int row_axis = p->mixture->axes[2];
+    const int *before = canvas->axes[row_axis].before;
+    int row_ends[3] = {r->high[0], r->high[1], r->high[2]};
+    row_ends[row_axis] = koshi_held_from(canvas, row_axis, r->low[row_axis]) + 1;
     for (int component = 0; component < 6; component++)
         if (p->id_of[component / 3][material] != KOSHI_VACUUM)
-            KOSHI_FOR_BOX (at, low, row_ends)
-                memset(p->canvas->ids + koshi_id_index(mesh, component, at), p->id_of[component / 3][material],
-                       (size_t)(high[p->row_axis] - low[p->row_axis]));
+            KOSHI_FOR_HELD (canvas, at, r->low, row_ends)
+                memset(canvas->ids + koshi_canvas_index(canvas, component, at), p->id_of[component / 3][material],
+                       (size_t)(before[r->high[row_axis]] - before[r->low[row_axis]]));
 }
 
 static int material_at(const painter *p, const koshi_stack *stack, const double point[3]) {
@@ -60,16 +69,47 @@ static int material_at(const painter *p, const koshi_stack *stack, const double 
     return KOSHI_VACUUM;
 }
 
-static mixed_sample mix(const koshi_media *media, int field, koshi_index index, const koshi_blend *blend) {
+static koshi_mix make_mix(const koshi_media *media, const koshi_recipe *recipe, uint32_t turn) {
     double complex response = 1e-9;
     for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
-        response += blend->weight[part] * media->response[field][blend->material[part]];
+        response += recipe->weight[part] * media->response[recipe->field][recipe->material[part]];
     const double real = creal(response), imaginary = cimag(response);
-    mixed_sample sample = {index, .size = (float)(log(real * real + imaginary * imaginary) / 2),
-                           .angle = imaginary == 0 && real > 0 ? 0 : (float)carg(response)};
-    memcpy(sample.weight, blend->weight, sizeof sample.weight);
-    memcpy(sample.material, blend->material, sizeof sample.material);
-    return sample;
+    return (koshi_mix){*recipe, (float)(log(real * real + imaginary * imaginary) / 2),
+                       imaginary == 0 && real > 0 ? 0 : (float)carg(response), turn};
+}
+
+/* The samples of a flat surface share a few mixes, which saves most of the memory. */
+static koshi_mix *find_mix(const painter *p, brush *own, const koshi_recipe *recipe, uint32_t turn) {
+    koshi_column *column = &own->column;
+    uint64_t words[3];
+    _Static_assert(sizeof words == sizeof *recipe, "a recipe has no padding");
+    memcpy(words, recipe, sizeof words);
+    uint32_t *number =
+        &own->recent[(words[0] + 3 * words[1] + 5 * words[2]) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    if (*number >= column->mix_count || memcmp((const char *)&column->mixes[*number].recipe, words, sizeof words) != 0)
+        column->mixes[ *number = column->mix_count++] = make_mix(&p->problem->media, recipe, turn);
+    return &column->mixes[*number];
+}
+
+static koshi_status add_mixed_sample(const painter *p, brush *own, const region *node, int component,
+                                     const koshi_blend *blend) {
+    koshi_column *column = &own->column;
+    if (column->sample_count == own->room) {
+        own->room = own->room ? 2 * own->room : 64;
+        KOSHI_NEED(column->samples = koshi_reserve(own->arena, column->samples, own->room, sizeof *column->samples));
+        KOSHI_NEED(column->mixes = koshi_reserve(own->arena, column->mixes, own->room, sizeof *column->mixes));
+    }
+    koshi_recipe recipe = {.field = component / 3};
+    memcpy(recipe.weight, blend->weight, sizeof recipe.weight);
+    memcpy(recipe.material, blend->material, sizeof recipe.material);
+    koshi_mix *mix = find_mix(p, own, &recipe, 6 * node->nodes_before + (uint32_t)component);
+    const int *at = node->low, *axes = p->mixture->axes;
+    mix->members += koshi_answers_for(p->canvas, at);
+    column->samples[column->sample_count++] = (koshi_mixed_sample){
+        (uint16_t)at[axes[2]],
+        (uint8_t)(at[axes[0]] % KOSHI_COLUMN_WIDTH * KOSHI_COLUMN_WIDTH + at[axes[1]] % KOSHI_COLUMN_WIDTH),
+        (uint8_t)component, (uint32_t)(mix - column->mixes)};
+    return KOSHI_OK;
 }
 
 /* Along one axis: where a node's samples lie, and the ends of their cells. Index 1 is for those at a cell's centre. */
@@ -84,9 +124,8 @@ static neighbourhood look_around(const koshi_axis *axis, int node) {
     return (neighbourhood){{here, after}, {before, here}, {after, next}, node == axis->cells};
 }
 
-static koshi_status paint_sample(const painter *p, column *own, const koshi_stack *stack, int component,
-                                 const int at[3], const neighbourhood around[3]) {
-    const koshi_canvas *canvas = p->canvas;
+static koshi_status paint_sample(const painter *p, brush *own, const koshi_stack *stack, int component,
+                                 const region *node, const neighbourhood around[3]) {
     const int field = component / 3;
     double point[3], low[3], high[3];
     for (int a = 0; a < 3; a++) {
@@ -97,41 +136,59 @@ static koshi_status paint_sample(const painter *p, column *own, const koshi_stac
         low[a] = around[a].low[centred];
         high[a] = around[a].high[centred];
     }
-    const koshi_index index = koshi_id_index(canvas->mesh, component, at);
-    if (canvas->model->rules.samples_shapes) {
-        canvas->ids[index] = p->id_of[field][material_at(p, stack, point)];
+    uint8_t *id = &p->canvas->ids[koshi_canvas_index(p->canvas, component, node->low)];
+    if (p->problem->model.rules.samples_shapes) {
+        *id = p->id_of[field][material_at(p, stack, point)];
     } else if (field == KOSHI_E && koshi_edge_is_metal(stack, component, point, p->slack)) {
-        canvas->ids[index] = KOSHI_CONDUCTOR;
+        *id = KOSHI_CONDUCTOR;
     } else if (field == KOSHI_E || p->any_magnetic) {
-        const koshi_blend blend = koshi_average_cell(stack, canvas->media, field, component % 3, low, high);
+        const koshi_blend blend = koshi_average_cell(stack, &p->problem->media, field, component % 3, low, high);
         bool alike = true;
         for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
             alike = alike && p->id_of[field][blend.material[part]] == p->id_of[field][blend.material[0]];
-        canvas->ids[index] = p->id_of[field][blend.material[0]];
         if (!alike)
-            KOSHI_APPEND(&own->arena, own->mixed, own->mixed_count, mix(canvas->media, field, index, &blend));
+            return add_mixed_sample(p, own, node, component, &blend);
+        *id = p->id_of[field][blend.material[0]];
     }
     return KOSHI_OK;
 }
 
-/* Paints the slots of nodes `low` to `high` with the `count` solids at `first` in the column's stacks. */
-static koshi_status paint_region(const painter *p, column *own, const int low[3], const int high[3], size_t first,
-                                 int count) {
+static koshi_status paint_node(const painter *p, brush *own, const koshi_stack *stack, const region *node) {
+    const koshi_axis *axes = p->problem->mesh.axes;
+    const neighbourhood around[3] = {look_around(&axes[0], node->low[0]), look_around(&axes[1], node->low[1]),
+                                     look_around(&axes[2], node->low[2])};
+    const int components = p->problem->model.rules.samples_shapes || p->any_magnetic ? 6 : 3;
+    for (int component = 0; component < components; component++)
+        KOSHI_TRY(paint_sample(p, own, stack, component, node, around));
+    return KOSHI_OK;
+}
+
+static koshi_status reserve_stacks(brush *own, size_t needed) {
+    if (needed > own->stack_room)
+        KOSHI_NEED(own->stacks = koshi_reserve(own->arena, own->stacks, own->stack_room = 2 * needed, sizeof(int)));
+    return KOSHI_OK;
+}
+
+/* Paints a region with the `count` solids at `first` in the brush's stacks. */
+static koshi_status paint_region(const painter *p, brush *own, const region *r, size_t first, int count) {
+    if (!koshi_canvas_meets(p->canvas, r->low, r->high))
+        return KOSHI_OK;
     double from[3], to[3];
-    int longest = 0;
+    int size[3], longest = 0;
     for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &p->canvas->mesh->axes[a];
-        from[a] = koshi_position_of(axis, low[a] > 0, koshi_max(0, low[a] - 1)) - p->margin;
-        to[a] = axis->nodes[koshi_min(high[a], axis->cells)] + p->margin;
-        longest = high[a] - low[a] > high[longest] - low[longest] ? a : longest;
+        const koshi_axis *axis = &p->problem->mesh.axes[a];
+        from[a] = koshi_position_of(axis, r->low[a] > 0, koshi_max(0, r->low[a] - 1)) - p->margin;
+        to[a] = axis->nodes[koshi_min(r->high[a], axis->cells)] + p->margin;
+        size[a] = r->high[a] - r->low[a];
+        longest = size[a] > size[longest] ? a : longest;
     }
     const size_t own_first = first + (size_t)count;
-    KOSHI_NEED(own->stacks = koshi_reserve(&own->arena, own->stacks, own_first + (size_t)count + 1, sizeof(int)));
+    KOSHI_TRY(reserve_stacks(own, own_first + (size_t)count));
     int *kept = own->stacks + own_first;
-    koshi_stack stack = {p->canvas->solids, kept, 0, p->seen};
+    koshi_stack stack = {p->problem->solids, kept, 0, p->seen};
     bool cut = false;
     for (const int *number = own->stacks + first; number < kept; number++) {
-        const koshi_relation relation = koshi_relate_box(&p->canvas->solids[*number], from, to);
+        const koshi_relation relation = koshi_relate_box(&stack.solids[*number], from, to);
         if (relation == KOSHI_OUTSIDE)
             continue;
         cut = relation == KOSHI_CUT;
@@ -140,130 +197,83 @@ static koshi_status paint_region(const painter *p, column *own, const int low[3]
     }
     if (!cut && stack.count) {
         koshi_mark_seen(&stack, 0);
-        fill(p, low, high, koshi_stacked(&stack, 0)->material);
-    } else if (cut && high[longest] - low[longest] == 1) {
-        const koshi_axis *axes = p->canvas->mesh->axes;
-        const neighbourhood around[3] = {look_around(&axes[0], low[0]), look_around(&axes[1], low[1]),
-                                         look_around(&axes[2], low[2])};
-        const int components = p->canvas->model->rules.samples_shapes || p->any_magnetic ? 6 : 3;
-        for (int component = 0; component < components; component++)
-            KOSHI_TRY(paint_sample(p, own, &stack, component, low, around));
+        fill(p, r, koshi_stacked(&stack, 0)->material);
+    } else if (cut && size[longest] == 1) {
+        return paint_node(p, own, &stack, r);
     } else if (cut) {
-        int split_high[3] = {high[0], high[1], high[2]}, split_low[3] = {low[0], low[1], low[2]};
-        split_high[longest] = split_low[longest] = (low[longest] + high[longest]) / 2;
-        KOSHI_TRY(paint_region(p, own, low, split_high, own_first, stack.count));
-        KOSHI_TRY(paint_region(p, own, split_low, high, own_first, stack.count));
+        region lower = *r, upper = *r;
+        size[longest] /= 2;
+        lower.high[longest] = upper.low[longest] += size[longest];
+        upper.nodes_before += (uint32_t)(size[0] * size[1] * size[2]);
+        KOSHI_TRY(paint_region(p, own, &lower, own_first, stack.count));
+        return paint_region(p, own, &upper, own_first, stack.count);
     }
     return KOSHI_OK;
 }
 
-static void paint_column(void *context, int64_t number, int thread) {
-    (void)thread;
-    const painter *p = context;
-    column *own = &p->columns[number];
-    int low[3], high[3];
+static region column_region(const painter *p, int64_t number) {
+    region r = {0};
+    koshi_column_corner(p->mixture, number, r.low);
     for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &p->canvas->mesh->axes[a];
-        low[a] = a == p->row_axis ? 0
-                                  : COLUMN_WIDTH * (int)(axis->plan_axis == 0 ? number / p->columns_across
-                                                                              : number % p->columns_across);
-        high[a] = a == p->row_axis ? axis->cells + 1 : koshi_min(low[a] + COLUMN_WIDTH, axis->cells + 1);
+        const int end = p->problem->mesh.axes[a].cells + 1;
+        r.high[a] = a == p->mixture->axes[2] ? end : koshi_min(r.low[a] + KOSHI_COLUMN_WIDTH, end);
     }
-    own->status = paint_region(p, own, low, high, 0, own->solid_count);
-    koshi_free(&own->arena, own->stacks);
+    return r;
 }
 
-/* Starts each column's stack with the solids that may reach it, so that no column looks at all of them. */
-static koshi_status deal_solids(const painter *p) {
-    const koshi_mesh *mesh = p->canvas->mesh;
-    for (int s = 0; s < p->canvas->model->geometry.count; s++) {
-        const koshi_solid *solid = &p->canvas->solids[s];
-        int first[3] = {0, 0, 0}, last[3] = {0, 0, 0};
-        for (int a = 0; a < 3; a++) {
-            const koshi_axis *axis = &mesh->axes[a];
-            const int low = koshi_nearest(axis, false, solid->low[a] - p->margin) - 2;
-            const int high = koshi_nearest(axis, false, solid->high[a] + p->margin) + 2;
-            first[axis->plan_axis] = koshi_max(0, low) / COLUMN_WIDTH;
-            last[axis->plan_axis] = koshi_min(high, axis->cells) / COLUMN_WIDTH;
+static koshi_status paint_column(const painter *p, brush *own, int64_t number) {
+    const solid_list *solids = &p->solids[number];
+    const region whole = column_region(p, number);
+    KOSHI_TRY(reserve_stacks(own, (size_t)solids->count));
+    memcpy(own->stacks, solids->numbers, (size_t)solids->count * sizeof(int));
+    own->column.mix_count = own->column.sample_count = 0;
+    KOSHI_TRY(paint_region(p, own, &whole, 0, solids->count));
+    koshi_column kept = own->column;
+    if (kept.sample_count == 0)
+        return KOSHI_OK;
+    KOSHI_NEW(own->arena, kept.mixes, kept.mix_count);
+    KOSHI_NEW(own->arena, kept.samples, kept.sample_count);
+    memcpy(kept.mixes, own->column.mixes, kept.mix_count * sizeof *kept.mixes);
+    memcpy(kept.samples, own->column.samples, kept.sample_count * sizeof *kept.samples);
+    p->mixture->columns[number] = kept;
+    return KOSHI_OK;
+}
+
+static void take_column(void *context, int64_t number, int thread) {
+    const painter *p = context;
+    brush *own = &p->brushes[thread];
+    own->arena = &p->canvas->thread_scratch[thread];
+    if (own->status == KOSHI_OK && p->solids[number].count)
+        own->status = paint_column(p, own, number);
+}
+
+/* Lists for each column of the canvas the solids that may reach it, so that no column looks at all of them. */
+static koshi_status deal_solids(const painter *p, koshi_arena *arena) {
+    const koshi_mesh *mesh = &p->problem->mesh;
+    for (int s = 0; s < p->problem->model.geometry.count; s++) {
+        const koshi_solid *solid = &p->problem->solids[s];
+        int first[2], last[2];
+        for (int d = 0; d < 2; d++) {
+            const int a = p->mixture->axes[d];
+            const int low = koshi_nearest(&mesh->axes[a], false, solid->low[a] - p->margin) - 2;
+            const int high = koshi_nearest(&mesh->axes[a], false, solid->high[a] + p->margin) + 2;
+            first[d] = koshi_max(0, low) / KOSHI_COLUMN_WIDTH;
+            last[d] = koshi_min(high, mesh->axes[a].cells) / KOSHI_COLUMN_WIDTH;
         }
         for (int64_t i = first[0]; i <= last[0]; i++)
             for (int j = first[1]; j <= last[1]; j++) {
-                column *own = &p->columns[i * p->columns_across + j];
-                KOSHI_APPEND(&own->arena, own->stacks, own->solid_count, s);
+                const int64_t number = i * p->mixture->columns_across + j;
+                const region column = column_region(p, number);
+                if (koshi_canvas_meets(p->canvas, column.low, column.high))
+                    KOSHI_APPEND(arena, p->solids[number].numbers, p->solids[number].count, s);
             }
     }
-    return KOSHI_OK;
-}
-
-/* Blends of the same materials whose responses agree to one part in `resolution` share a bin. */
-typedef struct {
-    uint8_t material[KOSHI_BLEND_PARTS];
-    int size, angle;
-} bin_key;
-
-static bool is_of_field(const painter *p, const mixed_sample *sample, int field) {
-    return (sample->index >= 3 * p->canvas->mesh->volume) == field;
-}
-
-/* Gives up once there are more than `most` bins, which for a resolution that is far too fine is almost at once. */
-static koshi_status bin_samples(const painter *p, int64_t column_count, int field, double resolution, int64_t most,
-                                koshi_catalogue *bins) {
-    *bins = (koshi_catalogue){.arena = bins->arena, .key_size = sizeof(bin_key)};
-    for (const column *own = p->columns; own < p->columns + column_count; own++)
-        for (size_t m = 0; m < own->mixed_count && bins->count <= most; m++) {
-            mixed_sample *sample = &own->mixed[m];
-            if (!is_of_field(p, sample, field))
-                continue;
-            bin_key key = {.size = (int)(sample->size * resolution + copysign(0.5, sample->size)),
-                           .angle = (int)(sample->angle * resolution + copysign(0.5, sample->angle))};
-            memcpy(key.material, sample->material, sizeof key.material);
-            KOSHI_TRY(koshi_catalogue_add(bins, &key, &sample->bin));
-        }
-    return KOSHI_OK;
-}
-
-/* Finds the finest bins that the spare ids can hold, and gives the samples of each the id of their mean. */
-static koshi_status paint_blends(const painter *p, int64_t column_count, int field, koshi_arena *arena) {
-    const koshi_canvas *canvas = p->canvas;
-    const int spare = KOSHI_IDS - SPARE_IDS - canvas->kept_ids - canvas->media->count[field];
-    koshi_catalogue bins = {.arena = arena};
-    double resolution = 1e5;
-    for (;; resolution *= resolution > 2000 ? 0.1 : 0.8) {
-        KOSHI_TRY(bin_samples(p, column_count, field, resolution, resolution < 2 ? INT64_MAX : spare, &bins));
-        if ((int)bins.count <= spare || resolution < 2)
-            break;
-    }
-    if (resolution < 20)
-        canvas->media->merged = true;
-    struct {
-        double weight[KOSHI_BLEND_PARTS], members;
-        uint8_t id;
-    } * sums;
-    KOSHI_NEW(arena, sums, bins.count);
-    for (const column *own = p->columns; own < p->columns + column_count; own++)
-        for (size_t m = 0; m < own->mixed_count; m++)
-            if (is_of_field(p, &own->mixed[m], field)) {
-                sums[own->mixed[m].bin].members++;
-                for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
-                    sums[own->mixed[m].bin].weight[part] += own->mixed[m].weight[part];
-            }
-    for (uint32_t bin = 0; bin < bins.count; bin++) {
-        koshi_blend mean = {0};
-        memcpy(mean.material, ((const bin_key *)koshi_catalogue_key(&bins, bin))->material, sizeof mean.material);
-        for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
-            mean.weight[part] = (float)(sums[bin].weight[part] / sums[bin].members);
-        sums[bin].id = (uint8_t)koshi_id_for(canvas->media, field, &mean);
-    }
-    for (const column *own = p->columns; own < p->columns + column_count; own++)
-        for (size_t m = 0; m < own->mixed_count; m++)
-            if (is_of_field(p, &own->mixed[m], field))
-                canvas->ids[own->mixed[m].index] = sums[own->mixed[m].bin].id;
     return KOSHI_OK;
 }
 
 /* h takes vacuum's id wherever its update is vacuum's, which leaves the back ends more uniform regions. */
 static void choose_ids(painter *p) {
-    const koshi_model *model = p->canvas->model;
+    const koshi_model *model = &p->problem->model;
     bool any_layers = false;
     for (int a = 0; a < 3; a++)
         any_layers = any_layers || model->walls[a][0] == KOSHI_WALL_PML || model->walls[a][1] == KOSHI_WALL_PML;
@@ -280,6 +290,44 @@ static void choose_ids(painter *p) {
     }
 }
 
+static koshi_status start_mixture(koshi_canvas *canvas) {
+    koshi_mixture *mixture;
+    int across[3] = {0};
+    KOSHI_NEW(&canvas->scratch, mixture, 1);
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &canvas->mesh->axes[a];
+        mixture->axes[axis->plan_axis] = a;
+        across[axis->plan_axis] = (int)koshi_divide_up(axis->cells + 1, KOSHI_COLUMN_WIDTH);
+    }
+    mixture->columns_across = across[1];
+    mixture->column_count = (int64_t)across[0] * across[1];
+    KOSHI_NEW(&canvas->scratch, mixture->columns, mixture->column_count);
+    canvas->mixture = mixture;
+    return KOSHI_OK;
+}
+
+/* Answers with a byte for each solid: whether it decides a sample. */
+koshi_status koshi_sample_shapes(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
+    koshi_canvas *canvas = problem->canvas;
+    KOSHI_TRY(start_mixture(canvas));
+    painter p = {problem, canvas, canvas->mixture};
+    p.slack = problem->model.rules.samples_shapes ? 1e-6 * koshi_mesh_diagonal(&problem->mesh)
+                                                  : koshi_mesh_slack(&problem->mesh);
+    p.margin = 5 * p.slack;
+    choose_ids(&p);
+    KOSHI_NEW(order->arena, p.seen, problem->model.geometry.count);
+    KOSHI_NEW(&canvas->scratch, p.solids, p.mixture->column_count);
+    KOSHI_NEW(&canvas->scratch, p.brushes, canvas->threads);
+    KOSHI_TRY(deal_solids(&p, &canvas->scratch));
+    koshi_parallel_for(canvas->threads, p.mixture->column_count, take_column, &p);
+    for (int thread = 0; thread < canvas->threads; thread++)
+        if (p.brushes[thread].status != KOSHI_OK)
+            return koshi_fail(order->arena->diag, KOSHI_ENOMEM, KOSHI_NOWHERE,
+                              "out of memory painting the shapes; close other programs or use a coarser mesh");
+    koshi_archive_bytes(answer, p.seen, (size_t)problem->model.geometry.count);
+    return KOSHI_OK;
+}
+
 /* A piece of a curved wire may be shorter than a cell. */
 static bool continues_a_wire(const koshi_model *model, int s) {
     const koshi_shape *shapes = model->geometry.items;
@@ -293,17 +341,24 @@ static bool continues_a_wire(const koshi_model *model, int s) {
     return joined;
 }
 
-static void warn_of_unseen(const painter *p) {
-    const koshi_model *model = p->canvas->model;
+static bool is_seen(koshi_replies replies, int s) {
+    bool seen = false;
+    for (int r = 0; r < replies.count; r++)
+        seen = seen || replies.items[r].bytes[replies.items[r].position + (size_t)s];
+    return seen;
+}
+
+static void warn_of_unseen(const koshi_problem *problem, koshi_replies replies) {
+    const koshi_model *model = &problem->model;
+    const koshi_axis *axes = problem->mesh.axes;
     for (int s = 0; s < model->geometry.count; s++) {
         const koshi_shape *shape = &model->geometry.items[s];
-        const koshi_solid *solid = &p->canvas->solids[s];
-        if (p->seen[s] || (shape->material_number == KOSHI_VACUUM && shape->number == 0))
+        const koshi_solid *solid = &problem->solids[s];
+        if (is_seen(replies, s) || (shape->material_number == KOSHI_VACUUM && shape->number == 0))
             continue;
         bool outside = false;
         for (int a = 0; a < 3; a++)
-            outside = outside || solid->high[a] < p->canvas->mesh->axes[a].nodes[0] ||
-                      solid->low[a] > p->canvas->mesh->axes[a].nodes[p->canvas->mesh->axes[a].cells];
+            outside = outside || solid->high[a] < axes[a].nodes[0] || solid->low[a] > axes[a].nodes[axes[a].cells];
         if (!outside && solid->kind == KOSHI_SOLID_PATH && continues_a_wire(model, s))
             continue;
         koshi_warn(model->scope.arena->diag, shape->origin.node->where, "%s paints nothing: %s",
@@ -316,37 +371,9 @@ static void warn_of_unseen(const painter *p) {
     }
 }
 
-koshi_status koshi_paint_shapes(const koshi_canvas *canvas) {
-    const koshi_mesh *mesh = canvas->mesh;
-    koshi_arena *arena = canvas->model->scope.arena, scratch = {.diag = arena->diag};
-    painter p = {.canvas = canvas};
-    p.slack = canvas->model->rules.samples_shapes ? 1e-6 * koshi_mesh_diagonal(mesh) : koshi_mesh_slack(mesh);
-    p.margin = 5 * p.slack;
-    choose_ids(&p);
-    int64_t column_count = 1;
-    for (int a = 0; a < 3; a++) {
-        const int across = (int)koshi_divide_up(mesh->axes[a].cells + 1, COLUMN_WIDTH);
-        p.row_axis = mesh->axes[a].plan_axis == 2 ? a : p.row_axis;
-        p.columns_across = mesh->axes[a].plan_axis == 1 ? across : p.columns_across;
-        column_count *= mesh->axes[a].plan_axis == 2 ? 1 : across;
-    }
-    KOSHI_NEW(arena, p.seen, canvas->model->geometry.count);
-    KOSHI_NEW(arena, p.columns, column_count);
-    p.columns[0].status = deal_solids(&p);
-    if (p.columns[0].status == KOSHI_OK)
-        koshi_parallel_for(canvas->threads, column_count, paint_column, &p);
-
-    koshi_status status = KOSHI_OK;
-    for (int64_t c = 0; c < column_count; c++)
-        if (p.columns[c].status != KOSHI_OK)
-            status = koshi_fail(arena->diag, KOSHI_ENOMEM, KOSHI_NOWHERE,
-                                "out of memory painting the shapes; close other programs or use a coarser mesh");
-    for (int field = 0; field < 2 && status == KOSHI_OK; field++)
-        status = paint_blends(&p, column_count, field, &scratch);
-    for (int64_t c = 0; c < column_count; c++)
-        koshi_arena_release(&p.columns[c].arena);
-    koshi_arena_release(&scratch);
-    if (status == KOSHI_OK)
-        warn_of_unseen(&p);
-    return status;
+koshi_status koshi_paint_shapes(koshi_problem *problem, koshi_arena *scratch, int kept_ids) {
+    koshi_replies replies;
+    KOSHI_TRY(koshi_ask(problem, koshi_sample_shapes, &(koshi_archive){scratch}, &replies));
+    warn_of_unseen(problem, replies);
+    return koshi_paint_mixtures(problem, scratch, kept_ids);
 }

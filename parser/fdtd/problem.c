@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "kernels/sample.h"
+#include "parser/fdtd/paint.h"
 
 #include <math.h>
 
@@ -43,6 +44,18 @@ static void choose_schedule(koshi_problem *problem) {
     problem->excitations = model->together || !model->ports.count ? 1 : model->ports.count;
 }
 
+static bool ends_are_alike(const koshi_problem *problem) {
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &problem->mesh.axes[a];
+        const double ratio =
+            koshi_dual_width(&problem->model, axis, 0) / koshi_dual_width(&problem->model, axis, axis->cells);
+        if (axis->wall[0] == KOSHI_WALL_PERIODIC &&
+            (fabs(ratio - 1) > 1e-7 || (problem->plan.grid.wave_count && problem->waves[0].travel[a] != 0)))
+            return false;
+    }
+    return true;
+}
+
 koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
                                           koshi_problem *problem) {
     koshi_grid *grid = &problem->plan.grid;
@@ -56,6 +69,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     koshi_list_media(&problem->model, &problem->media);
     problem->pulse = koshi_make_pulse(&problem->model, &problem->mesh);
     choose_schedule(problem);
+    problem->plan.seamless = ends_are_alike(problem); /* unless painting finds otherwise */
     koshi_check_resolution(problem);
 
     float *lines;
@@ -89,46 +103,41 @@ static void bound_poles(koshi_problem *problem) {
     }
 }
 
-static bool ends_are_alike(const koshi_problem *problem) {
-    for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &problem->mesh.axes[a];
-        const double ratio =
-            koshi_dual_width(&problem->model, axis, 0) / koshi_dual_width(&problem->model, axis, axis->cells);
-        if (axis->wall[0] == KOSHI_WALL_PERIODIC &&
-            (fabs(ratio - 1) > 1e-7 || (problem->plan.grid.wave_count && problem->waves[0].travel[a] != 0)))
-            return false;
-    }
-    return true;
-}
-
-static int ids_to_keep(const koshi_problem *problem) {
+static koshi_status paint(koshi_problem *problem, koshi_arena *scratch) {
+    const koshi_model *model = &problem->model;
     bool wires = false, metals = false;
-    for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++) {
+    for (const koshi_solid *solid = problem->solids; solid < problem->solids + model->geometry.count; solid++) {
         wires = wires || solid->kind == KOSHI_SOLID_PATH;
         metals = metals || solid->shape->conductivity > 0;
     }
-    return 64 * wires + 32 * metals;
-}
-
-koshi_status koshi_complete_problem(koshi_problem *problem, int threads) {
-    const koshi_model *model = &problem->model;
-    koshi_canvas canvas = {model, &problem->mesh, problem->solids,     &problem->media,
-                           NULL,  threads,        ids_to_keep(problem)};
-    KOSHI_NEW(model->scope.arena, canvas.ids, 6 * problem->mesh.volume);
-    problem->plan.ids = canvas.ids;
-    KOSHI_TRY(koshi_paint_shapes(&canvas));
-    KOSHI_TRY(koshi_paint_wires(problem, canvas.ids));
-    koshi_paint_metals(problem, canvas.ids);
-    KOSHI_TRY(koshi_paint_lines(problem, canvas.ids));
-    koshi_paint_loads(problem, canvas.ids);
+    KOSHI_TRY(koshi_paint_shapes(problem, scratch, 64 * wires + 32 * metals));
+    if (wires)
+        KOSHI_TRY(koshi_paint_wires(problem, scratch));
+    if (metals)
+        KOSHI_TRY(koshi_paint_metals(problem, scratch));
+    KOSHI_TRY(koshi_paint_lines(problem, scratch));
+    KOSHI_TRY(koshi_paint_loads(problem, scratch));
     if (problem->media.merged && model->rules.hard_ports)
         return koshi_refuse(koshi_diagnostics_of(problem), koshi_where(model->origin.node, "loads"),
                             "materials and different R and C loads together are over the limit of %d; use fewer",
                             KOSHI_MAX_MATERIALS);
     if (model->rules.samples_shapes)
-        koshi_grow_conductors(&canvas);
-    problem->plan.seamless = koshi_join_seams(&canvas) && ends_are_alike(problem);
-    koshi_extend_ids(&canvas);
+        KOSHI_TRY(koshi_ask(problem, koshi_grow_conductors, &(koshi_archive){scratch}, &(koshi_replies){0}));
+    KOSHI_TRY(koshi_join_seams(problem, scratch));
+    return koshi_paint_outside(problem, scratch);
+}
+
+koshi_status koshi_complete_problem(koshi_problem *problem, int threads) {
+    if (!problem->crew) {
+        const koshi_block_place whole = koshi_place_block(&problem->plan.grid, &(koshi_division){{1, 1, 1}}, 0);
+        KOSHI_TRY(koshi_open_canvas(problem, &whole, threads));
+        problem->plan.ids = problem->canvas->ids;
+    }
+    koshi_arena scratch = {.diag = koshi_diagnostics_of(problem)};
+    const koshi_status status = paint(problem, &scratch);
+    koshi_arena_release(&scratch);
+    koshi_tidy_canvas(problem->canvas);
+    KOSHI_TRY(status);
     KOSHI_TRY(koshi_tabulate_media(&problem->media, problem->mesh.dt, &problem->plan));
     bound_poles(problem);
     KOSHI_TRY(koshi_make_edges(problem));

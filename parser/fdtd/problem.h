@@ -3,8 +3,9 @@
 #define KOSHI_PARSER_FDTD_PROBLEM_H
 
 #include "common/catalogue.h"
-#include "parser/fdtd/paint.h"
+#include "parser/fdtd/media.h"
 #include "parser/fdtd/pulse.h"
+#include "parser/fdtd/solid.h"
 
 enum { KOSHI_STATIONS = 3 };
 
@@ -61,7 +62,10 @@ typedef struct {
     koshi_mesh mesh;
     koshi_solid *solids;
     koshi_media media;
-    koshi_plan plan;
+    koshi_plan plan; /* which has no ids if it has a crew */
+    /* Once it is painted, one of these holds the ids. See canvas.h. */
+    struct koshi_canvas *canvas;
+    struct koshi_crew *crew;
 
     koshi_pulse pulse;
     koshi_wave waves[KOSHI_MAX_WAVES];
@@ -92,7 +96,8 @@ static inline koshi_status koshi_outline_problem(const koshi_scope *scope, const
     return koshi_outline_varied_problem(scope, root, (koshi_variation){0}, problem);
 }
 
-/* Paints the ids, completes the plan, and warns of what may mislead. */
+/* Paints the ids, completes the plan, and warns of what may mislead. Without a crew, it opens a canvas of every slot.
+ */
 koshi_status koshi_complete_problem(koshi_problem *problem, int threads);
 
 /* Step `step`'s row of the timeline. */
@@ -122,16 +127,15 @@ const koshi_values *koshi_cross_section_frequencies(const koshi_model *model);
 /* The nodes that a near-field output covers; `zoomed` applies its x, y and z ranges. */
 void koshi_output_nodes(const koshi_mesh *mesh, const koshi_output *output, bool zoomed, int low[3], int high[3]);
 
-static inline int koshi_id_at(const koshi_problem *problem, int component, const int at[3]) {
-    return problem->plan.ids[koshi_id_index(&problem->mesh, component, at)];
-}
+/* Of a sample of the mesh. A crew fetches it from another rank, so this is not for whole volumes. In canvas.c. */
+int koshi_id_at(const koshi_problem *problem, int component, const int at[3]);
+
+/* The CRC-32 of the whole plan's ids. In canvas.c. */
+uint32_t koshi_ids_checksum(const koshi_problem *problem);
 
 static inline bool koshi_is_metal_at(const koshi_problem *problem, int axis, const int at[3]) {
     return problem->media.metal[koshi_id_at(problem, axis, at)];
 }
-
-/* Whether all four edges of the face at `at` are metal. */
-bool koshi_face_is_metal(const koshi_problem *problem, int normal, const int at[3]);
 
 /* Whether current can flow from `node` in direction `step` of `axis`: in metal or, if they count, ports and loads. */
 bool koshi_conducts(const koshi_problem *problem, const int node[3], int axis, int step, bool circuits_count);
@@ -140,18 +144,14 @@ static inline koshi_diagnostics *koshi_diagnostics_of(const koshi_problem *probl
     return problem->model.scope.arena->diag;
 }
 
-/* The stages of the two functions above, each in the file of its name. */
-koshi_status koshi_place_gaps(koshi_problem *problem);                /* gaps.c */
-void koshi_check_gaps(const koshi_problem *problem);                  /* gaps.c */
-void koshi_paint_loads(koshi_problem *problem, uint8_t *ids);         /* circuits.c */
-koshi_status koshi_make_edges(koshi_problem *problem);                /* circuits.c */
-koshi_status koshi_place_monitors(koshi_problem *problem);            /* monitors.c */
-koshi_status koshi_slow_for_wires(koshi_problem *problem);            /* wires.c */
-koshi_status koshi_paint_wires(koshi_problem *problem, uint8_t *ids); /* wires.c */
-void koshi_paint_metals(koshi_problem *problem, uint8_t *ids);        /* metals.c */
-koshi_status koshi_place_guide(koshi_problem *problem, int port);     /* lines.c */
-koshi_status koshi_paint_lines(koshi_problem *problem, uint8_t *ids); /* lines.c */
-void koshi_check_resolution(const koshi_problem *problem);            /* advice.c */
-void koshi_check_painted(const koshi_problem *problem);               /* advice.c */
+/* The stages of the two functions above, each in the file of its name. paint.h has those that paint. */
+koshi_status koshi_place_gaps(koshi_problem *problem);            /* gaps.c */
+void koshi_check_gaps(const koshi_problem *problem);              /* gaps.c */
+koshi_status koshi_make_edges(koshi_problem *problem);            /* circuits.c */
+koshi_status koshi_place_monitors(koshi_problem *problem);        /* monitors.c */
+koshi_status koshi_slow_for_wires(koshi_problem *problem);        /* wires.c */
+koshi_status koshi_place_guide(koshi_problem *problem, int port); /* lines.c */
+void koshi_check_resolution(const koshi_problem *problem);        /* advice.c */
+void koshi_check_painted(const koshi_problem *problem);           /* advice.c */
 
 #endif

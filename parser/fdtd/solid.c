@@ -1,6 +1,8 @@
 /* The geometry of solids: what they contain, and how they lie to a box. */
 #include "parser/fdtd/solid.h"
 
+#include "common/numbers.h"
+
 #include <math.h>
 
 static bool within(double u, double low, double high, koshi_slack slack) {
@@ -205,6 +207,13 @@ double koshi_largest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid) {
             largest = koshi_larger(largest, koshi_cell_width(axis, cell));
     }
     return largest;
+}
+
+void koshi_nodes_around(const koshi_mesh *mesh, const koshi_solid *solid, int low[3], int high[3]) {
+    for (int a = 0; a < 3; a++) {
+        low[a] = koshi_max(0, koshi_nearest(&mesh->axes[a], false, solid->low[a]) - 1);
+        high[a] = koshi_min(mesh->axes[a].cells, koshi_nearest(&mesh->axes[a], false, solid->high[a]) + 1) + 1;
+    }
 }
 
 koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], const double high[3]) {

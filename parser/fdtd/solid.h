@@ -75,6 +75,9 @@ bool koshi_is_aligned(const koshi_solid *solid);
 /* The largest cell, on any axis, in a solid's bounding box. */
 double koshi_largest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid);
 
+/* The nodes round a solid: from `low` up to but not including `high`. */
+void koshi_nodes_around(const koshi_mesh *mesh, const koshi_solid *solid, int low[3], int high[3]);
+
 /* Gives the solid the mesh edges nearest the line between two points, as far as that is in the mesh. In staircase.c. */
 koshi_status koshi_lay_path(koshi_arena *arena, const koshi_mesh *mesh, const double from[3], const double to[3],
                             koshi_solid *solid);

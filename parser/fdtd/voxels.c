@@ -72,6 +72,24 @@ static bool voxels_faces(const koshi_body *body, const double low[3], const doub
     return true;
 }
 
+const koshi_body *koshi_archive_voxels(koshi_archive *archive, const koshi_body *body, const koshi_body *before) {
+    const voxel_array *known = before ? ((const voxel_body *)before)->array : NULL;
+    voxel_body *v = koshi_archive_array(archive, body, 1, sizeof *v);
+    if (!v)
+        return NULL;
+    v->body.contains = voxels_contain;
+    v->body.relate = voxels_relate;
+    v->body.faces = voxels_faces;
+    bool is_known = v->array == known;
+    KOSHI_ARCHIVE(archive, is_known);
+    voxel_array *array = is_known ? NULL : koshi_archive_array(archive, v->array, 1, sizeof *array);
+    if (array)
+        array->numbers =
+            koshi_archive_array(archive, array->numbers, (size_t)array->size[0] * array->size[1] * array->size[2], 1);
+    v->array = is_known ? known : array;
+    return &v->body;
+}
+
 static koshi_status read_array(koshi_arena *arena, koshi_attachment *file, koshi_position where) {
     koshi_array given;
     voxel_array *array;

@@ -1,7 +1,7 @@
 /* Wires thinner than a cell. A row of metal edges acts as a wire of some radius that the mesh dictates. Scaling the
  * permittivity of the edges that leave it, and the permeability of the faces that circle it, makes up the difference
- * in capacitance and inductance to the radius that is wanted. Declared in problem.h. */
-#include "parser/fdtd/problem.h"
+ * in capacitance and inductance to the radius that is wanted. Declared in paint.h and problem.h. */
+#include "parser/fdtd/paint.h"
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
@@ -9,13 +9,16 @@
 
 #include <math.h>
 
+enum { SAMPLES_ROUND_EDGE = 2 * 6 + 4 };
+
 typedef struct {
-    koshi_problem *problem;
+    const koshi_problem *problem;
     koshi_arena arena;
     koshi_catalogue slopes; /* of staircases already measured */
     koshi_staircase *staircases;
-    uint8_t *scaled; /* a bit for each id index */
-    uint8_t *ids;
+    koshi_canvas *canvas;          /* NULL unless it is to be painted */
+    uint8_t *scaled;               /* a bit for each of its samples */
+    koshi_turn turn;               /* counts the solids, and the samples that one has met */
     double least[2], longest_step; /* of the scales of E and h; stable in vacuum wherever a wire is */
 } wiring;
 
@@ -99,21 +102,30 @@ static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step,
     return KOSHI_OK;
 }
 
+static bool is_of_interest(const wiring *w, const koshi_solid *solid) {
+    if (solid->kind != KOSHI_SOLID_PATH || solid->material != KOSHI_CONDUCTOR)
+        return false;
+    int low[3], high[3];
+    koshi_nodes_around(&w->problem->mesh, solid, low, high);
+    return !w->canvas || koshi_canvas_meets(w->canvas, low, high);
+}
+
 static koshi_status visit_edges(wiring *w, koshi_status (*visit)(wiring *w, const wire_edge *edge)) {
-    const koshi_problem *problem = w->problem;
-    for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++)
-        for (int step = 0; step < solid->steps && solid->kind == KOSHI_SOLID_PATH && solid->material == KOSHI_CONDUCTOR;
-             step++) {
+    for (int s = 0; s < w->problem->model.geometry.count; s++) {
+        const koshi_solid *solid = &w->problem->solids[s];
+        for (int step = 0, steps = is_of_interest(w, solid) ? solid->steps : 0; step < steps; step++) {
             wire_edge edge;
+            w->turn = (koshi_turn){s, step * SAMPLES_ROUND_EDGE};
             KOSHI_TRY(describe_edge(w, solid, step, &edge));
             KOSHI_TRY(visit(w, &edge));
         }
+    }
     return KOSHI_OK;
 }
 
-static void begin(wiring *w, koshi_problem *problem, uint8_t *ids) {
+static void begin(wiring *w, const koshi_problem *problem, koshi_canvas *canvas) {
     *w = (wiring){
-        problem, {.diag = koshi_diagnostics_of(problem)}, .ids = ids, .least = {1, 1}, .longest_step = INFINITY};
+        problem, {.diag = koshi_diagnostics_of(problem)}, .canvas = canvas, .least = {1, 1}, .longest_step = INFINITY};
     w->slopes = (koshi_catalogue){&w->arena, 6 * sizeof(int)};
 }
 
@@ -150,22 +162,23 @@ koshi_status koshi_slow_for_wires(koshi_problem *problem) {
 
 /* A sample is scaled once, by the first edge to ask. */
 static koshi_status scale_sample(wiring *w, int component, const int at[3], double scale) {
-    koshi_media *media = &w->problem->media;
-    const koshi_mesh *mesh = &w->problem->mesh;
+    koshi_canvas *canvas = w->canvas;
+    w->turn.minor++;
     for (int a = 0; a < 3; a++)
-        if (at[a] < 0 || at[a] > mesh->axes[a].cells - ((a == component % 3) == (component < 3)))
+        if (at[a] < 0 || at[a] > canvas->mesh->axes[a].cells - ((a == component % 3) == (component < 3)))
             return KOSHI_OK;
-    const koshi_index index = koshi_id_index(mesh, component, at);
+    if (!koshi_within_margin(canvas, at, KOSHI_CHANGE_MARGIN))
+        return KOSHI_OK;
+    const koshi_index index = koshi_canvas_index(canvas, component, at);
     if (!w->scaled)
-        KOSHI_NEW(&w->arena, w->scaled, 6 * mesh->volume / 8 + 1);
-    if (w->scaled[index / 8] >> index % 8 & 1 || w->ids[index] == KOSHI_CONDUCTOR)
+        KOSHI_NEW(&w->arena, w->scaled, 6 * canvas->volume / 8 + 1);
+    if (w->scaled[index / 8] >> index % 8 & 1 || canvas->ids[index] == KOSHI_CONDUCTOR)
         return KOSHI_OK;
     w->scaled[index / 8] |= (uint8_t)(1 << index % 8);
-    koshi_blend blend = media->blends[component / 3][w->ids[index]];
+    koshi_blend blend = w->problem->media.blends[component / 3][canvas->ids[index]];
     for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
         blend.weight[part] *= (float)scale;
-    w->ids[index] = (uint8_t)koshi_id_for(media, component / 3, &blend);
-    return KOSHI_OK;
+    return koshi_wish_for(canvas, component, at, &blend, w->turn);
 }
 
 static koshi_status scale_node(wiring *w, const wire_edge *edge, const int node[3]) {
@@ -186,7 +199,8 @@ static koshi_status scale_node(wiring *w, const wire_edge *edge, const int node[
 }
 
 static koshi_status scale_edge(wiring *w, const wire_edge *edge) {
-    if (!koshi_is_metal_at(w->problem, edge->axis, edge->low)) /* a later shape has cut it out */
+    if (!koshi_within_margin(w->canvas, edge->low, KOSHI_WIRE_MARGIN) ||
+        !koshi_is_metal_at(w->problem, edge->axis, edge->low)) /* a later shape has cut it out */
         return KOSHI_OK;
     for (int end = 0; end < 2; end++)
         KOSHI_TRY(scale_node(w, edge, edge->nodes[end]));
@@ -199,10 +213,19 @@ static koshi_status scale_edge(wiring *w, const wire_edge *edge) {
     return KOSHI_OK;
 }
 
-koshi_status koshi_paint_wires(koshi_problem *problem, uint8_t *ids) {
+koshi_status koshi_scale_round_wires(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
+    (void)order;
     wiring w;
-    begin(&w, problem, ids);
+    begin(&w, problem, problem->canvas);
     const koshi_status status = visit_edges(&w, scale_edge);
     koshi_arena_release(&w.arena);
-    return status;
+    KOSHI_TRY(status);
+    koshi_write_queue(answer, &problem->canvas->wishes);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_paint_wires(koshi_problem *problem, koshi_arena *scratch) {
+    koshi_replies replies;
+    KOSHI_TRY(koshi_ask(problem, koshi_scale_round_wires, &(koshi_archive){scratch}, &replies));
+    return koshi_grant_wishes(problem, replies, koshi_id_for);
 }

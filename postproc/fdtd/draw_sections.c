@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void paint_section(const koshi_raster *r, koshi_picture *picture, uint8_t *pixels) {
+static void paint_section(const koshi_raster *r, const koshi_cells *cells, koshi_picture *picture, uint8_t *pixels) {
     const koshi_mesh *mesh = &r->problem->mesh;
     for (int material = 0; material < KOSHI_LEVELS; material++)
         koshi_material_colour(material, picture->palette[material]);
@@ -16,7 +16,7 @@ static void paint_section(const koshi_raster *r, koshi_picture *picture, uint8_t
             at[r->axes[1]] = r->cell[1][row];
             int below[3] = {at[0], at[1], at[2]};
             below[r->normal] = r->node - 1; /* a section on a board's surface shows the board */
-            const int material = koshi_max(koshi_cell_material(r->outline, at), koshi_cell_material(r->outline, below));
+            const int material = koshi_max(koshi_cell_material(cells, at), koshi_cell_material(cells, below));
             pixels[koshi_pixel_index(r, column, row)] =
                 (uint8_t)(material < KOSHI_LEVELS ? material : material - 6); /* which has the same colour */
         }
@@ -45,7 +45,9 @@ koshi_status koshi_draw_sections(const koshi_problem *problem, const koshi_outli
         uint8_t *pixels;
         KOSHI_NEW(report->folder->arena, pixels, (size_t)r.pixels[0] * (size_t)r.pixels[1]);
         koshi_picture picture = {.frames = 1, .pixels = pixels};
-        paint_section(&r, &picture, pixels);
+        koshi_cells cells;
+        KOSHI_TRY(koshi_cut_section(problem, outline, normal, r.node, &cells));
+        paint_section(&r, &cells, &picture, pixels);
         char name[32], title[96];
         snprintf(name, sizeof name, "section_%s", koshi_axis_names[normal]);
         snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&problem->mesh, normal, r.node).text);

@@ -2,27 +2,34 @@
 #ifndef KOSHI_POSTPROC_FDTD_OUTLINE_H
 #define KOSHI_POSTPROC_FDTD_OUTLINE_H
 
+#include "common/archive.h"
 #include "parser/fdtd/problem.h"
-
-/* A rectangle between nodes; a wire is flat along two axes. */
-typedef struct {
-    int material, low[3], high[3];
-} koshi_facet;
+#include "postproc/fdtd/facets.h"
 
 typedef struct {
     koshi_facet *facets;
     int count;
     int low[3], high[3]; /* the cells that any shape reaches */
-    uint8_t *cells;      /* their materials, [x][y][z] */
 } koshi_outline;
 
-koshi_status koshi_trace_outline(const koshi_problem *problem, int threads, koshi_outline *out);
+/* The facets are the same however the mesh is split. */
+koshi_status koshi_trace_outline(const koshi_problem *problem, koshi_outline *out);
 
-/* The material that fills most of a cell. */
-int koshi_cell_material(const koshi_outline *outline, const int at[3]);
+/* For each cell from `low` up to but not including `high`, the material that fills most of it. */
+typedef struct {
+    int low[3], high[3];
+    uint8_t *materials; /* [x][y][z] */
+} koshi_cells;
 
-static inline int koshi_flat_axes(const koshi_facet *facet) {
-    return (facet->low[0] == facet->high[0]) + (facet->low[1] == facet->high[1]) + (facet->low[2] == facet->high[2]);
-}
+/* The cells on both sides of a plane of nodes. */
+koshi_status koshi_cut_section(const koshi_problem *problem, const koshi_outline *outline, int normal, int node,
+                               koshi_cells *out);
+
+/* Vacuum for one that is not among them. */
+int koshi_cell_material(const koshi_cells *cells, const int at[3]);
+
+/* The chores of those two; see parser/fdtd/canvas.h. */
+koshi_status koshi_trace_canvas(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer);
+koshi_status koshi_elect_cells(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer);
 
 #endif

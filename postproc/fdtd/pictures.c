@@ -115,9 +115,9 @@ static void tabulate_far_fields(const koshi_answers *answers, koshi_report *repo
     note_rows_left_out(report, rows, "far_field_peaks.csv");
 }
 
-static koshi_status show_model(const koshi_problem *problem, const koshi_answers *answers, int threads,
-                               koshi_outline *outline, koshi_report *report) {
-    KOSHI_TRY(koshi_trace_outline(problem, threads, outline));
+static koshi_status show_model(const koshi_problem *problem, const koshi_answers *answers, koshi_outline *outline,
+                               koshi_report *report) {
+    KOSHI_TRY(koshi_trace_outline(problem, outline));
     KOSHI_TRY(koshi_write_vtk_geometry(&problem->mesh, outline, report->folder));
     return koshi_add_viewer(problem, outline, answers, report);
 }
@@ -130,7 +130,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     headline_ports(answers, report, headline);
     headline_far_fields(answers, report, headline);
     if (report->with_plots)
-        KOSHI_TRY(show_model(answers->problem, answers, answers->threads, &outline, report));
+        KOSHI_TRY(show_model(answers->problem, answers, &outline, report));
     if (model->ports.count || (answers->line_waves && report->with_plots)) {
         koshi_report_section(report, model->ports.count ? "Ports" : "Probes");
         koshi_draw_circuits(answers, report);
@@ -161,11 +161,11 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     return KOSHI_OK;
 }
 
-koshi_status koshi_draw_model(const koshi_problem *problem, int threads, koshi_report *report) {
+koshi_status koshi_draw_model(const koshi_problem *problem, koshi_report *report) {
     koshi_outline outline;
     describe_mesh(problem, report);
     koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text);
-    KOSHI_TRY(show_model(problem, NULL, threads, &outline, report));
+    KOSHI_TRY(show_model(problem, NULL, &outline, report));
     koshi_report_section(report, "Sections");
     return koshi_draw_sections(problem, &outline, report);
 }

@@ -9,7 +9,7 @@
 koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *report, koshi_text *headline);
 
 /* The meshed model alone, for `koshi check`. */
-koshi_status koshi_draw_model(const koshi_problem *problem, int threads, koshi_report *report);
+koshi_status koshi_draw_model(const koshi_problem *problem, koshi_report *report);
 
 /* What the files that draw share. */
 

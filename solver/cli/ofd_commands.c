@@ -82,7 +82,7 @@ static koshi_status solve(invocation *call, koshi_folder *here) {
     KOSHI_TRY(koshi_prepare_fdtd(job, &device, &problem));
     if (problem->model.plots.geometry_only) {
         KOSHI_TRY(open_report(job));
-        KOSHI_TRY(koshi_draw_model(problem, device.threads, &job->report));
+        KOSHI_TRY(koshi_draw_model(problem, &job->report));
         KOSHI_TRY(koshi_job_finish(job, "complete", NULL, NULL));
         return koshi_fail(job->arena->diag, KOSHI_EIO, koshi_where(job->input.root, "plots"),
                           "the file asks for the geometry only, so nothing was solved; set plot3dgeom = 0");

@@ -8,18 +8,20 @@
 
 #include <string.h>
 
-koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation, koshi_device *device,
-                                       koshi_problem **out) {
+static koshi_status prepare(koshi_job *job, koshi_variation variation, bool may_share_ports, koshi_device *device,
+                            koshi_problem **out) {
     KOSHI_NEW(job->arena, *out, 1);
     KOSHI_TRY(koshi_outline_varied_problem(&job->scope, job->input.root, variation, *out));
-    if (device) /* before painting, which takes memory itself; and after, when the poles are known */
-        KOSHI_TRY(koshi_place_fdtd(job, *out, device));
-    KOSHI_TRY(koshi_complete_problem(*out, job->options.device.threads));
-    return device && (*out)->plan.grid.pole_count ? koshi_place_fdtd(job, *out, device) : KOSHI_OK;
+    return koshi_paint_fdtd(job, *out, may_share_ports, device);
+}
+
+koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation, koshi_device *device,
+                                       koshi_problem **out) {
+    return prepare(job, variation, false, device, out);
 }
 
 koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_problem **out) {
-    return koshi_prepare_varied_fdtd(job, (koshi_variation){0}, device, out);
+    return prepare(job, (koshi_variation){0}, true, device, out);
 }
 
 koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
@@ -167,7 +169,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     if (!draw)
         return koshi_text_status(&job->headline);
     KOSHI_TRY(koshi_job_open_results(job));
-    KOSHI_TRY(koshi_draw_model(problem, device.threads, &job->report));
+    KOSHI_TRY(koshi_draw_model(problem, &job->report));
     job->setup_s = koshi_seconds() - job->started;
     return koshi_job_finish(job, "complete", NULL, NULL);
 }

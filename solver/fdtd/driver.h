@@ -12,6 +12,7 @@ extern const koshi_driver koshi_fdtd_driver;
 /* Reads the model and paints it. `device`, unless NULL, is set to where it should run. */
 koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_problem **out);
 
+/* Likewise, for a solve that has no result folder, so that a team cannot share out whole ports. */
 koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation, koshi_device *device,
                                        koshi_problem **out);
 

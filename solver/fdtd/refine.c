@@ -272,7 +272,7 @@ static koshi_status plan_levels(koshi_job *job, refinement *r) {
     KOSHI_NEW(job->arena, finest, 1);
     KOSHI_TRY(koshi_outline_varied_problem(&job->scope, job->input.root,
                                            (koshi_variation){r->levels[r->count - 1].factor}, finest));
-    return koshi_place_fdtd(job, finest, &device);
+    return koshi_place_fdtd(job, finest, job->options.device, &device);
 }
 
 static koshi_status solve_coarser(koshi_study *study, level *l) {

@@ -3,7 +3,6 @@
 #include "common/numbers.h"
 
 #include <string.h>
-#include <zlib.h>
 
 /* Up to the end of the last member: the padding after it holds anything. */
 #define HASH_EACH(hash, items, count, last_member)                                                                     \
@@ -32,7 +31,7 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
                             problem->sample_interval,
                             problem->signal_count,
                             problem->model.run.decay,
-                            (double)crc32_z(0, plan->ids, 6 * (size_t)grid->volume)};
+                            koshi_ids_checksum(problem)};
     uint64_t hash = KOSHI_HASH_START;
     for (size_t f = 0; f < KOSHI_COUNT(facts); f++)
         hash = hash_number(hash, facts[f]);

@@ -1,9 +1,7 @@
 #include "solver/fdtd/solve.h"
 
-#include "kernels/gpu/gpu.h"
 #include "solver/fdtd/driver.h"
 #include "solver/fdtd/partial.h"
-#include "solver/fdtd/placement.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/fdtd/stepping.h"
 #include "solver/team/helpers.h"
@@ -11,101 +9,24 @@
 
 #include <string.h>
 
-static bool has_chosen_split(const koshi_team *team) {
-    return team && team->split[0] > 0;
-}
-
-/* Whole ports are the better share where every rank gets one and has room for the model: they need no halos. */
-static bool shares_ports(const koshi_job *job, const koshi_problem *problem, koshi_device device) {
-    const koshi_team *team = job->options.team;
-    if (!koshi_team_is_free(team) || has_chosen_split(team) || problem->excitations < team->size)
-        return false;
-    koshi_gpu_properties about = {.memory = koshi_available_memory()};
-    if (device.kind >= KOSHI_DEVICE_CUDA && koshi_gpu_describe(device.kind, device.index, job->arena->diag, &about))
-        return false;
-    return team->seats * koshi_plan_bytes(&problem->plan) < 0.8 * about.memory;
-}
-
-static koshi_status divide_mesh(const koshi_team *team, const koshi_problem *problem, koshi_division *out) {
-    koshi_diagnostics *diag = koshi_diagnostics_of(problem);
-    const koshi_position where = koshi_where(problem->model.origin.node, "mesh");
-    if (!has_chosen_split(team)) {
-        *out = koshi_choose_division(&problem->plan, team->size);
-        if (koshi_block_count(out) < team->size)
-            koshi_warn(diag, where, "this mesh can be split over only %d of the %d %ss; start fewer",
-                       koshi_block_count(out), team->size, team->noun);
-        return KOSHI_OK;
-    }
-    int blocks[3];
-    for (int a = 0; a < 3; a++) {
-        const int axis = problem->mesh.axes[a].plan_axis, most = koshi_most_blocks(&problem->plan, axis);
-        blocks[axis] = team->split[a];
-        if (blocks[axis] > most)
-            return koshi_refuse(diag, where, "%s cannot be split into %d, because %s; ask for at most %d there",
-                                koshi_axis_names[a], blocks[axis],
-                                problem->plan.grid.periodic[axis] && !problem->plan.seamless
-                                    ? "it is periodic and its two ends differ"
-                                    : "each part needs two cells",
-                                most);
-    }
-    *out = koshi_divide(&problem->plan, blocks);
-    return KOSHI_OK;
-}
-
-static koshi_status place(const koshi_team *team, const koshi_problem *problem, koshi_device wanted,
-                          koshi_device *out) {
-    if (!koshi_team_is_free(team))
-        return koshi_place_problem(problem, wanted, out);
-    koshi_problem *share;
-    koshi_window window;
-    KOSHI_NEW(problem->model.scope.arena, share, 1);
-    *share = *problem;
-    share->plan.seamless = share->plan.seamless || !share->plan.ids; /* it is not known before painting */
-    const koshi_division division = koshi_choose_division(&share->plan, team->size);
-    const koshi_block_place middle = koshi_place_block(&share->plan.grid, &division, koshi_block_count(&division) / 2);
-    KOSHI_TRY(koshi_cut_window(problem->model.scope.arena, &share->plan, &middle, &window));
-    share->plan = window.plan;
-    KOSHI_TRY(koshi_place_problem(share, wanted, out));
-    const double needed = team->seats * koshi_plan_bytes(&share->plan);
-    if (out->kind >= KOSHI_DEVICE_CUDA || needed <= koshi_available_memory())
-        return KOSHI_OK;
-    return koshi_refuse(
-        koshi_diagnostics_of(problem), koshi_where(problem->model.origin.node, "mesh"),
-        "the %d ranks on this machine need %.3g GB, but it has %.3g GB; use more machines, or a coarser "
-        "mesh",
-        team->seats, needed / 1e9, koshi_available_memory() / 1e9);
-}
-
-koshi_status koshi_place_fdtd(const koshi_job *job, const koshi_problem *problem, koshi_device *out) {
-    KOSHI_TRY(place(job->options.team, problem, job->options.device, out));
-    *out = koshi_seat_device(job->options.team, *out);
-    return KOSHI_OK;
-}
-
-static koshi_status open_stepper(const koshi_job *job, const koshi_problem *problem, koshi_device device, bool splits,
-                                 koshi_stepper **out) {
-    koshi_team *team = job->options.team;
-    koshi_division division = {{1, 1, 1}};
-    if (splits && koshi_team_is_free(team))
-        KOSHI_TRY(divide_mesh(team, problem, &division));
-    if (koshi_block_count(&division) > 1 && koshi_engage_team(team))
-        return koshi_open_split(team, &problem->plan, &division, device, job->arena->diag, out);
-    return koshi_stepper_open(&problem->plan, device, job->arena->diag, out);
+static koshi_status open_stepper(const koshi_problem *problem, koshi_device device, koshi_stepper **out) {
+    return problem->crew ? koshi_open_split(problem, device, out)
+                         : koshi_stepper_open(&problem->plan, device, koshi_diagnostics_of(problem), out);
 }
 
 /* The caller closes *out, even after a failure. */
-static koshi_status open_device(const koshi_job *job, const koshi_problem *problem, koshi_device device, bool splits,
+static koshi_status open_device(const koshi_job *job, const koshi_problem *problem, koshi_device device,
                                 koshi_stepper **out) {
     *out = NULL;
-    const koshi_status status = open_stepper(job, problem, device, splits, out);
+    const koshi_status status = open_stepper(problem, device, out);
     if (status == KOSHI_OK || !*out || job->options.device.kind != KOSHI_DEVICE_AUTO || device.kind == KOSHI_DEVICE_CPU)
         return status;
     koshi_warn(job->arena->diag, KOSHI_NOWHERE, "the CPU takes over, because the GPU could not be used (%s)",
                job->arena->diag->error);
     koshi_stepper_close(*out);
     *out = NULL;
-    KOSHI_TRY(place(job->options.team, problem, (koshi_device){KOSHI_DEVICE_CPU, 0, device.threads}, &device));
-    return open_stepper(job, problem, device, splits, out);
+    KOSHI_TRY(koshi_place_fdtd(job, problem, (koshi_device){KOSHI_DEVICE_CPU, 0, device.threads}, &device));
+    return open_stepper(problem, device, out);
 }
 
 static koshi_status prepare_own_ports(koshi_job *job, const koshi_assignment *assignment, void *context) {
@@ -126,7 +47,7 @@ koshi_status koshi_help_with_fdtd(koshi_job *job) {
                             "the model differs between the hosts; keep the files that it names in a folder that all "
                             "share, or split the mesh with --split");
     koshi_stepping stepping = {problem, NULL, {0}, &job->folder, job->options.checkpoint_s, job->resumed};
-    koshi_status status = open_device(job, problem, device, false, &stepping.stepper);
+    koshi_status status = open_device(job, problem, device, &stepping.stepper);
     if (status == KOSHI_OK)
         status = prepare_own_ports(job, job->helping, &stepping);
     koshi_stepper_close(stepping.stepper);
@@ -179,14 +100,18 @@ static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_p
 
 koshi_status koshi_solve_fdtd(koshi_job *job, const koshi_problem *problem, koshi_device device,
                               koshi_status (*open_results)(koshi_job *job), koshi_recording *out) {
-    const bool by_ports = open_results && shares_ports(job, problem, device);
+    const koshi_team *team = job->options.team;
+    const bool by_ports = open_results && !problem->crew && koshi_has_port_for_each(team, problem);
+    const int blocks = problem->crew ? koshi_block_count(&problem->crew->division) : 1;
+    if (koshi_team_is_free(team) && !by_ports && blocks < team->size)
+        koshi_warn(job->arena->diag, koshi_where(problem->model.origin.node, "mesh"),
+                   "this mesh can be split over only %d of the %d %ss; start fewer", blocks, team->size, team->noun);
     koshi_stepping stepping = {problem, NULL, {heed_team, &job->options}, NULL, job->options.checkpoint_s};
     int blow_up[4] = {0};
-    const bool has_team = koshi_team_is_free(job->options.team);
-    stepping.blow_up = has_team ? blow_up : NULL; /* a split back end puts the ids away */
-    if (open_results && (has_team || job->resumed))
+    stepping.blow_up = problem->crew ? blow_up : NULL;
+    if (open_results && (by_ports || job->resumed))
         stepping.fingerprint = koshi_problem_fingerprint(problem);
-    koshi_status status = open_device(job, problem, device, has_team && !by_ports, &stepping.stepper);
+    koshi_status status = open_device(job, problem, device, &stepping.stepper);
     if (status == KOSHI_OK)
         status = solve_on(job, &stepping, by_ports, open_results, out);
     koshi_stepper_close(stepping.stepper);

@@ -3,15 +3,12 @@
 #define KOSHI_SOLVER_FDTD_SOLVE_H
 
 #include "postproc/fdtd/answers.h"
-#include "solver/job.h"
+#include "solver/fdtd/spread.h"
 
 /* `open_results`, unless NULL, is called once the device is open, just before the first step. The job's folder then
  * takes checkpoints and, after an interruption, the partial results. */
 koshi_status koshi_solve_fdtd(koshi_job *job, const koshi_problem *problem, koshi_device device,
                               koshi_status (*open_results)(koshi_job *job), koshi_recording *out);
-
-/* As koshi_place_problem, but where the job has a team the device is this rank's, and need only hold its share. */
-koshi_status koshi_place_fdtd(const koshi_job *job, const koshi_problem *problem, koshi_device *out);
 
 /* Runs the ports that are a helper's tasks. */
 koshi_status koshi_help_with_fdtd(koshi_job *job);

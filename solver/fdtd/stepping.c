@@ -113,8 +113,9 @@ koshi_status koshi_explain_divergence(const koshi_problem *problem, const int bl
         at_wall = at_wall || (node[a] <= 1 && axis->wall[0] <= KOSHI_WALL_PML) ||
                   (node[a] >= axis->cells - 1 && axis->wall[1] <= KOSHI_WALL_PML);
     }
-    const koshi_material *material =
-        &problem->model.materials.items[problem->media.blends[KOSHI_E][koshi_id_at(problem, 0, node)].material[0]];
+    const int id =
+        koshi_id_at(problem, 0, (int[]){koshi_min(node[0], problem->mesh.axes[0].cells - 1), node[1], node[2]});
+    const koshi_material *material = &problem->model.materials.items[problem->media.blends[KOSHI_E][id].material[0]];
     for (int s = 0; s < problem->model.geometry.count && !koshi_material_amplifies(material); s++) {
         const koshi_material *used = &problem->model.materials.items[problem->solids[s].material];
         material =

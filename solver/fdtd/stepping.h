@@ -27,7 +27,7 @@ static inline koshi_status koshi_record_runs(const koshi_problem *problem, koshi
     return koshi_take_runs(&(koshi_stepping){problem, stepper, *progress}, out);
 }
 
-/* For a back end that puts the ids away, once it has been closed. */
+/* For a split back end, once it has been closed: until then its ranks show no ids. */
 koshi_status koshi_explain_divergence(const koshi_problem *problem, const int blow_up[4]);
 
 /* Runs one excitation and leaves it as a checkpoint, for koshi_take_runs to take up in another process. */

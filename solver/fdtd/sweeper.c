@@ -89,7 +89,7 @@ static koshi_status solve_batch(batch *b) {
 /* How many such models to step at once. They write no checkpoints, so each must be quickly done. */
 static int company_for(const batch *b, const member *m) {
     const koshi_job *top = b->sweep->job;
-    bool alone = top->helping || m->device.kind == KOSHI_DEVICE_OPENCL;
+    bool alone = top->helping || koshi_team_is_free(top->options.team) || m->device.kind == KOSHI_DEVICE_OPENCL;
     for (int p = 0; p < b->sweep->grid.point_count; p++)
         alone = alone || b->sweep->points[p].is_elsewhere;
     const bool on_gpu = m->device.kind == KOSHI_DEVICE_CUDA;

@@ -6,11 +6,10 @@
 #include "kernels/gpu/mover.h"
 #include "kernels/host_fields.h"
 
-koshi_status koshi_lay_out_block(koshi_block_stepper *block, uint8_t **ids) {
+koshi_status koshi_lay_out_block(koshi_block_stepper *block, const uint8_t *ids) {
     const koshi_block_place place = koshi_place_block(&block->whole.grid, &block->division, block->team->rank);
     KOSHI_TRY(koshi_cut_window(&block->arena, &block->whole, &place, &block->window));
-    KOSHI_NEW(&block->arena, *ids, 6 * block->window.plan.grid.volume);
-    block->window.plan.ids = *ids;
+    block->window.plan.ids = ids;
     return KOSHI_OK;
 }
 

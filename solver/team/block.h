@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     koshi_team *team;
     koshi_arena arena;
-    koshi_plan whole; /* whose ids only the leader has */
+    koshi_plan whole; /* without ids */
     koshi_division division;
 
     koshi_window window;
@@ -40,8 +40,8 @@ typedef struct {
     float *records;              /* of the last batch: [step][edge of the window][E, curl] */
 } koshi_block_stepper;
 
-/* Cuts the window, and makes room for its ids, which the caller fills. */
-koshi_status koshi_lay_out_block(koshi_block_stepper *block, uint8_t **ids);
+/* Cuts the window, whose ids these are. They stay the caller's. */
+koshi_status koshi_lay_out_block(koshi_block_stepper *block, const uint8_t *ids);
 
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device);
 

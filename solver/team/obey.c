@@ -7,7 +7,6 @@ void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan) {
     const koshi_grid *grid = &plan->grid;
     koshi_tables *tables = &plan->tables;
     KOSHI_ARCHIVE(archive, *plan);
-    plan->ids = archive->reading ? NULL : plan->ids;
     tables->media = koshi_archive_array(archive, tables->media, 2 * KOSHI_IDS, sizeof *tables->media);
     tables->lines =
         koshi_archive_array(archive, tables->lines, 3 * KOSHI_LINES * (size_t)grid->line_stride, sizeof(float));
@@ -71,17 +70,8 @@ static koshi_status move(koshi_block_stepper *block, koshi_archive *order, koshi
                                                      : KOSHI_OK;
 }
 
-static koshi_archive start_answer(koshi_arena *arena, koshi_status status, bool is_stopping) {
-    koshi_archive answer = {arena};
-    koshi_answer_head head = {(int)status, is_stopping};
-    KOSHI_ARCHIVE(&answer, head);
-    if (status != KOSHI_OK)
-        koshi_archive_text(&answer, arena->diag->error);
-    return answer;
-}
-
 koshi_archive koshi_obey(koshi_block_stepper *block, koshi_archive *order, bool is_stopping) {
-    koshi_archive answer = start_answer(order->arena, KOSHI_OK, is_stopping);
+    koshi_archive answer = koshi_start_answer(order->arena, KOSHI_OK, is_stopping);
     const koshi_order number = koshi_read_order(order);
     koshi_status status = number == KOSHI_ORDER_OPEN      ? open_block(block, order, &answer)
                           : number == KOSHI_ORDER_ADVANCE ? advance(block, order, &answer)
@@ -89,30 +79,24 @@ koshi_archive koshi_obey(koshi_block_stepper *block, koshi_archive *order, bool 
                           : number == KOSHI_ORDER_RESET   ? block->stepper->backend->reset(block->stepper)
                                                           : move(block, order, &answer, number == KOSHI_ORDER_WRITE);
     status = status == KOSHI_OK ? answer.status : status;
-    return status == KOSHI_OK ? answer : start_answer(order->arena, status, is_stopping);
+    return status == KOSHI_OK ? answer : koshi_start_answer(order->arena, status, is_stopping);
 }
 
-/* Pages of vacuum stay untouched, as they are in the whole plan. */
-static void receive_ids(koshi_block_stepper *block, uint8_t *ids, koshi_arena *arena) {
-    const size_t bytes = koshi_window_plane_bytes(&block->window.place);
-    for (int plane = 0; plane < koshi_window_id_planes(&block->window.place); plane++) {
-        const koshi_archive message = koshi_team_receive(block->team, 0, arena);
-        if (message.length)
-            memcpy(ids + (size_t)plane * bytes, message.bytes, bytes);
-        koshi_free(arena, message.bytes);
-    }
+static koshi_status lay_out(koshi_block_stepper *block, const koshi_painter *painter, koshi_archive *order) {
+    uint64_t crew = 0;
+    KOSHI_ARCHIVE(order, crew);
+    KOSHI_ARCHIVE(order, block->division);
+    koshi_archive_plan(order, &block->whole);
+    KOSHI_TRY(order->status);
+    KOSHI_TRY(koshi_require_crew(painter, crew, order->arena->diag));
+    return koshi_lay_out_block(block, painter->problem->canvas->ids);
 }
 
-void koshi_serve_block(koshi_team *team, koshi_archive *order, const koshi_progress *progress) {
+void koshi_serve_block(koshi_team *team, const koshi_painter *painter, koshi_archive *order,
+                       const koshi_progress *progress) {
     koshi_block_stepper block = {team, {.diag = order->arena->diag}};
-    KOSHI_ARCHIVE(order, block.division);
-    koshi_archive_plan(order, &block.whole);
-    uint8_t *ids = NULL;
-    const koshi_status status = order->status == KOSHI_OK ? koshi_lay_out_block(&block, &ids) : order->status;
-    const koshi_archive ready = start_answer(order->arena, status, false);
+    const koshi_archive ready = koshi_start_answer(order->arena, lay_out(&block, painter, order), false);
     koshi_team_send(team, 0, &ready);
-    if (status == KOSHI_OK)
-        receive_ids(&block, ids, order->arena);
     for (bool closed = false; !closed;) {
         koshi_arena scratch = {.diag = order->arena->diag};
         koshi_archive next = koshi_team_receive(team, 0, &scratch), peek = next;

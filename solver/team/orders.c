@@ -20,6 +20,29 @@ koshi_order koshi_read_order(koshi_archive *message) {
     return (koshi_order)number;
 }
 
+typedef struct {
+    int status, is_stopping;
+} answer_head;
+
+koshi_archive koshi_start_answer(koshi_arena *arena, koshi_status status, bool is_stopping) {
+    koshi_archive answer = {arena};
+    answer_head head = {(int)status, is_stopping};
+    KOSHI_ARCHIVE(&answer, head);
+    if (status != KOSHI_OK)
+        koshi_archive_text(&answer, arena->diag->error);
+    return answer;
+}
+
+koshi_status koshi_open_answer(koshi_team *team, int rank, koshi_archive *answer) {
+    answer_head head = {KOSHI_ENOMEM};
+    answer->reading = true;
+    KOSHI_ARCHIVE(answer, head);
+    team->asked_to_stop = team->asked_to_stop || head.is_stopping;
+    const char *error = head.status == KOSHI_OK ? NULL : koshi_archive_text(answer, NULL);
+    return error ? koshi_adopt_error(team, rank, (koshi_status)head.status, error, answer->arena->diag)
+                 : (koshi_status)head.status;
+}
+
 koshi_status koshi_adopt_error(const koshi_team *team, int rank, koshi_status status, const char *error,
                                koshi_diagnostics *diag) {
     if (status != KOSHI_OK && rank != team->rank)
@@ -42,17 +65,22 @@ koshi_device koshi_seat_device(const koshi_team *team, koshi_device device) {
 
 void koshi_serve(koshi_team *team, const koshi_progress *progress) {
     koshi_diagnostics diag;
+    koshi_painter painter = {.arena.diag = &diag};
     for (koshi_order order = KOSHI_ORDER_HELP; order != KOSHI_ORDER_DISMISS;) {
         memset(&diag, 0, sizeof diag);
         koshi_arena arena = {.diag = &diag};
         koshi_archive message = koshi_team_receive(team, 0, &arena);
         order = koshi_read_order(&message);
+        if (order < KOSHI_ORDER_OPEN_CANVAS)
+            koshi_release_painter(&painter);
         if (order == KOSHI_ORDER_HELP)
             koshi_serve_as_helper(team, &message, progress);
         else if (order == KOSHI_ORDER_HOLD_ROWS)
             koshi_serve_rows(team, &message, progress);
         else if (order == KOSHI_ORDER_LAY_OUT)
-            koshi_serve_block(team, &message, progress);
+            koshi_serve_block(team, &painter, &message, progress);
+        else if (order != KOSHI_ORDER_DISMISS)
+            koshi_serve_as_painter(team, &painter, order, &message);
         koshi_arena_release(&arena);
     }
 }

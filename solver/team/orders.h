@@ -8,9 +8,12 @@
 
 typedef enum {
     KOSHI_ORDER_DISMISS,
-    KOSHI_ORDER_HELP,      /* with independent work: solver/team/helpers.h */
-    KOSHI_ORDER_HOLD_ROWS, /* of one long curve: solver/fit/rows.h */
-    KOSHI_ORDER_LAY_OUT,   /* a block of an FDTD model; those below follow until it is closed */
+    KOSHI_ORDER_HELP,        /* with independent work: solver/team/helpers.h */
+    KOSHI_ORDER_HOLD_ROWS,   /* of one long curve: solver/fit/rows.h */
+    KOSHI_ORDER_OPEN_CANVAS, /* for a block of an FDTD model; this and the next two: solver/team/painter.h */
+    KOSHI_ORDER_DO_CHORE,
+    KOSHI_ORDER_SHOW_BRICK,
+    KOSHI_ORDER_LAY_OUT, /* the block that was painted; those below follow until it is closed */
     KOSHI_ORDER_OPEN,
     KOSHI_ORDER_ADVANCE,
     KOSHI_ORDER_MEASURE,
@@ -22,6 +25,12 @@ typedef enum {
 
 koshi_archive koshi_start_order(koshi_arena *arena, koshi_order order);
 koshi_order koshi_read_order(koshi_archive *message);
+
+/* What was asked for follows, unless the status is a failure, whose text the arena's diagnostics have. */
+koshi_archive koshi_start_answer(koshi_arena *arena, koshi_status status, bool is_stopping);
+
+/* Leaves the answer at what was asked for, or takes up its error. */
+koshi_status koshi_open_answer(koshi_team *team, int rank, koshi_archive *answer);
 
 /* Takes up another rank's error as this one's, and says where it arose. */
 koshi_status koshi_adopt_error(const koshi_team *team, int rank, koshi_status status, const char *error,

@@ -1,33 +1,20 @@
 #include "solver/team/split.h"
 
-#include "solver/team/shelf.h"
-
 #include <string.h>
 
 typedef struct {
     koshi_stepper stepper;
     koshi_block_stepper own;
-    koshi_id_shelf shelf;
+    const koshi_crew *crew;
     koshi_arena scratch;    /* for one order and its answers */
     koshi_archive *answers; /* [rank] */
-    int ranks, ranks_told;  /* of the division; those that have been given a block */
+    int ranks;              /* of the division */
+    bool is_laid_out;       /* on the other ranks, which then wait for it to be closed */
 } split_stepper;
 
 static koshi_archive start_order(split_stepper *self, koshi_order order) {
     koshi_arena_release(&self->scratch);
     return koshi_start_order(&self->scratch, order);
-}
-
-/* Leaves the answer at what was asked for. */
-static koshi_status open_answer(split_stepper *self, int rank) {
-    koshi_archive *answer = &self->answers[rank];
-    koshi_answer_head head = {KOSHI_ENOMEM};
-    answer->reading = true;
-    KOSHI_ARCHIVE(answer, head);
-    self->own.team->asked_to_stop = self->own.team->asked_to_stop || head.is_stopping;
-    const char *error = head.status == KOSHI_OK ? NULL : koshi_archive_text(answer, NULL);
-    return error ? koshi_adopt_error(self->own.team, rank, (koshi_status)head.status, error, self->scratch.diag)
-                 : (koshi_status)head.status;
 }
 
 /* Has the ranks from `first` up to `end` carry out an order. The first failure stands for all. */
@@ -42,7 +29,7 @@ static koshi_status command(split_stepper *self, const koshi_archive *order, int
         self->answers[rank] =
             rank ? koshi_team_receive(team, rank, &self->scratch) : koshi_obey(&self->own, &copy, false);
     for (int rank = first; rank < end; rank++)
-        KOSHI_TRY(open_answer(self, rank));
+        KOSHI_TRY(koshi_open_answer(team, rank, &self->answers[rank]));
     return KOSHI_OK;
 }
 
@@ -149,47 +136,22 @@ static koshi_status read_spectra(koshi_stepper *stepper, koshi_index first, kosh
     return KOSHI_OK;
 }
 
-/* Sends a rank its ids, or for the leader's own block puts them in `own_ids`. A plane of vacuum is an empty message. */
-static void deal_ids(split_stepper *self, int rank, uint8_t *plane_ids, uint8_t *own_ids) {
-    const koshi_block_place place = koshi_place_block(&self->stepper.plan.grid, &self->own.division, rank);
-    const size_t bytes = koshi_window_plane_bytes(&place);
-    for (int plane = 0; plane < koshi_window_id_planes(&place); plane++) {
-        koshi_cut_id_plane(&self->stepper.plan, &place, plane, plane_ids);
-        const bool is_vacuum = plane_ids[0] == KOSHI_VACUUM && memcmp(plane_ids, plane_ids + 1, bytes - 1) == 0;
-        if (rank > 0)
-            koshi_team_send(self->own.team, rank,
-                            &(koshi_archive){.bytes = (char *)plane_ids, .length = is_vacuum ? 0 : bytes});
-        else if (!is_vacuum)
-            memcpy(own_ids + (size_t)plane * bytes, plane_ids, bytes);
-    }
-}
-
-static koshi_status deal_blocks(split_stepper *self) {
-    const koshi_grid *grid = &self->stepper.plan.grid;
-    const size_t halos = 2 * (size_t)(self->own.division.depth + 1) + KOSHI_ROW_ALIGNMENT;
+static koshi_status lay_out_blocks(split_stepper *self) {
     koshi_archive order = start_order(self, KOSHI_ORDER_LAY_OUT);
+    uint64_t crew = (uintptr_t)self->crew;
+    KOSHI_ARCHIVE(&order, crew);
     KOSHI_ARCHIVE(&order, self->own.division);
     koshi_archive_plan(&order, &self->own.whole);
     KOSHI_TRY(order.status);
-    uint8_t *plane_ids, *own_ids;
-    KOSHI_NEW(&self->scratch, plane_ids, ((size_t)grid->size[1] + halos) * ((size_t)grid->size[2] + halos));
-    KOSHI_TRY(koshi_lay_out_block(&self->own, &own_ids));
-    deal_ids(self, 0, plane_ids, own_ids);
-    for (int rank = 1; rank < self->ranks; rank++) {
-        koshi_team_send(self->own.team, rank, &order);
-        self->ranks_told = rank + 1;
-        self->answers[rank] = koshi_team_receive(self->own.team, rank, &self->scratch);
-        KOSHI_TRY(open_answer(self, rank));
-        deal_ids(self, rank, plane_ids, NULL);
-    }
-    return KOSHI_OK;
+    self->is_laid_out = true;
+    KOSHI_TRY(command(self, &order, 1, self->ranks));
+    return koshi_lay_out_block(&self->own, koshi_leaders_canvas(self->crew)->ids);
 }
 
 static koshi_status open_split(koshi_stepper *stepper) {
     split_stepper *self = (split_stepper *)stepper;
     KOSHI_NEW(&stepper->arena, self->answers, self->ranks);
-    KOSHI_TRY(deal_blocks(self));
-    KOSHI_TRY(koshi_shelve_ids(&stepper->arena, &stepper->plan, &self->shelf));
+    KOSHI_TRY(lay_out_blocks(self));
     koshi_archive order = start_order(self, KOSHI_ORDER_OPEN);
     KOSHI_ARCHIVE(&order, stepper->device);
     KOSHI_TRY(command(self, &order, 0, self->ranks));
@@ -213,16 +175,14 @@ static koshi_status open_split(koshi_stepper *stepper) {
 static void close_split(koshi_stepper *stepper) {
     split_stepper *self = (split_stepper *)stepper;
     int64_t number = KOSHI_ORDER_CLOSE;
-    for (int rank = 1; rank < self->ranks_told; rank++)
+    for (int rank = 1; rank < self->ranks && self->is_laid_out; rank++)
         koshi_team_send(self->own.team, rank, &(koshi_archive){.bytes = (char *)&number, .length = sizeof number});
     koshi_close_block(&self->own);
-    koshi_restore_ids(&self->shelf);
     koshi_arena_release(&self->scratch);
     atomic_store(&self->own.team->is_busy, false);
 }
 
-koshi_status koshi_open_split(koshi_team *team, const koshi_plan *plan, const koshi_division *division,
-                              koshi_device device, koshi_diagnostics *diag, koshi_stepper **out) {
+koshi_status koshi_open_split(const koshi_problem *problem, koshi_device device, koshi_stepper **out) {
     static const koshi_backend backend = {.size = sizeof(split_stepper),
                                           .open = open_split,
                                           .advance = advance,
@@ -232,16 +192,16 @@ koshi_status koshi_open_split(koshi_team *team, const koshi_plan *plan, const ko
                                           .reset = reset,
                                           .close = close_split,
                                           .move = move};
+    koshi_diagnostics *diag = koshi_diagnostics_of(problem);
+    const koshi_crew *crew = problem->crew;
     koshi_arena arena = {.diag = diag};
     split_stepper *self = koshi_allocate(&arena, 1, sizeof *self);
-    *out = (koshi_stepper *)self;
-    if (!self) {
-        atomic_store(&team->is_busy, false);
-        return KOSHI_ENOMEM;
-    }
-    *self = (split_stepper){{.backend = &backend, .plan = *plan, .device = device, .arena = arena},
-                            {team, {.diag = diag}, *plan, *division},
+    KOSHI_NEED(*out = (koshi_stepper *)self);
+    *self = (split_stepper){{.backend = &backend, .plan = problem->plan, .device = device, .arena = arena},
+                            {koshi_crew_team(crew), {.diag = diag}, problem->plan, crew->division},
+                            crew,
                             .scratch = {.diag = diag},
-                            .ranks = koshi_block_count(division)};
+                            .ranks = koshi_block_count(&crew->division)};
+    atomic_store(&self->own.team->is_busy, true);
     return open_split(*out);
 }

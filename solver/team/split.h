@@ -4,23 +4,17 @@
 #define KOSHI_SOLVER_TEAM_SPLIT_H
 
 #include "solver/team/block.h"
-#include "solver/team/orders.h"
+#include "solver/team/crew.h"
 
-/* As koshi_stepper_open. The team is engaged, and closing the stepper frees it. Until then the plan's ids must not be
- * read. Its `read_spectra` takes whole frequencies of monitors, and its `read_plane` shows a GPU's ghosts as their
- * memory. */
-koshi_status koshi_open_split(koshi_team *team, const koshi_plan *plan, const koshi_division *division,
-                              koshi_device device, koshi_diagnostics *diag, koshi_stepper **out);
+/* As koshi_stepper_open, for a problem that has a crew, whose team is busy until the stepper is closed. Its
+ * `read_spectra` takes whole frequencies of monitors, and its `read_plane` shows a GPU's ghosts as their memory. */
+koshi_status koshi_open_split(const koshi_problem *problem, koshi_device device, koshi_stepper **out);
 
 /* The other ranks' side, in obey.c: from the order to lay a block out until it is closed. */
-void koshi_serve_block(koshi_team *team, koshi_archive *order, const koshi_progress *progress);
+void koshi_serve_block(koshi_team *team, const koshi_painter *painter, koshi_archive *order,
+                       const koshi_progress *progress);
 
 /* What both sides share. */
-
-/* Each answer starts with this. The text of an error follows, or else what was asked for. */
-typedef struct {
-    int status, is_stopping;
-} koshi_answer_head;
 
 /* What a block tells of itself once it is open. */
 typedef struct {
@@ -29,7 +23,7 @@ typedef struct {
     char description[sizeof((koshi_stepper *)0)->description];
 } koshi_block_facts;
 
-void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan); /* without its ids */
+void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan);
 void koshi_archive_batch(koshi_archive *archive, const koshi_plan *plan, koshi_batch *batch);
 
 /* Carries out an order from KOSHI_ORDER_OPEN to KOSHI_ORDER_RESET. The answer is in the order's arena. */

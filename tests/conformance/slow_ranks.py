@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.program import koshi
-from tests.support.ranks import assert_same_results, on_ranks, random_model
+from tests.support.ranks import assert_same_results, copy_shape_files, crowded_model, on_ranks, random_model
 from tests.support.resuming import numbers, run_line
 
 
@@ -16,7 +16,7 @@ def check(name, path, folder, arguments):
     try:
         koshi(*run_line(path, folder / "one", *options))
     except AssertionError as problem:
-        if "shares a mesh edge" not in str(problem):  # a random model may put two ports in one place
+        if not re.search("shares a mesh edge|of uniform line", str(problem)):  # a random model may spoil its port
             raise
         return None
     for ranks in arguments.ranks:
@@ -39,6 +39,7 @@ def models(arguments):
         yield path.stem, "model.ofd", text
     for seed in range(arguments.seeds):
         yield f"seed {seed}", "model.yaml", random_model(seed, arguments.steps or 150)
+        yield f"crowded seed {seed}", "model.yaml", crowded_model(seed, arguments.steps or 150)
 
 
 def main():
@@ -53,6 +54,7 @@ def main():
     for name, file, text in models(arguments):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, file).write_text(text, encoding="latin-1")
+            copy_shape_files(folder)
             outcomes.append(check(name, Path(folder, file), Path(folder), arguments))
     print(f"ranks: {outcomes.count(True)} passed, {outcomes.count(False)} failed")
     return 0 if True in outcomes and False not in outcomes else 1

@@ -6,13 +6,17 @@
 
 #include <stdio.h>
 
-koshi_status test_problem(const char *text, koshi_problem **out) {
+koshi_status test_outlined_problem(const char *text, koshi_problem **out) {
     koshi_input input;
     koshi_scope scope;
     KOSHI_NEW(&test_arena, *out, 1);
     KOSHI_TRY(koshi_parse_input(&test_arena, "model", text, strlen(text), &input));
     KOSHI_TRY(koshi_make_scope(&test_arena, &input, NULL, 0, &scope));
-    KOSHI_TRY(koshi_outline_problem(&scope, input.root, *out));
+    return koshi_outline_problem(&scope, input.root, *out);
+}
+
+koshi_status test_problem(const char *text, koshi_problem **out) {
+    KOSHI_TRY(test_outlined_problem(text, out));
     return koshi_complete_problem(*out, 2);
 }
 

@@ -7,6 +7,7 @@
 
 /* Reads and paints a model, in the test arena. */
 koshi_status test_problem(const char *text, koshi_problem **out);
+koshi_status test_outlined_problem(const char *text, koshi_problem **out); /* without the painting */
 
 /* A model of about `cells` cells, as YAML. */
 const char *test_random_model(uint64_t seed, int cells);

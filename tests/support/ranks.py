@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.program import BUILD, Results, koshi
+from tests.support.program import BUILD, ROOT, Results, koshi
 from tests.support.resuming import differing
 
 KOSHI_MPI = BUILD / "koshi-mpi"
@@ -58,9 +58,23 @@ def assert_same_results(folder, expected, expected_folder):
             np.testing.assert_allclose(one[column], other[column], rtol=1e-5)
 
 
-def random_model(seed, steps):
-    """The text of one of the unit tests' models, which use every feature."""
+def seeded_model(kind, seed, steps):
     text = subprocess.run(
-        [BUILD / "tests" / "unit" / "test_fdtd_split", str(seed)], capture_output=True, text=True, check=True
+        [BUILD / "tests" / "unit" / "test_fdtd_split", kind, str(seed)], capture_output=True, text=True, check=True
     ).stdout
-    return text.replace("[12, 20]}", "[12, 20], step: 45}") + f"run: {{steps: {steps}, decay: 0}}\n"
+    return text + f"run: {{steps: {steps}, decay: 0}}\n"
+
+
+def random_model(seed, steps):
+    """The text of one of the unit tests' models, which use every feature of the back ends."""
+    return seeded_model("random", seed, steps).replace("[12, 20]}", "[12, 20], step: 45}")
+
+
+def crowded_model(seed, steps):
+    """Likewise, with every stage of painting. It needs `copy_shape_files` beside it."""
+    return seeded_model("crowded", seed, steps)
+
+
+def copy_shape_files(folder):
+    for name in ("tetrahedron.stl", "block.npy"):
+        shutil.copy(ROOT / "examples/fdtd" / name, folder)

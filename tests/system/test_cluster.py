@@ -1,6 +1,8 @@
 """Several ranks must give the bytes of one process, and end with one clear message when any of them fails."""
 
+import filecmp
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,12 +10,15 @@ import subprocess
 import numpy as np
 import pytest
 
+from tests.support.models import box, model, uniform_mesh
 from tests.support.program import Results, koshi
 from tests.support.ranks import (
     KOSHI_MPI,
     MPIRUN,
     SETTINGS,
     assert_same_results,
+    copy_shape_files,
+    crowded_model,
     needs_mpi,
     on_ranks,
     random_model,
@@ -52,6 +57,55 @@ def compare(description, folder, ranks, *options, team_options=(), env=None):
 def test_two_ports_on_any_number_of_ranks(tmp_path, ranks, split):
     """Two ranks take a port each; more split the mesh."""
     compare(antennas(100), tmp_path, ranks, team_options=["--split", split] if split else [])
+
+
+@pytest.mark.parametrize(("seed", "ranks"), [(0, 4), (5, 3), (6, 2), (7, 4)])
+def test_ranks_paint_their_blocks_without_the_files_and_one_process_resumes(tmp_path, seed, ranks):
+    """The others start in an empty folder, so the input's relative paths lead them nowhere."""
+    copy_shape_files(tmp_path)
+    (tmp_path / "empty").mkdir()
+    _, expected = unbroken(crowded_model(seed, 40), tmp_path)
+    line = run_line(write(crowded_model(seed, 20), tmp_path).name, "out", "--resume")
+    on_ranks(1, *line, ":", "-n", ranks - 1, "-wdir", tmp_path / "empty", KOSHI_MPI, cwd=tmp_path)
+    assert Results(tmp_path / "out").summary["device"].endswith(f" on {ranks} ranks")
+    assert list((tmp_path / "out/checkpoints").iterdir())
+    write(crowded_model(seed, 40), tmp_path)
+    koshi(*line, cwd=tmp_path)
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+
+
+def test_a_periodic_axis_is_left_uncut_if_painting_finds_that_its_ends_differ(tmp_path):
+    mesh = {axis: {"lines": [0, cells], "cells": cells} for axis, cells in zip("xyz", (90, 8, 8), strict=True)}
+    description = model(
+        rules="openfdtd",
+        frequencies=10,
+        mesh=mesh,
+        boundary={"x": "periodic"},
+        geometry=[box("pec", [0, 3], [2, 5], [2, 5])],
+        plane_wave={"theta": 0},
+        run={"steps": 30},
+    )
+    assert any("differ at the two ends" in text for text in compare(description, tmp_path, 2).summary["warnings"])
+    done = on_ranks(2, *run_line(tmp_path / "model.yaml", tmp_path / "cut", "--split", "2,1,1"), status=2)
+    assert done.stderr.count("it is periodic and its two ends differ") == 1
+
+
+def test_ranks_trace_the_pictures_of_one_process(tmp_path):
+    copy_shape_files(tmp_path)
+    path = write(crowded_model(1, 1), tmp_path)
+    koshi("check", path, "-o", tmp_path / "one")
+    on_ranks(4, "check", path, "-o", tmp_path / "four")
+    names = ["geometry.vtu", *(picture.name for picture in (tmp_path / "one").glob("*.png"))]
+    assert [name for name in names if not filecmp.cmp(tmp_path / "one" / name, tmp_path / "four" / name, False)] == []
+
+
+def test_the_estimate_of_memory_is_that_of_the_blocks(tmp_path):
+    def needed(*launch):
+        done = launch[0](*launch[1:], "check", path, "--device", "cpu", status=2)
+        return float(re.search(r"the model needs (\S+) GB", done.stderr)[1])
+
+    path = write(antennas(mesh=uniform_mesh(0.004, 44, 32, 36), outputs=[]), tmp_path)
+    assert needed(on_ranks, 4) == pytest.approx(needed(koshi) / 4, rel=0.02)
 
 
 @needs_emulator

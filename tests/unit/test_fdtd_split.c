@@ -1,8 +1,11 @@
-/* A grid spread over a team must give the very floats of one back end, and state must pass between the two. */
+/* A grid spread over a team must have the very ids of one painter and give the very floats of one back end, and state
+ * must pass between the two. */
 #include "common/numbers.h"
 #include "common/thread_team.h"
+#include "postproc/fdtd/outline.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/team/split.h"
+#include "tests/support/crowded_model.h"
 #include "tests/support/random_model.h"
 #include "tests/support/testing.h"
 
@@ -97,6 +100,14 @@ static koshi_division random_division(const koshi_plan *plan, uint64_t seed) {
     return koshi_divide(plan, blocks);
 }
 
+static koshi_problem *spread_problem(const char *text, const koshi_division *division) {
+    koshi_problem *problem;
+    assert_ok(test_outlined_problem(text, &problem));
+    assert_ok(koshi_spread_problem(team, division, 2, 0, problem));
+    assert_null(problem->plan.ids);
+    return problem;
+}
+
 static void compare_models(koshi_device device, int first_seed, int count, int cells) {
     const int more = koshi_tuning("KOSHI_TEST_SEEDS", 1);
     for (int seed = first_seed; seed < first_seed + count * more; seed++, test_clean_up(NULL)) {
@@ -106,20 +117,15 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
             continue;
         const koshi_division division = random_division(&problem->plan, (uint64_t)seed * 7919);
         koshi_stepper *one, *split;
-        koshi_plan kept = problem->plan; /* the split back end puts the plan's own ids away */
-        const size_t id_bytes = 6 * (size_t)kept.grid.volume;
-        kept.ids = memcpy(room(id_bytes, 1), kept.ids, id_bytes);
         setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
-        assert_ok(koshi_stepper_open(&kept, device, &test_diag, &one));
-        assert_true(koshi_engage_team(team));
-        assert_ok(koshi_open_split(team, &problem->plan, &division, device, &test_diag, &split));
+        assert_ok(koshi_stepper_open(&problem->plan, device, &test_diag, &one));
+        assert_ok(koshi_open_split(spread_problem(text, &division), device, &split));
         const outcome expected = run_on(problem, (koshi_stepper *[]){one, one, one});
         const outcome spread = run_on(problem, (koshi_stepper *[]){split, split, split});
         const outcome passed =
             run_on(problem, seed % 2 ? (koshi_stepper *[]){one, split, one} : (koshi_stepper *[]){split, one, split});
         koshi_stepper_close(one);
         koshi_stepper_close(split);
-        assert_memory_equal(problem->plan.ids, kept.ids, id_bytes);
         if (!are_alike(problem, &expected, &spread) || !are_alike(problem, &expected, &passed)) {
             fputs(text, stderr);
             test_fail(__FILE__, __LINE__, "seed %d differs in %d x %d x %d blocks%s", seed, division.blocks[0],
@@ -144,14 +150,101 @@ DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
     compare_models((koshi_device){KOSHI_DEVICE_REFERENCE, 0, 1}, 2000, 2, 6000);
 }
 
+static bool have_one_outline(const koshi_problem *one, const koshi_problem *spread) {
+    koshi_outline a, b;
+    assert_ok(koshi_trace_outline(one, &a));
+    assert_ok(koshi_trace_outline(spread, &b));
+    bool alike = a.count == b.count && memcmp(a.facets, b.facets, (size_t)a.count * sizeof *a.facets) == 0;
+    for (int normal = 0; normal < 3; normal++) {
+        koshi_cells first, second;
+        assert_ok(koshi_cut_section(one, &a, normal, one->mesh.axes[normal].cells / 2, &first));
+        assert_ok(koshi_cut_section(spread, &b, normal, one->mesh.axes[normal].cells / 2, &second));
+        KOSHI_FOR_BOX (at, first.low, first.high)
+            alike = alike && koshi_cell_material(&first, at) == koshi_cell_material(&second, at);
+    }
+    return alike;
+}
+
+/* The checksum covers only the ids that each rank answers for. */
+static bool has_its_halo(const koshi_problem *one, const koshi_canvas *canvas) {
+    const koshi_grid *grid = &one->plan.grid;
+    const koshi_slots *extent = &canvas->place.extent;
+    bool alike = true;
+    KOSHI_FOR_BOX (slot, extent->low, extent->high) {
+        koshi_index whole = 0, own = 0;
+        for (int p = 0; p < 3; p++) {
+            whole += koshi_home_of(grid, &canvas->place, p, slot[p]) * grid->stride[p];
+            own += (slot[p] - extent->low[p]) * canvas->axes[koshi_model_axis(&one->mesh, p)].stride;
+        }
+        for (int c = 0; c < 6; c++)
+            alike = alike && canvas->ids[c * canvas->volume + own] == one->plan.ids[c * grid->volume + whole];
+    }
+    return alike;
+}
+
+static bool warned_as_before(const koshi_diagnostics *before) {
+    bool alike = before->warning_count == test_diag.warning_count;
+    for (int w = 0; w < before->warning_count; w++)
+        alike = alike && strcmp(before->warnings[w], test_diag.warnings[w]) == 0;
+    return alike;
+}
+
+DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
+    const int count = 12 * koshi_tuning("KOSHI_TEST_SEEDS", 1);
+    int merged = 0, rings = 0;
+    for (int seed = 0; seed < count; seed++, test_clean_up(NULL)) {
+        const char *text = test_crowded_model((uint64_t)seed, "examples/fdtd/");
+        koshi_problem *one;
+        if (test_problem(text, &one) != KOSHI_OK) {
+            assert_non_null(strstr(test_diag.error, "of uniform line"));
+            continue;
+        }
+        koshi_diagnostics *said = memcpy(room(1, sizeof test_diag), &test_diag, sizeof test_diag);
+        memset(&test_diag, 0, sizeof test_diag);
+        koshi_division division = random_division(&one->plan, (uint64_t)seed * 7919);
+        division.depth = seed % 5 ? division.depth : 1;
+        const koshi_problem *spread = spread_problem(text, &division);
+        const koshi_canvas *own = koshi_leaders_canvas(spread->crew);
+        merged += one->media.merged;
+        rings += own->place.period[0] || own->place.period[1] || own->place.period[2];
+        const char *difference = koshi_problem_fingerprint(one) != koshi_problem_fingerprint(spread) ? "fingerprint"
+                                 : !warned_as_before(said)                                           ? "warnings"
+                                 : !has_its_halo(one, own)                                           ? "halo"
+                                 : !have_one_outline(one, spread)                                    ? "outline"
+                                                                                                     : NULL;
+        if (difference) {
+            fputs(text, stderr);
+            test_fail(__FILE__, __LINE__, "seed %d differs in its %s in %d x %d x %d blocks", seed, difference,
+                      division.blocks[0], division.blocks[1], division.blocks[2]);
+        }
+    }
+    assert_true(merged >= 3 && rings >= 3);
+}
+
+DEFINE_TEST(a_problem_whose_blocks_have_made_way_is_not_solved_with_anothers) {
+    const koshi_division division = {{2, 1, 1}, 1};
+    const koshi_problem *first = spread_problem(test_crowded_model(1, "examples/fdtd/"), &division);
+    spread_problem(test_crowded_model(2, "examples/fdtd/"), &division);
+    koshi_stepper *split;
+    assert_int_equal(koshi_open_split(first, (koshi_device){KOSHI_DEVICE_CPU, 0, 1}, &split), KOSHI_EDEVICE);
+    assert_non_null(strstr(test_diag.error, "has made way"));
+    koshi_stepper_close(split);
+}
+
+DEFINE_TEST(a_host_that_is_too_small_refuses_before_painting) {
+    koshi_problem *problem;
+    assert_ok(test_outlined_problem(test_random_model(3001, 2000), &problem));
+    const koshi_division division = koshi_choose_division(&problem->plan, 3);
+    assert_refused(koshi_spread_problem(team, &division, 1, 1e18, problem), "or a coarser mesh (on device 1)");
+}
+
 DEFINE_TEST(a_device_that_is_absent_is_reported_and_frees_the_team) {
     koshi_problem *problem;
-    assert_ok(test_problem(test_random_model(3001, 2000), &problem));
+    const char *text = test_random_model(3001, 2000);
+    assert_ok(test_problem(text, &problem));
     const koshi_division division = koshi_choose_division(&problem->plan, 3);
     koshi_stepper *split;
-    assert_true(koshi_engage_team(team));
-    assert_refused(koshi_open_split(team, &problem->plan, &division, (koshi_device){KOSHI_DEVICE_CUDA, 999, 1},
-                                    &test_diag, &split),
+    assert_refused(koshi_open_split(spread_problem(text, &division), (koshi_device){KOSHI_DEVICE_CUDA, 999, 1}, &split),
                    "no device cuda:999");
     koshi_stepper_close(split);
     assert_true(koshi_team_is_free(team));
@@ -169,15 +262,21 @@ DEFINE_TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one) {
     assert_int_equal(koshi_block_count(&tiny), 2);
 }
 
-/* Given a seed, prints that model instead, for the tests that start real ranks. */
+/* Given `random` or `crowded` and a seed, prints that model instead, for the tests that start real ranks. */
 int main(int argc, char **argv) {
-    if (argc > 1)
-        return fputs(test_random_model(strtoull(argv[1], NULL, 10), 6000), stdout) < 0;
+    if (argc > 2) {
+        const uint64_t seed = strtoull(argv[2], NULL, 10);
+        return fputs(strcmp(argv[1], "crowded") == 0 ? test_crowded_model(seed, "") : test_random_model(seed, 6000),
+                     stdout) < 0;
+    }
     static koshi_diagnostics diag;
     koshi_arena arena = {.diag = &diag};
     if (koshi_start_thread_team(&arena, MOST_RANKS, serve, abandon, &team) != KOSHI_OK)
         return 1;
-    const struct CMUnitTest tests[] = {TEST(blocks_on_the_cpu_give_the_same_floats),
+    const struct CMUnitTest tests[] = {TEST(blocks_are_painted_as_the_whole_is),
+                                       TEST(a_problem_whose_blocks_have_made_way_is_not_solved_with_anothers),
+                                       TEST(a_host_that_is_too_small_refuses_before_painting),
+                                       TEST(blocks_on_the_cpu_give_the_same_floats),
                                        TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats),
                                        TEST(blocks_on_the_reference_give_the_same_floats),
                                        TEST(a_device_that_is_absent_is_reported_and_frees_the_team),
