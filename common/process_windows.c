@@ -51,7 +51,8 @@ static bool find_program(koshi_arena *arena, const char *name, koshi_wide *found
 /* The child gets these handles and no others, even while other threads are starting children too. */
 static bool create(koshi_arena *arena, const koshi_launch *launch, HANDLE streams[STREAMS], koshi_process *process) {
     koshi_text line = {.arena = arena};
-    for (const char *const *word = launch->arguments; *word; word++)
+    append_quoted(&line, launch->arguments[0]);
+    for (const char *const *word = launch->arguments + 1; *word; word++)
         append_quoted(&line, *word);
     wchar_t *command = widen_all(arena, &line);
     SIZE_T bytes = 0;
@@ -67,7 +68,7 @@ static bool create(koshi_arena *arena, const koshi_launch *launch, HANDLE stream
     if (!command || !start.lpAttributeList || !find_program(arena, launch->arguments[0], &program) ||
         !koshi_succeeded(InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &bytes)))
         return false;
-    PROCESS_INFORMATION child;
+    PROCESS_INFORMATION child = {0};
     const DWORD flags = EXTENDED_STARTUPINFO_PRESENT | (launch->sheltered ? CREATE_NO_WINDOW : 0);
     const bool created =
         koshi_succeeded(UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, streams,

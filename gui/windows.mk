@@ -9,8 +9,14 @@ WINDOWS_ZIP ?= $(BUILD)/koshi-windows.zip
 
 .PHONY: windows windows-test zip mpi lint-windows
 lint: lint-windows
-lint-windows:
+WINDOWS_CHECKS := $(patsubst %.c,$(BUILD)/%.tidy,$(call find,$(FOLDERS) gui,*_windows.c))
+lint-windows: $(if $(wildcard /usr/$(WINDOWS_HOST)/include/windows.h),$(WINDOWS_CHECKS))
+	$(if $^,,@echo "skipped: *_windows.c cannot be checked without MinGW's headers")
 	shellcheck gui/windows_libraries.sh
+
+# The C runtime there gives handles as integers.
+$(WINDOWS_CHECKS): TIDY_FLAGS += --target=$(WINDOWS_HOST) -Icommon/windows
+$(WINDOWS_CHECKS): TIDY_OPTIONS := --checks=-performance-no-int-to-ptr
 
 windows: $(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a
 	@$(MAKE) --no-print-directory zip BUILD=$(BUILD)/windows CC="$(WINDOWS_CC)" AR=$(WINDOWS_HOST)-ar HDF5=0 \

@@ -68,7 +68,7 @@ coverage:
 TIDY_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=75000
 $(BUILD)/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c11 -fopenmp $(PREPROCESS) $(TIDY_DEPTH) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; false; }
+	@clang-tidy --quiet $(TIDY_OPTIONS) $< -- -std=c11 -fopenmp $(PREPROCESS) $(TIDY_DEPTH) $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; false; }
 
 # The examples and the stored programs include <koshi.h>, as users do.
 $(BUILD)/examples/library/%.tidy: TIDY_FLAGS += -Isolver
