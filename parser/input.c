@@ -99,10 +99,12 @@ static koshi_status read_units(const koshi_node *node, koshi_scope *scope) {
     return KOSHI_OK;
 }
 
-/* The VALUE of a setting NAME=VALUE for this name, or NULL. */
-static const char *value_for(const char *setting, const char *name) {
+const char *koshi_setting_for(const char *name, const char *const *settings, int setting_count) {
     const size_t length = strlen(name);
-    return strncmp(setting, name, length) == 0 && setting[length] == '=' ? setting + length + 1 : NULL;
+    for (int s = setting_count - 1; s >= 0; s--)
+        if (strncmp(settings[s], name, length) == 0 && settings[s][length] == '=')
+            return settings[s] + length + 1;
+    return NULL;
 }
 
 static koshi_status check_setting(koshi_arena *arena, const koshi_node *parameters, const char *setting) {
@@ -141,13 +143,9 @@ koshi_status koshi_make_scope(koshi_arena *arena, const koshi_input *input, cons
                                 "'%s' cannot name a parameter; start with a letter, then use letters, digits and _ "
                                 "(and a comma is not a decimal point)",
                                 entry->key);
-        const char *text = entry->value->text;
-        koshi_position where = entry->value->where;
-        for (int s = 0; s < setting_count; s++)
-            if (value_for(settings[s], entry->key)) {
-                text = value_for(settings[s], entry->key);
-                where = (koshi_position){"--set", 0, 0};
-            }
+        const char *set = koshi_setting_for(entry->key, settings, setting_count),
+                   *text = set ? set : entry->value->text;
+        const koshi_position where = set ? (koshi_position){"--set", 0, 0} : entry->value->where;
         if (!text || !text[0])
             return koshi_refuse(arena->diag, where, "parameter '%s' takes one number or expression; give one",
                                 entry->key);

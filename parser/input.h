@@ -26,6 +26,9 @@ koshi_status koshi_parse_input(koshi_arena *arena, const char *path, const char 
 koshi_status koshi_make_scope(koshi_arena *arena, const koshi_input *input, const char *const *settings,
                               int setting_count, koshi_scope *out);
 
+/* The VALUE of the last setting NAME=VALUE with this name, or NULL. */
+const char *koshi_setting_for(const char *name, const char *const *settings, int setting_count);
+
 /* The first rows of every kind's table. */
 extern const koshi_table koshi_units_table;
 // clang-format off

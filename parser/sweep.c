@@ -1,5 +1,7 @@
 #include "parser/sweep.h"
 
+#include "parser/input.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,13 +47,6 @@ static koshi_dimension axis_dimension(const koshi_scope *scope, const koshi_para
     return dimension;
 }
 
-static bool is_set(const char *name, const char *const *settings, int setting_count) {
-    for (int s = 0; s < setting_count; s++)
-        if (strcspn(settings[s], "=") == strlen(name) && strncmp(settings[s], name, strlen(name)) == 0)
-            return true;
-    return false;
-}
-
 static koshi_status read_axis(const koshi_scope *scope, const koshi_entry *entry, bool fixed, koshi_sweep_axis *axis) {
     const koshi_parameter *parameter;
     KOSHI_TRY(find_parameter(scope, entry, &parameter));
@@ -83,7 +78,8 @@ koshi_status koshi_read_sweep(const koshi_scope *scope, const koshi_node *root, 
     KOSHI_NEW(scope->arena, out->axes, out->axis_count);
     for (int a = 0; a < out->axis_count; a++) {
         const koshi_entry *entry = &sweep->entries[a];
-        KOSHI_TRY(read_axis(scope, entry, is_set(entry->key, settings, setting_count), &out->axes[a]));
+        KOSHI_TRY(
+            read_axis(scope, entry, koshi_setting_for(entry->key, settings, setting_count) != NULL, &out->axes[a]));
         if ((int64_t)out->point_count * out->axes[a].values.count > KOSHI_MAX_SWEEP_POINTS)
             return koshi_refuse(scope->arena->diag, entry->where, "the sweep has over %d points; use fewer values",
                                 KOSHI_MAX_SWEEP_POINTS);

@@ -4,13 +4,9 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name, *symbol;
-} dimensions[KOSHI_DIMENSIONS] = {
-    {"a plain number", ""},    {"a length", "m"},      {"a frequency", "Hz"},  {"a time", "s"},
-    {"a resistance", "ohm"},   {"an inductance", "H"}, {"a capacitance", "F"}, {"a voltage", "V"},
-    {"a conductivity", "S/m"}, {"an angle", "deg"},
-};
+static const char *const dimension_names[KOSHI_DIMENSIONS] = {
+    "a plain number", "a length",      "a frequency", "a time",         "a resistance",
+    "an inductance",  "a capacitance", "a voltage",   "a conductivity", "an angle"};
 
 typedef struct {
     const char *symbol;
@@ -60,9 +56,5 @@ bool koshi_find_unit(const char *text, size_t length, koshi_unit *unit) {
 }
 
 const char *koshi_dimension_name(koshi_dimension dimension) {
-    return dimensions[dimension].name;
-}
-
-const char *koshi_dimension_symbol(koshi_dimension dimension) {
-    return dimensions[dimension].symbol;
+    return dimension_names[dimension];
 }

@@ -28,7 +28,6 @@ typedef struct {
 /* The unit spelt by exactly `length` bytes of `text`. */
 bool koshi_find_unit(const char *text, size_t length, koshi_unit *unit);
 
-const char *koshi_dimension_name(koshi_dimension dimension);   /* "a length" */
-const char *koshi_dimension_symbol(koshi_dimension dimension); /* "m" */
+const char *koshi_dimension_name(koshi_dimension dimension); /* "a length" */
 
 #endif

@@ -85,10 +85,7 @@ uint64_t koshi_job_identity(const koshi_job *job) {
     const koshi_node *sweep = koshi_lookup(job->input.root, "sweep");
     for (int a = 0; sweep && sweep->kind == KOSHI_NODE_MAP && a < sweep->count; a++) {
         const char *name = sweep->entries[a].key; /* a setting holds a swept parameter still, whatever its value */
-        bool held = false;
-        for (int s = 0; s < job->options.setting_count; s++)
-            held = held || (strncmp(job->options.settings[s], name, strlen(name)) == 0 &&
-                            job->options.settings[s][strlen(name)] == '=');
+        const bool held = koshi_setting_for(name, job->options.settings, job->options.setting_count) != NULL;
         hash = koshi_hash(hash, &held, sizeof held);
     }
     return hash_parameters(hash, &job->scope, step_parameter_of(&job->input));
