@@ -20,9 +20,6 @@ size_t koshi_private_cache_size(void);
 
 void koshi_prefer_huge_pages(void *memory, size_t bytes);
 
-/* Whole pages of the range may lose their contents, and then cost nothing until they are written again. */
-void koshi_discard_pages(void *memory, size_t bytes);
-
 void koshi_yield_processor(void);
 void koshi_sleep(int milliseconds);
 bool koshi_is_terminal(FILE *stream);

@@ -80,12 +80,6 @@ void koshi_prefer_huge_pages(void *memory, size_t bytes) {
 #endif
 }
 
-void koshi_discard_pages(void *memory, size_t bytes) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page;
-    if (bytes > skipped + page)
-        madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
-}
-
 void koshi_yield_processor(void) {
     sched_yield();
 }

@@ -95,12 +95,6 @@ void koshi_prefer_huge_pages(void *memory, size_t bytes) {
     (void)memory, (void)bytes;
 }
 
-void koshi_discard_pages(void *memory, size_t bytes) {
-    const size_t page = 1 << 16, skipped = -(uintptr_t)memory % page; /* a multiple of every page size there */
-    if (bytes > skipped + page)
-        VirtualAlloc((char *)memory + skipped, (bytes - skipped) / page * page, MEM_RESET, PAGE_READWRITE);
-}
-
 void koshi_yield_processor(void) {
     SwitchToThread();
 }
