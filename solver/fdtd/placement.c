@@ -27,17 +27,40 @@ double koshi_expected_seconds(const koshi_problem *problem, koshi_device device,
                (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * threads));
 }
 
+/* Of the fields, ids and PML, with the cells of every axis scaled. Walls, layers and padding do not shrink. */
+static double scaled_bytes(const koshi_mesh *mesh, double scale, int cells[3]) {
+    koshi_plan plan = {0};
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &mesh->axes[a];
+        const int p = axis->plan_axis;
+        cells[a] = koshi_max(1, (int)(axis->cells * scale));
+        plan.grid.size[p] =
+            (int)koshi_round_up(axis->first + cells[a] + 1 + axis->layers[1], p == 2 ? KOSHI_ROW_ALIGNMENT : 1);
+        plan.grid.layer_low[p] = axis->layers[0];
+        plan.grid.layer_high[p] = axis->layers[1] ? axis->first + cells[a] : plan.grid.size[p];
+    }
+    koshi_lay_out_fields(&plan.grid);
+    return koshi_plan_bytes(&plan);
+}
+
+static void shrink_mesh(const koshi_mesh *mesh, double share, int cells[3]) {
+    const double allowed = share * scaled_bytes(mesh, 1, cells);
+    double scale = cbrt(share);
+    while (scaled_bytes(mesh, scale, cells) > allowed && cells[0] + cells[1] + cells[2] > 3)
+        scale *= 0.99;
+}
+
 static koshi_status require_room(const koshi_problem *problem, double needed, double supply, const char *holder) {
     if (needed <= supply)
         return KOSHI_OK;
-    const koshi_axis *axes = problem->mesh.axes;
-    const double monitors = 8 * (double)problem->plan.spectra_size, shrink = cbrt(0.9 * supply / needed);
+    const double monitors = 8 * (double)problem->plan.spectra_size;
+    int cells[3];
+    shrink_mesh(&problem->mesh, 0.9 * supply / needed, cells);
     return koshi_refuse(koshi_diagnostics_of(problem),
                         koshi_where(problem->model.origin.node, monitors > needed / 2 ? "outputs" : "mesh"),
                         "the model needs %.3g GB (%.2g GB of it for the outputs), but %s has %.3g GB; a mesh of about "
-                        "%.0f x %.0f x %.0f cells would fit",
-                        needed / 1e9, monitors / 1e9, holder, supply / 1e9, floor(axes[0].cells * shrink),
-                        floor(axes[1].cells * shrink), floor(axes[2].cells * shrink));
+                        "%d x %d x %d cells would fit",
+                        needed / 1e9, monitors / 1e9, holder, supply / 1e9, cells[0], cells[1], cells[2]);
 }
 
 /* The first real GPU that has room, if starting it pays. Looking for one takes time too, so small jobs do not. */

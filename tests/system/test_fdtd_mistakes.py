@@ -1,6 +1,7 @@
 """Mistakes in a model file get an error or a warning with their position, in YAML and in .ofd."""
 
 import json
+import math
 import os
 import re
 
@@ -247,3 +248,12 @@ def test_a_model_past_the_memory_gets_its_need_the_supply_and_a_mesh_that_fits(t
     need, supply, fits = map(float, re.search(r"needs (\S+) GB.* has (\S+) GB; a mesh of about (\d+) x", said).groups())
     assert need == pytest.approx(30e-9 * side**3, rel=0.03)
     assert 0.7 * supply < 30e-9 * (fits + 16) ** 3 < supply
+
+
+def test_the_mesh_offered_for_a_thin_model_allows_for_its_pml(tmp_path):
+    mesh = {**uniform_mesh(1, 15000), "z": {"lines": [-20, 20], "cells": 40}}
+    (tmp_path / "model.yaml").write_text(json.dumps(dipole(mesh=mesh, boundary="pml", pml={"layers": 8})))
+    said = koshi("check", tmp_path / "model.yaml", "--device", "cpu", status=2).stderr
+    supply, *cells = map(float, re.search(r"has (\S+) GB; a mesh of about (\d+) x (\d+) x (\d+)", said).groups())
+    in_layers = 16e-9 * cells[0] * cells[1] * 2 * 8  # four floats of state a cell
+    assert 0.6 * supply < 30e-9 * math.prod(count + 2 * 8 for count in cells) + in_layers < supply
