@@ -3,7 +3,7 @@
 
 #include "common/numbers.h"
 #include "kernels/plan.h"
-#include "parser/fit/npy_reader.h"
+#include "parser/npy_reader.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #include "common/system.h"
 #include "parser/fdtd/problem.h"
 #include "parser/fit/material.h"
-#include "parser/fit/npy_reader.h"
 #include "parser/ising/model.h"
+#include "parser/npy_reader.h"
 #include "parser/sweep.h"
 
 #include <math.h>

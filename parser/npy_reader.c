@@ -1,5 +1,5 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier): for files over 2 GB on Windows */
-#include "parser/fit/npy_reader.h"
+#include "parser/npy_reader.h"
 
 #include "common/files.h"
 

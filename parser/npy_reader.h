@@ -1,6 +1,6 @@
 /* Reads NumPy's .npy files of real numbers. */
-#ifndef KOSHI_PARSER_FIT_NPY_READER_H
-#define KOSHI_PARSER_FIT_NPY_READER_H
+#ifndef KOSHI_PARSER_NPY_READER_H
+#define KOSHI_PARSER_NPY_READER_H
 
 #include "common/arena.h"
 
