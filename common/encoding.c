@@ -85,11 +85,10 @@ static void unify_line_ends(koshi_text *text) {
     text->length = kept;
 }
 
-static koshi_position position_in(const char *path, const char *text, const char *place) {
-    koshi_position where = {path, 1, 1};
-    for (; text < place && where.line < INT_MAX && where.column < INT_MAX; text++) {
-        where.line += *text == '\n';
-        where.column = *text == '\n' ? 1 : where.column + ((*text & 0xc0) != 0x80);
+koshi_position koshi_advance(koshi_position where, const char *from, const char *to) {
+    for (; from < to && where.line < INT_MAX && where.column < INT_MAX; from++) {
+        where.line += *from == '\n';
+        where.column = *from == '\n' ? 1 : where.column + ((*from & 0xc0) != 0x80);
     }
     return where;
 }
@@ -113,7 +112,7 @@ koshi_status koshi_decode_text(koshi_arena *arena, const char *path, const char 
     const char *zero = memchr(out->data, '\0', out->length);
     if (zero)
         return koshi_refuse(
-            arena->diag, position_in(path, out->data, zero),
+            arena->diag, koshi_advance((koshi_position){path, 1, 1}, out->data, zero),
             "there is a zero byte here, so this is not a text file, or it is damaged; save it as UTF-8 text");
     unify_line_ends(out);
     return KOSHI_OK;

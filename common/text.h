@@ -27,6 +27,9 @@ koshi_status koshi_decode_text(koshi_arena *arena, const char *path, const char 
 /* Bytes in the valid UTF-8 character that starts at `text`, which ends in a zero byte; 0 if there is none. */
 int koshi_utf8_length(const char *text);
 
+/* Moves a position on over some text. Columns count characters, not bytes. */
+koshi_position koshi_advance(koshi_position where, const char *from, const char *to);
+
 /* Compare ASCII letters without regard to case or locale. */
 bool koshi_same_word(const char *a, const char *b);
 bool koshi_ends_with(const char *text, const char *ending);

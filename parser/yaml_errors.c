@@ -39,10 +39,8 @@ koshi_status koshi_refuse_pasted_marks(koshi_diagnostics *diag, const koshi_text
                                 start);
         if (start[0] == '/' && start[1] == '/')
             return koshi_refuse(diag, where, "// starts no comment in YAML or JSON; start the line with # instead");
-        for (; space && line < space; line++)
-            where.column += (*line & 0xc0) != 0x80;
         if (space)
-            return koshi_refuse(diag, where,
+            return koshi_refuse(diag, koshi_advance(where, line, space),
                                 "this is %s, which YAML does not take for a space; replace each by an ordinary space",
                                 false_space(space));
         line += strcspn(line, "\n");
@@ -58,10 +56,8 @@ koshi_status koshi_explain_yaml_error(koshi_diagnostics *diag, const char *path,
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         return koshi_fail(diag, KOSHI_ENOMEM, where, "out of memory while reading; use a smaller file");
     if (parser->error == YAML_READER_ERROR) { /* which has an offset in bytes, and no mark */
-        for (size_t at = 0; at < parser->problem_offset && at < text->length; at++) {
-            where.line += text->data[at] == '\n';
-            where.column = text->data[at] == '\n' ? 1 : where.column + ((text->data[at] & 0xc0) != 0x80);
-        }
+        const size_t offset = parser->problem_offset < text->length ? parser->problem_offset : text->length;
+        where = koshi_advance(where, text->data, text->data + offset);
         return koshi_refuse(diag, where, "%s; remove the invisible character here", parser->problem);
     }
     KOSHI_TRY(koshi_refuse_pasted_marks(diag, text, where));

@@ -20,10 +20,7 @@ typedef struct {
 static koshi_position position_of(const koshi_table_file *table, int cell) {
     const koshi_row *row = &table->row;
     const char *end = cell < koshi_min(row->count, KOSHI_MAX_CELLS) ? row->cells[cell].text : row->start.at;
-    int column = 1;
-    for (const char *at = row->start.at; at < end; at++)
-        column += (*at & 0xc0) != 0x80;
-    return (koshi_position){table->path, row->start.line, column};
+    return koshi_advance((koshi_position){table->path, row->start.line, 1}, row->start.at, end);
 }
 
 #define CELL_TEXT(cell) koshi_min((cell).length, 60), (cell).text

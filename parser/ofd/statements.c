@@ -46,21 +46,14 @@ static const char *word_end(const char *text, const char *stops) {
     return text;
 }
 
-/* Moves a position on over some text, counting characters rather than bytes. */
-static koshi_position advanced(koshi_position where, const char *from, const char *to) {
-    for (; from < to; from++)
-        where.column += (*from & 0xc0) != 0x80;
-    return where;
-}
-
 static koshi_status tokenise(koshi_arena *arena, const char *text, koshi_position where, ofd_statement *line) {
     for (const char *start; start = skip_blanks(text), *start && *start != '#';) {
-        where = advanced(where, text, start);
+        where = koshi_advance(where, text, start);
         text = word_end(start, "#");
         const ofd_token token = {koshi_copy_text(arena, start, (size_t)(text - start)), where};
         KOSHI_NEED(token.text);
         KOSHI_APPEND(arena, line->tokens, line->count, token);
-        where = advanced(where, start, text);
+        where = koshi_advance(where, start, text);
     }
     return KOSHI_OK;
 }
@@ -120,10 +113,10 @@ static koshi_status read_statement(ofd_reader *reader, const char *text, koshi_p
     }
     line.key = keys[number];
     if (*equals != '=')
-        return koshi_refuse(diag, advanced(where, text, equals), "'%s' is not followed by =; write '%s = ...'",
+        return koshi_refuse(diag, koshi_advance(where, text, equals), "'%s' is not followed by =; write '%s = ...'",
                             line.key, line.key);
     line.rest = skip_blanks(equals + 1);
-    KOSHI_TRY(tokenise(reader->arena, line.rest, advanced(where, text, line.rest), &line));
+    KOSHI_TRY(tokenise(reader->arena, line.rest, koshi_advance(where, text, line.rest), &line));
     KOSHI_APPEND(reader->arena, reader->statements, reader->count, line);
     return KOSHI_OK;
 }
@@ -138,7 +131,7 @@ koshi_status ofd_split(ofd_reader *reader, const char *path, const koshi_text *t
         for (*end = '\0'; end > line && (end[-1] == ' ' || end[-1] == '\t');)
             *--end = '\0';
         const char *start = skip_blanks(line);
-        const koshi_position where = advanced((koshi_position){path, number, 1}, line, start);
+        const koshi_position where = koshi_advance((koshi_position){path, number, 1}, line, start);
         if (starts_with_word(start, "end"))
             break;
         if (*start && *start != '#')
