@@ -269,9 +269,8 @@ static koshi_status parse_name(expression_parser *parser, size_t length, operand
     for (int p = 0; p < parser->scope->parameter_count; p++)
         koshi_consider_spelling(&speller, parser->scope->parameters[p].name);
     koshi_consider_spelling(&speller, "pi");
-    return speller.best
-               ? REFUSE(parser, "unknown name '%s'; did you mean '%s'?", name, speller.best)
-               : REFUSE(parser, "unknown name '%s'; give a number, or define it earlier under 'parameters'", name);
+    return speller.best ? REFUSE(parser, "unknown name '%s'; did you mean '%s'?", name, speller.best)
+                        : REFUSE(parser, "unknown name '%s'; " KOSHI_UNKNOWN_NAME_ADVICE, name);
 }
 
 static koshi_status parse_atom(expression_parser *parser, operand *out) {

@@ -43,6 +43,9 @@ koshi_status koshi_define_parameter(koshi_scope *scope, koshi_parameter paramete
 /* Refuses a result that is not finite. */
 koshi_status koshi_evaluate(const koshi_scope *scope, const char *text, koshi_position where, koshi_quantity *out);
 
+/* Ends the message about an unknown name. A caller that knows of other places to define one may write over it. */
+#define KOSHI_UNKNOWN_NAME_ADVICE "give a number, or define it earlier under 'parameters'"
+
 /* An expression in `variables`, which hide parameters of the same name. Constant parts are folded. */
 koshi_status koshi_compile(const koshi_scope *scope, const char *text, koshi_position where,
                            const char *const *variables, int variable_count, koshi_formula *out);

@@ -138,8 +138,7 @@ static koshi_status compile(const koshi_fit_data *data, const char *text, koshi_
     for (int n = 0; n < extra_count + data->variable_count; n++)
         names[n] = n < extra_count ? extra[n] : data->variables[n - extra_count].name;
     const koshi_status status = koshi_compile(data->scope, text, where, names, extra_count + data->variable_count, out);
-    /* The expression reader's advice for an unknown name knows only of parameters. */
-    char *advice = status == KOSHI_EINPUT ? strstr(arena->diag->error, "give a number, or define it earlier") : NULL;
+    char *advice = status == KOSHI_EINPUT ? strstr(arena->diag->error, KOSHI_UNKNOWN_NAME_ADVICE) : NULL;
     if (advice) {
         koshi_text known = {.arena = arena};
         for (int v = 0; v < data->variable_count; v++)
