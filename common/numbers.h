@@ -2,6 +2,7 @@
 #ifndef KOSHI_COMMON_NUMBERS_H
 #define KOSHI_COMMON_NUMBERS_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,14 @@ static inline int64_t koshi_divide_up(int64_t count, int64_t size) {
 
 static inline int64_t koshi_round_up(int64_t count, int64_t size) {
     return koshi_divide_up(count, size) * size;
+}
+
+static inline double koshi_norm(const double v[3]) {
+    return hypot(v[0], hypot(v[1], v[2]));
+}
+
+static inline double koshi_distance(const double a[3], const double b[3]) {
+    return koshi_norm((const double[3]){b[0] - a[0], b[1] - a[1], b[2] - a[2]});
 }
 
 /* FNV-1a, for hash tables and fingerprints. Chain calls through `hash`, starting from KOSHI_HASH_START. */

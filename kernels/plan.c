@@ -36,6 +36,14 @@ void koshi_lay_out_state(koshi_grid *grid, int alignment) {
     grid->state_size = grid->edge_offset + 4 * (koshi_index)grid->edge_count;
 }
 
+int koshi_compare_edges(const void *left, const void *right) {
+    const koshi_edge *a = left, *b = right;
+    for (int axis = 0; axis < 3; axis++)
+        if (a->at[axis] != b->at[axis])
+            return a->at[axis] - b->at[axis];
+    return a->component - b->component;
+}
+
 double koshi_plan_bytes(const koshi_plan *plan) {
     koshi_grid grid = plan->grid;
     koshi_lay_out_state(&grid, 4);

@@ -30,6 +30,9 @@ koshi_index koshi_field_floats(const koshi_grid *grid);
 /* Places the state of PML, poles and edges, after widening their ranges along axis 2 to multiples of `alignment`. */
 void koshi_lay_out_state(koshi_grid *grid, int alignment);
 
+/* The order of a plan's edges, for qsort and bsearch. */
+int koshi_compare_edges(const void *left, const void *right);
+
 static inline int koshi_timeline_width(const koshi_grid *grid) {
     return KOSHI_TIMELINE_DRIVES + grid->drive_count;
 }

@@ -84,17 +84,9 @@ static koshi_status cut_lines(koshi_arena *arena, koshi_window *window) {
 }
 
 typedef struct {
-    koshi_edge edge; /* first, for compare_edges */
+    koshi_edge edge; /* first, for koshi_compare_edges */
     int number;
 } numbered_edge;
-
-static int compare_edges(const void *left, const void *right) {
-    const koshi_edge *a = left, *b = right;
-    for (int axis = 0; axis < 3; axis++)
-        if (a->at[axis] != b->at[axis])
-            return a->at[axis] - b->at[axis];
-    return a->component - b->component;
-}
 
 static koshi_status cut_edges(koshi_arena *arena, koshi_window *window) {
     const koshi_plan *whole = window->whole;
@@ -118,7 +110,7 @@ static koshi_status cut_edges(koshi_arena *arena, koshi_window *window) {
         }
     }
     if (found)
-        qsort(found, (size_t)count, sizeof *found, compare_edges);
+        qsort(found, (size_t)count, sizeof *found, koshi_compare_edges);
     koshi_edge *edges;
     KOSHI_NEW(arena, edges, count);
     KOSHI_NEW(arena, window->edge_numbers, count);
@@ -183,7 +175,7 @@ bool koshi_into_window(const koshi_window *window, koshi_piece *piece) {
         koshi_edge wanted = whole->tables.edges[piece->part - KOSHI_PART_EDGES];
         memcpy(wanted.at, piece->box.low, sizeof wanted.at);
         const koshi_edge *own =
-            bsearch(&wanted, plan->tables.edges, (size_t)plan->grid.edge_count, sizeof wanted, compare_edges);
+            bsearch(&wanted, plan->tables.edges, (size_t)plan->grid.edge_count, sizeof wanted, koshi_compare_edges);
         if (!own)
             return false;
         piece->part = KOSHI_PART_EDGES + (int)(own - plan->tables.edges);

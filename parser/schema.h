@@ -13,6 +13,11 @@ typedef struct {
     int count;
 } koshi_values;
 
+/* Half way from the first to the last, of one or more. */
+static inline double koshi_middle_value(const koshi_values *list) {
+    return (list->values[0] + list->values[list->count - 1]) / 2;
+}
+
 typedef enum {
     KOSHI_KEY_NUMBER,  /* double, in SI units */
     KOSHI_KEY_INTEGER, /* int */

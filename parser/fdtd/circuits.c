@@ -302,12 +302,8 @@ static koshi_status add_load(edge_list *list, int number) {
     return KOSHI_OK;
 }
 
-static int compare_edges(const void *a, const void *b) {
-    const koshi_edge *first = *(const koshi_edge *const *)a, *second = *(const koshi_edge *const *)b;
-    for (int axis = 0; axis < 3; axis++)
-        if (first->at[axis] != second->at[axis])
-            return first->at[axis] - second->at[axis];
-    return first->component - second->component;
+static int compare_pointed_edges(const void *a, const void *b) {
+    return koshi_compare_edges(*(const koshi_edge *const *)a, *(const koshi_edge *const *)b);
 }
 
 static koshi_status sort_edges(const edge_list *list) {
@@ -321,7 +317,7 @@ static koshi_status sort_edges(const edge_list *list) {
     KOSHI_NEW(list->places.arena, new_number, count);
     for (int n = 0; n < count; n++)
         order[n] = &list->edges[n];
-    qsort(order, (size_t)count, sizeof(koshi_edge *), compare_edges);
+    qsort(order, (size_t)count, sizeof(koshi_edge *), compare_pointed_edges);
     for (int n = 0; n < count; n++) {
         sorted[n] = *order[n];
         new_number[order[n] - list->edges] = n;

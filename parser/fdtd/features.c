@@ -235,8 +235,7 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
     const double size =
         thick ? fmin(s->cell * AT_FACE, radius / (2 * s->survey->refinement)) : fmax(s->cell * AT_WIRE, least);
     /* The short pieces of a curve would ask for lines everywhere. */
-    const bool marked =
-        along >= 0 || (hypot(run[0], hypot(run[1], run[2])) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
+    const bool marked = along >= 0 || (koshi_norm(run) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
     s->oblique_wires += marked && along < 0;
     for (int a = 0; a < 3 && marked; a++) {
         for (int end = 0; end < (run[a] > 0 ? 2 : 1); end++)
@@ -358,8 +357,7 @@ koshi_status koshi_survey_model(koshi_arena *arena, koshi_model *model, koshi_su
     measure_extent(&s, lumped_count);
 
     /* A model that is small against the wavelength is all near field, which varies on the model's own scale. */
-    const double size =
-        hypot(out->high[0] - out->low[0], hypot(out->high[1] - out->low[1], out->high[2] - out->low[2]));
+    const double size = koshi_distance(out->low, out->high);
     double largest = KOSHI_C0 / model->variation.band[1] / hints->cells_per_wavelength;
     largest = fmin(largest, fmin(hints->largest > 0 ? hints->largest : INFINITY, size > 0 ? size / 5 : INFINITY));
     out->largest = fmax(largest, hints->smallest) / out->refinement;

@@ -66,7 +66,7 @@ static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material 
     const double *band = model->variation.band;
     const koshi_values *list = &model->frequencies;
     const double given = material->frequency > 0          ? material->frequency
-                         : model->openfdtd && list->count ? (list->values[0] + list->values[list->count - 1]) / 2
+                         : model->openfdtd && list->count ? koshi_middle_value(list)
                                                           : koshi_band_centre(model);
     if (material->loss_tangent == 0)
         return KOSHI_OK;

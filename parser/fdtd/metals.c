@@ -8,7 +8,7 @@
 
 static double staircase_excess(const koshi_shape *wire) {
     const double run[3] = {wire->to[0] - wire->from[0], wire->to[1] - wire->from[1], wire->to[2] - wire->from[2]};
-    return (fabs(run[0]) + fabs(run[1]) + fabs(run[2])) / hypot(run[0], hypot(run[1], run[2]));
+    return (fabs(run[0]) + fabs(run[1]) + fabs(run[2])) / koshi_norm(run);
 }
 
 /* The width of metal surface that an edge stands for, over the area of its cell. Zero inside the metal. A sheet is

@@ -88,10 +88,9 @@ static koshi_status find_band(koshi_model *model) {
     return KOSHI_OK;
 }
 
-static double band_centre(const koshi_model *model) {
+static double default_field_frequency(const koshi_model *model) {
     const koshi_values *list = &model->frequencies;
-    return list->count ? (list->values[0] + list->values[list->count - 1]) / 2
-                       : (model->lowest_frequency + model->highest_frequency) / 2;
+    return list->count ? koshi_middle_value(list) : (model->lowest_frequency + model->highest_frequency) / 2;
 }
 
 static koshi_status check_mesh(const koshi_model *model) {
@@ -247,7 +246,7 @@ static koshi_status complete_output(const koshi_model *model, koshi_output *outp
         output->frequencies = model->field_frequencies;
     if (output->frequencies.count == 0) {
         KOSHI_NEW(model->scope.arena, output->frequencies.values, 1);
-        output->frequencies.values[output->frequencies.count++] = band_centre(model);
+        output->frequencies.values[output->frequencies.count++] = default_field_frequency(model);
     }
     if (output->type == KOSHI_FAR_FIELD)
         return complete_pattern(model, output);

@@ -335,8 +335,7 @@ static bool continues_a_wire(const koshi_model *model, int s) {
     for (int first = koshi_max(0, s - 1); first <= s && first + 1 < model->geometry.count; first++) {
         const double *end = shapes[first].to, *start = shapes[first + 1].from;
         joined = joined || (shapes[first].shape == KOSHI_SHAPE_WIRE && shapes[first + 1].shape == KOSHI_SHAPE_WIRE &&
-                            hypot(end[0] - start[0], hypot(end[1] - start[1], end[2] - start[2])) <=
-                                1e-6 * hypot(end[0], hypot(end[1], end[2])));
+                            koshi_distance(start, end) <= 1e-6 * koshi_norm(end));
     }
     return joined;
 }

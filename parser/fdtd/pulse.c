@@ -10,7 +10,7 @@ static const double HALF_SPAN = 4; /* of s; the envelope is 1e-7 there */
 /* OpenFDTD tunes a pulse to the middle of one list, or failing that of the other. */
 static double list_centre(const koshi_model *model, const koshi_values *first, const koshi_values *second) {
     const koshi_values *list = first->count ? first : second;
-    const double centre = list->count ? (list->values[0] + list->values[list->count - 1]) / 2 : 0;
+    const double centre = list->count ? koshi_middle_value(list) : 0;
     return model->rules.fixed_pulse && centre > 0 ? centre : (model->lowest_frequency + model->highest_frequency) / 2;
 }
 

@@ -130,7 +130,7 @@ static koshi_status make_rod(shaper *s, koshi_solid *solid) {
         solid->length = fabs(ends[1][axis] - ends[0][axis]);
         align_frame(axis, ends[1][axis] < ends[0][axis] ? -1 : 1, solid);
     } else if (!pyramid && solid->half[0][1] == solid->half[0][2] && solid->half[1][1] == solid->half[1][2]) {
-        solid->length = hypot(ends[1][0] - ends[0][0], hypot(ends[1][1] - ends[0][1], ends[1][2] - ends[0][2]));
+        solid->length = koshi_distance(ends[0], ends[1]);
         tilt_frame(ends[0], ends[1], solid);
     } else {
         return koshi_refuse(
@@ -338,7 +338,7 @@ koshi_status koshi_make_solids(const koshi_model *model, const koshi_mesh *mesh,
         KOSHI_TRY(make_posed_solid(&s, &(*out)[number]));
         if (mesh && s.shape->cuts_metal && koshi_is_flat_cut(&(*out)[number]))
             koshi_deepen_cut(&(*out)[number], 4 * flatness);
-        const double distance = hypot(s.moved[0], hypot(s.moved[1], s.moved[2]));
+        const double distance = koshi_norm(s.moved);
         if (distance > 0)
             koshi_warn(model->scope.arena->diag, s.shape->origin.node->where,
                        "%s lies between mesh lines and was moved %s to the nearest; put a mesh line through it",

@@ -36,7 +36,7 @@ static void clip(const koshi_mesh *mesh, const double from[3], const double to[3
 
 koshi_status koshi_lay_path(koshi_arena *arena, const koshi_mesh *mesh, const double from[3], const double to[3],
                             koshi_solid *solid) {
-    const double length = hypot(to[0] - from[0], hypot(to[1] - from[1], to[2] - from[2]));
+    const double length = koshi_distance(from, to);
     double shares[2] = {0, 1}, direction[3];
     int node[3], last[3];
     clip(mesh, from, to, shares);

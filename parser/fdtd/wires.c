@@ -40,7 +40,7 @@ static koshi_status look_up_staircase(wiring *w, const double direction[3], cons
         key[3 + a] = koshi_clamp((int)round(ASPECTS * log(cell[a] / size)), -ASPECTS, ASPECTS);
         rounded[1][a] = exp((double)key[3 + a] / ASPECTS);
     }
-    const double norm = hypot(rounded[0][0], hypot(rounded[0][1], rounded[0][2]));
+    const double norm = koshi_norm(rounded[0]);
     uint32_t number, known = w->slopes.count;
     KOSHI_TRY(koshi_catalogue_add(&w->slopes, key, &number));
     if (number == known)
@@ -71,8 +71,7 @@ static double end_rise(double slenderness) {
 
 static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step, wire_edge *edge) {
     const koshi_shape *wire = solid->shape;
-    const double length =
-        hypot(wire->to[0] - wire->from[0], hypot(wire->to[1] - wire->from[1], wire->to[2] - wire->from[2]));
+    const double length = koshi_distance(wire->from, wire->to);
     double direction[3], *cell = edge->cell;
     edge->axis = 0;
     for (int a = 0; a < 3; a++) {
@@ -85,7 +84,7 @@ static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step,
         direction[a] = (wire->to[a] - wire->from[a]) / length;
     }
     const double b = cell[(edge->axis + 1) % 3], c = cell[(edge->axis + 2) % 3], own = koshi_edge_radius(b, c);
-    const bool oblique = koshi_axis_along(direction)<0, has_radius = wire->radius[0]> 0;
+    const bool has_radius = wire->radius[0] > 0, oblique = koshi_axis_along(direction) < 0;
     koshi_staircase stairs = {{own, own}, {2 * (b / c + c / b), 2 * (b / c + c / b)}};
     if (oblique)
         KOSHI_TRY(look_up_staircase(w, direction, cell, &stairs));

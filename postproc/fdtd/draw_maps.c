@@ -128,8 +128,7 @@ static koshi_status animate_plane(const koshi_raster *r, const koshi_field_map *
             double now[3];
             for (int a = 0; a < 3; a++)
                 now[a] = creal(turn * koshi_field_at(map, 0, a, node));
-            const double value = has_sign ? now[axis] : hypot(now[0], hypot(now[1], now[2])),
-                         eased = asinh(8 * value) / asinh(8);
+            const double value = has_sign ? now[axis] : koshi_norm(now), eased = asinh(8 * value) / asinh(8);
             values[node] = (float)(has_sign ? 0.5 + eased / 2 : eased);
         }
         shade(r, map, values, pixels + area * (size_t)frame);

@@ -81,20 +81,22 @@ static int64_t steps_to_next_stop(const wave *run) {
     return (frame < end ? frame : end) - run->step;
 }
 
+/* Fewer than the batch has, if the ensemble ends within it. */
+static int64_t steps_in_batch(const wave *run, const ensemble *one) {
+    return (int64_t)fmin(run->batch, (double)(koshi_ising_total_steps(one) - one->step));
+}
+
 /* Books the batch that has just been recorded, and says whether to go on. */
 static bool account_for_batch(wave *run, double seconds) {
     double updates = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
-            const int64_t steps = (int64_t)fmin(run->batch, (double)(koshi_ising_total_steps(one) - one->step));
-            if (pass == 0) {
-                updates += updates_per_step(one) * (double)steps;
-                continue;
-            }
-            one->seconds += seconds * updates_per_step(one) * (double)steps / updates;
-            one->step += steps;
-            one->is_saved = one->is_saved && steps == 0;
-        }
+    for (const ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        updates += updates_per_step(one) * (double)steps_in_batch(run, one);
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
+        const int64_t steps = steps_in_batch(run, one);
+        one->seconds += seconds * updates_per_step(one) * (double)steps / updates;
+        one->step += steps;
+        one->is_saved = one->is_saved && steps == 0;
+    }
     const koshi_ising_series *first = koshi_ising_series_of(run->ensembles);
     const int64_t latest = run->ensembles->step - 1 - run->step; /* in the batch */
     run->updates_done += updates;
