@@ -5,6 +5,7 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,15 @@ static size_t name_length(const char *text) {
 
 bool koshi_is_name(const char *name) {
     return name[0] && name_length(name) == strlen(name) && strcmp(name, "pi") != 0;
+}
+
+bool koshi_text_mentions(const char *text, const char *name) {
+    for (size_t length; *text; text += length ? length : 1) {
+        length = name_length(text);
+        if (length == strlen(name) && strncmp(text, name, length) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void skip_blanks(expression_parser *parser) {
@@ -168,6 +178,16 @@ static const koshi_parameter *find_parameter(const koshi_scope *scope, const cha
     return NULL;
 }
 
+/* In `2m`, and in a formula also in `2 m`, a name that is a unit too is likelier meant as a factor. */
+static bool may_be_factor(const expression_parser *parser, size_t length, bool touches_number) {
+    char name[16];
+    snprintf(name, sizeof name, "%.*s", (int)length, parser->at);
+    for (int v = 0; v < parser->variable_count; v++)
+        if (strcmp(parser->variables[v], name) == 0)
+            return true;
+    return (touches_number || parser->variable_count > 0) && find_parameter(parser->scope, name);
+}
+
 static koshi_status parse_number(expression_parser *parser, operand *out) {
     char *end;
     *out = (operand){.quantity.value = strtod(parser->at, &end)};
@@ -185,6 +205,10 @@ static koshi_status parse_number(expression_parser *parser, operand *out) {
             return REFUSE(
                 parser, "'%.*s' is not a unit; units are case-sensitive (mm, GHz, ohm, nH, pF), and a product needs *",
                 (int)length, parser->at);
+        if (may_be_factor(parser, length, parser->at == end))
+            return REFUSE(parser,
+                          "'%.*s' is both a unit and a name here; write * before it for a product, or rename it",
+                          (int)length, parser->at);
         parser->at += length;
         out->quantity.value *= unit.size / parser->scope->unit[unit.dimension];
         out->quantity.power[unit.dimension] = 1;

@@ -55,4 +55,7 @@ bool koshi_quantity_fits(const koshi_quantity *quantity, koshi_dimension dimensi
 /* Whether an expression could refer to something called `name`. */
 bool koshi_is_name(const char *name);
 
+/* Whether `name` stands in the text as a whole word. */
+bool koshi_text_mentions(const char *text, const char *name);
+
 #endif

@@ -164,3 +164,20 @@ koshi_status koshi_parse_kind(koshi_arena *arena, const char *name, koshi_kind *
     *out = (koshi_kind)index;
     return KOSHI_OK;
 }
+
+static bool mentions(const koshi_node *node, const char *name) {
+    for (int e = 0; e < node->count; e++)
+        if (mentions(node->entries[e].value, name))
+            return true;
+    return node->kind == KOSHI_NODE_SCALAR && koshi_text_mentions(node->text, name);
+}
+
+void koshi_warn_if_unused(koshi_diagnostics *diag, const koshi_node *root, const char *name, koshi_position where) {
+    for (const koshi_entry *entry = root->entries; entry < root->entries + root->count; entry++)
+        if (strcmp(entry->key, "title") != 0 && strcmp(entry->key, "sweep") != 0 && mentions(entry->value, name))
+            return;
+    koshi_warn(diag, where,
+               "nothing in the file uses the parameter '%.80s', so its value changes nothing; write its name where "
+               "the number belongs",
+               name);
+}

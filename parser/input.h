@@ -29,6 +29,9 @@ koshi_status koshi_make_scope(koshi_arena *arena, const koshi_input *input, cons
 /* The VALUE of the last setting NAME=VALUE with this name, or NULL. */
 const char *koshi_setting_for(const char *name, const char *const *settings, int setting_count);
 
+/* Warns if nothing in the file depends on a parameter that is about to be set, swept or varied. */
+void koshi_warn_if_unused(koshi_diagnostics *diag, const koshi_node *root, const char *name, koshi_position where);
+
 /* The first rows of every kind's table. */
 extern const koshi_table koshi_units_table;
 // clang-format off

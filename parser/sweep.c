@@ -68,6 +68,50 @@ static koshi_status read_axis(const koshi_scope *scope, const koshi_entry *entry
     return KOSHI_OK;
 }
 
+/* Whether the axis's values come out the same in another scope. One in which they have none is left to its point. */
+static koshi_status compare_axis(const koshi_scope *other, const koshi_entry *entry, const koshi_sweep_axis *axis,
+                                 bool *same) {
+    koshi_sweep_axis again;
+    const koshi_status status = read_axis(other, entry, false, &again);
+    *same = status != KOSHI_OK || again.values.count == axis->values.count;
+    for (int v = 0; status == KOSHI_OK && *same && v < axis->values.count; v++)
+        *same = again.values.values[v] == axis->values.values[v];
+    return status == KOSHI_EINPUT ? KOSHI_OK : status;
+}
+
+/* Each axis is read once, with the values under `parameters`, so none can follow another. */
+static koshi_status require_independence(const koshi_scope *scope, const koshi_node *root, const char *const *settings,
+                                         int setting_count, const koshi_sweep_grid *grid, int moved) {
+    const koshi_entry *entries = koshi_lookup(root, "sweep")->entries;
+    const koshi_sweep_axis *axis = &grid->axes[moved];
+    const koshi_parameter *usual;
+    const char **more;
+    KOSHI_TRY(find_parameter(scope, &entries[moved], &usual));
+    KOSHI_NEW(scope->arena, more, setting_count + 1);
+    for (int s = 0; s < setting_count; s++)
+        more[s] = settings[s];
+    const double value = axis->values.values[axis->values.values[0] == usual->quantity.value];
+    KOSHI_NEED(more[setting_count] = koshi_format(scope->arena, "%s=%.17g", axis->name, value));
+    koshi_scope other;
+    const koshi_status status =
+        koshi_make_scope(scope->arena, &(koshi_input){.root = root}, more, setting_count + 1, &other);
+    bool same = true;
+    for (int a = 0; status == KOSHI_OK && a < grid->axis_count; a++) {
+        if (a != moved && !koshi_setting_for(entries[a].key, settings, setting_count))
+            KOSHI_TRY(compare_axis(&other, &entries[a], &grid->axes[a], &same));
+        if (!same)
+            return koshi_refuse(
+                scope->arena->diag, entries[a].where,
+                "the values of '%.80s' depend on '%.80s', which is swept too; sweep a ratio or an offset, "
+                "and work '%.80s' out from it under 'parameters'",
+                entries[a].key, axis->name, entries[a].key);
+    }
+    if (status == KOSHI_ENOMEM)
+        return status;
+    scope->arena->diag->error[0] = '\0';
+    return KOSHI_OK;
+}
+
 koshi_status koshi_read_sweep(const koshi_scope *scope, const koshi_node *root, const char *const *settings,
                               int setting_count, koshi_sweep_grid *out) {
     const koshi_node *sweep = koshi_lookup(root, "sweep");
@@ -85,6 +129,11 @@ koshi_status koshi_read_sweep(const koshi_scope *scope, const koshi_node *root, 
                                 KOSHI_MAX_SWEEP_POINTS);
         out->point_count *= out->axes[a].values.count;
     }
+    for (int a = 0; a < out->axis_count; a++)
+        if (out->axes[a].values.count > 1) {
+            koshi_warn_if_unused(scope->arena->diag, root, out->axes[a].name, sweep->entries[a].where);
+            KOSHI_TRY(require_independence(scope, root, settings, setting_count, out, a));
+        }
     return KOSHI_OK;
 }
 

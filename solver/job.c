@@ -18,7 +18,13 @@ koshi_status koshi_job_load(koshi_arena *arena, const char *path, const koshi_op
     *job = (koshi_job){.arena = arena, .options = *options, .headline.arena = arena, .started = koshi_seconds()};
     KOSHI_TRY(options->text ? koshi_parse_input(arena, path, options->text->data, options->text->length, &job->input)
                             : koshi_load_input(arena, path, &job->input));
-    return koshi_make_scope(arena, &job->input, options->settings, options->setting_count, &job->scope);
+    KOSHI_TRY(koshi_make_scope(arena, &job->input, options->settings, options->setting_count, &job->scope));
+    for (int s = 0; s < options->setting_count; s++) {
+        const char *name = koshi_copy_text(arena, options->settings[s], strcspn(options->settings[s], "="));
+        KOSHI_NEED(name);
+        koshi_warn_if_unused(arena->diag, job->input.root, name, (koshi_position){"--set", 0, 0});
+    }
+    return KOSHI_OK;
 }
 
 /* The input comes last, so a folder that has it has the settings too. */
@@ -92,6 +98,17 @@ koshi_status koshi_job_open_results(koshi_job *job) {
         KOSHI_TRY(store_checksums(job));
     }
     return koshi_job_store_input(job);
+}
+
+koshi_label koshi_rough_duration(double seconds) {
+    const bool hours = seconds >= 99 * 60, minutes = seconds >= 99;
+    const double value = seconds / (hours ? 3600 : minutes ? 60 : 1);
+    koshi_label label;
+    snprintf(label.text, sizeof label.text, value < 99 ? "%.2g %s" : "%.0f %s", value,
+             hours     ? "h"
+             : minutes ? "min"
+                       : "s");
+    return label;
 }
 
 void koshi_job_name_team(koshi_job *job, int ranks) {

@@ -92,6 +92,9 @@ const char *koshi_job_results_path(const koshi_job *job);
 /* Copies the input and the settings into the job's open folder, and starts its report. */
 koshi_status koshi_job_store_input(koshi_job *job);
 
+/* A forecast, to two digits: "0.88 s", "3.7 min", "33 h". */
+koshi_label koshi_rough_duration(double seconds);
+
 /* Adds to the job's device how many ranks shared its work. */
 void koshi_job_name_team(koshi_job *job, int ranks);
 

@@ -4,7 +4,6 @@
 #include "solver/checkpoint.h"
 #include "solver/named_files.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { EXEMPT_KEYS = 6 };
@@ -49,21 +48,20 @@ static uint64_t hash_model(const koshi_input *input) {
     return hash_scalars(KOSHI_HASH_START, input->root, &exempt);
 }
 
-static bool continues_name(char letter) {
-    return isalnum((unsigned char)letter) || letter == '_';
+bool koshi_inputs_agree_on(const koshi_input *a, const koshi_input *b, const char *key) {
+    const koshi_node *first = koshi_lookup(a->root, key), *second = koshi_lookup(b->root, key);
+    const exemptions none = {0};
+    return (first ? hash_scalars(KOSHI_HASH_START, first, &none) : 0) ==
+           (second ? hash_scalars(KOSHI_HASH_START, second, &none) : 0);
 }
 
 static bool mentions(const koshi_node *node, const char *name, const exemptions *exempt) {
     if (is_exempt(node, exempt))
         return false;
-    for (const char *at = node->kind == KOSHI_NODE_SCALAR ? strstr(node->text, name) : NULL; at;
-         at = strstr(at + 1, name))
-        if ((at == node->text || !continues_name(at[-1])) && !continues_name(at[strlen(name)]))
-            return true;
     for (int e = 0; e < node->count; e++)
         if (mentions(node->entries[e].value, name, exempt))
             return true;
-    return false;
+    return node->kind == KOSHI_NODE_SCALAR && koshi_text_mentions(node->text, name);
 }
 
 /* The parameter that is the step limit and nothing else, or NULL. */

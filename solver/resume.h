@@ -17,6 +17,9 @@ typedef enum {
  * damaged checkpoints, and checkpoints from before a change to a file that the input names. */
 koshi_status koshi_find_earlier_run(koshi_job *job, const char *path, koshi_earlier_run *found);
 
+/* Whether two inputs have the same text under one of their top keys. */
+bool koshi_inputs_agree_on(const koshi_input *a, const koshi_input *b, const char *key);
+
 /* For a study, which sets parameters of its own: refuses a folder whose input or files differ in anything else. */
 koshi_status koshi_require_same_model(koshi_job *job, const char *folder);
 

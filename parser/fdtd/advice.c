@@ -126,6 +126,7 @@ void koshi_check_resolution(const koshi_problem *problem) {
     check_slivers(problem);
     check_thin_walls(problem);
     check_pulse(problem);
+    koshi_check_magnitudes(problem);
 }
 
 static void check_periodic(const koshi_problem *problem) {
@@ -196,6 +197,19 @@ static void check_mirrors(const koshi_problem *problem) {
                  koshi_wall_names[axis->wall[side]], koshi_axis_names[a],
                  place / problem->model.scope.unit[KOSHI_LENGTH], koshi_axis_names[a]);
     }
+}
+
+/* The far field takes a wall as real, which is right for a ground plane but not for a plane of symmetry. */
+static void check_symmetry(const koshi_problem *problem) {
+    int planes = 0;
+    for (const koshi_axis *axis = problem->mesh.axes; axis < problem->mesh.axes + 3; axis++)
+        planes += (axis->wall[0] == KOSHI_WALL_PMC && absorbs(axis->wall[1])) ||
+                  (axis->wall[1] == KOSHI_WALL_PMC && absorbs(axis->wall[0]));
+    if (planes && problem->model.ports.count && problem->surface.frequencies.count)
+        WARN(key_position(problem, "boundary"),
+             "the gain is that of the part in front of the pmc wall%s, over its own power; for the whole antenna "
+             "subtract %.2f dB, and 3.01 dB more for each pec wall that is a plane of symmetry",
+             planes > 1 ? "s" : "", planes * 10 * log10(2));
 }
 
 static void check_walls(const koshi_problem *problem) {
@@ -282,6 +296,7 @@ void koshi_check_painted(const koshi_problem *problem) {
     check_periodic(problem);
     check_walls(problem);
     check_mirrors(problem);
+    check_symmetry(problem);
     if (problem->model.openfdtd)
         check_openfdtd_faults(problem);
     if (problem->media.merged)

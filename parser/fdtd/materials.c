@@ -205,6 +205,35 @@ static bool is_metal(const koshi_model *model, const koshi_material *material) {
     return true;
 }
 
+/* The depth of metal behind its surface; 0 if the shape does not say. */
+static double thickness_of(const koshi_shape *shape) {
+    switch (shape->shape) {
+    case KOSHI_SHAPE_BOX:
+        return fmin(fabs(shape->span[0][1] - shape->span[0][0]),
+                    fmin(fabs(shape->span[1][1] - shape->span[1][0]), fabs(shape->span[2][1] - shape->span[2][0])));
+    case KOSHI_SHAPE_PRISM:
+        return fabs(shape->along[1] - shape->along[0]);
+    case KOSHI_SHAPE_WIRE: /* its section over its circumference */
+        return shape->radius[0] / 2;
+    case KOSHI_SHAPE_CYLINDER:
+        return fmin(shape->radius[0] / 2, hypot(shape->to[0] - shape->from[0],
+                                                hypot(shape->to[1] - shape->from[1], shape->to[2] - shape->from[2])));
+    default:
+        return 0;
+    }
+}
+
+/* That of a slab, which falls from 1 / (conductivity thickness) for a film to 1 / (conductivity depth). A thickness
+ * under an atom's is rounding error in a sheet. */
+double koshi_surface_resistance(const koshi_shape *shape, double frequency) {
+    const double atom = 1e-10, thickness = thickness_of(shape);
+    const double thick_metal = sqrt(KOSHI_PI * frequency * KOSHI_MU0 / shape->conductivity);
+    const double x = 2 * thickness * shape->conductivity * thick_metal; /* twice the thickness, in skin depths */
+    if (thickness < atom || x > 30)
+        return thick_metal;
+    return thick_metal * (sinh(x) + sin(x)) / (2 * (sinh(x / 2) * sinh(x / 2) + sin(x / 2) * sin(x / 2)));
+}
+
 koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where, koshi_shape *shape) {
     KOSHI_TRY(find_material(model, name, where, &shape->material_number));
     const koshi_material *material = &model->materials.items[shape->material_number];

@@ -20,9 +20,12 @@ static double surface_density(const koshi_problem *problem, const koshi_solid *s
         const int normal = (axis + 1 + turn) % 3;
         int before[3] = {at[0], at[1], at[2]}, above[3] = {at[0], at[1], at[2]}, below[3] = {at[0], at[1], at[2]};
         before[3 - axis - normal]--;
-        above[normal]++;
-        below[normal]--;
-        widths[turn] = koshi_dual_width(&problem->model, &problem->mesh.axes[normal], at[normal]);
+        const koshi_axis *across = &problem->mesh.axes[normal];
+        const bool at_low = at[normal] == 0, at_high = at[normal] == across->cells;
+        above[normal] += at_high ? -1 : 1; /* past a wall lies the mirror image */
+        below[normal] -= at_low ? -1 : 1;
+        widths[turn] = koshi_dual_width(&problem->model, across, at[normal]) *
+                       ((at_low || at_high) && across->wall[at_high] == KOSHI_WALL_PMC ? 2 : 1);
         const bool in_face = koshi_face_is_metal(problem, normal, at) || koshi_face_is_metal(problem, normal, before);
         any_face = any_face || in_face;
         if (in_face && !(koshi_is_metal_at(problem, axis, above) && koshi_is_metal_at(problem, axis, below)))
@@ -36,16 +39,22 @@ static double surface_density(const koshi_problem *problem, const koshi_solid *s
     return 2 * KOSHI_PI * radius / (widths[0] * widths[1]) * (has_path ? staircase_excess(solid->shape) : 1);
 }
 
+static bool model_goes_on_past(koshi_wall wall) {
+    return wall == KOSHI_WALL_PMC || wall == KOSHI_WALL_PERIODIC;
+}
+
 static koshi_status find_surface(const koshi_problem *problem, const koshi_solid *solid, int axis) {
     koshi_canvas *canvas = problem->canvas;
     const koshi_mesh *mesh = &problem->mesh;
-    const double resistance = sqrt(KOSHI_PI * problem->media.frequency * KOSHI_MU0 / solid->shape->conductivity);
+    const double resistance = koshi_surface_resistance(solid->shape, problem->media.frequency);
     const koshi_slack slack = {4 * koshi_mesh_slack(mesh), 0, 1e-6};
     int low[3], high[3];
     koshi_nodes_around(mesh, solid, low, high);
-    for (int a = 0; a < 3; a++) { /* edges in the walls stay perfect, and with them the PML's */
-        low[a] = koshi_max(low[a], a != axis || mesh->axes[a].layers[0]);
-        high[a] = koshi_min(high[a], mesh->axes[a].cells - (a == axis && mesh->axes[a].layers[1]));
+    for (int a = 0; a < 3; a++) { /* edges in the other walls stay perfect, and with them the PML's */
+        const koshi_axis *own = &mesh->axes[a];
+        low[a] = koshi_max(low[a], a == axis ? own->layers[0] > 0 : !model_goes_on_past(own->wall[0]));
+        high[a] =
+            koshi_min(high[a], own->cells + (a == axis ? -(own->layers[1] > 0) : model_goes_on_past(own->wall[1])));
     }
     KOSHI_FOR_HELD (canvas, at, low, high) {
         if (!koshi_within_margin(canvas, at, KOSHI_CHANGE_MARGIN) || !koshi_is_metal_at(problem, axis, at))

@@ -90,7 +90,13 @@ static koshi_status find_band(koshi_model *model) {
 
 static double default_field_frequency(const koshi_model *model) {
     const koshi_values *list = &model->frequencies;
-    return list->count ? koshi_middle_value(list) : (model->lowest_frequency + model->highest_frequency) / 2;
+    double lowest = list->count ? INFINITY : model->lowest_frequency,
+           highest = list->count ? 0 : model->highest_frequency;
+    for (int f = 0; f < list->count; f++) {
+        lowest = fmin(lowest, list->values[f]);
+        highest = fmax(highest, list->values[f]);
+    }
+    return (lowest + highest) / 2;
 }
 
 static koshi_status check_mesh(const koshi_model *model) {

@@ -268,7 +268,10 @@ static inline koshi_status koshi_read_model(const koshi_scope *scope, const kosh
     return koshi_read_varied_model(scope, root, (koshi_variation){0}, out);
 }
 
-/* Its stages, each in the file of its name. */
+/* Of a shape of real metal, in ohm. In materials.c. */
+double koshi_surface_resistance(const koshi_shape *shape, double frequency);
+
+/* The stages of reading a model, each in the file of its name. */
 koshi_status koshi_complete_materials(koshi_model *model); /* materials.c */
 koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where,
                                    koshi_shape *shape);                      /* materials.c */

@@ -76,6 +76,10 @@ static koshi_status join_ends(const koshi_problem *problem, int a, int component
         *first = *last = KOSHI_CONDUCTOR;
         return KOSHI_OK;
     }
+    if (component < 3 && (problem->media.metal[*first] || problem->media.metal[*last])) {
+        *first = *last = problem->media.metal[*first] ? *first : *last;
+        return KOSHI_OK;
+    }
     const koshi_blend *blends = problem->media.blends[component / 3];
     const double share = koshi_cell_width(axis, 0) / (koshi_cell_width(axis, 0) + koshi_cell_width(axis, axis->cells));
     const koshi_blend blend = joined_blend(&blends[*first], &blends[*last], share);

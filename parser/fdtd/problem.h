@@ -152,6 +152,7 @@ koshi_status koshi_place_monitors(koshi_problem *problem);        /* monitors.c 
 koshi_status koshi_slow_for_wires(koshi_problem *problem);        /* wires.c */
 koshi_status koshi_place_guide(koshi_problem *problem, int port); /* lines.c */
 void koshi_check_resolution(const koshi_problem *problem);        /* advice.c */
+void koshi_check_magnitudes(const koshi_problem *problem);        /* magnitudes.c */
 void koshi_check_painted(const koshi_problem *problem);           /* advice.c */
 
 #endif

@@ -138,6 +138,12 @@ koshi_status koshi_make_waves(const koshi_model *model, const koshi_mesh *mesh, 
                     model->scope.arena->diag, given->origin.node->where,
                     "this wave would be reflected by more than one pec or pmc wall; keep one as a ground plane, "
                     "or let the wave run along the walls with E normal to the pec ones");
+            if (waves[0].travel[a] == 0)
+                return koshi_refuse(model->scope.arena->diag, given->origin.node->where,
+                                    "this wave runs along the %s wall, which would cancel its E %s the wall; change "
+                                    "the polarization or the kind of wall",
+                                    koshi_wall_names[axis->wall[side]],
+                                    axis->wall[side] == KOSHI_WALL_PEC ? "parallel to" : "normal to");
             if (waves[0].travel[a] * (2 * side - 1) < 0)
                 return koshi_refuse(model->scope.arena->diag, given->origin.node->where,
                                     "this wave comes from behind the %s wall; change its direction",

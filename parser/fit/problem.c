@@ -5,6 +5,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static koshi_position where_is(const koshi_fit_problem *problem, const char *key) {
@@ -96,6 +97,35 @@ static koshi_status bind_model(koshi_fit_problem *problem, koshi_formula *model)
                         : (koshi_instruction){KOSHI_OP_CONSTANT, 0, problem->unknowns[step->variable].start};
     problem->variable_count = plan->column_count;
     return KOSHI_OK;
+}
+
+static bool sounds_like_errors(const char *header) {
+    static const char *const words[] = {"sigma", "\u03c3", "err",    "error", "errors", "yerr",       "dy",
+                                        "std",   "stdev",  "stderr", "sd",    "unc",    "uncertainty"};
+    for (size_t length; *header; header += length ? length : 1) {
+        char word[16];
+        length = strcspn(header, " _-.([");
+        snprintf(word, sizeof word, "%.*s", (int)length, header);
+        for (size_t w = 0; w < KOSHI_COUNT(words); w++)
+            if (koshi_same_word(word, words[w]))
+                return true;
+    }
+    return false;
+}
+
+/* A file that lists its `columns` has chosen what to leave out. */
+static void warn_of_unused_errors(const koshi_fit_problem *problem) {
+    const koshi_fit_data *data = &problem->data;
+    for (int c = 0; !data->keys->columns && data->table.names && c < data->table.width; c++) {
+        bool used = false;
+        for (int v = 0; v < data->variable_count; v++)
+            used = used || (data->variables[v].column == c && data->variables[v].used);
+        if (!used && sounds_like_errors(data->table.names[c]))
+            koshi_warn(data->scope->arena->diag, where_is(problem, "data"),
+                       "the column '%.80s' is not used, so all points count alike; if it holds their errors, name it "
+                       "'sigma' under 'columns', and otherwise list the 'columns' without it",
+                       data->table.names[c]);
+    }
 }
 
 /* A bad value is an error in a single curve. In a batch it is left as NaN, which fails that curve alone. */
@@ -271,6 +301,8 @@ koshi_status koshi_read_fit_model(koshi_fit_problem *problem) {
     problem->response_label = response.length == 1 && response.code->operation == KOSHI_OP_VARIABLE
                                   ? data->variables[response.code->variable].label
                                   : keys->response;
+    if (!keys->sigma && koshi_find_variable(data, "sigma") < 0)
+        warn_of_unused_errors(problem);
     problem->has_sigma = keys->sigma || koshi_find_variable(data, "sigma") >= 0;
     if (problem->has_sigma)
         KOSHI_TRY(koshi_compile_over_data(data, keys->sigma ? keys->sigma : "sigma", where_is(problem, "sigma"), NULL,

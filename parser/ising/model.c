@@ -83,7 +83,7 @@ static const koshi_key file_rows[] = {
      .required = true, .table = &lattice_table},
     {KOSHI_KEY(file_keys, coupling, NUMBER), "J in E = -J Σ s s - h Σ s; negative for an antiferromagnet",
      .fallback = "1"},
-    {KOSHI_KEY(file_keys, field, NUMBER), "h, in the units of `coupling`", .fallback = "0"},
+    {KOSHI_KEY(file_keys, field, NUMBER), "h, an energy like `coupling`", .fallback = "0"},
     {KOSHI_KEY(file_keys, boltzmann, NUMBER), "k in beta = 1 / (k temperature)", .fallback = "1",
      .range = KOSHI_POSITIVE},
     {KOSHI_KEY(file_keys, beta, VALUES), "inverse temperatures; give this or `temperature`",

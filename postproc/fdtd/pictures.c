@@ -53,7 +53,7 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
                 : widest;
     for (int f = 0; widest && f < widest->output->frequencies.count; f++) {
         const koshi_direction *d = koshi_strongest(widest, f);
-        if (!koshi_is_shown(f, widest->output->frequencies.count, 3))
+        if (!koshi_is_shown(f, widest->output->frequencies.count, 3) || isnan(koshi_total_power(d)))
             continue;
         snprintf(label, sizeof label, "Gain at %s%s",
                  koshi_with_prefix(widest->output->frequencies.values[f], "Hz").text,

@@ -120,6 +120,31 @@ static void warn_of_unknown(const koshi_fit_results *results, const koshi_fit_un
                    unknown->name, error / fabs(value));
 }
 
+/* The sum of squares that the mean of a lone curve's response would leave. */
+static double squares_about_mean(const koshi_fit_problem *problem) {
+    const double *response = problem->plan.columns[problem->residual.response].values;
+    const int64_t count = koshi_fit_points(&problem->plan, 0);
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += response[i] - response[0];
+        squares += (response[i] - response[0]) * (response[i] - response[0]);
+    }
+    return squares - sum * sum / (double)count;
+}
+
+/* Without sigma there is no chi-square to give a poor minimum away. */
+static void warn_if_no_better_than_mean(const koshi_fit_results *results, koshi_position where) {
+    const koshi_fit_problem *problem = results->problem;
+    if (problem->has_sigma || results->material || problem->variable_count == 0 ||
+        problem->keys.loss != KOSHI_LOSS_SQUARES)
+        return;
+    const double squares = squares_about_mean(problem);
+    if (squares > 0 && results->rss > 0.9 * squares)
+        koshi_warn(results->arena->diag, where,
+                   "the model follows the data hardly better than their mean does, if at all; unless they are mostly "
+                   "noise, this is a false minimum, so start closer ('koshi check -o' draws the start)");
+}
+
 static void warn_of_curve(const koshi_fit_results *results) {
     const koshi_fit_problem *problem = results->problem;
     koshi_diagnostics *diag = results->arena->diag;
@@ -131,6 +156,8 @@ static void warn_of_curve(const koshi_fit_results *results) {
         koshi_warn(diag, where,
                    "the search stalled where the slope is not zero, so this may be no minimum; try other starts, "
                    "bounds that keep the model defined, or 'method: nelder_mead' if the model has kinks");
+    if (results->curves_in[KOSHI_CURVE_CONVERGED])
+        warn_if_no_better_than_mean(results, where);
     if (results->dof == 0 && !problem->has_sigma)
         koshi_warn(diag, where,
                    "there are only as many points as unknowns, so the errors are unknown; add points or 'sigma'");

@@ -139,9 +139,19 @@ static koshi_status report_batch(const koshi_fit_results *results, koshi_report 
     return koshi_plot_batch(results, report);
 }
 
+/* Two columns are x and y by their order alone, so the user is shown which is which. */
+static void name_columns(const koshi_fit_data *data, koshi_text *headline) {
+    const int x = koshi_find_variable(data, "x"), y = koshi_find_variable(data, "y");
+    if (!data->keys->columns && x >= 0 && y >= 0 && data->variables[x].used &&
+        !koshi_same_word(data->variables[x].label, "x"))
+        koshi_append(headline, "x is the column '%s', and y is '%s'\n", data->variables[x].label,
+                     data->variables[y].label);
+}
+
 koshi_status koshi_report_fit(const koshi_fit_results *results, koshi_report *report, koshi_text *headline) {
     const koshi_fit_problem *problem = results->problem;
     const koshi_fit_plan *plan = &problem->plan;
+    name_columns(&problem->data, headline);
     koshi_report_section(report, "Fit");
     if (!results->material)
         koshi_report_paragraph(report, "%.200s = %.1500s", problem->keys.response, problem->keys.model);

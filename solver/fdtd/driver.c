@@ -5,6 +5,7 @@
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/study.h"
 #include "solver/named_files.h"
+#include "solver/resume.h"
 
 #include <string.h>
 
@@ -161,10 +162,10 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
                  problem->step_limit);
     if (problem->excitations > 1)
         koshi_append(&job->headline, " for each of %d ports", problem->excitations);
-    koshi_append(&job->headline, "\nneeds %s, and on %s roughly %.2g s (%.2g s at the step limit)\n",
+    koshi_append(&job->headline, "\nneeds %s, and on %s roughly %s (%s at the step limit)\n",
                  koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text, job->device,
-                 koshi_expected_seconds(problem, device, likely),
-                 koshi_expected_seconds(problem, device, problem->step_limit));
+                 koshi_rough_duration(koshi_expected_seconds(problem, device, likely)).text,
+                 koshi_rough_duration(koshi_expected_seconds(problem, device, problem->step_limit)).text);
     koshi_describe_cells(problem, &job->headline);
     if (!draw)
         return koshi_text_status(&job->headline);
@@ -214,11 +215,32 @@ static koshi_status clear_results(koshi_job *job, const koshi_model *model) {
     return koshi_job_store_input(job);
 }
 
+/* The recording's own fingerprint leaves these keys out. The new file becomes the folder's input, so it must not claim
+ * a run that never was. */
+static koshi_status require_same_run(const koshi_job *job) {
+    static const char *const keys[] = {"pulse", "run", "sweep"};
+    const char *path;
+    koshi_input stored;
+    KOSHI_TRY(koshi_find_stored_input(job->arena, job->sweep ? &job->sweep->job->folder : &job->folder, &path));
+    if (!path || strcmp(path, job->input.path) == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_load_input(job->arena, path, &stored));
+    const bool may_add_sweep = !job->sweep && koshi_has_sweep(job->input.root); /* a real one compares its points */
+    for (size_t k = 0; k < KOSHI_COUNT(keys) - !may_add_sweep; k++)
+        if (stored.is_ofd == job->input.is_ofd && !koshi_inputs_agree_on(&stored, &job->input, keys[k]))
+            return koshi_refuse(job->arena->diag, koshi_where(job->input.root, keys[k]),
+                                "'%s' differs from that of the run that was solved, and 'koshi post' solves nothing; "
+                                "use 'koshi run'",
+                                keys[k]);
+    return KOSHI_OK;
+}
+
 static koshi_status post(koshi_job *job) {
     const char *path = koshi_format(job->arena, "%s/" KOSHI_RECORDING_FILE, job->folder.path);
     KOSHI_NEED(path);
     koshi_answers answers;
     KOSHI_TRY(koshi_recall_fdtd(job, path, &answers));
+    KOSHI_TRY(require_same_run(job));
     koshi_findings findings;
     KOSHI_TRY(koshi_recall_findings(job, &findings));
     KOSHI_TRY(clear_results(job, &answers.problem->model));

@@ -333,6 +333,9 @@ static koshi_status optimize(koshi_study *study) {
     KOSHI_TRY(koshi_read_model(&job->scope, job->input.root, &s.model));
     KOSHI_TRY(koshi_read_search(&s.model, &s.search));
     s.limit = s.model.optimize.evaluations ? s.model.optimize.evaluations : 50 * s.search.variable_count;
+    for (int v = 0; v < s.search.variable_count; v++)
+        koshi_warn_if_unused(job->arena->diag, job->input.root, s.search.variables[v].name,
+                             s.model.optimize.vary->entries[v].where);
     s.identity = identify(&s);
     const bool outputs_set_band =
         !s.model.frequencies.count || s.model.frequencies.values[0] != s.model.lowest_frequency ||

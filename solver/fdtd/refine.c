@@ -97,17 +97,24 @@ static double counterpart(const level *l, const figure *wanted) {
     return found;
 }
 
+/* How much larger the step to the middle mesh is than the step to the finest, for an error of this order. */
+static double ratio_of_steps(double order, double coarse, double fine) {
+    return pow(fine, order) * (pow(coarse, order) - 1) / (pow(fine, order) - 1);
+}
+
 /* Richardson's extrapolation from the three finest meshes. The order that they show is held between 1, that of
  * staircases and sharp edges, and 2, that of the scheme. The doubt is the whole way between those two limits or, if the
- * figure wavers, its whole spread. A mesh's error has the safety factor that is usual for a study of three meshes. */
+ * figure wavers, its whole spread.
+ *
+ * The safety factors are those of Roache's grid convergence index: 1.25 where three meshes confirm the order, here to
+ * within a tenth, and otherwise 3. */
 static void extrapolate(const refinement *r, trend *t) {
     const int last = r->count - 1, first = koshi_max(0, last - 2);
     const double *v = t->values, step = v[last] - v[last - 1], earlier = v[last - 1] - v[first];
     const double fine = r->levels[last].factor / r->levels[last - 1].factor,
                  coarse = r->levels[last - 1].factor / r->levels[first].factor;
     t->order = 1;
-    while (first < last - 1 && t->order < 1.995 &&
-           earlier / step > pow(fine, t->order) * (pow(coarse, t->order) - 1) / (pow(fine, t->order) - 1))
+    while (first < last - 1 && t->order < 1.995 && earlier / step > ratio_of_steps(t->order, coarse, fine))
         t->order += 0.01;
     t->limit = v[last] + step / (pow(fine, t->order) - 1);
     double doubt = fabs(step / (fine - 1) - step / (fine * fine - 1));
@@ -116,8 +123,12 @@ static void extrapolate(const refinement *r, trend *t) {
         t->limit = v[last];
         doubt = fabs(earlier) + fabs(step);
     }
-    for (int mesh = 0; mesh < r->count; mesh++)
-        t->errors[mesh] = 1.25 * (fabs(v[mesh] - t->limit) + doubt);
+    const bool is_confirmed = first < last - 1 && earlier / step >= ratio_of_steps(0.9, coarse, fine) &&
+                              earlier / step <= ratio_of_steps(2.2, coarse, fine);
+    for (int mesh = 0; mesh < r->count; mesh++) {
+        const double distance = fabs(v[mesh] - t->limit);
+        t->errors[mesh] = fmax(1.25 * (distance + doubt), is_confirmed ? 0 : 3 * distance);
+    }
 }
 
 static koshi_status follow_trends(koshi_arena *arena, refinement *r) {

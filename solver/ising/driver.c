@@ -106,10 +106,11 @@ static koshi_status describe(koshi_ising_machine *machine, koshi_ising_study *st
                  koshi_ising_algorithm_names[setting->algorithm], koshi_ising_is_packed(setting) ? "bit" : "byte",
                  model->beta.count * model->replicas, model->beta.count * model->replicas > 1 ? "s" : "",
                  (long long)setting->warmup, (long long)setting->steps);
-    koshi_append(out, "memory %.3g MB; roughly %.2g s on %s\n",
+    koshi_append(out, "memory %.3g MB; roughly %s on %s\n",
                  (model->beta.count * koshi_ising_temperature_bytes(machine, study) + koshi_ising_study_bytes(study)) /
                      1e6,
-                 koshi_ising_forecast_seconds(machine->backend, machine->threads, &study, 1), machine->name);
+                 koshi_rough_duration(koshi_ising_forecast_seconds(machine->backend, machine->threads, &study, 1)).text,
+                 machine->name);
     return koshi_text_status(out);
 }
 

@@ -182,4 +182,6 @@ def test_refinement_finds_the_resonance_of_a_cavity_and_covers_its_error(tmp_pat
     assert np.array_equal(impedance(results), before)
     assert Results(results.folder).summary["refine"] == results.summary["refine"]
     assert f"{figure['extrapolated'] / 1e9:#.5g} GHz" in (results.folder / "report.html").read_text()
+    for unconfirmed in perform("refine", {**cavity, "refine": [1, 1.2]}, tmp_path, "--no-plots").summary["refine"]:
+        assert unconfirmed["first_error"] >= 2.999 * abs(unconfirmed["values"][0] - unconfirmed["extrapolated"]) > 0
     assert "each at least a tenth" in perform("refine", {**cavity, "refine": [2, 1]}, tmp_path, status=2)
