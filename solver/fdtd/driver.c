@@ -210,8 +210,7 @@ static koshi_status clear_results(koshi_job *job, const koshi_model *model) {
     memcpy(spared, lasting, sizeof lasting);
     for (int n = 0; n < model->attachments.count; n++)
         spared[KOSHI_COUNT(lasting) + (size_t)n] = model->attachments.items[n].copy;
-    if (!job->sweep)
-        KOSHI_TRY(koshi_folder_clear(&job->folder, spared));
+    KOSHI_TRY(koshi_folder_clear(&job->folder, spared));
     return koshi_job_store_input(job);
 }
 

@@ -39,6 +39,13 @@ static koshi_status require_stored_points(const koshi_sweep *sweep) {
                                "these are not the points that were solved; solve them with 'koshi run'");
 }
 
+/* Of the top folder, where the given file may no longer ask for them. */
+static koshi_status remove_table_or_plot(koshi_folder *folder, const char *name, void *context) {
+    (void)context;
+    const bool is_redone = !strchr(name, '/') && (koshi_ends_with(name, ".csv") || koshi_ends_with(name, ".png"));
+    return is_redone ? koshi_folder_remove(folder, name) : KOSHI_OK;
+}
+
 koshi_status koshi_sweep_post(koshi_job *job) {
     koshi_sweep sweep;
     KOSHI_TRY(koshi_list_points(job, &sweep));
@@ -48,7 +55,9 @@ koshi_status koshi_sweep_post(koshi_job *job) {
     bool any_redone = false;
     for (int p = 0; p < sweep.grid.point_count; p++)
         any_redone = any_redone || sweep.points[p].status == KOSHI_OK;
-    if (any_redone)
+    if (any_redone) {
+        KOSHI_TRY(koshi_folder_visit(&job->folder, remove_table_or_plot, NULL));
         KOSHI_TRY(koshi_job_store_input(job));
+    }
     return koshi_conclude_sweep(&sweep);
 }

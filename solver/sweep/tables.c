@@ -10,24 +10,20 @@ koshi_label koshi_point_folder(int point) {
 
 typedef KOSHI_LIST(const char *) name_list;
 
-/* The manifest lists every file that a point wrote. */
-static koshi_status find_tables(koshi_folder *folder, name_list *names) {
+/* Adds the file's own name to the list, if it is a table that a point has. */
+static koshi_status note_table(koshi_folder *folder, const char *file, void *list) {
+    name_list *names = list;
     const size_t prefix = strlen(koshi_point_folder(0).text) + 1;
-    char line[KOSHI_PATH_SIZE];
-    if (folder->manifest)
-        rewind(folder->manifest);
-    while (folder->manifest && fgets(line, sizeof line, folder->manifest)) {
-        line[strcspn(line, "\r\n")] = '\0';
-        bool wanted = strncmp(line, "points/", strlen("points/")) == 0 && strlen(line) > prefix &&
-                      koshi_ends_with(line, ".csv") && !strchr(line + prefix, '/');
-        for (int n = 0; wanted && n < names->count; n++)
-            wanted = strcmp(names->items[n], line + prefix) != 0;
-        if (!wanted)
-            continue;
-        const char *name = koshi_copy_text(folder->arena, line + prefix, strlen(line + prefix));
-        KOSHI_NEED(name);
-        KOSHI_APPEND(folder->arena, names->items, names->count, name);
-    }
+    bool wanted = strncmp(file, "points/", strlen("points/")) == 0 && strlen(file) > prefix &&
+                  koshi_ends_with(file, ".csv") && !strchr(file + prefix, '/');
+    for (int n = 0; wanted && n < names->count; n++)
+        wanted = strcmp(names->items[n], file + prefix) != 0;
+    if (!wanted)
+        return KOSHI_OK;
+    const char *path = koshi_format(folder->arena, "%s/%s", folder->path, file);
+    KOSHI_NEED(path);
+    if (koshi_inspect_path(path) == KOSHI_PATH_FILE)
+        KOSHI_APPEND(folder->arena, names->items, names->count, koshi_base_name(path));
     return KOSHI_OK;
 }
 
@@ -88,7 +84,7 @@ static koshi_status join_table(const koshi_sweep *sweep, const char *name, FILE 
 koshi_status koshi_join_tables(koshi_sweep *sweep) {
     koshi_folder *folder = &sweep->job->folder;
     name_list names = {0};
-    KOSHI_TRY(find_tables(folder, &names));
+    KOSHI_TRY(koshi_folder_visit(folder, note_table, &names));
     for (int n = 0; n < names.count; n++) {
         koshi_file file;
         KOSHI_TRY(koshi_folder_create(folder, names.items[n], &file));

@@ -162,6 +162,16 @@ def test_post_of_a_sweep_keeps_the_file_that_it_was_given(tmp_path):
     assert len(Results(folder).table("ports")["r_ohm"]) == 2 * 7
 
 
+def test_post_of_a_sweep_leaves_nothing_of_a_dropped_output(tmp_path):
+    text = DIPOLE_YAML.replace("1.1", "foam") + "parameters: {foam: 1}\nsweep: {foam: [1.5, 2]}\n"
+    folder = solve(text + "outputs: [{type: far_field, cut: xy, step: 90}]\n", tmp_path, "--no-plots").folder
+    before = set(folder.rglob("*"))
+    (tmp_path / "new.yaml").write_text(text)
+    koshi("post", folder, tmp_path / "new.yaml", "--no-plots")
+    dropped = {path for path in before if path.name.startswith("far_field")}
+    assert folder / "far_field.csv" in dropped and set(folder.rglob("*")) == before - dropped
+
+
 def test_post_finds_recorded_frequencies_in_any_order(tmp_path):
     def asking(frequencies):
         return DIPOLE_YAML + (
