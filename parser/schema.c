@@ -1,5 +1,6 @@
 #include "parser/schema.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -150,8 +151,8 @@ static void warn_of_dashed_range(const koshi_scope *scope, const koshi_node *nod
         return;
     char *dash, *end;
     const double first = strtod(node->text, &dash);
-    if (dash > node->text && dash[0] == '-' && strtod(dash + 1, &end) > first && end > dash + 1 &&
-        !strpbrk(end, "+-*/^"))
+    if (dash > node->text && dash[0] == '-' && !isalpha((unsigned char)dash[1]) && strtod(dash + 1, &end) > first &&
+        end > dash + 1 && !strpbrk(end, "+-*/^"))
         koshi_warn(scope->arena->diag, node->where,
                    "'%.80s' is read as a subtraction; write %s for a range, or put spaces round the minus", node->text,
                    remedy);

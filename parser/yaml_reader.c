@@ -31,6 +31,7 @@ typedef struct {
     anchor *anchors;
     extent read; /* so far; its levels are the deepest within the node in hand */
     bool has_odd_key;
+    size_t line, line_offset; /* of the line that was last looked at */
 } yaml_reader;
 
 static koshi_position event_position(const yaml_reader *reader) {
@@ -76,15 +77,36 @@ static bool has_open_bracket(const char *text) {
     return depth > 0;
 }
 
+/* Past its indentation. Lines count from 0, and must be asked for in order. */
+static const char *line_at(yaml_reader *reader, size_t line) {
+    const char *at = reader->text->data + reader->line_offset;
+    for (const char *end; reader->line < line && (end = strchr(at, '\n')); reader->line++)
+        at = end + 1;
+    reader->line_offset = (size_t)(at - reader->text->data);
+    return at + strspn(at, " \t");
+}
+
+/* Whether a later line of the scalar in hand starts with a dash, and for a key's value whether the first has none. */
+static bool breaks_at_dash(yaml_reader *reader, bool in_list) {
+    const char *first = line_at(reader, reader->event.start_mark.line);
+    first += strspn(first, " -");
+    for (size_t line = reader->event.start_mark.line + 1; line <= reader->event.end_mark.line; line++)
+        if (strncmp(line_at(reader, line), "- ", 2) == 0) {
+            const char *dash = strstr(first, " - ");
+            return in_list || !dash || dash > first + strcspn(first, "\n");
+        }
+    return false;
+}
+
 /* YAML joins an entry that is indented too far to the line above, and `5 - 2` is a good expression. Only the value of
- * a key, and one that starts with more than a number, is taken to be meant so. */
-static koshi_status refuse_joined_entry(const yaml_reader *reader, bool in_list) {
+ * a key, and one whose first line has more than a number, is taken to be meant so. */
+static koshi_status refuse_joined_entry(yaml_reader *reader, bool in_list) {
     const yaml_event_t *event = &reader->event;
     if (event->type != YAML_SCALAR_EVENT || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
         event->start_mark.line == event->end_mark.line)
         return KOSHI_OK;
     const char *text = (const char *)event->data.scalar.value, *dash = strstr(text, " - ");
-    if (!dash || !(in_list || text + strspn(text, "+-.0123456789eE") == dash))
+    if (!dash || !(in_list || text + strspn(text, "+-.0123456789eE") == dash) || !breaks_at_dash(reader, in_list))
         return KOSHI_OK;
     return koshi_refuse(reader->arena->diag, event_position(reader),
                         "the lines from here on are read as one value, '%.80s'; start each entry of a list with a dash "

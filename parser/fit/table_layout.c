@@ -175,7 +175,7 @@ static bool counts_columns(const koshi_row *row) {
 typedef struct {
     koshi_cursor header, suspect; /* the suspect is the first row that may be data, though damaged */
     char header_separator;
-    int rating;                    /* of the header */
+    int rating, words;             /* of the header */
     int narrow_line, narrow_cells; /* of words just above, too few for a header */
     int doubtful_line;             /* of text that will be left out, but could be a point that went wrong */
 } preamble;
@@ -185,10 +185,12 @@ static void consider_row(const koshi_table_file *table, row_content content, cha
     const int rating = rate_header(table, content);
     const bool under_header = p->header.at && p->rating > 1, names_columns = rating >= 4;
     if (rating > 0 && rating >= p->rating) {
-        const bool follows_rival = under_header && p->header.line + 1 == row->start.line && !names_columns;
+        const bool follows_rival =
+            under_header && p->header.line + 1 == row->start.line && !names_columns && p->words >= content.words;
         const bool doubtful = follows_rival || (!names_columns && resembles_numbers(table));
         p->doubtful_line = doubtful && !row->is_comment && !is_ornament(row) ? row->start.line : 0;
         p->rating = rating;
+        p->words = content.words;
         p->header = row->start;
         p->header_separator = separator;
         p->suspect = row->is_comment ? p->suspect : (koshi_cursor){0};

@@ -42,6 +42,7 @@ REFUSED_YAML = [  # what is replaced, by what, the line of the error, and part o
     ("koshi: 1", "koshi: 2", 1, "newer"),
     ("{from: 2, to: 3, points: 3}", "\n  - 5\n    - 2", 5, "read as one value, '5 - 2'"),
     ("{from: 2, to: 3, points: 3}", "5\n  - 2", 4, "read as one value, '5 - 2'"),
+    ("{from: 2, to: 3, points: 3}", "\n  - 6 - 1\n    - 2", 5, "read as one value, '6 - 1 - 2'"),
     ("epsilon: 1.1", 'epsilon: "1\\01"', 10, "zero byte"),
     ("ダイポール", '"C:\\Users\\me"', 17, "single quotes"),
     ("name: feed", 'name: "feed', 15, "never closed"),

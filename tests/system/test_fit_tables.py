@@ -35,6 +35,7 @@ READABLE = {
     "plain": (PLAIN, BY_NAME),
     "default columns": (PLAIN, {}),
     "no header": (BODY, {}),
+    "a spreadsheet's title, with default columns": ("Run five,\n" + PLAIN, {}),
     "header in the other order": ("Y,X\n" + "".join(f"{y},{x}\n" for x, y in zip(X, Y, strict=True)), {}),
     "decimal commas": (GERMAN, BY_NAME),
     "decimal commas and blanks": (GERMAN.replace(";", "  "), BY_NAME),

@@ -43,3 +43,15 @@ def test_such_spaces_in_text_and_comments_are_not_blamed(tmp_path):
 def test_code_fences(tmp_path, before, after, line):
     message = refusal(tmp_path, before + DIPOLE_YAML + after)
     assert message.startswith(f"model.yaml:{line}:1: ") and "code fence" in message
+
+
+@pytest.mark.parametrize("wrapped", ["5 - 1\n  * 2", "5 - 1\n  - 1", "\n  - 5 - 1\n    * 2"])
+def test_a_wrapped_expression_is_not_taken_for_a_list(tmp_path, wrapped):
+    (tmp_path / "model.yaml").write_text(DIPOLE_YAML.replace("{from: 2, to: 3, points: 3}", wrapped))
+    assert "16 x 16 x 21 cells" in koshi("check", "model.yaml", cwd=tmp_path).stdout
+
+
+def test_a_name_after_a_minus_is_not_taken_for_the_end_of_a_range(tmp_path):
+    text = DIPOLE_YAML.replace("{from: 2, to: 3, points: 3}", "5-inflow") + "parameters: {inflow: 2}\n"
+    (tmp_path / "model.yaml").write_text(text)
+    assert "subtraction" not in koshi("check", "model.yaml", cwd=tmp_path).stderr
