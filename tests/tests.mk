@@ -53,13 +53,13 @@ sanitize:
 	    CFLAGS="-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -DKOSHI_QUICK_TESTS" unit-test
 
 # Atomic counters would make the threaded loops crawl; without them a few counts come out negative, and gcovr warns.
-# Left out are the tests that build a copy of the tree, and those that cap the size of files, the counters' among them.
+# Left out are the tests that build a copy of the tree, those that cap the size of files, the counters' among them, and
+# the one that lists the library's symbols, to which gcov adds its own.
 COVERAGE := $(BUILD)/coverage
 coverage:
 	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
 	$(MAKE) BUILD=$(COVERAGE) CUDA_ARCHS=$(lastword $(CUDA_ARCHS)) CFLAGS="-O1 --coverage -fprofile-update=single" \
-	    LDFLAGS=-Wl,--exclude-libs,libgcov.a \
-	    PYTEST_FLAGS="--ignore tests/system/test_install.py -k 'not full_disk' $(PYTEST_FLAGS)" test
+	    PYTEST_FLAGS="--ignore tests/system/test_install.py -k 'not full_disk and not are_exported' $(PYTEST_FLAGS)" test
 	@mkdir -p $(COVERAGE)/html
 	gcovr $(addprefix --filter ,$(addsuffix /,$(FOLDERS) gui)) --gcov-ignore-parse-errors --print-summary \
 	    --fail-under-line 90 --txt $(COVERAGE)/lines.txt --html-details $(COVERAGE)/html/ $(COVERAGE)
