@@ -33,6 +33,14 @@ def test_devices_always_has_the_cpu():
     assert re.match(r"cpu +\d+ threads", koshi("devices").stdout)
 
 
+def test_bench_gives_the_speed_as_a_share_of_the_copy_limit():
+    _, row = koshi("bench", "--device", "reference").stdout.splitlines()
+    prefixes = {"k": 1e3, "M": 1e6, "G": 1e9}
+    limit, speed = (float(number) * prefixes[prefix] for number, prefix in re.findall(r"(\S+) (.)cell/s", row))
+    share = re.fullmatch(r"100\^3 .* (\d+) %  reference", row)[1]
+    assert speed > 0 and int(share) == pytest.approx(100 * speed / limit, abs=0.6)
+
+
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_example_is_commented_and_draws_no_warning(path):
     assert "# " in path.read_text()
