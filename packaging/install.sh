@@ -44,6 +44,9 @@ if [[ ${1:-} == --remove ]]; then
         exit 1
     }
     remove
+    for name in "$DESTDIR$PREFIX"/bin/ofd*; do # from make install-ofd-links
+        [[ $(readlink -- "$name") != koshi?(-mpi) ]] || rm -- "$name"
+    done
     refresh_loader
     exit
 fi

@@ -219,7 +219,11 @@ static koshi_status parse_number(expression_parser *parser, operand *out) {
 static koshi_status parse_sum(expression_parser *parser, operand *out);
 
 static koshi_status close_bracket(expression_parser *parser) {
-    return accept(parser, ")") ? KOSHI_OK : REFUSE(parser, "%s", "a bracket is left open; add the missing )");
+    if (accept(parser, ")"))
+        return KOSHI_OK;
+    if (*parser->at && strchr("<>=", *parser->at))
+        return REFUSE(parser, "%s", "there are no comparisons; for a step from 0 to 1 write (1 + sign(x - x0)) / 2");
+    return REFUSE(parser, "%s", "a bracket is left open; add the missing )");
 }
 
 static koshi_status parse_added_call(expression_parser *parser, int function, operand *out) {

@@ -102,7 +102,7 @@ koshi_status koshi_job_open_results(koshi_job *job) {
 
 koshi_label koshi_rough_duration(double seconds) {
     const bool hours = seconds >= 99 * 60, minutes = seconds >= 99;
-    const double value = seconds / (hours ? 3600 : minutes ? 60 : 1);
+    const double value = fmax(seconds, 0.01) / (hours ? 3600 : minutes ? 60 : 1);
     koshi_label label;
     snprintf(label.text, sizeof label.text, value < 99 ? "%.2g %s" : "%.0f %s", value,
              hours     ? "h"

@@ -121,6 +121,16 @@ static bool add_if_exposed(surveyor *s, koshi_feature feature) {
     return feature.outward != 0;
 }
 
+/* The last node of a slender bar or strip holds the charge of half a cell beyond its end, which lengthens it unless
+ * that cell is as small as those across it. */
+static double cell_at_tip(const surveyor *s, const koshi_solid *metal, int axis) {
+    double width = 0;
+    for (int turn = 1; turn < 3; turn++)
+        width = fmax(width, metal->high[(axis + turn) % 3] - metal->low[(axis + turn) % 3]);
+    const bool is_slender = width > s->touch && metal->high[axis] - metal->low[axis] > 4 * width;
+    return is_slender && metal->kind != KOSHI_SOLID_PATH ? width / (2 * s->survey->refinement) : INFINITY;
+}
+
 /* A side of the solid in hand. It makes a rim wherever it bounds a sheet, and a face wherever it bounds thick metal. */
 static void add_side(void *context, const koshi_face *side) {
     surveyor *s = context;
@@ -132,8 +142,9 @@ static void add_side(void *context, const koshi_face *side) {
         if (metal ? other != own : other->material != KOSHI_CONDUCTOR || other > own)
             continue;
         const int normal = sheet_normal(s, other);
-        koshi_feature feature = {normal < 0 ? KOSHI_FEATURE_FACE : KOSHI_FEATURE_RIM, *side, .normal = normal,
-                                 .size = s->cell * (normal < 0 ? AT_FACE : AT_RIM)};
+        koshi_feature feature = {
+            normal < 0 ? KOSHI_FEATURE_FACE : KOSHI_FEATURE_RIM, *side, .normal = normal,
+            .size = fmin(s->cell * (normal < 0 ? AT_FACE : AT_RIM), cell_at_tip(s, other, side->axis))};
         bool meets = normal != side->axis;
         for (int a = 0; a < 3; a++) {
             feature.face.low[a] = fmax(side->low[a], other->low[a]);

@@ -1,5 +1,5 @@
-/* Warnings about loads and materials whose numbers are out of all proportion to the band or to the mesh. Declared in
- * problem.h. */
+/* Warnings about loads, materials and shapes whose numbers are out of all proportion to the band or to the mesh.
+ * Declared in problem.h. */
 #include "parser/fdtd/problem.h"
 
 #include "common/numbers.h"
@@ -33,6 +33,37 @@ static void check_poles(const koshi_problem *problem, const koshi_resonance *pol
             WARN(pole->origin.node->where,
                  "a relaxation time of %s has no effect in this band; give its unit, as in 8 ps",
                  koshi_with_prefix(pole->relaxation_time, "s").text);
+}
+
+/* The law of a loss tangent carries `epsilon` over any distance from its frequency, and changes it on the way. */
+static void check_datum(const koshi_problem *problem, const koshi_material *material) {
+    const double most_decades = 5, centre = koshi_band_centre(&problem->model);
+    if (koshi_given(&material->origin, "frequency") && material->loss_tangent > 0 &&
+        fabs(log10(material->frequency / centre)) > most_decades)
+        WARN(koshi_where(material->origin.node, "frequency"),
+             "%.3g Hz is so far from the band that the permittivity there is %.3g; a bare number is in the file's "
+             "unit, so give its own, as in 10 GHz",
+             material->frequency, creal(koshi_permittivity(material, centre)));
+}
+
+/* Only a wire has its radius corrected for the cells round it. */
+static bool check_rod(const koshi_problem *problem, const koshi_solid *solid) {
+    const double radius = fmax(solid->shape->radius[0], solid->shape->radius[1]);
+    if (solid->shape->shape != KOSHI_SHAPE_CYLINDER || solid->length < 4 * radius)
+        return false;
+    double cell = 0;
+    for (int a = 0; a < 3; a++)
+        if (fabs(solid->frame[0][a]) < 0.9) {
+            const koshi_axis *axis = &problem->mesh.axes[a];
+            cell = fmax(cell, koshi_cell_width(axis, koshi_nearest(axis, true, (solid->low[a] + solid->high[a]) / 2)));
+        }
+    if (radius > 1.9 * cell)
+        return false;
+    WARN(solid->shape->origin.node->where,
+         "%s is a staircase under four cells across, which can move a resonance by several per cent; make it "
+         "'shape: wire', which keeps its radius, or refine the mesh",
+         koshi_shape_label(solid->shape).text);
+    return true;
 }
 
 static double smallest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid) {
@@ -70,11 +101,12 @@ void koshi_check_magnitudes(const koshi_problem *problem) {
     for (int n = 0; n < model->loads.count; n++)
         check_load(problem, &model->loads.items[n]);
     for (const koshi_material *m = model->materials.items; m < model->materials.items + model->materials.count; m++) {
+        check_datum(problem, m);
         check_poles(problem, m->debye.items, m->debye.count);
         check_poles(problem, m->drude.items, m->drude.count);
         check_poles(problem, m->lorentz.items, m->lorentz.count);
     }
     for (const koshi_solid *solid = problem->solids; solid < problem->solids + model->geometry.count; solid++)
-        if (solid->material > KOSHI_CONDUCTOR && !model->openfdtd && !has_warned[solid->material])
-            has_warned[solid->material] = check_skin(problem, solid);
+        if (solid->material >= KOSHI_CONDUCTOR && !model->openfdtd && !has_warned[solid->material])
+            has_warned[solid->material] = (solid->material == KOSHI_CONDUCTOR ? check_rod : check_skin)(problem, solid);
 }

@@ -13,6 +13,8 @@ static void headline_ports(const koshi_answers *answers, koshi_report *report, k
     const koshi_model *model = &answers->problem->model;
     for (int port = 0; port < model->ports.count && port < MOST_HEADLINES; port++) {
         const double reference = model->ports.items[port].impedance;
+        if (model->ports.items[port].amplitude == 0) /* it shows only its own resistance, from behind */
+            continue;
         int best = 0;
         for (int f = 1; f < answers->frequencies.count; f++)
             if (answers->frequencies.values[best] == 0 ||

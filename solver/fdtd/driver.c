@@ -67,9 +67,8 @@ typedef struct {
     const void *context;
 } summary;
 
-static void add_summary_fields(koshi_json *json, const void *context) {
-    const summary *own = context;
-    const koshi_answers *answers = own->answers;
+void koshi_summarise_steps(koshi_json *json, const void *context) {
+    const koshi_answers *answers = context;
     const koshi_mesh *mesh = &answers->problem->mesh;
     koshi_json_numbers(json, "cells", (double[]){mesh->axes[0].cells, mesh->axes[1].cells, mesh->axes[2].cells}, 3);
     koshi_json_number(json, "steps", total_steps(answers->recording));
@@ -78,6 +77,12 @@ static void add_summary_fields(koshi_json *json, const void *context) {
                       koshi_cell_count(mesh) * total_steps(answers->recording) / answers->recording->solve_s);
     koshi_json_number(json, "memory_bytes", answers->recording->memory_bytes);
     koshi_json_text(json, "rules", answers->problem->model.openfdtd ? "openfdtd" : "accurate");
+}
+
+static void add_summary_fields(koshi_json *json, const void *context) {
+    const summary *own = context;
+    const koshi_answers *answers = own->answers;
+    koshi_summarise_steps(json, answers);
     if (answers->problem->model.ports.count) {
         koshi_json_number(json, "passivity", answers->power_gain);
         koshi_json_number(json, "reciprocity_error", answers->asymmetry);

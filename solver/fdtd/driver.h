@@ -26,6 +26,9 @@ koshi_status koshi_publish_fdtd(koshi_job *job, const koshi_answers *answers);
 koshi_status koshi_publish_fdtd_with(koshi_job *job, const koshi_answers *answers, koshi_summary_fields *add_fields,
                                      const void *context);
 
+/* The fields of a summary that an interrupted run has too. Is given the koshi_answers. */
+koshi_summary_fields koshi_summarise_steps;
+
 /* Saves a fresh recording in the job's open folder, and works out its answers. */
 koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
                                   koshi_answers *out);

@@ -175,8 +175,9 @@ static koshi_status check_fit(koshi_job *job) {
     koshi_append(&job->headline, "%" PRId64 " points in %" PRId64 " curve%s, %d unknown%s, by %s\n",
                  plan->first[plan->curves], plan->curves, plan->curves == 1 ? "" : "s", plan->unknowns,
                  plan->unknowns == 1 ? "" : "s", koshi_fit_method_names[plan->method]);
-    koshi_append(&job->headline, "%.1f MB of data; roughly %.1f s of solving on the CPU\n",
-                 koshi_fit_gpu_bytes(plan) / 1e6, cpu_seconds(&run, plan));
+    koshi_append(&job->headline, "%s of data; roughly %s of solving on the CPU\n",
+                 koshi_with_prefix(koshi_fit_gpu_bytes(plan), "B").text,
+                 koshi_rough_duration(cpu_seconds(&run, plan)).text);
     return job->options.output ? draw_start(&run) : koshi_text_status(&job->headline);
 }
 

@@ -64,6 +64,8 @@ def test_metal_in_a_plane_of_symmetry_keeps_its_loss(tmp_path):
         ({"conductivity": 2e4}, 0.001, ""),
         ({"conductivity": 50}, 6, ""),
         ({"drude": {"plasma_frequency": 5e9}}, 6, "among X-rays"),
+        ({"epsilon": 4, "loss_tangent": 0.02, "frequency": 1e9}, 6, "permittivity there is 5.1"),
+        ({"epsilon": 4, "loss_tangent": 0.02, "frequency": "1 MHz"}, 6, ""),
         ({"debye": {"delta_epsilon": 5, "relaxation_time": 40}}, 6, "give its unit"),
     ],
 )
@@ -79,6 +81,29 @@ def test_a_load_without_its_unit(tmp_path, key, value):
 
     assert "a bare number is in" in with_load(2)
     assert "a bare number is in" not in with_load(value)
+
+
+@pytest.mark.parametrize(("radius", "warns"), [(0.3, True), (6, True), (10, False)])
+def test_a_thin_rod_drawn_as_a_cylinder(tmp_path, radius, warns):
+    rod = {"shape": "cylinder", "material": "pec", "from": [20, 0, -25], "to": [20, 0, 25], "radius": radius}
+    description = dipole()
+    description["geometry"].append(rod)
+    assert ("make it 'shape: wire'" in checked(description, tmp_path)) == warns
+
+
+def test_the_automatic_mesh_is_fine_at_the_tips_of_a_bar(tmp_path):
+    bar = box("pec", [-0.25, 0.25], [-0.25, 0.25], [-28, 28])
+    outputs = [{"type": "near_field", "line": {"x": 0, "y": 0}}]
+    description = model(frequencies=2.5, geometry=[bar], plane_wave={"theta": 90}, outputs=outputs, run={"steps": 1})
+    lines = np.load(solve(description | {"boundary": "pml"}, tmp_path).folder / "near_field_1_z.npy") * 1e3
+    assert lines[lines > 28.001][0] - 28 < 0.35
+
+
+def test_a_port_that_is_not_driven_has_no_best_match(tmp_path):
+    ports = [{"at": [0, 0, 0], "axis": "z"}, {"at": [0, 0, 10], "axis": "z", "amplitude": 0}]
+    (tmp_path / "model.yaml").write_text(json.dumps(dipole(30, ports=ports, excite="together", run={"steps": 20})))
+    headline = koshi("run", tmp_path / "model.yaml", "-o", tmp_path / "out", "--no-plots", "--threads", 1).stdout
+    assert "port 1, best match" in headline and "port 2" not in headline
 
 
 def test_gain_against_a_plane_of_symmetry_says_what_to_subtract(tmp_path):
@@ -131,6 +156,10 @@ def curve(folder, header, columns, formula="a * x", **keys):
     folder.mkdir(exist_ok=True)
     np.savetxt(folder / "data.csv", np.transpose(columns), delimiter=",", header=header, comments="")
     return {"koshi": 1, "kind": "fit", "data": "data.csv", "model": formula, "unknowns": {"a": 1}, **keys}
+
+
+def test_a_comparison_in_a_formula(tmp_path):
+    assert "no comparisons" in checked(curve(tmp_path, "x,y", [[1, 2], [2, 4]], "a * (x < 3)"), tmp_path, status=2)
 
 
 def test_a_factor_that_is_also_a_unit(tmp_path):
