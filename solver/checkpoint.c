@@ -176,6 +176,11 @@ void koshi_restart_checkpoint_clock(koshi_checkpoint_clock *clock) {
     clock->last = koshi_seconds();
 }
 
+bool koshi_is_worth_keeping(double bytes, double seconds, int parts) {
+    const double small_bytes = 32e6, bytes_per_second_solved = 20e6;
+    return bytes < small_bytes / parts + bytes_per_second_solved * seconds;
+}
+
 bool koshi_checkpoint_is_due(koshi_checkpoint_clock *clock) {
     if (clock->last == 0)
         koshi_restart_checkpoint_clock(clock);

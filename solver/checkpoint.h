@@ -40,6 +40,10 @@ koshi_status koshi_remove_checkpoint(koshi_folder *folder, const char *stem, int
 /* Those of this folder itself, and not of its subfolders. */
 koshi_status koshi_remove_checkpoints(koshi_folder *folder);
 
+/* For the last state of one of a run's `parts`, which took `seconds` to reach. Solving again gives the same bits, so
+ * a state that is sooner worked out than written is not kept. */
+bool koshi_is_worth_keeping(double bytes, double seconds, int parts);
+
 /* Says when the next checkpoint is due. Start from {.interval = seconds}; an interval of 0 means never. */
 typedef struct {
     double interval, last;

@@ -243,11 +243,8 @@ static koshi_status resume(time_loop *loop) {
     return KOSHI_OK;
 }
 
-/* Solving again gives the same bits, so fields that are sooner worked out than written are not kept. */
 static bool is_worth_keeping(const time_loop *loop) {
-    const double small_bytes = 32e6, bytes_per_second_solved = 20e6;
-    return koshi_plan_bytes(&loop->problem->plan) <
-           small_bytes + bytes_per_second_solved * (koshi_seconds() - loop->started);
+    return koshi_is_worth_keeping(koshi_plan_bytes(&loop->problem->plan), koshi_seconds() - loop->started, 1);
 }
 
 static koshi_status stop_early(time_loop *loop) {

@@ -160,12 +160,11 @@ static koshi_status step_to_the_end(wave *run) {
     return KOSHI_OK;
 }
 
-/* Solving again gives the same bits, so spins that are sooner worked out than written are not kept. */
 static bool is_worth_keeping(const wave *run, const ensemble *one) {
-    const double small_bytes = 32e6, bytes_per_second_solved = 20e6, bytes_for_a_file = 100e3;
+    const double bytes_for_a_file = 100e3;
     const koshi_ising_series *series = koshi_ising_series_of(one);
-    return series->replicas * koshi_ising_spin_bytes(&series->setting) + bytes_for_a_file <
-           small_bytes / run->all_count + bytes_per_second_solved * one->seconds;
+    return koshi_is_worth_keeping(series->replicas * koshi_ising_spin_bytes(&series->setting) + bytes_for_a_file,
+                                  one->seconds, run->all_count);
 }
 
 /* The checkpoint of the last step, from which a longer run goes on. Others are left to be saved without their spins. */
