@@ -68,7 +68,9 @@ unknowns: {a: 1, tau: 1}
 """,
 }
 MODELS["fits.yaml"] = MODELS["fit.yaml"].replace("x / 2", "x / T") + "parameters: {T: 1}\nsweep: {T: [1, 2]}\n"
-INTERRUPTED = ["fdtd", "ising", "sweep", "fits"]  # a fit keeps no checkpoints, but a sweep of them does
+MODELS["ising-long.yaml"] = MODELS["ising.yaml"].replace("steps: 32", "steps: 2500")  # whose bins have been joined
+# A fit keeps no checkpoints, but a sweep of them does.
+INTERRUPTED = ["fdtd", "ising", "ising-long", "sweep", "fits"]
 
 
 def store(name, release, interrupted):
