@@ -10,6 +10,7 @@
 typedef struct {
     struct koshi_block *blocks;
     koshi_diagnostics *diag; /* receives the out-of-memory error; may be NULL */
+    struct koshi_slabs *slabs;
 } koshi_arena;
 
 /* Zeroed memory, or NULL with the error recorded. Blocks of a kilobyte or more start on a cache line. */
