@@ -98,6 +98,9 @@ $(BUILD)/%.o: %.c $(BUILD)/configuration
 
 $(BUILD)/kernels/cuda/driver.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
 
+# Painting is full of loops over three axes, which -O2 leaves rolled.
+$(patsubst %,$(BUILD)/parser/fdtd/%.o,paint average pieces solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)
+
 define simd_rule
 $(BUILD)/%.$(1).o: %.simd.c $(BUILD)/configuration
 	@mkdir -p $$(@D) && echo "cc   $$< ($(1))"

@@ -58,16 +58,23 @@ typedef struct {
     int count;
 } cuts;
 
-static void add_cut(cuts *list, double at) {
-    if (at <= list->at[0] || at >= list->at[list->count - 1])
-        return;
+static void insert_cut(cuts *list, double at) {
     const double least = 1e-4 * (list->at[list->count - 1] - list->at[0]);
     for (int c = 1; c < list->count && list->count < MOST_CUTS; c++)
         if (at > list->at[c - 1] + least && at < list->at[c] - least) {
-            memmove(&list->at[c + 1], &list->at[c], (size_t)(list->count++ - c) * sizeof at);
-            list->at[c] = at;
+            for (; c < list->count; c++) { /* too few for memmove to pay */
+                const double next = list->at[c];
+                list->at[c] = at;
+                at = next;
+            }
+            list->at[list->count++] = at;
             return;
         }
+}
+
+static inline void add_cut(cuts *list, double at) {
+    if (at > list->at[0] && at < list->at[list->count - 1])
+        insert_cut(list, at);
 }
 
 static void cut_at_face(void *along, const koshi_face *face) {
@@ -81,14 +88,16 @@ typedef struct {
     int layers;
 } census;
 
-/* The share of a row that some of its pieces make up, run by run. */
-static double share_of_row(const double *fractions, uint32_t pieces) {
+/* The share of a row that some of its pieces make up, run by run. Most rows have one run or none, and telling those
+ * apart by a branch would cost more than all else. */
+static double share_of_row(const cuts *fractions, uint32_t pieces) {
+    const uint32_t end = 1U << (fractions->count - 1);
     double share = 0;
-    while (pieces) {
+    do {
         const uint32_t carried = pieces + (pieces & -pieces);
-        share += fractions[__builtin_ctz(carried)] - fractions[__builtin_ctz(pieces)];
+        share += fractions->at[__builtin_ctz(carried | end)] - fractions->at[__builtin_ctz(pieces | end)];
         pieces &= carried;
-    }
+    } while (pieces);
     return share;
 }
 
@@ -97,7 +106,7 @@ static void measure_pieces(const cuts fractions[3], const uint32_t *pieces, doub
     for (int l = 0; l + 1 < fractions[0].count; l++) {
         double share = 0;
         for (int row = 1; row < fractions[1].count; row++)
-            share += (fractions[1].at[row] - fractions[1].at[row - 1]) * share_of_row(fractions[2].at, *pieces++);
+            share += (fractions[1].at[row] - fractions[1].at[row - 1]) * share_of_row(&fractions[2], *pieces++);
         shares[l] = (fractions[0].at[l + 1] - fractions[0].at[l]) * share;
     }
 }

@@ -22,9 +22,16 @@ double koshi_dual_width(const koshi_model *model, const koshi_axis *axis, int no
 
 int koshi_nearest(const koshi_axis *axis, bool centred, double position) {
     int low = 0, high = axis->cells - centred;
+    /* Where the cells are even, the place in proportion is the right one. */
+    const double guess = (position - axis->nodes[0]) / koshi_extent(axis) * axis->cells - 0.5 * centred;
+    if (guess > 0 && guess < high && koshi_position_of(axis, centred, (int)guess) < position &&
+        position <= koshi_position_of(axis, centred, (int)guess + 1))
+        high = 1 + (low = (int)guess);
     while (high - low > 1) {
         const int middle = (low + high) / 2;
-        *(koshi_position_of(axis, centred, middle) < position ? &low : &high) = middle;
+        const bool is_above = koshi_position_of(axis, centred, middle) < position;
+        low = is_above ? middle : low;
+        high = is_above ? high : middle;
     }
     return fabs(koshi_position_of(axis, centred, high) - position) <
                    fabs(koshi_position_of(axis, centred, low) - position)

@@ -2,6 +2,7 @@
  * paint.h. */
 #include "parser/fdtd/mixture.h"
 
+#include "common/numbers.h"
 #include "common/parallel.h"
 #include "parser/fdtd/paint.h"
 
@@ -40,14 +41,17 @@ typedef struct {
     int64_t members;
 } tally;
 
-static exact_sum exactly(double value) {
-    exact_sum sum = {{0}};
-    value = koshi_smaller(value, 0x1p62);
-    for (int d = 2; d >= 0 && value > 0; d--) {
-        sum.digits[d] = (uint64_t)value;
-        value = (value - (double)sum.digits[d]) * 0x1p64;
-    }
-    return sum;
+static exact_sum exactly(float weight, uint32_t times) {
+    uint32_t bits;
+    memcpy(&bits, &weight, sizeof bits);
+    const int place = koshi_min((int)(bits >> 23 & 0xff) - 150 + 128, 191); /* of the mantissa's last bit */
+    const uint64_t product = (uint64_t)((bits & 0x7fffff) | 0x800000) * times;
+    if (place < 0)
+        return (exact_sum){{product >> -place}};
+    const uint64_t low = product << place % 64, high = product >> 1 >> (63 - place % 64);
+    return place < 64    ? (exact_sum){{low, high, 0}}
+           : place < 128 ? (exact_sum){{0, low, high}}
+                         : (exact_sum){{0, 0, low}};
 }
 
 static void add_to(exact_sum *sum, exact_sum term) {
@@ -111,7 +115,7 @@ koshi_status koshi_tally_bins(const koshi_problem *problem, koshi_archive *order
             tally *own = &tallies[mixture->bin_number[mix->bin]];
             own->members += mix->members;
             for (int part = 0; part < KOSHI_BLEND_PARTS && mix->recipe.weight[part] != 0; part++)
-                add_to(&own->weight[part], exactly((double)mix->recipe.weight[part] * mix->members));
+                add_to(&own->weight[part], exactly(mix->recipe.weight[part], mix->members));
         }
     koshi_archive_array(answer, tallies, count, sizeof *tallies);
     return KOSHI_OK;

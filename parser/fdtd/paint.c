@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { RECENT_BITS = 10 };
+enum { RECENT_BITS = 10, RECENT_MIXES = 256 /* older ones have left the cache */ };
 
 /* One thread's. Its arrays serve one column after another. */
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
     koshi_column column;
     uint32_t room;                     /* for its samples, and for its mixes */
     uint32_t recent[1 << RECENT_BITS]; /* by the hash of a recipe: a mix that may have it */
+    char *store;                       /* for finished columns */
+    size_t store_size, stored;
     koshi_status status;
 } brush;
 
@@ -86,7 +88,8 @@ static koshi_mix *find_mix(const painter *p, brush *own, const koshi_recipe *rec
     memcpy(words, recipe, sizeof words);
     uint32_t *number =
         &own->recent[(words[0] + 3 * words[1] + 5 * words[2]) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
-    if (*number >= column->mix_count || memcmp((const char *)&column->mixes[*number].recipe, words, sizeof words) != 0)
+    if (*number >= column->mix_count || *number + RECENT_MIXES < column->mix_count ||
+        memcmp((const char *)&column->mixes[*number].recipe, words, sizeof words) != 0)
         column->mixes[ *number = column->mix_count++] = make_mix(&p->problem->media, recipe, turn);
     return &column->mixes[*number];
 }
@@ -221,6 +224,18 @@ static region column_region(const painter *p, int64_t number) {
     return r;
 }
 
+/* In a few large blocks, which go back to the system before the fields are made. NULL when memory runs out. */
+static void *store_copy(brush *own, const void *items, size_t bytes) {
+    enum { LARGEST_STORE = 64 << 20 };
+    if (own->stored + bytes > own->store_size) {
+        own->store_size = bytes + (own->store_size < LARGEST_STORE / 4 ? 4 * own->store_size : LARGEST_STORE);
+        own->stored = 0;
+        own->store = koshi_allocate(own->arena, own->store_size, 1);
+    }
+    own->stored += bytes;
+    return own->store ? memcpy(own->store + own->stored - bytes, items, bytes) : NULL;
+}
+
 static koshi_status paint_column(const painter *p, brush *own, int64_t number) {
     const solid_list *solids = &p->solids[number];
     const region whole = column_region(p, number);
@@ -231,10 +246,8 @@ static koshi_status paint_column(const painter *p, brush *own, int64_t number) {
     koshi_column kept = own->column;
     if (kept.sample_count == 0)
         return KOSHI_OK;
-    KOSHI_NEW(own->arena, kept.mixes, kept.mix_count);
-    KOSHI_NEW(own->arena, kept.samples, kept.sample_count);
-    memcpy(kept.mixes, own->column.mixes, kept.mix_count * sizeof *kept.mixes);
-    memcpy(kept.samples, own->column.samples, kept.sample_count * sizeof *kept.samples);
+    KOSHI_NEED(kept.mixes = store_copy(own, kept.mixes, kept.mix_count * sizeof *kept.mixes));
+    KOSHI_NEED(kept.samples = store_copy(own, kept.samples, kept.sample_count * sizeof *kept.samples));
     p->mixture->columns[number] = kept;
     return KOSHI_OK;
 }

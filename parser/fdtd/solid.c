@@ -138,8 +138,8 @@ bool koshi_solid_contains(const koshi_solid *solid, const double point[3], koshi
 }
 
 /* A box, as the centre and half widths of its bounding box on the solid's own axes. */
-static void box_on_own_axes(const koshi_solid *solid, const double low[3], const double high[3], double centre[3],
-                            double reach[3]) {
+static inline void box_on_own_axes(const koshi_solid *solid, const double low[3], const double high[3],
+                                   double centre[3], double reach[3]) {
     to_own_axes(solid, (double[]){(low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2}, centre);
     for (int u = 0; u < 3; u++) {
         reach[u] = 0;
@@ -216,15 +216,8 @@ void koshi_nodes_around(const koshi_mesh *mesh, const koshi_solid *solid, int lo
     }
 }
 
-koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], const double high[3]) {
-    bool in_bounds = true;
-    for (int a = 0; a < 3; a++) {
-        if (high[a] < solid->low[a] || low[a] > solid->high[a])
-            return KOSHI_OUTSIDE;
-        in_bounds = in_bounds && low[a] >= solid->low[a] && high[a] <= solid->high[a];
-    }
-    if (solid->kind == KOSHI_SOLID_BOX)
-        return in_bounds ? KOSHI_INSIDE : KOSHI_CUT;
+koshi_relation koshi_relate_within_bounds(const koshi_solid *solid, const double low[3], const double high[3],
+                                          bool in_bounds) {
     if (solid->kind == KOSHI_SOLID_BODY) {
         const koshi_face box = own_box(solid, low, high);
         return solid->flat ? KOSHI_CUT : solid->shape->body->relate(solid->shape->body, box.low, box.high);
@@ -241,14 +234,20 @@ koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], c
                      radius = hypot(reach[1], reach[2]);
         return distance > radius ? KOSHI_OUTSIDE : distance < -radius && may_be_inside ? KOSHI_INSIDE : KOSHI_CUT;
     }
-    double ends[2][3], widest[3];
-    section_at(solid, centre[0] - reach[0], ends[0]);
-    section_at(solid, centre[0] + reach[0], ends[1]);
     for (int u = 0; u < 3; u++) {
         nearest[u] = koshi_larger(0, fabs(centre[u]) - reach[u]);
         farthest[u] = fabs(centre[u]) + reach[u];
-        widest[u] = koshi_larger(ends[0][u], ends[1][u]);
     }
+    const double(*half)[3] = solid->half;
+    if (half[0][0] == half[1][0] && half[0][1] == half[1][1] && half[0][2] == half[1][2]) /* it does not taper */
+        return scaled_square(solid, nearest, half[0]) > 1.00001                     ? beside
+               : may_be_inside && scaled_square(solid, farthest, half[0]) < 0.99999 ? KOSHI_INSIDE
+                                                                                    : KOSHI_CUT;
+    double ends[2][3], widest[3];
+    section_at(solid, centre[0] - reach[0], ends[0]);
+    section_at(solid, centre[0] + reach[0], ends[1]);
+    for (int u = 0; u < 3; u++)
+        widest[u] = koshi_larger(ends[0][u], ends[1][u]);
     if (scaled_square(solid, nearest, widest) > 1.00001)
         return beside;
     return may_be_inside && scaled_square(solid, farthest, ends[0]) < 0.99999 &&

@@ -52,7 +52,23 @@ koshi_status koshi_make_solids(const koshi_model *model, const koshi_mesh *mesh,
 
 bool koshi_solid_contains(const koshi_solid *solid, const double point[3], koshi_slack slack);
 
-koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], const double high[3]);
+/* For a box that meets the bounds of a solid other than a box, and if `in_bounds` lies within them. */
+koshi_relation koshi_relate_within_bounds(const koshi_solid *solid, const double low[3], const double high[3],
+                                          bool in_bounds);
+
+/* Painting asks this most of all. Which side fails is a toss-up, so all are tested with one branch. */
+static inline koshi_relation koshi_relate_box(const koshi_solid *solid, const double low[3], const double high[3]) {
+    int apart = 0, in_bounds = 1;
+    for (int a = 0; a < 3; a++)
+        apart |= (high[a] < solid->low[a]) | (low[a] > solid->high[a]);
+    if (apart)
+        return KOSHI_OUTSIDE;
+    for (int a = 0; a < 3; a++)
+        in_bounds &= (low[a] >= solid->low[a]) & (high[a] <= solid->high[a]);
+    return solid->kind != KOSHI_SOLID_BOX ? koshi_relate_within_bounds(solid, low, high, in_bounds)
+           : in_bounds                    ? KOSHI_INSIDE
+                                          : KOSHI_CUT;
+}
 
 /* The unit normal of the curved or sloping surface that cuts a small box. False if an end or a flat face does. */
 bool koshi_solid_normal(const koshi_solid *solid, const double low[3], const double high[3], double normal[3]);
