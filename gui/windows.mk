@@ -15,7 +15,7 @@ lint-windows: $(if $(wildcard /usr/$(WINDOWS_HOST)/include/windows.h),$(WINDOWS_
 	shellcheck gui/windows_libraries.sh
 
 # The C runtime there gives handles as integers.
-$(WINDOWS_CHECKS): TIDY_FLAGS += --target=$(WINDOWS_HOST) -Icommon/windows
+$(WINDOWS_CHECKS): TIDY_FLAGS += --target=$(WINDOWS_HOST) -isystem /usr/$(WINDOWS_HOST)/include -Icommon/windows
 $(WINDOWS_CHECKS): TIDY_OPTIONS := --checks=-performance-no-int-to-ptr
 
 windows: $(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a
