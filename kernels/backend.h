@@ -26,9 +26,8 @@ static inline int koshi_steps_before_sample(const koshi_batch *batch, int sample
 
 typedef struct koshi_stepper koshi_stepper;
 
-/* What a back end may work on while the halo of its block is on its way. */
+/* While the halo of its block is on its way, a back end may change the plan's inner slots, and read one further. */
 typedef struct {
-    koshi_slots inner;             /* whole rows, which it may change; it may read one slot further */
     void (*attend)(void *context); /* keeps the halo moving; to be called often, on the caller's thread */
     void *context;
 } koshi_head_start;

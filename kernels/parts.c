@@ -25,6 +25,15 @@ koshi_slots koshi_shifted_slots(koshi_slots box, const int by[3], int sign) {
     return box;
 }
 
+koshi_slots koshi_shrunk_slots(const koshi_grid *grid, koshi_slots box, int low_by, int high_by) {
+    const koshi_slots all = koshi_all_slots(grid);
+    for (int axis = 0; axis < 3; axis++) {
+        box.low[axis] += box.low[axis] > 0 ? low_by : 0;
+        box.high[axis] -= box.high[axis] < all.high[axis] ? high_by : 0;
+    }
+    return koshi_common_slots(box, all);
+}
+
 koshi_index koshi_slot_count(koshi_slots box) {
     return (koshi_index)(box.high[0] - box.low[0]) * (box.high[1] - box.low[1]) * (box.high[2] - box.low[2]);
 }

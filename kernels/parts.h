@@ -6,14 +6,11 @@
 #include "kernels/plan.h"
 #include "kernels/span.h"
 
-/* The slots from `low` up to but not including `high`. */
-typedef struct {
-    int low[3], high[3];
-} koshi_slots;
-
 koshi_slots koshi_all_slots(const koshi_grid *grid); /* without the padding */
 koshi_slots koshi_common_slots(koshi_slots a, koshi_slots b);
 koshi_slots koshi_shifted_slots(koshi_slots box, const int by[3], int sign);
+/* Moves in the sides of a box that are not ends of the grid. */
+koshi_slots koshi_shrunk_slots(const koshi_grid *grid, koshi_slots box, int low_by, int high_by);
 koshi_index koshi_slot_count(koshi_slots box);
 
 /* The fields, the PML's state at each wall and the poles' state. A part for each edge follows, and one for each

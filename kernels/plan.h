@@ -5,6 +5,11 @@
 #include "common/arena.h"
 #include "kernels/grid.h"
 
+/* The slots from `low` up to but not including `high`. */
+typedef struct {
+    int low[3], high[3];
+} koshi_slots;
+
 typedef struct {
     koshi_grid grid;
     koshi_tables tables;
@@ -14,6 +19,7 @@ typedef struct {
     int frequency_count;
     koshi_index spectra_size; /* complex numbers, of all monitors */
     bool seamless;            /* on each periodic axis, the first and last nodes behave as one */
+    koshi_slots inner;        /* in a block of a split grid: whole rows that are neither sent nor received */
 } koshi_plan;
 
 /* Visits the slots from `low` up to but not including `high`, declaring `at`. */

@@ -59,6 +59,19 @@ static void cut_grid(koshi_window *window) {
     koshi_lay_out_fields(grid);
 }
 
+/* As much is sent across a seam as is received. Empty if only rows are cut: nothing then travels during a step. */
+static koshi_slots inner_slots(const koshi_window *window) {
+    const koshi_block_place *place = &window->place;
+    const koshi_slots all = koshi_all_slots(&window->plan.grid);
+    koshi_slots inner = all;
+    for (int axis = 0; axis < 2; axis++) {
+        inner.low[axis] += 2 * (place->core.low[axis] - place->extent.low[axis]);
+        inner.high[axis] -= 2 * (place->extent.high[axis] - place->core.high[axis]);
+    }
+    inner = koshi_common_slots(inner, all);
+    return koshi_slot_count(inner) < koshi_slot_count(all) ? inner : (koshi_slots){0};
+}
+
 /* A zero metric closes each cut, so that nothing is read from beyond it. */
 static koshi_status cut_lines(koshi_arena *arena, koshi_window *window) {
     const koshi_plan *whole = window->whole;
@@ -160,6 +173,7 @@ koshi_status koshi_cut_window(koshi_arena *arena, const koshi_plan *whole, const
     *out = (koshi_window){whole, *place, *whole};
     out->plan.ids = NULL;
     cut_grid(out);
+    out->plan.inner = inner_slots(out);
     KOSHI_TRY(cut_lines(arena, out));
     KOSHI_TRY(cut_edges(arena, out));
     return cut_monitors(arena, out);

@@ -106,7 +106,7 @@ static void step_in_phases(cpu_stepper *cpu, int thread, int team, int step) {
         koshi_barrier();
         if (field == KOSHI_H) {
             if (thread == 0)
-                koshi_host_wrap(&cpu->host, cpu->head_start ? cpu->head_start->inner : koshi_all_slots(grid));
+                koshi_host_wrap(&cpu->host, cpu->head_start ? cpu->host.stepper.plan.inner : koshi_all_slots(grid));
             koshi_barrier();
         }
     }
@@ -160,7 +160,7 @@ static void run_early_steps(void *context, int thread, int team) {
 /* Monitors need every slot at one time, so the box stops at their first sample. */
 static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
     cpu_stepper *cpu = (cpu_stepper *)stepper;
-    const koshi_slots *inner = &head_start->inner;
+    const koshi_slots *inner = &stepper->plan.inner;
     cpu->early_steps = koshi_steps_before_sample(batch, 0);
     for (int axis = 0; axis < 2; axis++) { /* it does not shrink from the grid's own ends */
         cpu->early_low[axis] = inner->low[axis] > 0 ? inner->low[axis] : -KOSHI_MAX_BATCH;

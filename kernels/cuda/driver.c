@@ -208,9 +208,9 @@ static void forget(koshi_gpu *gpu, void *graph) {
     ((cuda_state *)gpu->state)->cuGraphExecDestroy(graph);
 }
 
-const koshi_gpu_api koshi_cuda_api = {open_device, close_device,     load,     find_kernel, allocate, release,
-                                      zero,        upload,           download, copy,        launch,   wait,
-                                      record,      finish_recording, replay,   forget};
+const koshi_gpu_api koshi_cuda_api = {open_device,      close_device, load,  find_kernel, allocate, release, zero,
+                                      upload,           download,     copy,  launch,      wait,     NULL,    record,
+                                      finish_recording, replay,       forget};
 
 #else
 

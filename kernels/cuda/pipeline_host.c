@@ -10,10 +10,16 @@
 
 KOSHI_EMBEDDED(pipeline_fatbin);
 
-void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit) {
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion) {
     const koshi_grid *grid = &self->stepper.plan.grid;
     koshi_trip *trip = &self->trip;
+    const koshi_job_list *list =
+        portion == KOSHI_WHOLE_STEP ? &self->whole_trip : &self->portions[first_step / KOSHI_PIPELINE_DEPTH][portion];
+    trip->jobs = list->jobs;
+    trip->job_count = list->count;
     trip->ticket = self->current;
+    if (portion == KOSHI_LATE_PORTION) /* the early one has used this counter */
+        koshi_gpu_zero(&self->gpu, trip->tickets, (size_t)trip->ticket * sizeof(int), sizeof(int));
     for (int component = 0; component < 6; component++) {
         const size_t start = sizeof(float) * (size_t)(grid->origin + component * grid->component_stride);
         trip->fields_in[component] = self->fields[self->current] + start;
@@ -46,20 +52,20 @@ static void choose_shape(koshi_gpu_stepper *self) {
     self->shared_bytes += trip->shelves * KOSHI_SHELF_BYTES;
 }
 
-static void use_schedule(koshi_gpu_stepper *self, const koshi_schedule *schedule) {
-    koshi_gpu_release(&self->gpu, self->trip.jobs);
-    self->trip.jobs = koshi_gpu_store(&self->gpu, schedule->jobs, (size_t)schedule->job_count * sizeof *schedule->jobs);
-    self->trip.job_count = schedule->job_count;
+static void store_jobs(koshi_gpu *gpu, const koshi_schedule *schedule, koshi_job_list *list) {
+    koshi_gpu_release(gpu, list->jobs);
+    list->jobs = koshi_gpu_store(gpu, schedule->jobs, (size_t)schedule->job_count * sizeof *schedule->jobs);
+    list->count = schedule->job_count;
 }
 
 /* Seconds for the faster of two trips. The fields and sources are still zero, and stay so. */
 static double time_schedule(koshi_gpu_stepper *self, const koshi_schedule *schedule) {
     double best = INFINITY;
-    use_schedule(self, schedule);
+    store_jobs(&self->gpu, schedule, &self->whole_trip);
     for (int trial = 0; trial < 2; trial++) {
         koshi_gpu_wait(&self->gpu);
         const double start = koshi_seconds();
-        koshi_run_pipeline(self, 0, KOSHI_PIPELINE_DEPTH, false);
+        koshi_run_pipeline(self, 0, KOSHI_PIPELINE_DEPTH, false, KOSHI_WHOLE_STEP);
         koshi_gpu_wait(&self->gpu);
         best = fmin(best, koshi_seconds() - start);
     }
@@ -77,8 +83,30 @@ static koshi_status choose_schedule(koshi_gpu_stepper *self, koshi_arena *arena,
         chosen = seconds < best ? s : chosen;
         best = fmin(best, seconds);
     }
-    use_schedule(self, &schedules[koshi_tuning("KOSHI_GPU_SCHEDULE", chosen) % count]);
+    store_jobs(&self->gpu, &schedules[koshi_tuning("KOSHI_GPU_SCHEDULE", chosen) % count], &self->whole_trip);
     return self->gpu.status;
+}
+
+/* A trip reads its depth beyond what it stores, so each early portion lies that far within the one before. It then also
+ * leaves alone what the late portion of the trip before has yet to read, in the buffer that they share. */
+static koshi_status schedule_portions(koshi_gpu_stepper *self, koshi_arena *arena, const koshi_tiling *tiling) {
+    koshi_slots box = tiling->plan->inner;
+    for (int trip = 0; trip < KOSHI_EARLY_TRIPS; trip++) {
+        box = koshi_shrunk_slots(&tiling->plan->grid, box, KOSHI_PIPELINE_DEPTH, KOSHI_PIPELINE_DEPTH);
+        koshi_tiling portions[2];
+        KOSHI_TRY(
+            koshi_divide_tiling(arena, tiling, &box, &portions[KOSHI_EARLY_PORTION], &portions[KOSHI_LATE_PORTION]));
+        if (portions[KOSHI_EARLY_PORTION].tile_count == 0)
+            break;
+        for (int portion = 0, count; portion < 2; portion++) {
+            koshi_schedule schedules[KOSHI_MOST_SCHEDULES];
+            KOSHI_TRY(koshi_propose_schedules(arena, &portions[portion], self->gpu.properties.multiprocessors,
+                                              schedules, &count));
+            store_jobs(&self->gpu, &schedules[0], &self->portions[trip][portion]);
+        }
+        self->most_early_steps += KOSHI_PIPELINE_DEPTH;
+    }
+    return KOSHI_OK;
 }
 
 static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
@@ -120,6 +148,7 @@ static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
     trip->sheets = koshi_stepper_buffer(self, tiling.sheets.keys, sheet_bytes);
     trip->scratch = koshi_stepper_buffer(self, NULL, scratch_bytes);
     trip->tickets = koshi_stepper_buffer(self, NULL, 2 * sizeof(int));
+    KOSHI_TRY(schedule_portions(self, arena, &tiling));
     return choose_schedule(self, arena, &tiling);
 }
 

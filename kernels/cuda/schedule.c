@@ -43,8 +43,8 @@ static double plane_cost(const koshi_tiling *tiling, const koshi_pipeline_job *t
     return cost;
 }
 
-static const double *costs_before(const planner *p, int tile) {
-    return p->before + (int64_t)tile * (p->tiling->plan->grid.size[0] + 1);
+static double *costs_before(const planner *p, const koshi_pipeline_job *tile) {
+    return p->before + (tile - p->tiling->tiles) * (p->tiling->plan->grid.size[0] + 1);
 }
 
 /* Adds what the job's planes bring, including those that it reads beyond its ends. */
@@ -84,7 +84,7 @@ static koshi_status try_target(koshi_arena *arena, const planner *p, double targ
     costed_job *jobs = NULL;
     *out = (koshi_schedule){0};
     for (const koshi_pipeline_job *tile = p->tiling->tiles; tile < p->tiling->tiles + p->tiling->tile_count; tile++) {
-        const double *before = costs_before(p, tile->tile);
+        const double *before = costs_before(p, tile);
         const double total = before[tile->high[0]] - before[tile->low[0]];
         int pieces =
             (int)fmax(ceil(total / target), (double)koshi_divide_up(tile->high[0] - tile->low[0], KOSHI_JOB_PLANES));
@@ -130,11 +130,11 @@ koshi_status koshi_propose_schedules(koshi_arena *arena, const koshi_tiling *til
     KOSHI_NEW(arena, p.before, (int64_t)tiling->tile_count * (planes + 1));
     KOSHI_NEW(arena, p.busy, blocks);
     double total = 0;
-    for (int tile = 0; tile < tiling->tile_count; tile++) {
-        double *before = (double *)costs_before(&p, tile);
+    for (const koshi_pipeline_job *tile = tiling->tiles; tile < tiling->tiles + tiling->tile_count; tile++) {
+        double *before = costs_before(&p, tile);
         for (int plane = 0; plane < planes; plane++)
-            before[plane + 1] = before[plane] + plane_cost(tiling, &tiling->tiles[tile], plane);
-        total += before[planes];
+            before[plane + 1] = before[plane] + plane_cost(tiling, tile, plane);
+        total += before[tile->high[0]] - before[tile->low[0]];
     }
     /* The best of each range of job sizes, so that the proposals really differ. */
     for (int range = 0; range < KOSHI_MOST_SCHEDULES; range++)

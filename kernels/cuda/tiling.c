@@ -175,3 +175,27 @@ koshi_status koshi_make_tiling(koshi_arena *arena, const koshi_plan *plan, int w
         out->first_edge[plane + 1] += out->first_edge[plane];
     return KOSHI_OK;
 }
+
+static koshi_status add_planes(koshi_arena *arena, koshi_tiling *tiling, koshi_pipeline_job tile, int low, int high) {
+    tile.low[0] = koshi_max(tile.low[0], low);
+    tile.high[0] = koshi_min(tile.high[0], high);
+    if (tile.low[0] < tile.high[0])
+        KOSHI_APPEND(arena, tiling->tiles, tiling->tile_count, tile);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_divide_tiling(koshi_arena *arena, const koshi_tiling *tiling, koshi_slots *box, koshi_tiling *inside,
+                                 koshi_tiling *outside) {
+    const koshi_slots wanted = *box;
+    *inside = *outside = (koshi_tiling){tiling->plan, tiling->warps, .fills = tiling->fills};
+    for (const koshi_pipeline_job *tile = tiling->tiles; tile < tiling->tiles + tiling->tile_count; tile++) {
+        const bool below = tile->low[1]<wanted.low[1], above = tile->high[1]> wanted.high[1];
+        box->low[1] = below ? koshi_max(box->low[1], tile->high[1]) : box->low[1];
+        box->high[1] = above ? koshi_min(box->high[1], tile->low[1]) : box->high[1];
+        const int low = below || above ? 0 : wanted.low[0], high = below || above ? 0 : wanted.high[0];
+        KOSHI_TRY(add_planes(arena, outside, *tile, 0, low));
+        KOSHI_TRY(add_planes(arena, inside, *tile, low, high));
+        KOSHI_TRY(add_planes(arena, outside, *tile, high, tile->high[0]));
+    }
+    return KOSHI_OK;
+}

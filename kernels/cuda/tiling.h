@@ -4,12 +4,12 @@
 
 #include "common/catalogue.h"
 #include "kernels/cuda/pipeline.h"
-#include "kernels/plan.h"
+#include "kernels/parts.h"
 
 typedef struct {
     const koshi_plan *plan;
     int warps;
-    koshi_pipeline_job *tiles; /* each as one job over all planes */
+    koshi_pipeline_job *tiles; /* each as one job over all of its planes */
     int tile_count;
     uint32_t *fills;
     koshi_catalogue sheets;
@@ -17,6 +17,10 @@ typedef struct {
 } koshi_tiling;
 
 koshi_status koshi_make_tiling(koshi_arena *arena, const koshi_plan *plan, int warps, int threads, koshi_tiling *out);
+
+/* Narrows a box of whole rows to whole tiles, and gives the runs of planes that lie inside it and those outside. */
+koshi_status koshi_divide_tiling(koshi_arena *arena, const koshi_tiling *tiling, koshi_slots *box, koshi_tiling *inside,
+                                 koshi_tiling *outside);
 
 typedef struct {
     koshi_pipeline_job *jobs; /* in the order in which blocks should take them */

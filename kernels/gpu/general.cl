@@ -19,7 +19,7 @@ typedef struct KOSHI_ALIGNED(16) {
         KOSHI_GLOBAL const float *lines
 #define STEP_PARAMETERS                                                                                                \
     MODEL_PARAMETERS, KOSHI_GLOBAL const koshi_pole *poles, KOSHI_GLOBAL float *state,                                 \
-        KOSHI_GLOBAL const float *timeline, const int step
+        KOSHI_GLOBAL const float *timeline, const int step, const koshi_row_choice rows
 #define MOMENT (timeline + step * (KOSHI_TIMELINE_DRIVES + grid.drive_count))
 
 KOSHI_INLINE quad line_quad(const koshi_grid *grid, const koshi_tables *tables, int axis, int line, const int at[3]) {
@@ -32,6 +32,10 @@ KOSHI_INLINE quad line_quad(const koshi_grid *grid, const koshi_tables *tables, 
 
 KOSHI_INLINE int id_in(unsigned ids, int sample) {
     return ids >> (8 * sample) & 0xff;
+}
+
+KOSHI_INLINE bool is_chosen(const koshi_row_choice *rows, int i, int j) {
+    return ((i >= rows->low[0]) & (i < rows->high[0]) & (j >= rows->low[1]) & (j < rows->high[1])) == rows->inside;
 }
 
 /* The term of the curl of `component` that is a difference along `axis`, with Mur walls and PML. */
@@ -83,12 +87,13 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
 /* A thread updates four slots of one field; blocks along y are planes. `plain` leaves out PML, poles and waves. */
 KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL float *fields,
                          KOSHI_GLOBAL const unsigned *id_quads, KOSHI_GLOBAL float *state,
-                         KOSHI_GLOBAL const float *moment, int lit, int field, bool plain) {
+                         KOSHI_GLOBAL const float *moment, const koshi_row_choice *rows, int lit, int field,
+                         bool plain) {
     const unsigned in_plane = KOSHI_BLOCK(x) * KOSHI_BLOCK_THREADS + KOSHI_THREAD, in_row = grid->size[2] / KOSHI_QUAD;
     /* E walks the planes downwards, so that it starts on what h left in the cache. */
     const int at[3] = {field == KOSHI_H ? KOSHI_BLOCK(y) : grid->size[0] - 1 - KOSHI_BLOCK(y), (int)(in_plane / in_row),
                        (int)(in_plane % in_row) * KOSHI_QUAD};
-    if (at[1] >= grid->size[1])
+    if (at[1] >= grid->size[1] || !is_chosen(rows, at[0], at[1]))
         return;
     const koshi_index n = koshi_slot(grid, at);
     KOSHI_GLOBAL float *here = fields + grid->origin + n;
@@ -130,7 +135,7 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
 #define UPDATE_KERNEL(name, field, plain)                                                                              \
     KOSHI_KERNEL name(STEP_PARAMETERS, KOSHI_GLOBAL const unsigned *ids, const int lit) {                              \
         const koshi_tables tables = {media, lines, poles, 0};                                                          \
-        update(&grid, &tables, fields, ids, state, MOMENT, lit, field, plain);                                         \
+        update(&grid, &tables, fields, ids, state, MOMENT, &rows, lit, field, plain);                                  \
     }
 
 UPDATE_KERNEL(koshi_update_e, KOSHI_E, false)
@@ -141,7 +146,7 @@ UPDATE_KERNEL(koshi_update_plain_h, KOSHI_H, true)
 KOSHI_KERNEL koshi_update_edges(STEP_PARAMETERS, KOSHI_GLOBAL const koshi_edge *edges, KOSHI_GLOBAL float *records) {
     const koshi_tables tables = {media, lines, poles, edges};
     const int number = KOSHI_BLOCK(x) * KOSHI_BLOCK_THREADS + KOSHI_THREAD;
-    if (number < grid.edge_count)
+    if (number < grid.edge_count && is_chosen(&rows, edges[number].at[0], edges[number].at[1]))
         koshi_apply_edge(&grid, &tables, fields, state, number, MOMENT,
                          records + 2 * (koshi_index)step * grid.edge_count);
 }

@@ -121,6 +121,11 @@ void koshi_gpu_run(koshi_gpu *gpu, const koshi_gpu_launch *launch) {
         gpu->api->launch(gpu, &whole);
 }
 
+void koshi_gpu_submit(koshi_gpu *gpu) {
+    if (healthy(gpu) && gpu->api->submit)
+        gpu->api->submit(gpu);
+}
+
 koshi_status koshi_gpu_wait(koshi_gpu *gpu) {
     if (healthy(gpu))
         gpu->api->wait(gpu);

@@ -53,6 +53,7 @@ typedef struct {
     void (*copy)(koshi_gpu *gpu, koshi_gpu_buffer to, koshi_gpu_buffer from, size_t bytes);
     void (*launch)(koshi_gpu *gpu, const koshi_gpu_launch *launch);
     void (*wait)(koshi_gpu *gpu);
+    void (*submit)(koshi_gpu *gpu); /* NULL where work starts when it is asked for */
     /* Graphs; NULL where the API has none. */
     void (*record)(koshi_gpu *gpu);
     void *(*finish_recording)(koshi_gpu *gpu);
@@ -95,6 +96,7 @@ void koshi_gpu_download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, 
 
 void koshi_gpu_copy(koshi_gpu *gpu, koshi_gpu_buffer to, koshi_gpu_buffer from, size_t bytes);
 void koshi_gpu_run(koshi_gpu *gpu, const koshi_gpu_launch *launch);
+void koshi_gpu_submit(koshi_gpu *gpu); /* sets the work going, without waiting for it */
 koshi_status koshi_gpu_wait(koshi_gpu *gpu);
 
 /* Launches between these two calls are stored, not run, and can then be replayed at a fraction of their cost. */

@@ -17,9 +17,9 @@ enum { MOST_MEASURING_BLOCKS = 4096 };
 #define GRID self->stepper.plan.grid
 #define FIELD_ARGUMENTS KOSHI_ARGUMENT(GRID), KOSHI_ARGUMENT(self->fields[self->current])
 #define MODEL_ARGUMENTS FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->media), KOSHI_ARGUMENT(self->lines)
-#define STEP_ARGUMENTS(step)                                                                                           \
+#define STEP_ARGUMENTS(step, rows)                                                                                     \
     MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->poles), KOSHI_ARGUMENT(self->state[0]), KOSHI_ARGUMENT(self->timeline),      \
-        KOSHI_ARGUMENT(step)
+        KOSHI_ARGUMENT(step), KOSHI_ARGUMENT(rows)
 
 /* Starts `threads` threads for each of `groups` things: planes, walls or monitors. */
 #define RUN(kernel, threads, groups, ...)                                                                              \
@@ -53,30 +53,48 @@ void koshi_set_readable(koshi_gpu_stepper *self, bool readable) {
         wrap(self);
 }
 
-static void step_in_place(koshi_gpu_stepper *self, int step, int lit) {
+/* The early portion loses a row at each side with each step, and E in its first rows needs h from outside it. */
+static koshi_slots early_slots(const koshi_plan *plan, int step, int field) {
+    return koshi_shrunk_slots(&plan->grid, plan->inner, step + (field == KOSHI_E), step);
+}
+
+static koshi_row_choice rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
+    const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : early_slots(plan, step, field);
+    return (koshi_row_choice){{box.low[0], box.low[1]}, {box.high[0], box.high[1]}, portion == KOSHI_EARLY_PORTION};
+}
+
+/* Wrapping a row twice changes nothing, so it takes no account of portions. */
+static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_portion portion) {
+    koshi_row_choice rows;
     for (int field = KOSHI_H; field >= KOSHI_E; field--) {
+        rows = rows_of(&self->stepper.plan, portion, step, field);
         const bool plain = !lit && GRID.pole_offset == 0 && (field == KOSHI_H || GRID.pole_count == 0);
-        RUN(self->update[plain][field], GRID.stride[0] / KOSHI_QUAD, GRID.size[0], STEP_ARGUMENTS(step),
+        RUN(self->update[plain][field], GRID.stride[0] / KOSHI_QUAD, GRID.size[0], STEP_ARGUMENTS(step, rows),
             KOSHI_ARGUMENT(self->ids), KOSHI_ARGUMENT(lit));
         if (field == KOSHI_H)
             wrap(self);
     }
     if (GRID.edge_count)
-        RUN(self->update_edges, GRID.edge_count, 1, STEP_ARGUMENTS(step), KOSHI_ARGUMENT(self->edges),
+        RUN(self->update_edges, GRID.edge_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->edges),
             KOSHI_ARGUMENT(self->records));
+}
+
+static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until, koshi_portion portion) {
+    for (int steps; step < until; step += steps) {
+        const koshi_portion own = step < self->early_steps ? portion : KOSHI_WHOLE_STEP;
+        steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
+        if (self->pipeline)
+            koshi_run_pipeline(self, step, steps, batch->lit, own);
+        else
+            step_in_place(self, step, batch->lit, own);
+    }
 }
 
 static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_plan *plan = &self->stepper.plan;
     for (int sample = 0, step = 0; sample <= batch->samples; sample++) {
-        for (const int until = koshi_steps_before_sample(batch, sample); step < until;) {
-            const int steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
-            if (self->pipeline)
-                koshi_run_pipeline(self, step, steps, batch->lit);
-            else
-                step_in_place(self, step, batch->lit);
-            step += steps;
-        }
+        queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
+        step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
         koshi_set_readable(self, true);
@@ -125,12 +143,37 @@ static size_t record_bytes(const koshi_plan *plan, int steps) {
     return (size_t)steps * 2 * (size_t)plan->grid.edge_count * sizeof(float);
 }
 
+static void begin_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
+    const koshi_plan *plan = &self->stepper.plan;
+    koshi_set_readable(self, false);
+    koshi_gpu_upload(&self->gpu, self->timeline, 0, batch->timeline, timeline_bytes(plan, batch->steps));
+    koshi_gpu_upload(&self->gpu, self->phases, 0, batch->phases, phase_bytes(plan, batch->samples));
+}
+
+/* This only queues the work, so the caller is free to attend to the halo. Monitors need every slot at one time, and so
+ * the early portions stop at their first sample. */
+static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
+    (void)head_start;
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    self->early_steps = koshi_min(self->most_early_steps, koshi_steps_before_sample(batch, 0));
+    if (self->early_steps == 0)
+        return;
+    const int current = self->current;
+    begin_batch(self, batch);
+    queue_steps(self, batch, 0, self->early_steps, KOSHI_EARLY_PORTION);
+    self->current = current; /* where the halo belongs */
+    koshi_gpu_submit(&self->gpu);
+}
+
 static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
-    koshi_set_readable(self, false);
-    koshi_gpu_upload(&self->gpu, self->timeline, 0, batch->timeline, timeline_bytes(&stepper->plan, batch->steps));
-    koshi_gpu_upload(&self->gpu, self->phases, 0, batch->phases, phase_bytes(&stepper->plan, batch->samples));
-    queue_or_replay(self, batch);
+    if (self->early_steps > 0) {
+        queue_batch(self, batch);
+    } else {
+        begin_batch(self, batch);
+        queue_or_replay(self, batch);
+    }
+    self->early_steps = 0;
     koshi_gpu_download(&self->gpu, self->records, 0, batch->records, record_bytes(&stepper->plan, batch->steps));
     return koshi_gpu_wait(&self->gpu);
 }
@@ -238,6 +281,15 @@ static void find_kernels(koshi_gpu_stepper *self) {
     self->measure = koshi_gpu_kernel(gpu, module, "koshi_measure");
 }
 
+static void set_up_in_place(koshi_gpu_stepper *self) {
+    const koshi_plan *plan = &self->stepper.plan;
+    self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume);
+    /* An early portion is launched over the whole grid, which is not worth it for a small part. */
+    while (self->most_early_steps < KOSHI_MAX_BATCH &&
+           koshi_slot_count(early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)
+        self->most_early_steps++;
+}
+
 static koshi_status open_gpu(koshi_stepper *stepper) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
     KOSHI_TRY(koshi_gpu_open(stepper->device.kind, stepper->device.index, stepper->arena.diag, &self->gpu));
@@ -249,7 +301,7 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     if (self->gpu.kind == KOSHI_DEVICE_CUDA)
         KOSHI_TRY(koshi_open_pipeline(self));
     if (!self->pipeline)
-        self->ids = koshi_stepper_buffer(self, stepper->plan.ids, 6 * (size_t)GRID.volume);
+        set_up_in_place(self);
     const size_t held_bytes = (size_t)stepper->plan.spectra_size * sizeof(float);
     self->most_held =
         stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory ? KOSHI_MOST_HELD : 0;
@@ -267,5 +319,12 @@ static void close_gpu(koshi_stepper *stepper) {
     koshi_gpu_close(&self->gpu);
 }
 
-const koshi_backend koshi_backend_gpu = {
-    sizeof(koshi_gpu_stepper), open_gpu, advance, measure, read_plane, read_spectra, reset, close_gpu};
+const koshi_backend koshi_backend_gpu = {.size = sizeof(koshi_gpu_stepper),
+                                         .open = open_gpu,
+                                         .advance = advance,
+                                         .measure = measure,
+                                         .read_plane = read_plane,
+                                         .read_spectra = read_spectra,
+                                         .reset = reset,
+                                         .close = close_gpu,
+                                         .start_early = start_early};

@@ -13,6 +13,16 @@ typedef struct {
 
 enum { KOSHI_KEPT_GRAPHS = 32 };
 
+/* Of a step in a block of a split grid: what can be done while the halo is on its way, and what is then left. */
+typedef enum { KOSHI_EARLY_PORTION, KOSHI_LATE_PORTION, KOSHI_WHOLE_STEP } koshi_portion;
+
+enum { KOSHI_EARLY_TRIPS = 2 }; /* as many as there are between exchanges */
+
+typedef struct {
+    koshi_gpu_buffer jobs;
+    int count;
+} koshi_job_list;
+
 typedef struct {
     koshi_stepper stepper;
     koshi_gpu gpu;
@@ -28,7 +38,10 @@ typedef struct {
 
     void *pipeline; /* NULL when stepping in place */
     koshi_trip trip;
+    koshi_job_list whole_trip, portions[KOSHI_EARLY_TRIPS][2];
     int warps, shared_bytes;
+
+    int most_early_steps, early_steps; /* that have an early portion: in any batch, and in this one */
 
     struct {
         koshi_batch_shape shape;
@@ -45,7 +58,7 @@ void koshi_set_readable(koshi_gpu_stepper *self, bool readable);
 koshi_status koshi_open_pipeline(koshi_gpu_stepper *self);
 
 /* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
-void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit);
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
 
 /* Counts the buffer towards the stepper's bytes. `from` may be NULL, for zeros. */
 koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes);

@@ -15,7 +15,7 @@
     X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateProgramWithSource) X(clBuildProgram) \
     X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) \
     X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) \
-    X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clEnqueueNDRangeKernel) X(clFinish)
+    X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clEnqueueNDRangeKernel) X(clFlush) X(clFinish)
 // clang-format on
 #define POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define FIND(name) found = found && koshi_find_function(library, #name, &cl->name);
@@ -233,8 +233,12 @@ static void wait(koshi_gpu *gpu) {
     CALL(clFinish, queue(gpu));
 }
 
-const koshi_gpu_api koshi_opencl_api = {open_device, close_device, load,   find_kernel, allocate, release, zero, upload,
-                                        download,    copy,         launch, wait,        NULL,     NULL,    NULL, NULL};
+static void submit(koshi_gpu *gpu) {
+    CALL(clFlush, queue(gpu));
+}
+
+const koshi_gpu_api koshi_opencl_api = {open_device, close_device, load, find_kernel, allocate, release, zero,
+                                        upload,      download,     copy, launch,      wait,     submit};
 
 #else
 

@@ -161,24 +161,12 @@ static void await_rounds(exchange *self, int count) {
     block->waiting_s += koshi_seconds() - started - (block->copying_s - copied);
 }
 
-/* The slots that are neither sent nor received. */
-static koshi_slots inner_slots(const koshi_block_stepper *block) {
-    const koshi_block_place *place = &block->window.place;
-    koshi_slots inner = koshi_all_slots(&block->window.plan.grid);
-    for (int axis = 0; axis < 2; axis++) { /* as much is sent across a seam as is received */
-        inner.low[axis] += 2 * (place->core.low[axis] - place->extent.low[axis]);
-        inner.high[axis] -= 2 * (place->extent.high[axis] - place->core.high[axis]);
-    }
-    return inner;
-}
-
 /* Meanwhile the back end starts on `next`, unless that is NULL. */
 static koshi_status exchange_halo(koshi_block_stepper *block, koshi_status status, const koshi_batch *next) {
     exchange self = {block, status};
     await_rounds(&self, block->slices);
     if (next && block->overlaps && self.status == KOSHI_OK && self.round < block->round_count)
-        block->stepper->backend->start_early(block->stepper, next,
-                                             &(koshi_head_start){inner_slots(block), attend, &self});
+        block->stepper->backend->start_early(block->stepper, next, &(koshi_head_start){attend, &self});
     await_rounds(&self, block->round_count);
     block->exchanges++;
     return self.status;

@@ -180,6 +180,12 @@ static void compare_fields(const koshi_problem *problem, koshi_stepper *const st
     koshi_free(&test_arena, planes);
 }
 
+double test_field_difference(const koshi_problem *problem, koshi_stepper *const steppers[2]) {
+    comparison found = {0};
+    compare_fields(problem, steppers, &found);
+    return found.difference;
+}
+
 enum { FIELDS, RECORDS, SPECTRA, SUMS, QUANTITIES };
 
 static void compare_batch(const koshi_problem *problem, koshi_stepper *const steppers[2], int first_step, int steps,

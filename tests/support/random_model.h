@@ -12,6 +12,9 @@ koshi_status test_outlined_problem(const char *text, koshi_problem **out); /* wi
 /* A model of about `cells` cells, as YAML. */
 const char *test_random_model(uint64_t seed, int cells);
 
+/* The largest difference between the fields of two back ends, in the slots that have a meaning. */
+double test_field_difference(const koshi_problem *problem, koshi_stepper *const steppers[2]);
+
 /* The largest difference from the reference in fields, records, spectra and the stop test's sums, each over its own
  * peak. `description`, if given, must be part of the back end's. */
 double test_difference_from_reference(const koshi_problem *problem, koshi_device device, int steps,

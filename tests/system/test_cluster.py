@@ -115,6 +115,15 @@ def test_ranks_that_share_a_gpu(tmp_path, seed, aware):
     compare(random_model(seed, 14), tmp_path, 2, "--device", "cuda", env={**ON_EMULATOR, "KOSHI_MPI_CUDA_AWARE": aware})
 
 
+@needs_emulator
+@pytest.mark.parametrize("pipeline", ["0", "1"])
+def test_a_gpu_steps_its_inner_slots_while_halos_travel(tmp_path, pipeline):
+    """The blocks are thick, and the tiles narrow, so that there are inner ones."""
+    env = {**ON_EMULATOR, "KOSHI_GPU_PIPELINE": pipeline, "KOSHI_GPU_SHARED": "65536"}
+    wide = antennas(20, mesh=uniform_mesh(1, 32, 32, 20), excite="together")
+    compare(wide, tmp_path, 4, "--device", "cuda", team_options=["--split", "2,2,1"], env=env)
+
+
 def test_ising_temperatures_and_sizes_are_shared(tmp_path):
     compare(lattices(outputs=SNAPSHOTS, **SWEPT_LATTICES), tmp_path, 4)
     longer = lattices(1500, outputs=SNAPSHOTS, **SWEPT_LATTICES)

@@ -1,5 +1,5 @@
 /* The GPU back ends against the reference, on seeded random models. */
-#include "kernels/gpu/gpu.h"
+#include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/testing.h"
 
@@ -7,16 +7,10 @@
 
 static void run_with(koshi_device_kind kind, const char *name, const char *value, const char *path, int first_seed,
                      int models) {
-    koshi_gpu_properties about;
-    if (koshi_gpu_describe(kind, 0, &test_diag, &about) != KOSHI_OK) {
-        print_message("skipped: this machine has no %s device\n", koshi_device_kind_name(kind));
-        skip();
-    }
-    const bool real = !about.is_processor && strcmp(about.name, "emulator") != 0;
+    const int cells = test_cells_for_gpu(kind);
     setenv("KOSHI_GPU_PIPELINE", "1", 1); /* for small models too */
     setenv(name, value, 1);
-    test_random_models((koshi_device){kind, 0, 2}, first_seed, models,
-                       real ? koshi_tuning("KOSHI_TEST_CELLS", 60000) : 10000, path);
+    test_random_models((koshi_device){kind, 0, 2}, first_seed, models, cells, path);
     unsetenv(name);
 }
 
@@ -37,11 +31,6 @@ DEFINE_TEST(cuda_in_place) {
 }
 
 DEFINE_TEST(opencl) {
-    const char *libraries = getenv("LD_LIBRARY_PATH");
-    if (libraries && strstr(libraries, "emulator")) {
-        print_message("skipped: the run without the CUDA emulator tests OpenCL\n");
-        skip();
-    }
     run_with(KOSHI_DEVICE_OPENCL, "KOSHI_GPU_PIPELINE", "0", "in place", 1400, 16);
 }
 
