@@ -189,7 +189,8 @@ koshi_status koshi_divide_tiling(koshi_arena *arena, const koshi_tiling *tiling,
     const koshi_slots wanted = *box;
     *inside = *outside = (koshi_tiling){tiling->plan, tiling->warps, .fills = tiling->fills};
     for (const koshi_pipeline_job *tile = tiling->tiles; tile < tiling->tiles + tiling->tile_count; tile++) {
-        const bool below = tile->low[1]<wanted.low[1], above = tile->high[1]> wanted.high[1];
+        const bool below = tile->low[1] < wanted.low[1];
+        const bool above = tile->high[1] > wanted.high[1];
         box->low[1] = below ? koshi_max(box->low[1], tile->high[1]) : box->low[1];
         box->high[1] = above ? koshi_min(box->high[1], tile->low[1]) : box->high[1];
         const int low = below || above ? 0 : wanted.low[0], high = below || above ? 0 : wanted.high[0];

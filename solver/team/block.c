@@ -123,7 +123,7 @@ typedef struct {
     koshi_block_stepper *block;
     koshi_status status;
     int round;
-    bool has_started; /* that round */
+    bool is_packed, has_started; /* that round */
 } exchange;
 
 static void copy_side(exchange *self, bool incoming) {
@@ -136,37 +136,60 @@ static void copy_side(exchange *self, bool incoming) {
     block->copying_s += koshi_seconds() - started;
 }
 
-/* Goes as far as it can without waiting. */
-static void attend(void *context) {
-    exchange *self = context;
+static void pack(exchange *self) {
+    if (!self->is_packed)
+        copy_side(self, false);
+    self->is_packed = true;
+}
+
+/* Goes as far through the first `count` rounds as it can without waiting. */
+static void attend_to_rounds(exchange *self, int count) {
     koshi_team *team = self->block->team;
-    for (; self->round < self->block->round_count; self->round++, self->has_started = false) {
+    for (; self->round < count; self->round++, self->is_packed = self->has_started = false) {
         const koshi_halo_round *round = &self->block->rounds[self->round];
-        if (!self->has_started) {
-            copy_side(self, false);
+        pack(self);
+        if (!self->has_started)
             team->start(team, round->transfers, round->transfer_count);
-            self->has_started = true;
-        }
+        self->has_started = true;
         if (!team->is_through(team))
             return;
         copy_side(self, true);
     }
 }
 
+static void attend(void *context) {
+    exchange *self = context;
+    attend_to_rounds(self, self->block->round_count);
+}
+
 static void await_rounds(exchange *self, int count) {
     koshi_block_stepper *block = self->block;
     const double started = koshi_seconds(), copied = block->copying_s;
-    for (attend(self); self->round < count; attend(self))
+    for (attend_to_rounds(self, count); self->round < count; attend_to_rounds(self, count))
         koshi_yield_processor();
     block->waiting_s += koshi_seconds() - started - (block->copying_s - copied);
+}
+
+/* Within a host, MPI may move a whole halo in its first call. A GPU must have its work by then, whereas the CPU makes
+ * that copy itself, and is then better off with whole steps. */
+static void give_head_start(exchange *self, const koshi_batch *next) {
+    koshi_block_stepper *block = self->block;
+    if (block->stepper->form == KOSHI_FORM_HOST)
+        attend(self);
+    else
+        pack(self);
+    if (self->status != KOSHI_OK || self->round == block->round_count)
+        return;
+    block->stepper->backend->start_early(block->stepper, next, &(koshi_head_start){attend, self});
+    block->head_starts++;
 }
 
 /* Meanwhile the back end starts on `next`, unless that is NULL. */
 static koshi_status exchange_halo(koshi_block_stepper *block, koshi_status status, const koshi_batch *next) {
     exchange self = {block, status};
     await_rounds(&self, block->slices);
-    if (next && block->overlaps && self.status == KOSHI_OK && self.round < block->round_count)
-        block->stepper->backend->start_early(block->stepper, next, &(koshi_head_start){attend, &self});
+    if (next && block->overlaps && koshi_slot_count(block->window.plan.inner))
+        give_head_start(&self, next);
     await_rounds(&self, block->round_count);
     block->exchanges++;
     return self.status;
@@ -201,9 +224,11 @@ void koshi_close_block(koshi_block_stepper *block) {
         for (int t = 0; t < round->transfer_count; t++)
             megabytes += round->transfers[t].incoming ? 1e-6 * (double)round->transfers[t].bytes : 0;
     if (block->exchanges && koshi_tuning("KOSHI_TRACE", 0))
-        fprintf(stderr, "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait\n",
-                block->team->rank, megabytes, block->division.depth, 1e3 * block->copying_s / block->exchanges,
-                1e3 * block->waiting_s / block->exchanges);
+        fprintf(
+            stderr,
+            "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait; %d of %d overlap\n",
+            block->team->rank, megabytes, block->division.depth, 1e3 * block->copying_s / block->exchanges,
+            1e3 * block->waiting_s / block->exchanges, block->head_starts, block->exchanges);
     for (int incoming = 0; incoming < 2; incoming++)
         koshi_cuda_release_halo_buffer(block->buffers[incoming]);
     koshi_stepper_close(block->stepper);

@@ -35,7 +35,7 @@ typedef struct {
     int slices, round_count;
     koshi_packed buffers[2]; /* [incoming] */
     bool overlaps;           /* the exchange with stepping */
-    int exchanges;
+    int exchanges, head_starts;
     double copying_s, waiting_s; /* in them all */
     float *records;              /* of the last batch: [step][edge of the window][E, curl] */
 } koshi_block_stepper;

@@ -90,6 +90,8 @@ def bench_gpus(folder):
             for ranks in (1, 2):
                 speed(f"CUDA, 500^3, {ranks} on the GPU", folder, 400, device, threads=4, ranks=ranks, cells=500)
                 ports.append(Path(folder, "results", "waveforms.csv").read_bytes())
+            waiting = {"KOSHI_HALO_OVERLAP": "0"}
+            speed("the same without overlap", folder, 400, device, threads=4, ranks=2, cells=500, env=waiting)
             print(f"two ranks give {'the same bytes as' if ports[0] == ports[1] else 'other bytes than'} one")
 
 

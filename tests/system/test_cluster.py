@@ -121,7 +121,11 @@ def test_a_gpu_steps_its_inner_slots_while_halos_travel(tmp_path, pipeline):
     """The blocks are thick, and the tiles narrow, so that there are inner ones."""
     env = {**ON_EMULATOR, "KOSHI_GPU_PIPELINE": pipeline, "KOSHI_GPU_SHARED": "65536"}
     wide = antennas(20, mesh=uniform_mesh(1, 32, 32, 20), excite="together")
-    compare(wide, tmp_path, 4, "--device", "cuda", team_options=["--split", "2,2,1"], env=env)
+    path, expected = unbroken(wide, tmp_path, "--device", "cuda", env=env)
+    line = run_line(path, tmp_path / "out", "--device", "cuda", "--split", "2,2,1")
+    trace = on_ranks(4, *line, env={**env, "KOSHI_TRACE": "1"}).stderr
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+    assert len(re.findall(r"; [1-9]\d* of \d+ overlap", trace)) == 4
 
 
 def test_ising_temperatures_and_sizes_are_shared(tmp_path):
