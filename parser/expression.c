@@ -291,6 +291,8 @@ static koshi_status parse_name(expression_parser *parser, size_t length, operand
         *out = (operand){.quantity = parameter ? parameter->quantity : (koshi_quantity){.value = KOSHI_PI}};
         return emit_constant(parser, out);
     }
+    if (strcmp(name, "e") == 0 && (accept(parser, "^") || accept(parser, "**")))
+        return REFUSE(parser, "%s", "unknown name 'e'; write exp(x) for e^x");
     koshi_speller speller = {.word = name};
     for (int v = 0; v < parser->variable_count; v++)
         koshi_consider_spelling(&speller, parser->variables[v]);
@@ -356,6 +358,9 @@ static koshi_status parse_sum(expression_parser *parser, operand *out) {
 }
 
 static koshi_status parse_whole(expression_parser *parser, operand *out) {
+    const char *equals = strchr(parser->at, '=');
+    if (equals && equals[1] != '=' && !strpbrk(parser->at, "<>!"))
+        return REFUSE(parser, "%s", "this takes an expression, not an equation; write only what follows the =");
     KOSHI_TRY(parse_sum(parser, out));
     if (*parser->at == ',')
         return REFUSE(parser, "%s", "a comma is not a decimal point; write 2.5, or [2, 5] for a list");
