@@ -33,6 +33,11 @@ static double fewest_per_wavelength(const koshi_problem *problem, int *coarsest)
     return fewest;
 }
 
+/* In the file's unit, and without the rounding error of a line that is meant to lie at 0. */
+static double shown_position(const koshi_problem *problem, double position) {
+    return fabs(position) < koshi_mesh_slack(&problem->mesh) ? 0 : position / problem->model.scope.unit[KOSHI_LENGTH];
+}
+
 void koshi_describe_cells(const koshi_problem *problem, koshi_text *out) {
     const koshi_model *model = &problem->model;
     int coarsest, a = 0, cell = 0;
@@ -46,8 +51,7 @@ void koshi_describe_cells(const koshi_problem *problem, koshi_text *out) {
                  model->materials.items[coarsest].origin.name, koshi_with_prefix(model->highest_frequency, "Hz").text);
     koshi_append(out, "the smallest cell, %s from %s = %.6g to %.6g, sets the time step\n",
                  koshi_with_prefix(axis->smallest, "m").text, koshi_axis_names[a],
-                 axis->nodes[cell] / model->scope.unit[KOSHI_LENGTH],
-                 axis->nodes[cell + 1] / model->scope.unit[KOSHI_LENGTH]);
+                 shown_position(problem, axis->nodes[cell]), shown_position(problem, axis->nodes[cell + 1]));
 }
 
 static void check_wavelength(const koshi_problem *problem) {

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import ellipk
 
 from tests.support.models import C0, box, dipole, impedance, model, patch, uniform_mesh, wire
-from tests.support.program import koshi, solve
+from tests.support.program import ROOT, koshi, solve
 
 
 def check(folder, keys, status=0):
@@ -124,6 +124,10 @@ def test_check_names_the_resolution_and_the_cell_that_sets_the_time_step(tmp_pat
     assert "at least 20 cells per wavelength" in said
     assert re.search(r"smallest cell, 1 .m from y = 0 to 0.001, sets the time step", said)
     assert "warning: the cell from y = 0 to 0.001" in said
+
+
+def test_check_shows_a_line_at_zero_without_rounding_error():
+    assert re.search(r"from x = (\S+ to 0|0 to \S+), sets", koshi("check", ROOT / "examples/fdtd/bow_ties.yaml").stdout)
 
 
 def test_sheet_a_hair_off_its_line_is_on_it(tmp_path):
