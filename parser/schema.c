@@ -10,10 +10,14 @@
 typedef KOSHI_LIST(char) any_list;
 
 static koshi_status require_scalar(const koshi_scope *scope, const koshi_key *key, const koshi_node *node) {
+    const bool is_map = node->kind == KOSHI_NODE_MAP;
     if (node->kind != KOSHI_NODE_SCALAR)
-        return koshi_refuse(scope->arena->diag, node->where, "'%s' takes a single value here, not a %s; remove the %s",
-                            key->name, node->kind == KOSHI_NODE_MAP ? "map" : "list",
-                            node->kind == KOSHI_NODE_MAP ? "braces" : "brackets");
+        return koshi_refuse(scope->arena->diag, node->where,
+                            "'%s' takes a single value here, not a %s; remove the %s%s", key->name,
+                            is_map ? "map" : "list", is_map ? "braces" : "brackets",
+                            key->type == KOSHI_KEY_NUMBER && node->count > 1
+                                ? ", or give it a parameter and list the values under 'sweep'"
+                                : "");
     if (!node->text[0] && key->type != KOSHI_KEY_TEXT)
         return koshi_refuse(scope->arena->diag, node->where, "'%s' has no value; give one or remove the key",
                             key->name);

@@ -43,6 +43,21 @@ static koshi_status span_gap(const koshi_problem *problem, const koshi_lumped *i
     return KOSHI_OK;
 }
 
+/* An automatic pec wall follows the geometry, so moving the port would not help. */
+static koshi_status refuse_in_wall(const koshi_problem *problem, koshi_position where, const char *label, int a,
+                                   int side) {
+    const koshi_wall wall = problem->mesh.axes[a].wall[side];
+    const char *const name = koshi_axis_names[a];
+    char advice[160] = "; move it inwards, or enlarge the mesh";
+    if (wall == KOSHI_WALL_PEC && koshi_is_automatic(&problem->model, a) &&
+        !koshi_given(&problem->model.mesh.axes[a].origin, "range"))
+        snprintf(advice, sizeof advice,
+                 ", which lies against the model; to say where it belongs, write mesh: {%s: {range: [low, high]}}",
+                 name);
+    return koshi_refuse(koshi_diagnostics_of(problem), where, "%s lies in the mesh's %s wall at %s %s%s", label,
+                        koshi_wall_names[wall], side ? "high" : "low", name, advice);
+}
+
 static koshi_status place_gap(const koshi_problem *problem, const char *noun, const koshi_lumped *item, int index,
                               bool drives, koshi_gap *gap) {
     const koshi_label label = koshi_name_of(noun, item->name, index);
@@ -58,9 +73,8 @@ static koshi_status place_gap(const koshi_problem *problem, const char *noun, co
         if (a == gap->axis)
             gap->length = axis->nodes[gap->at[a] + gap->count] - axis->nodes[gap->at[a]];
         else if (drives && gap->at[a] % axis->cells == 0 && wall != KOSHI_WALL_PMC && wall != KOSHI_WALL_PERIODIC)
-            return koshi_refuse(koshi_diagnostics_of(problem), koshi_where(item->origin.node, single ? "at" : "from"),
-                                "%s lies in the mesh's %s wall at %s %s; move it inwards, or enlarge the mesh",
-                                label.text, koshi_wall_names[wall], gap->at[a] ? "high" : "low", koshi_axis_names[a]);
+            return refuse_in_wall(problem, koshi_where(item->origin.node, single ? "at" : "from"), label.text, a,
+                                  gap->at[a] != 0);
     }
     return KOSHI_OK;
 }

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.models import C0, box, dipole, model, uniform_mesh
+from tests.support.models import C0, box, dipole, model, uniform_mesh, wire
 from tests.support.program import koshi, solve
 
 ETA0 = 376.7303
@@ -150,6 +150,24 @@ def test_the_values_of_one_swept_parameter_cannot_follow_another(tmp_path):
     keys = lattice(parameters={"J": 1, "hot": "3 * J", "T": 2}, coupling="J", temperature="T")
     assert "'T' depend on 'J'" in checked(keys | {"sweep": {"J": [1, 2], "T": [2, "hot"]}}, tmp_path, status=2)
     assert checked(keys | {"sweep": {"J": [1, 2], "T": ["T - 1", "T + 1"]}}, tmp_path) == ""
+
+
+def test_a_level_dipole_over_an_automatic_ground(tmp_path):
+    level = dipole(
+        mesh={},
+        boundary={"x": "pml", "y": "pml", "z": ["pec", "pml"]},
+        geometry=[wire([-28, 0, 30], [28, 0, 30])],
+        ports=[{"at": [0, 0, 30], "axis": "x"}],
+    )
+    assert "write mesh: {z: {range: [low, high]}}" in checked(level, tmp_path, status=2)
+    assert checked(level | {"mesh": {"z": {"range": [0, 60]}}}, tmp_path) == ""
+    assert "move it inwards" in checked(level | {"mesh": {"z": {"range": [30, 60]}}}, tmp_path, status=2)
+
+
+def test_several_values_for_one_number(tmp_path):
+    ising = {"koshi": 1, "kind": "ising", "lattice": {"size": 8}, "beta": 0.3}
+    assert "under 'sweep'" in checked(ising | {"field": [0, 0.1]}, tmp_path, status=2)
+    assert "under 'sweep'" not in checked(ising | {"field": [0.1]}, tmp_path, status=2)
 
 
 def curve(folder, header, columns, formula="a * x", **keys):
