@@ -103,11 +103,23 @@ static void check_pulse(const koshi_problem *problem) {
                  "pulse",
                  koshi_with_prefix(frequency, "Hz").text);
     }
-    for (const koshi_lumped *port = model->ports.items; port && port < model->ports.items + model->ports.count; port++)
+    bool blamed_delay = false;
+    for (const koshi_lumped *port = model->ports.items; port && port < model->ports.items + model->ports.count;
+         port++) {
+        const double periods = port->delay * model->highest_frequency;
         if (port->delay < -0.25 * problem->pulse.middle)
             WARN(koshi_where(port->origin.node, "delay"),
                  "this negative delay cuts off the start of the pulse; delay the other ports instead");
-    if (problem->step_limit * problem->mesh.dt < problem->pulse.end - 0.25 * problem->pulse.middle)
+        if (periods > 1e4) {
+            blamed_delay = true;
+            WARN(koshi_where(port->origin.node, "delay"),
+                 "a delay of %s is %.2g periods; it is a time, not a phase, and each degree at %s is %s",
+                 koshi_with_prefix(port->delay, "s").text, periods,
+                 koshi_with_prefix(koshi_band_centre(model), "Hz").text,
+                 koshi_with_prefix(1 / (360 * koshi_band_centre(model)), "s").text);
+        }
+    }
+    if (!blamed_delay && problem->step_limit * problem->mesh.dt < problem->pulse.end - 0.25 * problem->pulse.middle)
         WARN(key_position(problem, "run"),
              "the run ends after %d steps, before the pulse does (at step %.0f); raise the step limit",
              problem->step_limit, problem->pulse.end / problem->mesh.dt);

@@ -164,6 +164,13 @@ def test_a_level_dipole_over_an_automatic_ground(tmp_path):
     assert "move it inwards" in checked(level | {"mesh": {"z": {"range": [30, 60]}}}, tmp_path, status=2)
 
 
+@pytest.mark.parametrize(("delay", "warns"), [(90, True), (0.1, True), ("0.1 ns", False), ("20 ns", False)])
+def test_a_phase_or_a_bare_number_as_a_delay(tmp_path, delay, warns):
+    said = checked(dipole(ports=[{"at": [0, 0, 0], "axis": "z", "delay": delay}]), tmp_path)
+    assert ("each degree at 2.5 GHz is 1.111 ps" in said) == warns
+    assert "step limit" not in said
+
+
 def test_several_values_for_one_number(tmp_path):
     ising = {"koshi": 1, "kind": "ising", "lattice": {"size": 8}, "beta": 0.3}
     assert "under 'sweep'" in checked(ising | {"field": [0, 0.1]}, tmp_path, status=2)
