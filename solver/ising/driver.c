@@ -101,11 +101,11 @@ static koshi_status describe(koshi_ising_machine *machine, koshi_ising_study *st
         koshi_warn(study->job->arena->diag, KOSHI_NOWHERE,
                    "an Ising lattice has no pictures until it is solved, so -o writes nothing; use 'koshi run'");
     koshi_text *out = &study->job->headline;
-    koshi_append(out, "%s %s lattice, %s, one %s a spin; %d chain%s of %lld + %lld steps\n",
-                 koshi_ising_shape(setting).text, koshi_ising_boundary_names[setting->boundary],
-                 koshi_ising_algorithm_names[setting->algorithm], koshi_ising_is_packed(setting) ? "bit" : "byte",
-                 model->beta.count * model->replicas, model->beta.count * model->replicas > 1 ? "s" : "",
-                 (long long)setting->warmup, (long long)setting->steps);
+    koshi_append(out, "%s %s lattice, %s%s; %d chain%s of %lld + %lld steps\n", koshi_ising_shape(setting).text,
+                 koshi_ising_boundary_names[setting->boundary], koshi_ising_algorithm_names[setting->algorithm],
+                 koshi_ising_is_packed(setting) ? ", one bit a spin" : "", model->beta.count * model->replicas,
+                 model->beta.count * model->replicas > 1 ? "s" : "", (long long)setting->warmup,
+                 (long long)setting->steps);
     koshi_append(out, "memory %.3g MB; roughly %s on %s\n",
                  (model->beta.count * koshi_ising_temperature_bytes(machine, study) + koshi_ising_study_bytes(study)) /
                      1e6,
