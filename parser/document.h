@@ -42,4 +42,7 @@ const koshi_node *koshi_lookup(const koshi_node *map, const char *key);
 /* Where the key's value stands, or else where the map does. */
 koshi_position koshi_where(const koshi_node *map, const char *key);
 
+/* A copy of a map with one key's value replaced or, if `value` is NULL, left out. NULL when memory runs out. */
+const koshi_node *koshi_with_entry(koshi_arena *arena, const koshi_node *map, const char *key, const koshi_node *value);
+
 #endif

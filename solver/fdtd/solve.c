@@ -1,5 +1,6 @@
 #include "solver/fdtd/solve.h"
 
+#include "solver/fdtd/divergence.h"
 #include "solver/fdtd/driver.h"
 #include "solver/fdtd/partial.h"
 #include "solver/fdtd/saved_run.h"

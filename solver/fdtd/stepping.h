@@ -27,9 +27,6 @@ static inline koshi_status koshi_record_runs(const koshi_problem *problem, koshi
     return koshi_take_runs(&(koshi_stepping){problem, stepper, *progress}, out);
 }
 
-/* For a split back end, once it has been closed: until then its ranks show no ids. */
-koshi_status koshi_explain_divergence(const koshi_problem *problem, const int blow_up[4]);
-
 /* Runs one excitation and leaves it as a checkpoint, for koshi_take_runs to take up in another process. */
 koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation);
 

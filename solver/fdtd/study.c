@@ -89,19 +89,3 @@ koshi_status koshi_solve_last(koshi_study *study, koshi_variation variation, kos
     KOSHI_TRY(job->report.folder ? koshi_job_store_input(job) : koshi_job_open_results(job));
     return koshi_keep_recording(job, problem, recording, out);
 }
-
-const koshi_node *koshi_with_entry(koshi_arena *arena, const koshi_node *map, const char *key,
-                                   const koshi_node *value) {
-    koshi_node *copy = koshi_allocate(arena, 1, sizeof *copy);
-    koshi_entry *entries = koshi_allocate(arena, (size_t)map->count, sizeof *entries);
-    if (!copy || !entries)
-        return NULL;
-    *copy = (koshi_node){KOSHI_NODE_MAP, map->where, .entries = entries};
-    for (int e = 0; e < map->count; e++) {
-        entries[copy->count] = map->entries[e];
-        if (strcmp(map->entries[e].key, key) == 0)
-            entries[copy->count].value = value;
-        copy->count += entries[copy->count].value != NULL;
-    }
-    return copy;
-}

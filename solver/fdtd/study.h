@@ -47,9 +47,6 @@ koshi_status koshi_solve_trial(koshi_study *study, const koshi_node *root, const
 /* Solves the study's own job, opens its folder if that is not open yet, and keeps the recording there. */
 koshi_status koshi_solve_last(koshi_study *study, koshi_variation variation, koshi_answers *out);
 
-/* A copy of a map with one key's value replaced or, if `value` is NULL, left out. NULL when memory runs out. */
-const koshi_node *koshi_with_entry(koshi_arena *arena, const koshi_node *map, const char *key, const koshi_node *value);
-
 extern const koshi_sweeper koshi_fdtd_sweeper; /* sweeper.c */
 
 /* overlays.c: a point's curves are kept for when the sweep compares them. */
