@@ -65,6 +65,10 @@ static koshi_status widen_band(koshi_model *model, const koshi_values *list, con
     for (int f = 0; f < list->count; f++) {
         if (list->values[f] == 0 && !model->openfdtd)
             return koshi_refuse(diag, koshi_where(owner->node, key), "the pulse has no energy at 0 Hz; start above it");
+        if (list->values[f] != 0 && (list->values[f] < 1e-30 || list->values[f] > 1e30))
+            return koshi_refuse(diag, koshi_where(owner->node, key),
+                                "a frequency is %g Hz; it must be from 1e-30 to 1e30, so check its unit",
+                                list->values[f]);
         model->lowest_frequency = fmin(model->lowest_frequency, list->values[f]);
         model->highest_frequency = fmax(model->highest_frequency, list->values[f]);
     }
