@@ -281,7 +281,9 @@ bool koshi_solid_normal(const koshi_solid *solid, const double low[3], const dou
     else
         surface_gradient(solid, centre, own);
     const double size = sqrt(own[0] * own[0] + own[1] * own[1] + own[2] * own[2]);
-    for (int a = 0; size > 0 && a < 3; a++)
+    if (!(size > 0 && isfinite(size))) /* the gradient overflows beside a solid of next to no width */
+        return false;
+    for (int a = 0; a < 3; a++)
         normal[a] = (own[0] * solid->frame[0][a] + own[1] * solid->frame[1][a] + own[2] * solid->frame[2][a]) / size;
-    return size > 0;
+    return true;
 }

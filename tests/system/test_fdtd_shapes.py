@@ -310,3 +310,14 @@ def test_thin_sloping_wall_gets_cells_that_keep_it_tight(tmp_path):
     keys["probes"] = [{"at": [0, 0, 0], "axis": "z"}, {"at": [0, 0, 6], "axis": "z"}]
     table = solve(keys, tmp_path).table("waveforms")
     assert np.abs(table["probe1_v"]).max() == 0 < np.abs(table["probe2_v"]).max()
+
+
+def test_a_rod_of_next_to_no_width_leaves_the_surface_that_it_crosses_sound(tmp_path):
+    """The gradient of its surface overflows, and so gives no normal to average along."""
+    ball = {"shape": "sphere", "material": "glass", "center": [0, 0, 0], "radius": 4}
+    rod = {"shape": "cone", "material": "glass", "from": [-5, -4.5, -4], "to": [5, 4, 4.5], "radius": 1e-300}
+    alone, crossed = (
+        solve(around(shapes), tmp_path / str(len(shapes))).table("waveforms")["port1_v"]
+        for shapes in ([ball], [ball, rod])
+    )
+    assert np.abs(crossed - alone).max() < 0.01 * np.abs(alone).max()
