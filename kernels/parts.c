@@ -34,6 +34,10 @@ koshi_slots koshi_shrunk_slots(const koshi_grid *grid, koshi_slots box, int low_
     return koshi_common_slots(box, all);
 }
 
+koshi_slots koshi_early_slots(const koshi_plan *plan, int step, int field) {
+    return koshi_shrunk_slots(&plan->grid, plan->inner, step + (field == KOSHI_E), step);
+}
+
 koshi_index koshi_slot_count(koshi_slots box) {
     return (koshi_index)(box.high[0] - box.low[0]) * (box.high[1] - box.low[1]) * (box.high[2] - box.low[2]);
 }

@@ -11,6 +11,9 @@ koshi_slots koshi_common_slots(koshi_slots a, koshi_slots b);
 koshi_slots koshi_shifted_slots(koshi_slots box, const int by[3], int sign);
 /* Moves in the sides of a box that are not ends of the grid. */
 koshi_slots koshi_shrunk_slots(const koshi_grid *grid, koshi_slots box, int low_by, int high_by);
+/* Where a field can take a step while the halo is on its way: the plan's inner box, less a row at each side for each
+ * step. E in its first rows needs h from outside it. */
+koshi_slots koshi_early_slots(const koshi_plan *plan, int step, int field);
 koshi_index koshi_slot_count(koshi_slots box);
 
 /* The fields, the PML's state at each wall and the poles' state. A part for each edge follows, and one for each

@@ -36,18 +36,18 @@ typedef struct {
     double (*plane_sums)[2];
     const koshi_batch *batch;
     const koshi_head_start *head_start; /* while it is being taken */
-    int early_steps;                    /* of this batch, in which the rows below go first */
-    int early_low[2], early_high[2];    /* in the first of them */
+    int early_steps;                    /* of this batch, in which the inner rows go first */
 } cpu_stepper;
 
 static void update_rows(const cpu_stepper *cpu, int thread, int step, unsigned wanted, int i, int first_j, int end_j) {
-    const int low_i = cpu->early_low[0] + step;
-    const bool crosses_box = step < cpu->early_steps && i >= low_i && i < cpu->early_high[0] - step;
-    const int low = crosses_box ? koshi_clamp(cpu->early_low[1] + step, first_j, end_j) : end_j;
-    const int high = koshi_clamp(cpu->early_high[1] - step, low, end_j);
-    /* E in the box's first row along each axis needs h from outside it. */
-    const int cuts[] = {first_j, low, i == low_i ? high : koshi_clamp(cpu->early_low[1] + step + 1, low, high), high,
-                        end_j};
+    int cuts[] = {first_j, end_j, end_j, end_j, end_j};
+    if (step < cpu->early_steps) {
+        const koshi_plan *plan = &cpu->host.stepper.plan;
+        const koshi_slots h = koshi_early_slots(plan, step, KOSHI_H), e = koshi_early_slots(plan, step, KOSHI_E);
+        cuts[1] = i >= h.low[0] && i < h.high[0] ? koshi_clamp(h.low[1], first_j, end_j) : end_j;
+        cuts[3] = koshi_clamp(h.high[1], cuts[1], end_j);
+        cuts[2] = i >= e.low[0] ? koshi_clamp(e.low[1], cuts[1], cuts[3]) : cuts[3];
+    }
     const unsigned early[] = {0, KOSHI_UPDATE_H, BOTH, 0};
     for (int part = 0; part < 4; part++) {
         const unsigned fields = wanted & (cpu->head_start ? early[part] : ~early[part]);
@@ -160,13 +160,7 @@ static void run_early_steps(void *context, int thread, int team) {
 /* Monitors need every slot at one time, so the box stops at their first sample. */
 static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
     cpu_stepper *cpu = (cpu_stepper *)stepper;
-    const koshi_slots *inner = &stepper->plan.inner;
     cpu->early_steps = koshi_steps_before_sample(batch, 0);
-    for (int axis = 0; axis < 2; axis++) { /* it does not shrink from the grid's own ends */
-        cpu->early_low[axis] = inner->low[axis] > 0 ? inner->low[axis] : -KOSHI_MAX_BATCH;
-        cpu->early_high[axis] =
-            inner->high[axis] + (inner->high[axis] < stepper->plan.grid.size[axis] ? 0 : KOSHI_MAX_BATCH);
-    }
     cpu->head_start = head_start;
     run_on_threads(cpu, batch, run_early_steps);
     cpu->head_start = NULL;

@@ -208,9 +208,22 @@ static void forget(koshi_gpu *gpu, void *graph) {
     ((cuda_state *)gpu->state)->cuGraphExecDestroy(graph);
 }
 
-const koshi_gpu_api koshi_cuda_api = {open_device,      close_device, load,  find_kernel, allocate, release, zero,
-                                      upload,           download,     copy,  launch,      wait,     NULL,    record,
-                                      finish_recording, replay,       forget};
+const koshi_gpu_api koshi_cuda_api = {.open = open_device,
+                                      .close = close_device,
+                                      .load = load,
+                                      .kernel = find_kernel,
+                                      .allocate = allocate,
+                                      .release = release,
+                                      .zero = zero,
+                                      .upload = upload,
+                                      .download = download,
+                                      .copy = copy,
+                                      .launch = launch,
+                                      .wait = wait,
+                                      .record = record,
+                                      .finish_recording = finish_recording,
+                                      .replay = replay,
+                                      .forget = forget};
 
 #else
 

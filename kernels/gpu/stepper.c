@@ -53,13 +53,8 @@ void koshi_set_readable(koshi_gpu_stepper *self, bool readable) {
         wrap(self);
 }
 
-/* The early portion loses a row at each side with each step, and E in its first rows needs h from outside it. */
-static koshi_slots early_slots(const koshi_plan *plan, int step, int field) {
-    return koshi_shrunk_slots(&plan->grid, plan->inner, step + (field == KOSHI_E), step);
-}
-
 static koshi_row_choice rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
-    const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : early_slots(plan, step, field);
+    const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : koshi_early_slots(plan, step, field);
     return (koshi_row_choice){{box.low[0], box.low[1]}, {box.high[0], box.high[1]}, portion == KOSHI_EARLY_PORTION};
 }
 
@@ -286,7 +281,7 @@ static void set_up_in_place(koshi_gpu_stepper *self) {
     self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume);
     /* An early portion is launched over the whole grid, which is not worth it for a small part. */
     while (self->most_early_steps < KOSHI_MAX_BATCH &&
-           koshi_slot_count(early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)
+           koshi_slot_count(koshi_early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)
         self->most_early_steps++;
 }
 

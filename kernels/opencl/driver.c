@@ -237,8 +237,19 @@ static void submit(koshi_gpu *gpu) {
     CALL(clFlush, queue(gpu));
 }
 
-const koshi_gpu_api koshi_opencl_api = {open_device, close_device, load, find_kernel, allocate, release, zero,
-                                        upload,      download,     copy, launch,      wait,     submit};
+const koshi_gpu_api koshi_opencl_api = {.open = open_device,
+                                        .close = close_device,
+                                        .load = load,
+                                        .kernel = find_kernel,
+                                        .allocate = allocate,
+                                        .release = release,
+                                        .zero = zero,
+                                        .upload = upload,
+                                        .download = download,
+                                        .copy = copy,
+                                        .launch = launch,
+                                        .wait = wait,
+                                        .submit = submit};
 
 #else
 

@@ -110,8 +110,11 @@ koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
     block->slices = koshi_clamp(
         koshi_tuning("KOSHI_HALO_SLICES", is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_SLICES : 1), 1,
         KOSHI_MOST_SLICES);
+    const bool may_overlap = koshi_tuning("KOSHI_HALO_OVERLAP", 1);
+    if (!may_overlap)
+        block->window.plan.inner = (koshi_slots){0};
     KOSHI_TRY(koshi_stepper_open(&block->window.plan, device, block->arena.diag, &block->stepper));
-    block->overlaps = block->stepper->backend->start_early && koshi_tuning("KOSHI_HALO_OVERLAP", 1);
+    block->overlaps = may_overlap && block->stepper->backend->start_early;
     block->round_count = (block->overlaps ? 2 : 1) * block->slices;
     KOSHI_NEW(&block->arena, block->records, KOSHI_MAX_BATCH * 2 * (size_t)block->window.plan.grid.edge_count);
     KOSHI_TRY(plan_exchange(block, true));
