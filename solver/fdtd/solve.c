@@ -95,7 +95,8 @@ static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_p
     const koshi_status status = by_ports ? take_shared_runs(job, stepping, out) : koshi_take_runs(stepping, out);
     out->setup_s = job->setup_s;
     job->solve_s = out->solve_s;
-    job->started = koshi_seconds() - job->setup_s - job->solve_s; /* a resumed run counts its earlier time */
+    /* A resumed run counts its earlier time. */
+    job->started = fmin(job->started, koshi_seconds() - job->setup_s - job->solve_s);
     return status;
 }
 
