@@ -155,12 +155,21 @@ typedef struct {
     uint64_t absent; /* by depth, for the uppermost */
     int floor;       /* its level, or -1 */
     bool is_plain;   /* no surface but metal's lies in the cell */
-    const koshi_solid *curved;
+    int curved;      /* the highest level whose surface here is curved or oblique, or -1 */
 } survey;
+
+static bool is_absent(const koshi_stack *stack, const survey *seen, int level) {
+    const int depth = stack->count - 1 - level;
+    return koshi_stacked(stack, level)->flat || (depth < 64 && (seen->absent >> depth & 1));
+}
+
+static int floor_material(const koshi_stack *stack, const survey *seen) {
+    return seen->floor < 0 ? KOSHI_VACUUM : koshi_stacked(stack, seen->floor)->material;
+}
 
 /* Cuts the cell at every flat face, so that boxes are measured exactly, and finely where a surface is not flat. */
 static survey survey_cell(const koshi_stack *stack, const double low[3], const double high[3], cuts along[3]) {
-    survey seen = {.floor = stack->count - 1, .is_plain = true};
+    survey seen = {.floor = stack->count - 1, .is_plain = true, .curved = -1};
     for (int a = 0; a < 3; a++)
         along[a].at[0] = low[a], along[a].at[1] = high[a], along[a].count = 2;
     for (int depth = 0; seen.floor >= 0; seen.floor--, depth++) {
@@ -177,19 +186,50 @@ static survey survey_cell(const koshi_stack *stack, const double low[3], const d
             add_cut(&along[a], solid->low[a]);
             add_cut(&along[a], solid->high[a]);
         }
-        if (solid->kind != KOSHI_SOLID_BOX && !seen.curved &&
+        if (solid->kind != KOSHI_SOLID_BOX && seen.curved < 0 &&
             !(solid->kind == KOSHI_SOLID_BODY && koshi_body_faces(solid, low, high, cut_at_face, along)))
-            seen.curved = solid;
+            seen.curved = seen.floor;
     }
     return seen;
 }
 
-static void take_census(const koshi_stack *stack, const survey *seen, cuts along[3], int axis, census *found) {
+/* Takes some pieces out of `left`. Returns whether there were any. */
+static bool remove_pieces(const koshi_piece_set taken, int rows, koshi_piece_set left, uint32_t *any_left) {
+    uint32_t any_taken = 0, remaining = 0;
+    for (int row = 0; row < rows; row++) {
+        any_taken |= taken[row];
+        remaining |= left[row] ^= taken[row];
+    }
+    *any_left = remaining;
+    return any_taken;
+}
+
+/* Whether some of the pieces that a solid has taken would be of another material without it. Uses up `taken`. */
+static bool changes_a_piece(const koshi_stack *stack, const survey *seen, int level, const koshi_pieces *pieces,
+                            koshi_piece_set taken) {
+    const int material = koshi_stacked(stack, level)->material, rows = pieces->count[0] * pieces->count[1];
+    uint32_t any_left = 1;
+    for (level--; level > seen->floor && any_left; level--) {
+        if (is_absent(stack, seen, level))
+            continue;
+        koshi_piece_set beneath;
+        koshi_find_pieces(koshi_stacked(stack, level), pieces, taken, beneath);
+        if (remove_pieces(beneath, rows, taken, &any_left) && koshi_stacked(stack, level)->material != material)
+            return true;
+    }
+    return any_left && floor_material(stack, seen) != material;
+}
+
+/* Gives the solid whose curved surface parts two of the cell's dielectrics, if there is one. A surface that is hidden,
+ * or has the same material on both sides, must not lend its normal to another. */
+static const koshi_solid *take_census(const koshi_stack *stack, const survey *seen, cuts along[3], int axis,
+                                      census *found) {
+    const koshi_solid *parting = NULL;
     cuts fractions[3] = {0};
     koshi_pieces pieces;
     koshi_piece_set left, taken;
     double shares[MOST_CUTS] = {0}, rest[MOST_CUTS];
-    for (int a = 0; seen->curved && a < 3; a++)
+    for (int a = 0; seen->curved >= 0 && a < 3; a++)
         cut_finely(&along[a]);
     list_pieces(along, axis, &pieces, fractions);
     const int rows = pieces.count[0] * pieces.count[1];
@@ -200,32 +240,31 @@ static void take_census(const koshi_stack *stack, const survey *seen, cuts along
     for (int l = 0; l < found->layers; l++)
         rest[l] = fractions[0].at[l + 1] - fractions[0].at[l];
     uint32_t any_left = 1;
-    for (int level = stack->count - 1, depth = 0; level > seen->floor && any_left; level--, depth++) {
+    for (int level = stack->count - 1; level > seen->floor && any_left; level--) {
         const koshi_solid *solid = koshi_stacked(stack, level);
-        if (solid->flat || (depth < 64 && (seen->absent >> depth & 1)))
+        if (is_absent(stack, seen, level))
             continue;
         koshi_find_pieces(solid, &pieces, left, taken);
-        uint32_t any_taken = any_left = 0;
-        for (int row = 0; row < rows; row++) {
-            any_taken |= taken[row];
-            any_left |= left[row] ^= taken[row];
-        }
-        if (!any_taken)
+        if (!remove_pieces(taken, rows, left, &any_left))
             continue;
         measure_pieces(fractions, taken, shares);
         for (int l = 0; l < found->layers; l++)
             rest[l] = koshi_larger(0, rest[l] - shares[l]);
-        if (solid->material != KOSHI_CONDUCTOR) {
-            koshi_mark_seen(stack, level);
-            count_material(found, solid->material, shares);
-        }
+        if (solid->material == KOSHI_CONDUCTOR)
+            continue;
+        koshi_mark_seen(stack, level);
+        count_material(found, solid->material, shares);
+        if (!parting && any_left && level <= seen->curved && solid->kind != KOSHI_SOLID_BOX &&
+            changes_a_piece(stack, seen, level, &pieces, taken))
+            parting = solid;
     }
-    const int beneath = seen->floor < 0 ? KOSHI_VACUUM : koshi_stacked(stack, seen->floor)->material;
+    const int beneath = floor_material(stack, seen);
     if (!any_left || beneath == KOSHI_CONDUCTOR)
-        return;
+        return parting;
     if (seen->floor >= 0)
         koshi_mark_seen(stack, seen->floor);
     count_material(found, beneath, rest);
+    return parting;
 }
 
 /* The mean is built as a sum of its derivatives: weight[m] = d(mean) / d(size[m]). That sum is exact for lossless
@@ -295,7 +334,7 @@ static void take_census_of_box(const koshi_stack *stack, int axis, const double 
         count_material(found, KOSHI_VACUUM, (double[]){covered[axis] - inside, 1 - covered[axis]});
 }
 
-/* Gives the curved solid that cuts the cell, if there is one. */
+/* Gives what take_census does. */
 static const koshi_solid *count_cell(const koshi_stack *stack, int axis, const double low[3], const double high[3],
                                      census *found) {
     const koshi_solid *only = stack->count == 1 ? koshi_stacked(stack, 0) : NULL;
@@ -308,13 +347,12 @@ static const koshi_solid *count_cell(const koshi_stack *stack, int axis, const d
     }
     cuts along[3];
     const survey seen = survey_cell(stack, low, high, along);
-    const bool on_metal = seen.floor >= 0 && koshi_stacked(stack, seen.floor)->material == KOSHI_CONDUCTOR;
+    const bool on_metal = floor_material(stack, &seen) == KOSHI_CONDUCTOR;
     const int plain = seen.is_plain || on_metal ? plain_material(stack, low, high) : -1;
-    if (plain >= 0)
-        found->material[found->count++] = plain;
-    else
-        take_census(stack, &seen, along, axis, found);
-    return seen.curved;
+    if (plain < 0)
+        return take_census(stack, &seen, along, axis, found);
+    found->material[found->count++] = plain;
+    return NULL;
 }
 
 koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_media *media, int field, int axis,

@@ -53,6 +53,33 @@ def test_sphere_converges_to_mie_series(tmp_path, radius, center, conductivity):
     assert fine.max() < coarse.max() * 2 / 3
 
 
+def ball(material, x, radius):
+    return {"shape": "sphere", "material": material, "center": [x, 0.3, 0.2], "radius": radius}
+
+
+BLOCK = box("glass", [-4.4, 3.3], [-4.4, 4.4], [-4.4, 4.4])
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [[ball("foam", 0, 3.2), BLOCK], [BLOCK, ball("glass", 0, 3.2)], [BLOCK, ball("vacuum", 5.5, 2.15)]],
+    ids=["hidden", "glass in glass", "vacuum in vacuum"],
+)
+def test_a_surface_that_parts_nothing_changes_nothing(tmp_path, geometry):
+    def backscatter(shapes):
+        scene = model(
+            frequencies=[3],
+            mesh=uniform_mesh(2, 12),
+            boundary="pml",
+            materials={"glass": {"epsilon": 9}, "foam": {"epsilon": 1.5}},
+            geometry=shapes,
+            plane_wave={"theta": 60, "phi": 20},
+        )
+        return solve(scene, tmp_path).table("cross_sections")["backward_m2"]
+
+    np.testing.assert_allclose(backscatter(geometry), backscatter([BLOCK]), rtol=1e-4)
+
+
 SIDE, THICKNESS = 0.2, 7.13  # mm; the slab's far face lies between mesh lines
 
 
