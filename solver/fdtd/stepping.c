@@ -3,6 +3,7 @@
 #include "common/system.h"
 #include "kernels/sample.h"
 #include "solver/fdtd/divergence.h"
+#include "solver/fdtd/placement.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/job.h"
 
@@ -130,12 +131,18 @@ static koshi_status test_fields(time_loop *loop) {
     return weigh_test(loop) ? KOSHI_OK : report_divergence(loop);
 }
 
-/* The share done is the further of the way to the step limit and, in decades, to the wanted decay. */
-static bool show_progress(const time_loop *loop) {
+/* The pulse has its share of a likely run, and the rest goes by the decades that the fields have fallen. */
+static double share_done(const time_loop *loop) {
     const koshi_problem *problem = loop->problem;
     const double decay = problem->model.run.decay, steps = loop->run->steps;
-    const double share = fmax(steps / problem->step_limit,
-                              decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0);
+    const double driven = fmin(1, fmin(steps, problem->pulse.end / problem->mesh.dt) / koshi_likely_steps(problem));
+    const double fallen = decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0;
+    return fmax(steps / problem->step_limit, driven + (1 - driven) * fallen);
+}
+
+static bool show_progress(const time_loop *loop) {
+    const koshi_problem *problem = loop->problem;
+    const double steps = loop->run->steps, share = share_done(loop);
     const koshi_progress_point point = {"fields", steps, koshi_decibels(loop->level * loop->level)};
     char detail[128];
     snprintf(
