@@ -16,10 +16,10 @@
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
     X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
-    X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) \
-    X(cuMemGetInfo) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuModuleLoadData) \
-    X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuMemAlloc) \
-    X(cuMemFree) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) \
+    X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) \
+    X(cuCtxPopCurrent) X(cuMemGetInfo) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) \
     X(cuLaunchKernel) X(cuLaunchCooperativeKernel) X(cuStreamBeginCapture) X(cuStreamEndCapture) \
     X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy)
 // clang-format on
@@ -31,6 +31,7 @@ typedef struct {
     DRIVER_FUNCTIONS(POINTER)
     CUdevice device;
     CUcontext context;
+    bool is_pushed; /* over that of a program which uses the library, and gets its own back */
     CUstream stream;
     CUmodule *modules;
     int module_count;
@@ -106,8 +107,10 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
          cuda->device);
     about->memory = about->free_memory = (double)total;
     refuse_if_too_old(gpu, index);
-    if (connect && gpu->status == KOSHI_OK && CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
-        CALL(cuCtxSetCurrent, cuda->context) && CALL(cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&
+    cuda->is_pushed = connect && gpu->status == KOSHI_OK &&
+                      CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
+                      CALL(cuCtxPushCurrent, cuda->context);
+    if (cuda->is_pushed && CALL(cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&
         CALL(cuMemGetInfo, &available, &total))
         about->free_memory = (double)available;
 }
@@ -118,6 +121,8 @@ static void close_device(koshi_gpu *gpu) {
         cuda->cuModuleUnload(cuda->modules[m]);
     if (cuda->stream)
         cuda->cuStreamDestroy(cuda->stream);
+    if (cuda->is_pushed)
+        cuda->cuCtxPopCurrent(&(CUcontext){NULL});
     if (cuda->context)
         cuda->cuDevicePrimaryCtxRelease(cuda->device);
 }

@@ -22,6 +22,7 @@ std::map<std::string, Binder> &kernels() {
 std::map<CUdeviceptr, size_t> allocations;
 Graph *recording;
 char handle;
+thread_local int pushed_contexts;
 
 size_t setting(const char *name, size_t fallback) {
     const char *text = std::getenv(name);
@@ -76,7 +77,9 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice) { std::snprintf(name, s
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice) { return give(bytes, total_memory()); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) { return give(context, &handle); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
-CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext) { return give(&pushed_contexts, pushed_contexts + 1); }
+CUresult cuCtxPopCurrent(CUcontext *context) { pushed_contexts--; return give(context, &handle); }
+CUresult cuCtxGetCurrent(CUcontext *context) { return give(context, pushed_contexts ? &handle : nullptr); }
 CUresult cuMemGetInfo(size_t *left, size_t *total) { *total = total_memory(); return give(left, free_memory()); }
 CUresult cuStreamCreate(CUstream *stream, unsigned) { return give(stream, &handle); }
 CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }

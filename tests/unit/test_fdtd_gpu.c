@@ -1,4 +1,6 @@
 /* The GPU back ends against the reference, on seeded random models. */
+#include "common/system.h"
+#include "kernels/gpu/gpu.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/testing.h"
@@ -30,13 +32,31 @@ DEFINE_TEST(cuda_in_place) {
     run_with(KOSHI_DEVICE_CUDA, "KOSHI_GPU_PIPELINE", "0", "in place", 1300, 6);
 }
 
+DEFINE_TEST(cuda_leaves_the_callers_context_current) {
+    (void)test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    int (*get_context)(void **context);
+    assert_true(koshi_find_function(koshi_load_library("libcuda.so.1"), "cuCtxGetCurrent", &get_context));
+    void *before, *during, *after;
+    koshi_gpu gpu;
+    assert_int_equal(get_context(&before), 0);
+    assert_ok(koshi_gpu_open(KOSHI_DEVICE_CUDA, 0, &test_diag, &gpu));
+    assert_int_equal(get_context(&during), 0);
+    koshi_gpu_close(&gpu);
+    assert_int_equal(get_context(&after), 0);
+    assert_ptr_not_equal(during, before);
+    assert_ptr_equal(after, before);
+}
+
 DEFINE_TEST(opencl) {
     run_with(KOSHI_DEVICE_OPENCL, "KOSHI_GPU_PIPELINE", "0", "in place", 1400, 16);
 }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest tests[] = {TEST(cuda_pipeline), TEST(cuda_pipeline_in_the_shared_memory_of_sm_75),
-                                       TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89), TEST(cuda_in_place),
+    const struct CMUnitTest tests[] = {TEST(cuda_pipeline),
+                                       TEST(cuda_pipeline_in_the_shared_memory_of_sm_75),
+                                       TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89),
+                                       TEST(cuda_in_place),
+                                       TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
