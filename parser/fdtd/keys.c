@@ -184,7 +184,7 @@ static const koshi_table pulse = {"'pulse'", sizeof(struct koshi_pulse_keys), pu
 
 static const koshi_key run_keys[] = {
     {KOSHI_KEY(struct koshi_run_keys, steps, INTEGER), "the step limit; by default 100 times the pulse and a crossing of the mesh", BETWEEN(1, 1e9)},
-    {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude; 0 never stops", .fallback = "1e-4", BETWEEN(0, 1)},
+    {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude; 0 never stops. By default a small antenna goes on until its resistance has settled", .fallback = "1e-4", BETWEEN(0, 1)},
     {KOSHI_KEY(struct koshi_run_keys, check_every, INTEGER), "steps between stop tests; by default about a period", BETWEEN(1, 1e9)},
     {KOSHI_KEY(struct koshi_run_keys, time_step, NUMBER), "by default 0.99 of the stability limit", TIME, POSITIVE},
 };

@@ -290,6 +290,13 @@ static inline double koshi_band_centre(const koshi_model *model) {
     return (model->variation.band[0] + model->variation.band[1]) / 2;
 }
 
+static inline bool koshi_has_wall(const koshi_model *model, koshi_wall wall) {
+    bool found = false;
+    for (int face = 0; face < 6; face++)
+        found = found || model->walls[face / 2][face % 2] == wall;
+    return found;
+}
+
 static inline bool koshi_has_plane_wave(const koshi_model *model) {
     return model->plane_wave.origin.node != NULL;
 }

@@ -16,7 +16,7 @@ static bool starts_abruptly(const koshi_problem *problem) {
         double corner[3];
         for (int a = 0; a < 3; a++)
             corner[a] = problem->waves[0].travel[a] > 0 ? problem->solids[s].low[a] : problem->solids[s].high[a];
-        earliest = fmin(earliest, koshi_wave_delay(&problem->waves[0], corner));
+        earliest = fmin(earliest, koshi_wave_delay(&problem->waves[0], corner) + problem->pulse.phase_delay);
     }
     return problem->pulse.rate * (problem->pulse.middle + earliest) < 3;
 }

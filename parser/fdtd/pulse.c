@@ -14,8 +14,22 @@ static double list_centre(const koshi_model *model, const koshi_values *first, c
     return model->rules.fixed_pulse && centre > 0 ? centre : (model->lowest_frequency + model->highest_frequency) / 2;
 }
 
+static double mesh_centre(const koshi_mesh *mesh, int a) {
+    return mesh->axes[a].nodes[0] + koshi_extent(&mesh->axes[a]) / 2;
+}
+
+/* The pulse is timed at the mesh's centre, where OpenFDTD also has its phase zero. An automatic mesh has no centre that
+ * the user chose, so otherwise that is at the origin, as a far field's is. */
+static double phase_delay(const koshi_model *model, const koshi_mesh *mesh) {
+    double basis[3][3], distance = 0;
+    koshi_spherical_basis(model->plane_wave.theta, model->plane_wave.phi, basis);
+    for (int a = 0; a < 3 && !model->rules.fixed_pulse; a++)
+        distance += basis[0][a] * mesh_centre(mesh, a);
+    return distance / KOSHI_C0;
+}
+
 static koshi_pulse make_wave_pulse(const koshi_model *model, const koshi_mesh *mesh) {
-    koshi_pulse pulse = {.shape = KOSHI_PULSE_GAUSSIAN_DERIVATIVE, .peak = 1};
+    koshi_pulse pulse = {.shape = KOSHI_PULSE_GAUSSIAN_DERIVATIVE, .peak = 1, .phase_delay = phase_delay(model, mesh)};
     double lead = koshi_mesh_diagonal(mesh) / (2 * KOSHI_C0);
     for (int a = 0; a < 3; a++) /* a wave's image starts from up to a mesh further away */
         if (koshi_wall_reflects(model->walls[a][0]) != koshi_wall_reflects(model->walls[a][1]))
@@ -79,7 +93,7 @@ double complex koshi_pulse_spectrum(const koshi_pulse *pulse, double dt, int ste
     double complex sum = 0;
     for (int64_t n = 0; (double)n < length; n += stride)
         sum += koshi_pulse_value(pulse, (double)n * dt) * cexp(-2 * I * KOSHI_PI * frequency * (double)n * dt);
-    return stride * sum;
+    return stride * sum * cexp(-2 * I * KOSHI_PI * frequency * pulse->phase_delay);
 }
 
 double koshi_pulse_strength(const koshi_pulse *pulse, double frequency) {
@@ -125,8 +139,9 @@ koshi_status koshi_make_waves(const koshi_model *model, const koshi_mesh *mesh, 
         waves[0].travel[a] = -basis[0][a];
         waves[0].amplitude[a] = given->along_phi ? basis[2][a] : -basis[1][a];
         waves[0].amplitude[3 + a] = given->along_phi ? basis[1][a] : basis[2][a];
-        waves[0].reference[a] = mesh->axes[a].nodes[0] + koshi_extent(&mesh->axes[a]) / 2;
+        waves[0].reference[a] = mesh_centre(mesh, a);
     }
+    waves[0].phase_delay = phase_delay(model, mesh);
     for (int a = 0; a < 3; a++)
         for (int side = 0; side < 2; side++) {
             const koshi_axis *axis = &mesh->axes[a];
@@ -157,7 +172,7 @@ double koshi_wave_delay(const koshi_wave *wave, const double point[3]) {
     double distance = 0;
     for (int a = 0; a < 3; a++)
         distance += wave->travel[a] * (point[a] - wave->reference[a]);
-    return distance / KOSHI_C0;
+    return distance / KOSHI_C0 - wave->phase_delay;
 }
 
 void koshi_fill_wave_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_pulse *pulse,

@@ -14,6 +14,7 @@ typedef struct {
     double peak;          /* scales it */
     double end;           /* by when the last source has finished, anywhere in the mesh */
     double top_frequency; /* above which it holds under 1e-5 of its peak */
+    double phase_delay;   /* s: how much later a plane wave reaches the point where its phase is zero */
 } koshi_pulse;
 
 koshi_pulse koshi_make_pulse(const koshi_model *model, const koshi_mesh *mesh);
@@ -28,13 +29,14 @@ double koshi_pulse_strength(const koshi_pulse *pulse, double frequency);
 /* A plane wave, whose pulse passes `reference` at the pulse's own time. */
 typedef struct {
     double travel[3], amplitude[6], reference[3];
+    double phase_delay; /* the pulse's */
 } koshi_wave;
 
 /* The model's wave and, over a reflecting wall, its image. */
 koshi_status koshi_make_waves(const koshi_model *model, const koshi_mesh *mesh, koshi_wave waves[KOSHI_MAX_WAVES],
                               int *count);
 
-/* How much later than at its reference the wave reaches `point`, in seconds. */
+/* How much later than the point of zero phase the wave reaches `point`, in seconds. */
 double koshi_wave_delay(const koshi_wave *wave, const double point[3]);
 
 /* Sets the plan's wave amplitudes and delay lines. */

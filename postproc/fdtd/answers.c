@@ -1,5 +1,7 @@
 #include "postproc/fdtd/answers.h"
 
+#include "postproc/fdtd/settling.h"
+
 static void warn_of_step_limit(const koshi_answers *answers) {
     const koshi_model *model = &answers->problem->model;
     for (const koshi_run_record *run = answers->recording->runs;
@@ -23,12 +25,52 @@ static void warn_of_step_limit(const koshi_answers *answers) {
     }
 }
 
+static void warn_of_unsettled_power(const koshi_answers *answers) {
+    const koshi_problem *problem = answers->problem;
+    for (int run = 0; run < answers->recording->run_count; run++) {
+        const koshi_run_record *record = &answers->recording->runs[run];
+        const koshi_unsettled found = koshi_unsettled_power(problem, run, record, record->steps);
+        if (record->converged && found.share > 0.25) {
+            koshi_warn(answers->arena->diag, koshi_where(problem->model.origin.node, "run"),
+                       "the model takes so little power at %s that its resistance and gain there had not settled when "
+                       "the run ended; lower 'decay', or narrow the band",
+                       koshi_with_prefix(found.frequency, "Hz").text);
+            return;
+        }
+    }
+}
+
+/* Eight layers in an antenna's reactive field turn about a thousandth of its reactance into resistance, of either sign.
+ */
+static void warn_of_near_layers(const koshi_answers *answers) {
+    enum { ENOUGH_LAYERS = 16 };
+    const koshi_model *model = &answers->problem->model;
+    const koshi_mesh *mesh = &answers->problem->mesh;
+    double highest = 0;
+    if (model->ports.count != 1 || model->rules.split_field_pml || model->pml.layers >= ENOUGH_LAYERS ||
+        !koshi_has_wall(model, KOSHI_WALL_PML))
+        return;
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        const double complex z = koshi_impedance(answers, 0, f);
+        const double frequency = answers->frequencies.values[f], error = 1e-3 * cabs(z); /* ohm */
+        if (koshi_mesh_diagonal(mesh) < KOSHI_C0 / frequency / 4 && error > 0.2 && error > creal(z) / 4)
+            highest = fmax(highest, frequency);
+    }
+    if (highest > 0)
+        koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "boundary"),
+                   "up to %s the PML is so near, in wavelengths, that it spoils the port's small resistance; write "
+                   "pml: {layers: %d}, or narrow the band",
+                   koshi_with_prefix(highest, "Hz").text, ENOUGH_LAYERS);
+}
+
 koshi_status koshi_work_out_answers(const koshi_problem *problem, const koshi_recording *recording, int threads,
                                     koshi_answers *out) {
     const koshi_model *model = &problem->model;
     *out = (koshi_answers){problem, recording, model->scope.arena, threads};
     warn_of_step_limit(out);
+    warn_of_unsettled_power(out);
     KOSHI_TRY(koshi_answer_ports(out));
+    warn_of_near_layers(out);
     KOSHI_TRY(koshi_answer_cross_sections(out));
     KOSHI_NEW(out->arena, out->patterns, (size_t)model->outputs.count * (size_t)recording->run_count);
     KOSHI_NEW(out->arena, out->maps, (size_t)model->outputs.count * (size_t)recording->run_count);

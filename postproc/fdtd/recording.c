@@ -172,6 +172,7 @@ static koshi_status read_recording(koshi_archive *s, koshi_position where, const
                             "this model differs from the one that was solved in more than its outputs, "
                             "frequencies and plots; solve it with 'koshi run'");
     transfer_body(s, out, &problem->mesh);
+    out->pulse.phase_delay = problem->pulse.phase_delay;
     if (s->status == KOSHI_ENOMEM)
         return KOSHI_ENOMEM;
     if (s->status != KOSHI_OK || out->signal_count != problem->signal_count || out->run_count != problem->excitations)

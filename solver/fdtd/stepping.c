@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "kernels/sample.h"
+#include "postproc/fdtd/settling.h"
 #include "solver/fdtd/divergence.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/saved_run.h"
@@ -20,7 +21,8 @@ typedef struct {
     float *timeline, *phases, *records;
     int longest_batch;
     double started, peak[2], peak_while_driven;
-    double level; /* of the fields at the last test, over their peak */
+    double level;   /* of the fields at the last test, over their peak */
+    int decayed_at; /* the step at which that first lay under `decay`, or 0 */
 } time_loop;
 
 /* Multiplies the monitors' next sample, taken after `steps` steps, by `weight` exp(-j omega t). */
@@ -101,6 +103,15 @@ static double moving_level(const time_loop *loop) {
     return fmin(recent[KOSHI_E], recent[KOSHI_H]);
 }
 
+/* With no `decay` given, an antenna may take as many steps again for its resistance to settle. */
+static bool is_still_settling(time_loop *loop, int steps) {
+    const koshi_problem *problem = loop->problem;
+    loop->decayed_at = loop->decayed_at ? loop->decayed_at : steps;
+    return !koshi_given(&problem->model.run.origin, "decay") && steps / 2 < loop->decayed_at &&
+           steps < problem->step_limit &&
+           koshi_unsettled_power(problem, loop->excitation, loop->run, steps).share > 0.05;
+}
+
 /* Takes the run's latest test into the stop rule. False if the fields have blown up. */
 static bool weigh_test(time_loop *loop) {
     const koshi_problem *problem = loop->problem;
@@ -117,7 +128,7 @@ static bool weigh_test(time_loop *loop) {
         loop->peak_while_driven = fmax(loop->peak_while_driven, size);
     if (!problem->model.rules.instant_stop)
         loop->level = driven ? 1 : moving_level(loop);
-    loop->run->converged = loop->level < problem->model.run.decay;
+    loop->run->converged = loop->level < problem->model.run.decay && !is_still_settling(loop, test->steps);
     return size < 1e30 && !(loop->peak_while_driven > 0 && size > 1e5 * loop->peak_while_driven);
 }
 

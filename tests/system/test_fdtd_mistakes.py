@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from tests.support.models import dipole, uniform_mesh
+from tests.support.models import dipole, impedance, uniform_mesh
 from tests.support.program import koshi, solve
 from tests.support.texts import DIPOLE_OFD, DIPOLE_YAML
 
@@ -258,3 +258,20 @@ def test_the_mesh_offered_for_a_thin_model_allows_for_its_pml(tmp_path):
     supply, *cells = map(float, re.search(r"has (\S+) GB; a mesh of about (\d+) x (\d+) x (\d+)", said).groups())
     in_layers = 16e-9 * cells[0] * cells[1] * 2 * 8  # four floats of state a cell
     assert 0.6 * supply < 30e-9 * math.prod(count + 2 * 8 for count in cells) + in_layers < supply
+
+
+def small_dipole(**keys):
+    """A twentieth of a wavelength at the foot of its band."""
+    wide = {"frequencies": [0.3, 6], "mesh": uniform_mesh(5, 20, z=42.5), "pml": {"layers": 16}}
+    return dipole(**{**wide, **keys})
+
+
+def test_a_small_antenna_runs_until_its_resistance_has_settled(tmp_path):
+    settled = impedance(solve(small_dipole(run={"decay": 1e-7}), tmp_path / "long"))[0].real
+    default, short = solve(small_dipole(), tmp_path), solve(small_dipole(run={"decay": 1e-4}), tmp_path / "short")
+    assert impedance(default)[0].real == pytest.approx(settled, rel=0.05) and not default.warned("settled")
+    assert short.warned("at 300 MHz that its resistance and gain there had not settled")
+
+
+def test_a_thin_pml_in_the_reactive_field_is_reported(tmp_path):
+    assert solve(small_dipole(pml={"layers": 8}), tmp_path).warned("up to 300 MHz the PML is so near")

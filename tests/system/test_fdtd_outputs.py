@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.models import C0, model, uniform_mesh, wire
 from tests.support.program import KOSHI, Results, koshi, solve
 from tests.support.texts import DIPOLE_OFD, DIPOLE_YAML
 
@@ -235,3 +236,25 @@ def test_openfdtd_scripts_keep_working(tmp_path):
     for name in ("feed.log", "far1d.log", "near2d.log"):
         assert (tmp_path / name).read_bytes() == (wanted.folder / name).read_bytes()
     assert "missing.ofd" in koshi("missing.ofd", program=tmp_path / "ofd", cwd=tmp_path, status=1).stderr
+
+
+def test_a_plane_wave_has_its_phase_zero_at_the_origin(tmp_path):
+    def phasors(x):
+        scene = model(
+            frequencies=[2],
+            mesh=uniform_mesh(5, x, 30, 30),
+            boundary="pml",
+            geometry=[wire([0, 0, -15], [0, 0, 15])],
+            plane_wave={"theta": 90},
+            probes=[{"at": [10, 10, 2.5], "axis": "z"}],
+            outputs=[{"type": "far_field", "theta": 90, "phi": 0}, {"type": "near_field", "x": 10, "y": 10, "z": 0}],
+        )
+        results = solve(scene, tmp_path)
+        koshi("post", results.folder, "--no-plots")
+        near = results.table("near_field_2")
+        degrees = [results.table("probes")["voltage_deg"], results.table("far_field")["theta_phase_deg"]]
+        return np.concatenate([*np.exp(1j * np.radians(degrees)), near["ez_re"] + 1j * near["ez_im"]])
+
+    centred = phasors((-30, 30))
+    np.testing.assert_allclose(phasors((-30, 90)), centred, atol=0.01)
+    assert abs(centred[2] - np.exp(2j * np.pi * 2e9 * 0.01 / C0)) < 0.15  # the wire scatters little
