@@ -52,6 +52,15 @@ KOSHI_INLINE bool koshi_is_mur_ghost(const koshi_grid *grid, int axis, int slot)
            (grid->mur[axis][1] && slot == koshi_ghost_slot(grid, axis, 1));
 }
 
+/* The slot whose values stand at `slot`: wrapped round a periodic axis, and otherwise the nearest that exists. */
+KOSHI_INLINE int koshi_home_slot(const koshi_grid *grid, int axis, int slot) {
+    if (grid->periodic[axis]) {
+        const int node = (slot - grid->first[axis]) % grid->cells[axis];
+        return grid->first[axis] + (node < 0 ? node + grid->cells[axis] : node);
+    }
+    return slot < 0 ? 0 : slot < grid->size[axis] ? slot : grid->size[axis] - 1;
+}
+
 /* `metric` is E's at the wall's node. The ratio is kept off zero because GPUs divide by it. */
 KOSHI_INLINE float koshi_mur_ratio(float wall_speed, float metric) {
     const float ratio = KOSHI_DIVIDE(wall_speed * metric - 1, wall_speed * metric + 1);

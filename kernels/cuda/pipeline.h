@@ -87,15 +87,7 @@ typedef struct {
     int job_count, ticket;
     int steps; /* 1 to KOSHI_PIPELINE_DEPTH */
     int lit, shelves, lanes;
+    int has_cache; /* shared memory leaves enough of it for planes on their way in */
 } koshi_trip;
-
-/* The slot whose values stand at `slot`: wrapped round a periodic axis, and otherwise the nearest that exists. */
-KOSHI_INLINE int koshi_home_slot(const koshi_grid *grid, int axis, int slot) {
-    if (grid->periodic[axis]) {
-        const int node = (slot - grid->first[axis]) % grid->cells[axis];
-        return grid->first[axis] + (node < 0 ? node + grid->cells[axis] : node);
-    }
-    return slot < 0 ? 0 : slot < grid->size[axis] ? slot : grid->size[axis] - 1;
-}
 
 #endif

@@ -50,6 +50,7 @@ static void choose_shape(koshi_gpu_stepper *self) {
     if (self->stepper.plan.grid.pole_offset > 0)
         trip->shelves = koshi_clamp((supply - self->shared_bytes) / KOSHI_SHELF_BYTES, 0, KOSHI_MOST_SHELVES);
     self->shared_bytes += trip->shelves * KOSHI_SHELF_BYTES;
+    trip->has_cache = supply - self->shared_bytes >= self->shared_bytes;
 }
 
 static void store_jobs(koshi_gpu *gpu, const koshi_schedule *schedule, koshi_job_list *list) {
@@ -133,8 +134,9 @@ static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
         koshi_gpu_kernel(&self->gpu, koshi_gpu_load(&self->gpu, koshi_embedded_pipeline_fatbin), "koshi_pipeline");
     self->fields[1] = koshi_stepper_buffer(self, NULL, field_bytes);
     self->state[1] = koshi_stepper_buffer(self, NULL, state_bytes);
-    /* A tile's stored columns start one rim after its first. This puts them on whole sectors of memory. */
-    grid->origin += KOSHI_TILE_RIM_COLUMNS;
+    /* A tile's stored columns start one rim after its first, which on a periodic axis lies a rim before the grid. This
+     * puts them on whole sectors of memory. */
+    grid->origin += grid->periodic[2] ? 0 : KOSHI_TILE_RIM_COLUMNS;
     trip->grid = *grid;
     trip->plane_slots = (int)grid->stride[0];
     for (int axis = 0; axis < 3; axis++)

@@ -109,12 +109,13 @@ struct Shelf {
     }
 };
 
-/* Starts a copy to shared memory, of zeros unless `wanted`. Cards before sm_80 wait for it here. */
+/* Starts a copy to shared memory, of zeros unless `wanted`. Only one of 16 bytes can pass the cache by. Cards before
+ * sm_80 wait for it here. */
 template <class T>
-KOSHI_INLINE void start_copy(T *to, const float *from, bool wanted = true) {
+KOSHI_INLINE void start_copy(T *to, const float *from, bool wanted = true, [[maybe_unused]] bool through_cache = true) {
 #if __CUDA_ARCH__ >= 800
     const unsigned address = __cvta_generic_to_shared(to), bytes = wanted ? sizeof(T) : 0;
-    if (sizeof(T) == 16)
+    if (sizeof(T) == 16 && !through_cache)
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
     else
         asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(address), "l"(from), "r"(bytes),

@@ -59,6 +59,9 @@ struct Seat {
     /* A bit for each cell: whose results this thread stores; that exists; that has PML state along axis 1, and 2. */
     static constexpr int OWNED = 0, INSIDE = 4, IN_LAYER = 8;
     static constexpr int ON_WALL = 16; /* a bit for each [axis - 1][WallPlace] */
+    /* A tile starts half way through a sector of memory. Its rows wait in the stage turned by one copy, so that each
+     * pair of lanes asks for a whole sector; otherwise every sector is fetched twice. */
+    static constexpr unsigned TURN = !SEAM;
 
     unsigned lane, warp;
     unsigned marks;       /* the groups of bits above, in one register */
@@ -89,7 +92,7 @@ struct Seat {
                 marks |= (grid->mur[1 + across][side] && slot == koshi_wall_node(grid, 1 + across, side))
                          << (ON_WALL + WALL_PLACES * across + place);
             }
-        copy_column = min(job.corner[2] + 4 * (int)(lane % 16), grid->size[2] - 4);
+        copy_column = min(job.corner[2] + 4 * (int)((lane - TURN) % 16), grid->size[2] - 4);
         slow_fills = KOSHI_FILL_MIXED | KOSHI_FILL_POLES | KOSHI_FILL_EDGES | KOSHI_FILL_LOW_WALL |
                      KOSHI_FILL_HIGH_WALL | KOSHI_FILL_SCATTERS | (near_wall(1) ? KOSHI_FILL_ACTIVE : 0);
         if (MEETS & KOSHI_MEETS_LAYERS)
@@ -172,7 +175,7 @@ struct Seat {
             const koshi_index start = (koshi_index)planes[component / 3] * trip.plane_slots;
             if (!SEAM)
                 start_copy(reinterpret_cast<float4 *>(stage[component]) + lane,
-                           trip.fields_in[component] + (start + shared_offset));
+                           trip.fields_in[component] + (start + shared_offset), true, trip.has_cache);
             else
                 EACH (cell, CELLS)
                     start_copy(&stage[component][cell / 2][lane].x + cell % 2,
@@ -227,7 +230,7 @@ struct Seat {
         Patch patch;
         EACH (a, 3)
             EACH (row, 2) {
-                const float2 pair = shared_warps()[warp].stage[3 * field + a][row][lane];
+                const float2 pair = shared_warps()[warp].stage[3 * field + a][row][(lane + 2 * TURN) % 32];
                 patch.at[a][2 * row] = pair.x;
                 patch.at[a][2 * row + 1] = pair.y;
             }
