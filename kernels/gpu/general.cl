@@ -2,7 +2,7 @@
  *
  * On a GPU the slot of a Mur ghost holds memory = inner - ratio * ghost between steps. The thread that updates E on the
  * wall then has all it needs, ghost = memory + ratio * inner', and no thread waits for another. koshi_swap_ghosts
- * turns the memory into the ghost, and back, for whatever reads the fields. */
+ * turns the memory into the ghost, and back, for the host to read the fields. */
 #include "kernels/gpu/general.h"
 #include "kernels/sample.h"
 
@@ -183,7 +183,19 @@ KOSHI_KERNEL koshi_wrap(const koshi_grid grid, KOSHI_GLOBAL float *fields, const
     }
 }
 
-/* Blocks along y are the six walls. `wall_ids` is [wall][turn][place on the face], each `face_stride` long. */
+/* Mur's ratio for the ghost at `at` of h's component `turn` across `axis`. `wall_ids` is [wall][turn][place on the
+ * face], each `face_stride` long. */
+KOSHI_INLINE float ghost_ratio(const koshi_grid *grid, const koshi_tables *tables,
+                               KOSHI_GLOBAL const unsigned char *wall_ids, koshi_index face_stride, int axis, int side,
+                               int turn, const int at[3]) {
+    const koshi_index place = (koshi_index)at[axis == 0] * grid->size[axis == 2 ? 1 : 2] + at[axis == 2 ? 1 : 2];
+    const int id = wall_ids[(4 * axis + 2 * side + turn) * face_stride + place];
+    return koshi_mur_ratio(
+        tables->media[id].wall_speed,
+        koshi_line(grid, tables, axis, KOSHI_LINE_METRIC + KOSHI_E)[koshi_wall_node(grid, axis, side)]);
+}
+
+/* Blocks along y are the six walls. */
 KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned char *wall_ids,
                                const koshi_index face_stride, const int to_ghosts) {
     const koshi_tables tables = {media, lines, 0, 0};
@@ -193,13 +205,9 @@ KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned cha
         if (axis != wall / 2 || !(side ? grid.mur[axis][1] : grid.mur[axis][0]) || !place_on_face(&grid, axis, at))
             continue;
         at[axis] = koshi_ghost_slot(&grid, axis, side);
-        const float metric =
-            koshi_line(&grid, &tables, axis, KOSHI_LINE_METRIC + KOSHI_E)[koshi_wall_node(&grid, axis, side)];
         EACH (turn, 2) {
             const int along = (axis + 1 + turn) % 3, across = 3 - axis - along;
-            const int id =
-                wall_ids[(2 * wall + turn) * face_stride + KOSHI_BLOCK(x) * KOSHI_BLOCK_THREADS + KOSHI_THREAD];
-            const float ratio = koshi_mur_ratio(media[id].wall_speed, metric);
+            const float ratio = ghost_ratio(&grid, &tables, wall_ids, face_stride, axis, side, turn, at);
             KOSHI_GLOBAL float *ghost =
                 fields + grid.origin + (3 + along) * grid.component_stride + koshi_slot(&grid, at);
             const float inner = ghost[(1 - 2 * side) * grid.stride[axis]];
@@ -210,13 +218,34 @@ KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned cha
     }
 }
 
+/* A sample as it would be after koshi_swap_ghosts and koshi_wrap, of which only the second has run. */
+KOSHI_INLINE float read_sample(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL const float *fields,
+                               KOSHI_GLOBAL const unsigned char *wall_ids, koshi_index face_stride, int component,
+                               const int at[3]) {
+    KOSHI_GLOBAL const float *own = fields + grid->origin + component * grid->component_stride + koshi_slot(grid, at);
+    EACH (axis, 3)
+        EACH (turn, 2) {
+            const int along = (axis + 1 + turn) % 3, across = 3 - axis - along;
+            if (component != 3 + along || !koshi_is_mur_ghost(grid, axis, at[axis]))
+                continue;
+            if (koshi_is_mur_ghost(grid, across, at[across]))
+                return 0;
+            const int side = at[axis] != koshi_ghost_slot(grid, axis, 0);
+            int home[3] = {at[0], at[1], at[2]};
+            home[across] = koshi_home_slot(grid, across, at[across]);
+            return (own[(1 - 2 * side) * grid->stride[axis]] - *own) /
+                   ghost_ratio(grid, tables, wall_ids, face_stride, axis, side, turn, home);
+        }
+    return *own;
+}
+
 typedef struct KOSHI_ALIGNED(8) {
     float real, imaginary;
 } phasor;
 
 /* Blocks along y are the monitors. The sums of many frequencies are far larger than the samples, so up to `most_held`
  * samples wait in `held`, which has a value for each sum, and are then added at once; `last` ends the wait. */
-KOSHI_KERNEL koshi_sample(const koshi_grid grid, KOSHI_GLOBAL const float *fields,
+KOSHI_KERNEL koshi_sample(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned char *wall_ids, const koshi_index face_stride,
                           KOSHI_GLOBAL const koshi_monitor *monitors, KOSHI_GLOBAL phasor *spectra,
                           KOSHI_GLOBAL const phasor *phases, KOSHI_GLOBAL float *held, const int frequency_count,
                           const int most_held, const int sample, const int last) {
@@ -226,11 +255,15 @@ KOSHI_KERNEL koshi_sample(const koshi_grid grid, KOSHI_GLOBAL const float *field
     if (place >= slots)
         return;
     const unsigned row = place / monitor.size[2];
-    const int at[3] = {monitor.low[0] + (int)(row / monitor.size[1]), monitor.low[1] + (int)(row % monitor.size[1]),
-                       monitor.low[2] + (int)(place - (koshi_index)row * monitor.size[2])};
-    KOSHI_GLOBAL const float *field =
-        fields + grid.origin + monitor.component * grid.component_stride + koshi_slot(&grid, at);
-    const float value = monitor.weight[0] * field[0] + monitor.weight[1] * field[monitor.pair];
+    int at[3] = {monitor.low[0] + (int)(row / monitor.size[1]), monitor.low[1] + (int)(row % monitor.size[1]),
+                 monitor.low[2] + (int)(place - (koshi_index)row * monitor.size[2])};
+    const koshi_tables tables = {media, lines, 0, 0};
+    const float first_value = read_sample(&grid, &tables, fields, wall_ids, face_stride, monitor.component, at);
+    EACH (axis, 3)
+        at[axis] += (monitor.pair == grid.stride[axis]) - (monitor.pair == -grid.stride[axis]);
+    const float value = KOSHI_FUSE(
+        monitor.weight[0], first_value,
+        monitor.weight[1] * read_sample(&grid, &tables, fields, wall_ids, face_stride, monitor.component, at));
     const int group = 1 + (monitor.frequency_count < most_held ? monitor.frequency_count : most_held),
               waiting = sample % group;
     held += monitor.offset + place;

@@ -3,6 +3,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
+#include "common/parallel.h"
 #include "kernels/gpu/general.h"
 #include "kernels/sample.h"
 
@@ -92,13 +93,12 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
         step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
-        koshi_set_readable(self, true);
+        wrap(self);
         const int last = sample + 1 == batch->samples;
-        RUN(self->sample, self->largest_monitor, plan->monitor_count, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->monitors),
-            KOSHI_ARGUMENT(self->spectra), KOSHI_ARGUMENT(self->phases), KOSHI_ARGUMENT(self->held),
-            KOSHI_ARGUMENT(plan->frequency_count), KOSHI_ARGUMENT(self->most_held), KOSHI_ARGUMENT(sample),
-            KOSHI_ARGUMENT(last));
-        koshi_set_readable(self, false);
+        RUN(self->sample, self->largest_monitor, plan->monitor_count, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
+            KOSHI_ARGUMENT(self->face_stride), KOSHI_ARGUMENT(self->monitors), KOSHI_ARGUMENT(self->spectra),
+            KOSHI_ARGUMENT(self->phases), KOSHI_ARGUMENT(self->held), KOSHI_ARGUMENT(plan->frequency_count),
+            KOSHI_ARGUMENT(self->most_held), KOSHI_ARGUMENT(sample), KOSHI_ARGUMENT(last));
     }
 }
 
@@ -219,22 +219,32 @@ koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from,
     return from ? koshi_gpu_store(&self->gpu, from, bytes) : koshi_gpu_allocate(&self->gpu, bytes);
 }
 
-/* The ids of tangential E on the Mur walls, in the order of koshi_swap_ghosts. */
+typedef struct {
+    const koshi_gpu_stepper *self;
+    uint8_t *ids;
+} wall_lists;
+
+static void list_wall_ids(void *context, int64_t list, int thread) {
+    (void)thread;
+    const wall_lists *lists = context;
+    const koshi_gpu_stepper *self = lists->self;
+    const int axis = (int)list / 4, side = (int)list / 2 % 2, across = (axis + 2 - (int)list % 2) % 3;
+    int low[3] = {0, 0, 0}, high[3] = {GRID.size[0], GRID.size[1], GRID.size[2]};
+    low[axis] = koshi_wall_node(&GRID, axis, side);
+    high[axis] = low[axis] + (GRID.mur[axis][side] != 0);
+    uint8_t *next = lists->ids + list * self->face_stride;
+    KOSHI_FOR_BOX (at, low, high)
+        *next++ = self->stepper.plan.ids[across * GRID.volume + koshi_slot(&GRID, at)];
+}
+
+/* The ids of tangential E on the Mur walls, as general.cl's ghost_ratio reads them. */
 static koshi_status store_wall_ids(koshi_gpu_stepper *self) {
     for (int axis = 0; axis < 3; axis++)
         if ((GRID.mur[axis][0] || GRID.mur[axis][1]) && face_slots(&GRID, axis) > self->face_stride)
             self->face_stride = face_slots(&GRID, axis);
     uint8_t *ids;
     KOSHI_NEW(&self->stepper.arena, ids, 12 * self->face_stride);
-    for (int list = 0; list < 12; list++) {
-        const int axis = list / 4, side = list / 2 % 2, across = (axis + 2 - list % 2) % 3;
-        int low[3] = {0, 0, 0}, high[3] = {GRID.size[0], GRID.size[1], GRID.size[2]};
-        low[axis] = koshi_wall_node(&GRID, axis, side);
-        high[axis] = low[axis] + (GRID.mur[axis][side] != 0);
-        uint8_t *next = ids + list * self->face_stride;
-        KOSHI_FOR_BOX (at, low, high)
-            *next++ = self->stepper.plan.ids[across * GRID.volume + koshi_slot(&GRID, at)];
-    }
+    koshi_parallel_for(self->stepper.device.threads, 12, list_wall_ids, &(wall_lists){self, ids});
     self->wall_ids = koshi_stepper_buffer(self, ids, 12 * (size_t)self->face_stride);
     koshi_free(&self->stepper.arena, ids);
     return KOSHI_OK;
