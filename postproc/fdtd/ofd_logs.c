@@ -187,13 +187,15 @@ static void log_pattern(FILE *out, const koshi_pattern *pattern, int request) {
                     frequency);
         for (int n = 0; n < (int)pattern->count; n++) {
             const koshi_direction *d = &pattern->directions[(size_t)f * pattern->count + (size_t)n];
-            if (output->form == KOSHI_PATTERN_DIRECTION)
+            if (output->form == KOSHI_PATTERN_DIRECTION) {
                 fprintf(out, "%4d%15.5e", f + 1, frequency);
-            else if (output->form == KOSHI_PATTERN_SPHERE)
-                fprintf(out, "%4d%4d %9.1f%9.1f", n / (output->intervals[1] + 1), n % (output->intervals[1] + 1),
-                        d->theta, d->phi);
-            else
+            } else if (output->form == KOSHI_PATTERN_SPHERE) {
+                fprintf(out, "%4d%4d ", n / (output->intervals[1] + 1), n % (output->intervals[1] + 1));
+                koshi_print_fixed(out, 9, 1, d->theta);
+                koshi_print_fixed(out, 9, 1, d->phi);
+            } else {
                 fprintf(out, "%4d%7.1f", n, along_theta ? d->theta : d->phi);
+            }
             log_direction(out, d, scale);
         }
     }

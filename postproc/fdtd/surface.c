@@ -7,6 +7,7 @@
 #include "postproc/fdtd/product.h"
 
 #include <math.h>
+#include <string.h>
 
 int koshi_moments_needed(double kappa) {
     return (int)fmin(KOSHI_MOST_MOMENTS, ceil(fabs(kappa) + 5 * cbrt(fabs(kappa))) + 5);
@@ -48,17 +49,15 @@ static void add_polynomials(const koshi_problem *problem, int a, double position
 }
 
 /* [order][sample]: integrates a patch along one axis. OpenFDTD carries samples to nodes and then to cell centres. */
-static koshi_status make_projection(koshi_arena *arena, const koshi_problem *problem, const koshi_patch *patch, int a,
-                                    int orders, koshi_matrix *out) {
+static void fill_projection(const koshi_problem *problem, const koshi_patch *patch, int a, int orders,
+                            const koshi_matrix *out) {
     const koshi_axis *axis = &problem->mesh.axes[a];
     const bool centred = koshi_is_centred(patch->component, a);
-    out->stride = (size_t)patch->size[a];
-    KOSHI_NEW(arena, out->values, (size_t)koshi_round_up(orders, KOSHI_PRODUCT_ROWS) * out->stride);
     if (!problem->model.rules.surface_on_walls) {
         for (int s = 0, index = patch->low[a]; s < patch->size[a]; s++, index++)
             add_polynomials(problem, a, koshi_position_of(axis, centred, index),
                             sample_length(problem, a, centred, index), orders, out->values + s, out->stride);
-        return KOSHI_OK;
+        return;
     }
     for (int cell = 0; cell < axis->cells; cell++)
         for (int node = cell; node <= cell + 1; node++) {
@@ -70,7 +69,6 @@ static koshi_status make_projection(koshi_arena *arena, const koshi_problem *pro
                                 stencil.weight[n] * koshi_cell_width(axis, cell) / 2, orders,
                                 out->values + stencil.cell[n] - patch->low[a], out->stride);
         }
-    return KOSHI_OK;
 }
 
 typedef struct {
@@ -79,13 +77,20 @@ typedef struct {
     koshi_run_record *run;
     int face;
     const koshi_patch *patches;
-    int slow, fast;            /* the face's axes, by their strides */
-    float complex *sums[4];    /* [frequency][slot] */
-    koshi_matrix along[4][2];  /* slow, fast */
-    double complex *per_pulse; /* [frequency] */
-    float *scratch;            /* two halves for each thread */
+    int slow, fast;         /* the face's axes, by their strides */
+    float complex *sums[4]; /* [frequency][slot] */
+    size_t sum_count;
+    koshi_matrix along[6][4][2]; /* [face][field][slow or fast] */
+    double complex *per_pulse;   /* [frequency] */
+    float *scratch;              /* two halves for each thread */
     size_t half;
 } projector;
+
+/* A face's slow axis, for `fast` 0, or its fast one. */
+static int face_axis(const koshi_mesh *mesh, int face, int fast) {
+    const int v = (face / 2 + 1) % 3, w = (face / 2 + 2) % 3;
+    return (mesh->axes[v].plan_axis < mesh->axes[w].plan_axis) != fast ? v : w;
+}
 
 static koshi_index slot_count(const koshi_patch *patch) {
     return (koshi_index)patch->size[0] * patch->size[1] * patch->size[2];
@@ -103,14 +108,14 @@ static void project(const projector *p, int field, int frequency, float *scratch
               columns = patch->size[p->fast];
     const koshi_matrix first = {scratch, padded(columns)}, turned = {scratch + p->half, padded(slow_orders)},
                        second = {scratch, turned.stride};
-    product(first, p->along[field][0],
+    product(first, p->along[p->face][field][0],
             (koshi_matrix){(float *)(p->sums[field] + frequency * slot_count(patch)), 2 * (size_t)columns}, slow_orders,
             patch->size[p->slow], 2 * columns);
     for (int column = 0; column < columns; column++)
         for (int n = 0; n < slow_orders; n++)
             ((float complex *)(turned.values + column * turned.stride))[n] =
                 ((float complex *)(first.values + n * first.stride))[column];
-    product(second, p->along[field][1], turned, fast_orders, columns, 2 * slow_orders);
+    product(second, p->along[p->face][field][1], turned, fast_orders, columns, 2 * slow_orders);
     float complex *moments = p->run->moments + koshi_moment_index(p->recording, p->face, field, frequency);
     const bool slow_first = p->slow == (p->face / 2 + 1) % 3;
     for (int m = 0; m < fast_orders; m++)
@@ -144,7 +149,8 @@ static double overlap(const projector *p, int field, int frequency) {
 
 static void project_task(void *context, int64_t task, int thread) {
     const projector *p = context;
-    const int frequency = (int)(task / 5), field = (int)(task % 5);
+    const int frequencies = p->problem->surface.frequencies.count;
+    const int frequency = (int)(task % frequencies), field = (int)(task / frequencies); /* the short ones last */
     const unsigned saved = koshi_flush_subnormals();
     if (field < 4)
         project(p, field, frequency, p->scratch + 2 * p->half * (size_t)thread);
@@ -154,10 +160,40 @@ static void project_task(void *context, int64_t task, int thread) {
     koshi_restore_subnormals(saved);
 }
 
+enum { PROJECTIONS = 6 * 4 * 2 };
+
+/* Each task also writes a share of the sums' zeros, which takes the page faults out of the copies from the device. */
+static void prepare_task(void *context, int64_t task, int thread) {
+    (void)thread;
+    const projector *p = context;
+    const int face = (int)task / 8, field = (int)task / 2 % 4, fast = (int)task % 2, share = 2 * face + fast;
+    const int a = face_axis(&p->problem->mesh, face, fast);
+    const size_t first = p->sum_count * (size_t)share / 12, end = p->sum_count * (size_t)(share + 1) / 12;
+    memset(p->sums[field] + first, 0, (end - first) * sizeof **p->sums);
+    if (p->along[face][field][fast].values)
+        fill_projection(p->problem, &p->problem->surface.patches[face / 2][face % 2][field], a, p->recording->orders[a],
+                        &p->along[face][field][fast]);
+}
+
+static koshi_status prepare(koshi_arena *arena, int threads, projector *p) {
+    const koshi_surface *surface = &p->problem->surface;
+    for (int field = 0; field < 4; field++)
+        KOSHI_NEW(arena, p->sums[field], p->sum_count + KOSHI_MOMENT_SLACK);
+    for (int face = 0; face < 6; face++)
+        for (int n = 0; n < 8 && surface->has_face[face / 2][face % 2]; n++) {
+            const int a = face_axis(&p->problem->mesh, face, n % 2);
+            koshi_matrix *along = &p->along[face][n / 2][n % 2];
+            along->stride = (size_t)surface->patches[face / 2][face % 2][n / 2].size[a];
+            KOSHI_NEW(arena, along->values,
+                      (size_t)koshi_round_up(p->recording->orders[a], KOSHI_PRODUCT_ROWS) * along->stride);
+        }
+    koshi_parallel_for(threads, PROJECTIONS, prepare_task, p);
+    return KOSHI_OK;
+}
+
 static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, projector *p) {
     const koshi_surface *surface = &p->problem->surface;
-    const int frequencies = surface->frequencies.count, *orders = p->recording->orders,
-              threads = stepper->device.threads;
+    const int frequencies = surface->frequencies.count, *orders = p->recording->orders;
     KOSHI_NEW(arena, p->per_pulse, frequencies);
     for (int f = 0; f < frequencies; f++)
         p->per_pulse[f] = 1 / koshi_recorded_pulse(p->recording, surface->frequencies.values[f]);
@@ -171,25 +207,22 @@ static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, pr
         }
     const int most_orders = koshi_max(orders[0], koshi_max(orders[1], orders[2]));
     p->half = padded(koshi_max(longest, most_orders) + KOSHI_PRODUCT_ROWS) * padded(most_orders) / 2;
+    p->sum_count = (size_t)(largest * frequencies);
+    const int threads = p->sum_count > 50000 ? stepper->device.threads : 1;
     KOSHI_NEW(arena, p->scratch, 2 * p->half * (size_t)threads);
-    for (int field = 0; field < 4; field++)
-        KOSHI_NEW(arena, p->sums[field], largest * frequencies + KOSHI_MOMENT_SLACK);
+    KOSHI_TRY(prepare(arena, threads, p));
 
     for (p->face = 0; p->face < 6; p->face++) {
-        const int normal = p->face / 2, v = (normal + 1) % 3, w = (normal + 2) % 3;
-        if (!surface->has_face[normal][p->face % 2])
+        if (!surface->has_face[p->face / 2][p->face % 2])
             continue;
-        p->patches = surface->patches[normal][p->face % 2];
-        p->slow = p->problem->mesh.axes[v].plan_axis < p->problem->mesh.axes[w].plan_axis ? v : w;
-        p->fast = v + w - p->slow;
-        for (int field = 0; field < 4; field++) {
-            const koshi_patch *patch = &p->patches[field];
-            KOSHI_TRY(stepper->backend->read_spectra(stepper, patch->offset, slot_count(patch) * frequencies,
+        p->patches = surface->patches[p->face / 2][p->face % 2];
+        p->slow = face_axis(&p->problem->mesh, p->face, 0);
+        p->fast = face_axis(&p->problem->mesh, p->face, 1);
+        for (int field = 0; field < 4; field++)
+            KOSHI_TRY(stepper->backend->read_spectra(stepper, p->patches[field].offset,
+                                                     slot_count(&p->patches[field]) * frequencies,
                                                      (float *)p->sums[field]));
-            KOSHI_TRY(make_projection(arena, p->problem, patch, p->slow, orders[p->slow], &p->along[field][0]));
-            KOSHI_TRY(make_projection(arena, p->problem, patch, p->fast, orders[p->fast], &p->along[field][1]));
-        }
-        koshi_parallel_for(largest * frequencies > 50000 ? threads : 1, 5 * (int64_t)frequencies, project_task, p);
+        koshi_parallel_for(threads, 5 * (int64_t)frequencies, project_task, p);
     }
     return KOSHI_OK;
 }

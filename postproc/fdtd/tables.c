@@ -4,6 +4,8 @@
 #include "postproc/files/csv.h"
 #include "postproc/files/npy.h"
 
+#include <string.h>
+
 #define NUMBERS(csv, ...) koshi_csv_numbers(csv, (double[]){__VA_ARGS__}, KOSHI_COUNT(((double[]){__VA_ARGS__})))
 #define ROW(csv, ...) (NUMBERS(csv, __VA_ARGS__), koshi_csv_end_row(csv))
 
@@ -129,6 +131,37 @@ static koshi_status write_cross_sections(const koshi_answers *answers, koshi_fol
     return koshi_csv_commit(&csv);
 }
 
+typedef struct {
+    const koshi_answers *answers;
+    const koshi_pattern *pattern; /* one of these two */
+    const koshi_field_map *map;
+} output_table;
+
+static int append(double *row, int count, const double *more, size_t more_count) {
+    memcpy(row + count, more, more_count * sizeof *more);
+    return count + (int)more_count;
+}
+
+#define APPEND(row, count, ...) append(row, count, (double[]){__VA_ARGS__}, KOSHI_COUNT(((double[]){__VA_ARGS__})))
+
+static int fill_direction(const void *context, size_t n, double row[KOSHI_MOST_COLUMNS]) {
+    const output_table *table = context;
+    const koshi_pattern *pattern = table->pattern;
+    const koshi_direction *d = &pattern->directions[n];
+    const size_t f = n / pattern->count;
+    double powers[KOSHI_POLARISATIONS], db[KOSHI_POLARISATIONS];
+    koshi_polarisations(d, powers);
+    for (int p = 0; p < KOSHI_POLARISATIONS; p++)
+        db[p] = koshi_decibels(powers[p]);
+    int count = APPEND(row, 0, pattern->output->frequencies.values[f], d->theta, d->phi, db[KOSHI_TOTAL]);
+    if (!table->answers->cross_sections)
+        count = APPEND(row, count, koshi_decibels(powers[KOSHI_TOTAL] * pattern->match[f]),
+                       koshi_decibels(powers[KOSHI_TOTAL] / pattern->mean[f]));
+    return APPEND(row, count, koshi_excited_port(table->answers, pattern->run), pattern->number, db[KOSHI_THETA],
+                  koshi_degrees(d->field[0]), db[KOSHI_PHI], koshi_degrees(d->field[1]), db[KOSHI_MAJOR],
+                  db[KOSHI_MINOR], db[KOSHI_RIGHT], db[KOSHI_LEFT], db[KOSHI_MAJOR] - db[KOSHI_MINOR]);
+}
+
 static koshi_status write_far_field(const koshi_answers *answers, koshi_folder *folder) {
     const bool is_antenna = !answers->cross_sections;
     koshi_csv csv;
@@ -139,21 +172,9 @@ static koshi_status write_far_field(const koshi_answers *answers, koshi_folder *
             is_antenna ? "gain_dbi,realized_gain_dbi,directivity_dbi" : "rcs_dbsm");
     for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
-        for (size_t n = 0; n < pattern->count * (size_t)pattern->output->frequencies.count; n++) {
-            const koshi_direction *d = &pattern->directions[n];
-            const size_t f = n / pattern->count;
-            double powers[KOSHI_POLARISATIONS], db[KOSHI_POLARISATIONS];
-            koshi_polarisations(d, powers);
-            for (int p = 0; p < KOSHI_POLARISATIONS; p++)
-                db[p] = koshi_decibels(powers[p]);
-            NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, db[KOSHI_TOTAL]);
-            if (is_antenna)
-                NUMBERS(&csv, koshi_decibels(powers[KOSHI_TOTAL] * pattern->match[f]),
-                        koshi_decibels(powers[KOSHI_TOTAL] / pattern->mean[f]));
-            ROW(&csv, koshi_excited_port(answers, pattern->run), pattern->number, db[KOSHI_THETA],
-                koshi_degrees(d->field[0]), db[KOSHI_PHI], koshi_degrees(d->field[1]), db[KOSHI_MAJOR], db[KOSHI_MINOR],
-                db[KOSHI_RIGHT], db[KOSHI_LEFT], db[KOSHI_MAJOR] - db[KOSHI_MINOR]);
-        }
+        KOSHI_TRY(koshi_csv_rows(&csv, answers->threads,
+                                 (koshi_number_rows){pattern->count * (size_t)pattern->output->frequencies.count,
+                                                     fill_direction, &(output_table){answers, .pattern = pattern}}));
     return koshi_csv_commit(&csv);
 }
 
@@ -193,11 +214,29 @@ static koshi_status write_map_arrays(const koshi_answers *answers, const koshi_f
     return koshi_write_npy(folder, name, "<c8", 5, shape, map->values);
 }
 
+static int fill_node(const void *context, size_t n, double row[KOSHI_MOST_COLUMNS]) {
+    const output_table *table = context;
+    const koshi_field_map *map = table->map;
+    const int f = (int)(n / map->count);
+    const size_t node = n % map->count;
+    row[0] = map->output->frequencies.values[f];
+    for (int a = 2, rest = (int)node; a >= 0; a--) {
+        const int size = map->high[a] - map->low[a] + 1;
+        row[1 + a] = table->answers->problem->mesh.axes[a].nodes[map->low[a] + rest % size];
+        rest /= size;
+    }
+    int count = APPEND(row, 4, koshi_excited_port(table->answers, map->run), koshi_field_magnitude(map, f, node));
+    for (int a = 0; a < 3; a++)
+        count = APPEND(row, count, crealf(koshi_field_at(map, f, a, node)), cimagf(koshi_field_at(map, f, a, node)));
+    return count;
+}
+
 static koshi_status write_map(const koshi_answers *answers, const koshi_field_map *map, koshi_folder *folder) {
     enum { MOST_ROWS = 500000 };
     const koshi_label stem = koshi_output_name(answers, "near_field", map->number, map->run);
     KOSHI_TRY(write_map_arrays(answers, map, stem.text, folder));
-    if (map->count * (size_t)map->output->frequencies.count > MOST_ROWS)
+    const size_t rows = map->count * (size_t)map->output->frequencies.count;
+    if (rows > MOST_ROWS)
         return KOSHI_OK;
     char name[80];
     snprintf(name, sizeof name, "%s.csv", stem.text);
@@ -207,18 +246,8 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
                                    ? "frequency_hz,x_m,y_m,z_m,excited_port,e_abs,ex_re,ex_im,ey_re,ey_im,ez_re,ez_im"
                                    : "frequency_hz,x_m,y_m,z_m,excited_port,h_abs,hx_re,hx_im,hy_re,hy_im,hz_re,hz_im",
                                &csv));
-    const koshi_axis *axes = answers->problem->mesh.axes;
-    for (int f = 0; f < map->output->frequencies.count; f++) {
-        size_t node = 0;
-        KOSHI_FOR_NODES (at, map) {
-            NUMBERS(&csv, map->output->frequencies.values[f], axes[0].nodes[at[0]], axes[1].nodes[at[1]],
-                    axes[2].nodes[at[2]], koshi_excited_port(answers, map->run), koshi_field_magnitude(map, f, node));
-            for (int a = 0; a < 3; a++)
-                NUMBERS(&csv, crealf(koshi_field_at(map, f, a, node)), cimagf(koshi_field_at(map, f, a, node)));
-            koshi_csv_end_row(&csv);
-            node++;
-        }
-    }
+    KOSHI_TRY(koshi_csv_rows(&csv, answers->threads,
+                             (koshi_number_rows){rows, fill_node, &(output_table){answers, .map = map}}));
     return koshi_csv_commit(&csv);
 }
 

@@ -1,6 +1,8 @@
 #include "postproc/files/csv.h"
 
 #include "common/decimal.h"
+#include "common/numbers.h"
+#include "common/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,6 +32,55 @@ void koshi_csv_number(koshi_csv *csv, double value) {
 void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count) {
     for (size_t v = 0; v < count; v++)
         koshi_csv_number(csv, values[v]);
+}
+
+enum { BUNDLE_ROWS = 128, MOST_BUNDLES = 64 };
+
+typedef struct {
+    char text[BUNDLE_ROWS * KOSHI_MOST_COLUMNS * (KOSHI_LONGEST_NUMBER + 1)], *end;
+} bundle;
+
+typedef struct {
+    koshi_number_rows rows;
+    size_t first;
+    bundle *bundles;
+} speller;
+
+static void spell_bundle(void *context, int64_t number, int thread) {
+    (void)thread;
+    const speller *s = context;
+    const size_t first = s->first + (size_t)number * BUNDLE_ROWS;
+    char *next = s->bundles[number].text;
+    for (size_t row = first; row < first + BUNDLE_ROWS && row < s->rows.count; row++) {
+        double values[KOSHI_MOST_COLUMNS];
+        const int count = s->rows.fill(s->rows.context, row, values);
+        for (int v = 0; v < count; v++) {
+            next = koshi_write_number(next, values[v]);
+            *next++ = v + 1 < count ? ',' : '\n';
+        }
+    }
+    s->bundles[number].end = next;
+}
+
+static int bundles_for(size_t rows) {
+    return rows < BUNDLE_ROWS * MOST_BUNDLES ? (int)koshi_divide_up((int64_t)rows, BUNDLE_ROWS) : MOST_BUNDLES;
+}
+
+koshi_status koshi_csv_rows(koshi_csv *csv, int threads, koshi_number_rows rows) {
+    koshi_arena arena = {.diag = csv->diag};
+    speller s = {rows, .bundles = koshi_allocate(&arena, (size_t)bundles_for(rows.count), sizeof(bundle))};
+    if (!s.bundles) {
+        koshi_file_discard(&csv->file);
+        return KOSHI_ENOMEM;
+    }
+    for (; s.first < rows.count; s.first += BUNDLE_ROWS * MOST_BUNDLES) {
+        const int count = bundles_for(rows.count - s.first);
+        koshi_parallel_for(count > 4 ? threads : 1, count, spell_bundle, &s);
+        for (const bundle *b = s.bundles; b < s.bundles + count; b++)
+            fwrite(b->text, 1, (size_t)(b->end - b->text), csv->file.stream);
+    }
+    koshi_arena_release(&arena);
+    return KOSHI_OK;
 }
 
 /* A Japanese spreadsheet takes the full-width signs for its own. */

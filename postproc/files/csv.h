@@ -17,6 +17,17 @@ koshi_status koshi_csv_create(koshi_folder *folder, const char *name, const char
 void koshi_csv_number(koshi_csv *csv, double value);
 void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count);
 
+enum { KOSHI_MOST_COLUMNS = 32 };
+
+typedef struct {
+    size_t count;
+    int (*fill)(const void *context, size_t row, double values[KOSHI_MOST_COLUMNS]); /* returns how many */
+    const void *context;
+} koshi_number_rows;
+
+/* Whole rows of numbers, worked out and spelt on several threads. A failure discards the file. */
+koshi_status koshi_csv_rows(koshi_csv *csv, int threads, koshi_number_rows rows);
+
 /* Text that a spreadsheet would run as a formula gets an apostrophe in front. */
 void koshi_csv_text(koshi_csv *csv, const char *text);
 
