@@ -2,10 +2,16 @@
  * Declared in features.h. */
 #include "parser/fdtd/features.h"
 
+#include "common/numbers.h"
+
 #include <math.h>
 
 static double gap_along(const koshi_face *f, const koshi_face *g, int axis) {
     return fmax(0, fmax(f->low[axis] - g->high[axis], g->low[axis] - f->high[axis]));
+}
+
+static double gap_between(const koshi_face *f, const koshi_face *g) {
+    return hypot(gap_along(f, g, 0), hypot(gap_along(f, g, 1), gap_along(f, g, 2)));
 }
 
 /* The distance from a feature to another that the field between them must be resolved over; infinite if none. */
@@ -26,8 +32,7 @@ static double clearance(const koshi_feature *f, const koshi_feature *g, double t
         counts = f->outward * offset >= 0 && g->outward * offset <= 0;
     if (!counts)
         return INFINITY;
-    const double distance = hypot(gap_along(&f->face, &g->face, 0),
-                                  hypot(gap_along(&f->face, &g->face, 1), gap_along(&f->face, &g->face, 2)));
+    const double distance = gap_between(&f->face, &g->face);
     return g->face.axis == a ? distance : fmax(distance, fabs(g->face.low[f->normal] - f->level));
 }
 
@@ -42,6 +47,13 @@ static void inherit(koshi_feature *f, const koshi_feature *g, double touch) {
         f->size = fmax(f->size, g->least);
 }
 
+static double image_distance(const koshi_model *model, const koshi_survey *survey, int axis, int side, double to_wall,
+                             double touch) {
+    if (model->walls[axis][side] == KOSHI_WALL_PERIODIC)
+        return koshi_wall_position(model, survey, axis, 1) - koshi_wall_position(model, survey, axis, 0);
+    return model->walls[axis][side] == KOSHI_WALL_PMC && to_wall > touch ? 2 * to_wall : INFINITY;
+}
+
 /* The distance to the mesh's end, if that is a metal wall: a ground plane like any other. */
 static double wall_clearance(const koshi_model *model, const koshi_survey *survey, const koshi_feature *f,
                              double touch) {
@@ -52,6 +64,8 @@ static double wall_clearance(const koshi_model *model, const koshi_survey *surve
         const double distance = fabs((rim ? f->level : f->face.low[a]) - koshi_wall_position(model, survey, a, side));
         if (model->walls[a][side] == KOSHI_WALL_PEC && distance > touch && (rim || f->outward != 1 - 2 * side))
             least = fmin(least, distance);
+        if (f->kind == KOSHI_FEATURE_WIRE && f->solid >= 0) /* its image is a wire like any other */
+            least = fmin(least, image_distance(model, survey, a, side, distance, touch));
     }
     return least;
 }
@@ -75,6 +89,67 @@ double koshi_wall_between(const koshi_solid *outer, const koshi_solid *hollow, d
     return wall;
 }
 
+/* The field between a wire and its neighbour reaches as far to the sides, and past the wire's ends, as it does across
+ * the gap. */
+static void surround_wire(const koshi_survey *survey, const koshi_strand *wire, double size) {
+    size = fmax(size, wire->least);
+    for (int f = wire->first_feature; f < wire->first_feature + wire->feature_count; f++)
+        survey->features[f].size = fmin(survey->features[f].size, size);
+    for (int a = 0; a < 3 && wire->oblique; a++)
+        survey->stretches[wire->first_stretch + a].size = fmin(survey->stretches[wire->first_stretch + a].size, size);
+}
+
+static double distance_to_strand(const koshi_strand *wire, const double point[3]) {
+    double along = 0, square = 0, nearest[3];
+    for (int a = 0; a < 3; a++) {
+        along += (point[a] - wire->from[a]) * (wire->to[a] - wire->from[a]);
+        square += (wire->to[a] - wire->from[a]) * (wire->to[a] - wire->from[a]);
+    }
+    for (int a = 0; a < 3; a++)
+        nearest[a] = wire->from[a] + (along <= 0 ? 0 : fmin(1, along / square)) * (wire->to[a] - wire->from[a]);
+    return koshi_distance(point, nearest);
+}
+
+static bool is_within(const koshi_strand *wire, const double point[3], double reach) {
+    for (int a = 0; a < 3; a++)
+        if ((point[a] + reach < wire->from[a] && point[a] + reach < wire->to[a]) ||
+            (point[a] - reach > wire->from[a] && point[a] - reach > wire->to[a]))
+            return false;
+    return true;
+}
+
+/* The distance from an oblique wire to a wire that runs beside it, or to its image in a flat conductor; at most
+ * `least`. It is the larger of those a quarter of the way in from each end, so that what only meets the wire hardly
+ * counts. */
+static double oblique_clearance(const koshi_model *model, const koshi_survey *survey, const koshi_strand *wire,
+                                double least, bool alone, double touch) {
+    koshi_face points[2] = {0};
+    for (int n = 0; n < 6; n++)
+        points[n / 3].low[n % 3] = points[n / 3].high[n % 3] =
+            wire->from[n % 3] + (n < 3 ? 0.25 : 0.75) * (wire->to[n % 3] - wire->from[n % 3]);
+    for (int a = 0; a < 3; a++)
+        for (int side = 0; side < 2; side++) {
+            const double wall = koshi_wall_position(model, survey, a, side);
+            const double distance = fmax(fabs(points[0].low[a] - wall), fabs(points[1].low[a] - wall));
+            least = koshi_wall_reflects(model->walls[a][side]) && distance > touch ? fmin(least, 2 * distance) : least;
+        }
+    for (const koshi_feature *g = survey->features; !alone && g < survey->features + survey->feature_count; g++)
+        if (g->kind == KOSHI_FEATURE_FACE && g->solid >= 0) {
+            const double distance = fmax(gap_between(&points[0], &g->face), gap_between(&points[1], &g->face));
+            least = gap_along(&points[0], &g->face, g->face.axis) > touch ? fmin(least, 2 * distance) : least;
+        }
+    const double length = koshi_distance(wire->from, wire->to);
+    for (const koshi_strand *other = survey->strands; !alone && other < survey->strands + survey->strand_count; other++)
+        if (is_within(other, points[0].low, least)) {
+            const double distance =
+                fmax(distance_to_strand(other, points[0].low), distance_to_strand(other, points[1].low));
+            /* The next piece of a curve is three quarters of a length away, and must not count. */
+            const double closeness = 1 - pow(distance / (0.7 * length), 2);
+            least = distance > touch && closeness > 0 ? fmin(least, distance / closeness) : least;
+        }
+    return least;
+}
+
 void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
     const double across = model->mesh.cells_across * survey->refinement;
     const double touch = survey->largest * survey->refinement / 1000;
@@ -91,6 +166,8 @@ void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
         for (const koshi_feature *g = alone && f - first > 8 ? f - 8 : first; g < end && (!alone || g < f + 8); g++)
             least = g->kind <= KOSHI_FEATURE_WIRE ? fmin(least, clearance(f, g, touch)) : least;
         f->size = fmax(f->least, fmin(f->size, least / across));
+        if (f->kind == KOSHI_FEATURE_WIRE)
+            surround_wire(survey, &survey->strands[f->strand], least / across);
         if (least < 2 * survey->smallest && f->solid >= 0 && koshi_is_automatic(model, f->face.axis)) {
             const koshi_shape *shape = &model->geometry.items[f->solid];
             koshi_warn(model->scope.arena->diag, shape->origin.node->where,
@@ -98,6 +175,13 @@ void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
                        "lower the mesh's 'smallest'",
                        koshi_shape_label(shape).text, koshi_with_prefix(least, "m").text);
         }
+    }
+    for (int n = 0; n < survey->strand_count; n++) {
+        const koshi_strand *wire = &survey->strands[n];
+        const double usual = survey->stretches[wire->first_stretch].size * across;
+        const bool crowded = alone || survey->strand_count > KOSHI_MOST_COMPARED;
+        if (wire->oblique)
+            surround_wire(survey, wire, oblique_clearance(model, survey, wire, usual, crowded, touch) / across);
     }
     for (koshi_feature *f = first; f < end && !alone; f++)
         for (const koshi_feature *g = first; g < end; g++)

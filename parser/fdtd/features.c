@@ -248,12 +248,22 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
     /* The short pieces of a curve would ask for lines everywhere. */
     const bool marked = along >= 0 || (koshi_norm(run) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
     s->oblique_wires += marked && along < 0;
-    for (int a = 0; a < 3 && marked; a++) {
-        for (int end = 0; end < (run[a] > 0 ? 2 : 1); end++)
+    koshi_survey *survey = s->survey;
+    koshi_strand strand = {{from[0], from[1], from[2]},
+                           {to[0], to[1], to[2]},
+                           thick ? 0 : least,
+                           along < 0,
+                           .first_feature = survey->feature_count,
+                           .first_stretch = survey->stretch_count};
+    for (int a = 0; a < 3; a++) { /* a flat curve's plane is one line, and sets its height over a ground */
+        for (int end = 0; end < (run[a] > 0 ? 2 * marked : 1); end++)
             add(s, (koshi_feature){along >= 0 && a != along ? KOSHI_FEATURE_WIRE : KOSHI_FEATURE_END,
                                    face_of(low, high, a, (end ? high : low)[a]), .normal = along,
-                                   .size = a == along ? fmin(size, run[a]) : size, .least = thick ? 0 : least});
+                                   .size = a == along ? fmin(size, run[a]) : size, .least = strand.least,
+                                   .strand = survey->strand_count});
     }
+    strand.feature_count = survey->feature_count - strand.first_feature;
+    KOSHI_APPEND(s->arena, survey->strands, survey->strand_count, strand);
     for (int a = 0; a < 3; a++) {
         low[a] -= thick && a != along ? radius : 0;
         high[a] += thick && a != along ? radius : 0;

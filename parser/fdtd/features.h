@@ -22,6 +22,7 @@ typedef struct {
     double size;     /* of the cells beside it */
     double least;    /* below which a wire's cells must not go */
     int solid;       /* its index, or -1 */
+    int strand;      /* the index of a wire's */
 } koshi_feature;
 
 typedef struct {
@@ -29,10 +30,19 @@ typedef struct {
     double low, high, size;
 } koshi_stretch;
 
+/* A wire, port, load or probe, with its features and its three stretches. */
+typedef struct {
+    double from[3], to[3];
+    double least; /* as its features' */
+    bool oblique;
+    int first_feature, feature_count, first_stretch;
+} koshi_strand;
+
 typedef struct {
     koshi_feature *features;
     koshi_stretch *stretches;
-    int feature_count, stretch_count;
+    koshi_strand *strands;
+    int feature_count, stretch_count, strand_count;
     double low[3], high[3];   /* round everything in the model */
     double largest, smallest; /* cell */
     double refinement;        /* already applied to all sizes */
