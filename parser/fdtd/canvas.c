@@ -5,7 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
-/* Slots of the block or its halo, and with either end of a periodic axis the other, which it is joined to. */
+/* Slots of the block or its halo, and with either end of a periodic axis the other, which it is joined to. The last
+ * cell counts as an end, because a wire on the first node scales it. */
 static void measure_distances(const koshi_grid *grid, const koshi_block_place *place, int p, int share_end,
                               uint8_t *distance) {
     const int size = grid->size[p], first = grid->first[p], last = first + grid->cells[p];
@@ -13,7 +14,7 @@ static void measure_distances(const koshi_grid *grid, const koshi_block_place *p
     memset(distance + place->share.low[p], 0, (size_t)(share_end - place->share.low[p]));
     for (int slot = place->extent.low[p]; slot < place->extent.high[p]; slot++)
         distance[koshi_home_of(grid, place, p, slot)] = 0;
-    if (grid->periodic[p] && (distance[first] == 0 || distance[last] == 0))
+    if (grid->periodic[p] && (distance[first] == 0 || distance[last] == 0 || distance[last - 1] == 0))
         distance[first] = distance[last] = 0;
     for (int slot = 1; slot < size; slot++)
         distance[slot] = (uint8_t)koshi_min(distance[slot], distance[slot - 1] + 1);

@@ -5,6 +5,7 @@
 #include "common/catalogue.h"
 #include "common/numbers.h"
 #include "kernels/sample.h"
+#include "parser/fdtd/gap_capacitance.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@ typedef struct {
     int axis, at[3];
     double length, share;
     double charging; /* dt / (eps0 area): a current times this is a curl */
+    bool on_wire;
 } site;
 
 static site site_of(const koshi_problem *problem, const koshi_gap *gap, int n) {
@@ -103,7 +105,9 @@ static void centre_circuit(const koshi_problem *problem, const site *s, const ko
                            float update[3][TERMS]) {
     const double dt = problem->mesh.dt, r = fmax(item->resistance * s->share, 1e-6), l = item->inductance * s->share,
                  c = item->capacitance / s->share;
-    const double complex medium = filling(problem, s);
+    double complex medium = filling(problem, s);
+    if (s->on_wire)
+        medium *= fmin(1, koshi_least_permittivity(problem, s->axis, s->at) / creal(medium));
     double epsilon = creal(medium), conductance, from_state[TERMS] = {0};
     if (item->parallel) {
         conductance = (koshi_given(&item->origin, "resistance") ? 1 / r : 0) + (l > 0 ? dt / (2 * l) : 0);
@@ -208,8 +212,10 @@ static koshi_status add_port(edge_list *list, int number) {
                    (problem->model.rules.hard_ports && hard_port_is_stable(problem, gap, port->resistance));
     gap->is_released =
         gap->is_hard && problem->model.rules.hard_ports && koshi_id_at(problem, gap->axis, gap->at) != KOSHI_CONDUCTOR;
+    const bool on_wire = port->type == KOSHI_PORT_LUMPED && koshi_gap_is_on_wire(problem, gap);
     for (int n = 0; n < gap->count; n++) {
-        const site s = site_of(problem, gap, n);
+        site s = site_of(problem, gap, n);
+        s.on_wire = on_wire;
         koshi_edge pattern = {.drive = number};
         if (gap->is_hard) {
             pattern.update[0][CURL] = (float)(port->resistance / (gap->length * s.charging));
@@ -282,8 +288,10 @@ static koshi_status add_guide(edge_list *list, int number) {
 static koshi_status add_load(edge_list *list, int number) {
     const koshi_problem *problem = list->problem;
     const koshi_lumped *load = &problem->model.loads.items[number];
+    const bool on_wire = koshi_gap_is_on_wire(problem, &problem->loads[number]);
     for (int n = 0; !is_painted(&problem->model, load) && n < problem->loads[number].count; n++) {
-        const site s = site_of(problem, &problem->loads[number], n);
+        site s = site_of(problem, &problem->loads[number], n);
+        s.on_wire = on_wire;
         koshi_edge pattern = {.drive = -1};
         /* OpenFDTD's inductor sums the past field explicitly, which is stable only while this is small. */
         const double pull =

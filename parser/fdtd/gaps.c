@@ -1,6 +1,8 @@
 /* Where ports, loads and probes sit, and whether that makes sense. */
 #include "parser/fdtd/problem.h"
 
+#include "parser/fdtd/gap_capacitance.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -62,7 +64,7 @@ static koshi_status place_gap(const koshi_problem *problem, const char *noun, co
                               bool drives, koshi_gap *gap) {
     const koshi_label label = koshi_name_of(noun, item->name, index);
     const bool single = koshi_given(&item->origin, "at");
-    *gap = (koshi_gap){.axis = item->axis, .count = 1, .sign = 1};
+    *gap = (koshi_gap){.axis = item->axis, .count = 1, .sign = item->reversed ? -1 : 1};
     KOSHI_TRY(single ? koshi_require_inside(problem, item, label.text, "at", item->at)
                      : span_gap(problem, item, label.text, gap));
     for (int a = 0; a < 3; a++) {
@@ -193,10 +195,10 @@ static int loose_ends(const koshi_problem *problem, const koshi_gap *gap) {
     return loose;
 }
 
-static void check_gap(const koshi_problem *problem, const char *noun, const koshi_lumped *item, int index,
+static void check_gap(const koshi_problem *problem, bool is_port, const koshi_lumped *item, int index,
                       const koshi_gap *gap) {
     koshi_diagnostics *diag = koshi_diagnostics_of(problem);
-    const koshi_label label = koshi_name_of(noun, item->name, index);
+    const koshi_label label = koshi_name_of(is_port ? "port" : "load", item->name, index);
     const koshi_position where = item->origin.node->where;
     const int loose = loose_ends(problem, gap);
     if (is_shorted(problem, gap))
@@ -210,6 +212,7 @@ static void check_gap(const koshi_problem *problem, const char *noun, const kosh
                    "%s touches a conductor at one end only; check that it runs along its wire, not across it, and "
                    "spans the whole gap",
                    label.text);
+    koshi_check_gap_capacitance(problem, item, label.text, gap, is_port);
     if (gap->is_released)
         koshi_warn(diag, where,
                    "%s is not on a conductor, so OpenFDTD's rules record a false voltage after the pulse, which spoils "
@@ -222,7 +225,7 @@ void koshi_check_gaps(const koshi_problem *problem) {
     const koshi_model *model = &problem->model;
     for (int n = 0; n < model->ports.count; n++)
         if (model->ports.items[n].type != KOSHI_PORT_WAVEGUIDE)
-            check_gap(problem, "port", &model->ports.items[n], n, &problem->ports[n]);
+            check_gap(problem, true, &model->ports.items[n], n, &problem->ports[n]);
     for (int n = 0; n < model->loads.count; n++)
-        check_gap(problem, "load", &model->loads.items[n], n, &problem->loads[n]);
+        check_gap(problem, false, &model->loads.items[n], n, &problem->loads[n]);
 }

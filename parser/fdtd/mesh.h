@@ -46,6 +46,11 @@ static inline double koshi_extent(const koshi_axis *axis) {
 double koshi_cell_width(const koshi_axis *axis, int cell);
 double koshi_dual_width(const koshi_model *model, const koshi_axis *axis, int node);
 
+/* Carries a cell that lies just past a periodic seam round to the other end. */
+static inline int koshi_wrapped_cell(const koshi_axis *axis, int cell) {
+    return axis->wall[0] == KOSHI_WALL_PERIODIC ? (cell + axis->cells) % axis->cells : cell;
+}
+
 /* Half a thousandth of the smallest cell: nearer than this, two positions are the same. */
 double koshi_mesh_slack(const koshi_mesh *mesh);
 bool koshi_within_mesh(const koshi_mesh *mesh, int axis, double position);

@@ -104,6 +104,7 @@ typedef struct {
     const char *name;
     double at[3], from[3], to[3];
     int axis;
+    bool reversed; /* worked out: a move has turned the edge near `at` to point down its axis */
     double impedance, amplitude, delay;
     double resistance, inductance, capacitance;
     int parallel;

@@ -213,7 +213,7 @@ static koshi_status move_one(const koshi_model *model, const koshi_pose *pose, k
     carry(pose, item->from);
     carry(pose, item->to);
     if (single) {
-        item->amplitude *= pose->turn[axis][item->axis]; /* one edge always counts upwards */
+        item->reversed = pose->turn[axis][item->axis] < 0;
         item->axis = axis;
     }
     if (travels)

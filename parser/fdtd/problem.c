@@ -2,7 +2,9 @@
 
 #include "common/numbers.h"
 #include "kernels/sample.h"
+#include "parser/fdtd/gap_capacitance.h"
 #include "parser/fdtd/paint.h"
+#include "parser/fdtd/wires.h"
 
 #include <math.h>
 
@@ -64,6 +66,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     KOSHI_TRY(koshi_make_solids(&problem->model, &problem->mesh, &problem->solids));
     KOSHI_TRY(koshi_slow_for_wires(problem));
     KOSHI_TRY(koshi_place_gaps(problem));
+    KOSHI_TRY(koshi_slow_for_gaps(problem));
     KOSHI_TRY(koshi_make_waves(&problem->model, &problem->mesh, problem->waves, &grid->wave_count));
     KOSHI_TRY(koshi_place_monitors(problem));
     koshi_list_media(&problem->model, &problem->media);
@@ -142,7 +145,7 @@ koshi_status koshi_complete_problem(koshi_problem *problem, int threads) {
     bound_poles(problem);
     KOSHI_TRY(koshi_make_edges(problem));
     koshi_check_painted(problem);
-    return KOSHI_OK;
+    return koshi_check_wire_spacing(problem);
 }
 
 double koshi_port_amplitude(const koshi_problem *problem, int excitation, int port) {

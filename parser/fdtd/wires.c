@@ -1,10 +1,11 @@
 /* Wires thinner than a cell. A row of metal edges acts as a wire of some radius that the mesh dictates. Scaling the
  * permittivity of the edges that leave it, and the permeability of the faces that circle it, makes up the difference
- * in capacitance and inductance to the radius that is wanted. Declared in paint.h and problem.h. */
-#include "parser/fdtd/paint.h"
+ * in capacitance and inductance to the radius that is wanted. Declared in wires.h, paint.h and problem.h. */
+#include "parser/fdtd/wires.h"
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
+#include "parser/fdtd/paint.h"
 #include "parser/fdtd/staircase.h"
 
 #include <math.h>
@@ -21,13 +22,6 @@ typedef struct {
     koshi_turn turn;               /* counts the solids, and the samples that one has met */
     double least[2], longest_step; /* of the scales of E and h; stable in vacuum wherever a wire is */
 } wiring;
-
-/* One edge of a wire. */
-typedef struct {
-    int nodes[2][3], low[3], axis;
-    double cell[3];
-    double scale[2], end_scale; /* for E and h, and for E at a free end */
-} wire_edge;
 
 static koshi_status look_up_staircase(wiring *w, const double direction[3], const double cell[3],
                                       koshi_staircase *out) {
@@ -69,18 +63,22 @@ static double end_rise(double slenderness) {
     return sum;
 }
 
-static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step, wire_edge *edge) {
+static double width_of(const koshi_axis *axis, int cell) {
+    return koshi_cell_width(axis, koshi_wrapped_cell(axis, cell));
+}
+
+static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step, koshi_wire_edge *edge) {
     const koshi_shape *wire = solid->shape;
     const double length = koshi_distance(wire->from, wire->to);
     double direction[3], *cell = edge->cell;
-    edge->axis = 0;
+    *edge = (koshi_wire_edge){solid, step, solid->steps};
     for (int a = 0; a < 3; a++) {
         const koshi_axis *axis = &w->problem->mesh.axes[a];
         const int from = edge->nodes[0][a] = koshi_nearest(axis, false, solid->path[step][a]),
                   to = edge->nodes[1][a] = koshi_nearest(axis, false, solid->path[step + 1][a]);
         edge->low[a] = koshi_min(from, to);
         edge->axis = from == to ? edge->axis : a;
-        cell[a] = (koshi_cell_width(axis, edge->low[a] - (from == to)) + koshi_cell_width(axis, edge->low[a])) / 2;
+        cell[a] = (width_of(axis, edge->low[a] - (from == to)) + width_of(axis, edge->low[a])) / 2;
         direction[a] = (wire->to[a] - wire->from[a]) / length;
     }
     const double b = cell[(edge->axis + 1) % 3], c = cell[(edge->axis + 2) % 3], own = koshi_edge_radius(b, c);
@@ -109,15 +107,38 @@ static bool is_of_interest(const wiring *w, const koshi_solid *solid) {
     return !w->canvas || koshi_canvas_meets(w->canvas, low, high);
 }
 
-static koshi_status visit_edges(wiring *w, koshi_status (*visit)(wiring *w, const wire_edge *edge)) {
+static koshi_status visit_edges(wiring *w, koshi_wire_visitor *visit, void *context) {
     for (int s = 0; s < w->problem->model.geometry.count; s++) {
         const koshi_solid *solid = &w->problem->solids[s];
         for (int step = 0, steps = is_of_interest(w, solid) ? solid->steps : 0; step < steps; step++) {
-            wire_edge edge;
+            koshi_wire_edge edge;
             w->turn = (koshi_turn){s, step * SAMPLES_ROUND_EDGE};
             KOSHI_TRY(describe_edge(w, solid, step, &edge));
-            KOSHI_TRY(visit(w, &edge));
+            KOSHI_TRY(visit(context, &edge));
         }
+    }
+    return KOSHI_OK;
+}
+
+/* A wire along an axis and without a radius is a box that is flat twice, and nothing is scaled for it. */
+static koshi_status visit_bare_wire(const koshi_mesh *mesh, const koshi_solid *solid, koshi_wire_visitor *visit,
+                                    void *context) {
+    koshi_wire_edge edge = {solid, .scale = {1, 1}, .end_scale = 1};
+    int flat_axes = 0;
+    for (int a = 0; a < 3; a++) {
+        edge.low[a] = koshi_nearest(&mesh->axes[a], false, solid->low[a]);
+        flat_axes += solid->high[a] <= solid->low[a];
+        edge.axis = solid->high[a] <= solid->low[a] ? edge.axis : a;
+    }
+    edge.steps = koshi_nearest(&mesh->axes[edge.axis], false, solid->high[edge.axis]) - edge.low[edge.axis];
+    for (; flat_axes == 2 && edge.step < edge.steps; edge.step++, edge.low[edge.axis]++) {
+        for (int a = 0; a < 3; a++) {
+            const koshi_axis *axis = &mesh->axes[a];
+            edge.nodes[0][a] = edge.low[a];
+            edge.nodes[1][a] = edge.low[a] + (a == edge.axis);
+            edge.cell[a] = (width_of(axis, edge.low[a] - (a != edge.axis)) + width_of(axis, edge.low[a])) / 2;
+        }
+        KOSHI_TRY(visit(context, &edge));
     }
     return KOSHI_OK;
 }
@@ -128,12 +149,25 @@ static void begin(wiring *w, const koshi_problem *problem, koshi_canvas *canvas)
     w->slopes = (koshi_catalogue){&w->arena, 6 * sizeof(int)};
 }
 
-static koshi_status bound_step(wiring *w, const wire_edge *edge) {
+koshi_status koshi_visit_wires(const koshi_problem *problem, koshi_wire_visitor *visit, void *context) {
+    wiring w;
+    begin(&w, problem, NULL);
+    const koshi_status status = visit_edges(&w, visit, context);
+    koshi_arena_release(&w.arena);
+    KOSHI_TRY(status);
+    for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++)
+        if (solid->kind == KOSHI_SOLID_BOX && solid->material == KOSHI_CONDUCTOR)
+            KOSHI_TRY(visit_bare_wire(&problem->mesh, solid, visit, context));
+    return KOSHI_OK;
+}
+
+static koshi_status bound_step(void *context, const koshi_wire_edge *edge) {
+    wiring *w = context;
     double sum = 0;
     for (int a = 0; a < 3; a++) {
         double least = INFINITY;
         for (int cell = edge->low[a] - 1; cell <= edge->low[a] + (a == edge->axis); cell++)
-            least = fmin(least, koshi_cell_width(&w->problem->mesh.axes[a], cell));
+            least = fmin(least, width_of(&w->problem->mesh.axes[a], cell));
         sum += 1 / (least * least);
     }
     w->longest_step = fmin(w->longest_step, 1 / (KOSHI_C0 * sqrt(sum)));
@@ -146,7 +180,7 @@ static koshi_status bound_step(wiring *w, const wire_edge *edge) {
 koshi_status koshi_slow_for_wires(koshi_problem *problem) {
     wiring w;
     begin(&w, problem, NULL);
-    const koshi_status status = visit_edges(&w, bound_step);
+    const koshi_status status = visit_edges(&w, bound_step, &w);
     koshi_arena_release(&w.arena);
     KOSHI_TRY(status);
     const koshi_model *model = &problem->model;
@@ -160,9 +194,8 @@ koshi_status koshi_slow_for_wires(koshi_problem *problem) {
 }
 
 /* A sample is scaled once, by the first edge to ask. */
-static koshi_status scale_sample(wiring *w, int component, const int at[3], double scale) {
+static koshi_status scale_copy(wiring *w, int component, const int at[3], double scale) {
     koshi_canvas *canvas = w->canvas;
-    w->turn.minor++;
     for (int a = 0; a < 3; a++)
         if (at[a] < 0 || at[a] > canvas->mesh->axes[a].cells - ((a == component % 3) == (component < 3)))
             return KOSHI_OK;
@@ -180,11 +213,38 @@ static koshi_status scale_sample(wiring *w, int component, const int at[3], doub
     return koshi_wish_for(canvas, component, at, &blend, w->turn);
 }
 
-static koshi_status scale_node(wiring *w, const wire_edge *edge, const int node[3]) {
+/* A sample past a periodic seam lies at the other end, and one in the seam lies at both. */
+static koshi_status scale_sample(wiring *w, int component, const int at[3], double scale) {
+    int low[3], high[3];
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &w->problem->mesh.axes[a];
+        const bool centred = (a == component % 3) == (component < 3);
+        const bool in_seam = !centred && axis->wall[0] == KOSHI_WALL_PERIODIC && at[a] % axis->cells == 0;
+        low[a] = centred || in_seam ? koshi_wrapped_cell(axis, at[a]) : at[a];
+        high[a] = in_seam ? axis->cells : low[a];
+    }
+    w->turn.minor++;
+    for (int copy = 0; copy < 8; copy++)
+        KOSHI_TRY(scale_copy(
+            w, component, (int[]){(copy & 1 ? high : low)[0], (copy & 2 ? high : low)[1], (copy & 4 ? high : low)[2]},
+            scale));
+    return KOSHI_OK;
+}
+
+/* A canvas that lacks the far side of a seam keeps no sample that this decides. */
+static bool conducts_round_seam(const wiring *w, const int node[3], int a, int step) {
+    const koshi_axis *axis = &w->problem->mesh.axes[a];
+    int from[3] = {node[0], node[1], node[2]};
+    from[a] = koshi_wrapped_cell(axis, node[a] - (step < 0)) + (step < 0);
+    return (from[a] == node[a] || koshi_within_margin(w->canvas, from, KOSHI_WIRE_MARGIN)) &&
+           koshi_conducts(w->problem, from, a, step, true);
+}
+
+static koshi_status scale_node(wiring *w, const koshi_wire_edge *edge, const int node[3]) {
     bool conducts[6], on_wall = false;
     int count = 0;
     for (int way = 0; way < 6; way++) {
-        conducts[way] = koshi_conducts(w->problem, node, way / 2, way % 2 ? 1 : -1, true);
+        conducts[way] = conducts_round_seam(w, node, way / 2, way % 2 ? 1 : -1);
         count += conducts[way];
         on_wall = on_wall || (way / 2 == edge->axis && node[way / 2] % w->problem->mesh.axes[way / 2].cells == 0);
     }
@@ -197,7 +257,8 @@ static koshi_status scale_node(wiring *w, const wire_edge *edge, const int node[
     return KOSHI_OK;
 }
 
-static koshi_status scale_edge(wiring *w, const wire_edge *edge) {
+static koshi_status scale_edge(void *context, const koshi_wire_edge *edge) {
+    wiring *w = context;
     if (!koshi_within_margin(w->canvas, edge->low, KOSHI_WIRE_MARGIN) ||
         !koshi_is_metal_at(w->problem, edge->axis, edge->low)) /* a later shape has cut it out */
         return KOSHI_OK;
@@ -216,7 +277,7 @@ koshi_status koshi_scale_round_wires(const koshi_problem *problem, koshi_archive
     (void)order;
     wiring w;
     begin(&w, problem, problem->canvas);
-    const koshi_status status = visit_edges(&w, scale_edge);
+    const koshi_status status = visit_edges(&w, scale_edge, &w);
     koshi_arena_release(&w.arena);
     KOSHI_TRY(status);
     koshi_write_queue(answer, &problem->canvas->wishes);
@@ -227,4 +288,68 @@ koshi_status koshi_paint_wires(koshi_problem *problem, koshi_arena *scratch) {
     koshi_replies replies;
     KOSHI_TRY(koshi_ask(problem, koshi_scale_round_wires, &(koshi_archive){scratch}, &replies));
     return koshi_grant_wishes(problem, replies, koshi_id_for);
+}
+
+/* Follows an axis from an edge to the next conductor that runs beside it, and leaves `node` there. Gives the distance;
+ * infinite if that is beyond `reach`, or if the two are joined. */
+static double distance_beside(const koshi_problem *problem, const koshi_wire_edge *edge, int a, int step, double reach,
+                              int node[3]) {
+    const koshi_axis *axis = &problem->mesh.axes[a];
+    while (node[a] + step >= 0 && node[a] + step <= axis->cells) {
+        const double distance = fabs(axis->nodes[node[a] + step] - axis->nodes[edge->low[a]]);
+        if (distance >= reach || koshi_conducts(problem, node, a, step, false))
+            break;
+        node[a] += step;
+        if (koshi_conducts(problem, node, edge->axis, 1, false))
+            return distance;
+    }
+    return INFINITY;
+}
+
+/* A row of edges acts as a round wire only from farther off than its cells are wide. Its current is even all round,
+ * which makes a line's impedance 8 % too high when the other wire, or the image in a plane, is 3.5 radii away. */
+static bool warn_of_neighbour(const koshi_problem *problem, const koshi_wire_edge *edge, int a, int step) {
+    const koshi_shape *wire = edge->solid->shape;
+    const int other = 3 - a - edge->axis;
+    const double width = problem->mesh.axes[other].cells > 1 ? edge->cell[other] : 0;
+    const double unresolved = width / 1.6, crowded = edge->solid->kind == KOSHI_SOLID_PATH ? 3.5 * wire->radius[0] : 0;
+    int node[3] = {edge->low[0], edge->low[1], edge->low[2]};
+    const double distance = distance_beside(problem, edge, a, step, fmax(unresolved, crowded), node);
+    if (!isfinite(distance) || !koshi_is_metal_at(problem, edge->axis, edge->low))
+        return false;
+    if (distance < unresolved) {
+        koshi_warn(koshi_diagnostics_of(problem), wire->origin.node->where,
+                   "%s runs %s from another conductor, but its cells are %s wide along %s, which spoils its impedance; "
+                   "make them a third of that distance%s",
+                   koshi_shape_label(wire).text, koshi_with_prefix(distance, "m").text,
+                   koshi_with_prefix(width, "m").text, koshi_axis_names[other],
+                   koshi_is_automatic(&problem->model, other) ? ", with the mesh's 'smallest' or 'largest'" : "");
+        return true;
+    }
+    const bool is_flat = koshi_conducts(problem, node, other, 1, false);
+    if (is_flat && 2 * distance >= crowded)
+        return false;
+    koshi_warn(koshi_diagnostics_of(problem), wire->origin.node->where,
+               "%s is too thick for a thin wire %s from another conductor, so its impedance comes out too high; draw "
+               "it as a cylinder",
+               koshi_shape_label(wire).text, koshi_with_prefix(distance, "m").text);
+    return true;
+}
+
+typedef struct {
+    const koshi_problem *problem;
+    bool told;
+} inspection;
+
+/* The middle of each wire stands for all of it. */
+static koshi_status check_spacing(void *context, const koshi_wire_edge *edge) {
+    inspection *in = context;
+    for (int way = 0; way < 4 && !in->told && edge->steps >= 3 && edge->step == edge->steps / 2; way++)
+        in->told = warn_of_neighbour(in->problem, edge, (edge->axis + 1 + way / 2) % 3, way % 2 ? 1 : -1);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_check_wire_spacing(const koshi_problem *problem) {
+    return problem->model.rules.samples_shapes ? KOSHI_OK
+                                               : koshi_visit_wires(problem, check_spacing, &(inspection){problem});
 }
