@@ -10,6 +10,9 @@
 
 enum { SAMPLES = 32 }; /* of the wanted size, between two fixed lines */
 
+/* A cell beside a wire may be this share of the wire's `least`; under it, the wire would count as thick. */
+static const double SQUEEZE = 0.91;
+
 typedef struct {
     koshi_arena *arena;
     const koshi_model *model;
@@ -18,6 +21,7 @@ typedef struct {
     int axis;
     koshi_values fixed, rims;
     double *places, *sizes;
+    double *narrowest; /* cell, for each span between fixed lines */
     size_t sample_count;
 } liner;
 
@@ -123,7 +127,7 @@ static koshi_status fix_features(liner *l, koshi_feature *features, int count) {
             KOSHI_TRY(fix(l, inner_line(l, f) + f->outward * size, 0.6 * size));
         for (int side = -1; side <= 1 && f->kind == KOSHI_FEATURE_WIRE; side += 2)
             if (!has_near(&l->rims, position, 2 * size) && (f->least > 0 || !has_near(&l->rims, position, 4 * size)))
-                KOSHI_TRY(fix(l, position + side * size, 0.7 * size));
+                KOSHI_TRY(fix(l, position + side * size, fmax(0.7 * size, SQUEEZE * f->least)));
         if (f->kind == KOSHI_FEATURE_SOFT)
             KOSHI_TRY(fix(l, position, has_near(&l->rims, position, 0.3 * size) ? INFINITY : 0.4 * size));
     }
@@ -166,6 +170,20 @@ static koshi_status sample_sizes(liner *l, const koshi_feature *features, int co
     return KOSHI_OK;
 }
 
+static koshi_status protect_wires(liner *l, const koshi_feature *features, int count) {
+    const int spans = l->fixed.count - 1;
+    KOSHI_NEW(l->arena, l->narrowest, spans);
+    for (const koshi_feature *f = features; f < features + count; f++) {
+        const double position = f->face.low[l->axis], near = 0.1 * size_of(l, f);
+        if (f->kind != KOSHI_FEATURE_WIRE || !has_near(&l->fixed, position, near))
+            continue;
+        const int line = (int)count_below(l->fixed.values, (size_t)l->fixed.count, position - near);
+        for (int span = koshi_max(0, line - 1); span <= line && span < spans; span++)
+            l->narrowest[span] = fmax(l->narrowest[span], SQUEEZE * f->least);
+    }
+    return KOSHI_OK;
+}
+
 /* Divides the span between two fixed lines into cells that are all the same share of the wanted size. */
 static koshi_status fill(const liner *l, int span, koshi_values *lines) {
     const double *x = l->places + (size_t)span * SAMPLES, *size = l->sizes + (size_t)span * SAMPLES;
@@ -173,7 +191,8 @@ static koshi_status fill(const liner *l, int span, koshi_values *lines) {
     for (int n = 0; n < SAMPLES; n++)
         cells[n + 1] = cells[n] + (x[n + 1] - x[n]) / sqrt(size[n] * size[n + 1]);
     const double wanted = ceil(cells[SAMPLES] - (cells[SAMPLES] < 1.5 ? 0.3 : 0.02));
-    const double count = fmax(1, fmin(wanted, floor((x[SAMPLES] - x[0]) / l->survey->smallest)));
+    const double narrowest = fmax(l->survey->smallest, l->narrowest[span]);
+    const double count = fmax(1, fmin(wanted, floor((x[SAMPLES] - x[0]) / narrowest)));
     if (!(lines->count + count <= KOSHI_MAX_AXIS_CELLS))
         return koshi_refuse(l->arena->diag, koshi_where(l->model->origin.node, "mesh"),
                             "the mesh would need over %d cells along %s, which spans %s at a wavelength of %s; check "
@@ -223,6 +242,7 @@ static koshi_status line_axis(liner *l, koshi_values *lines) {
     qsort(features, (size_t)count, sizeof *features, compare_features);
     KOSHI_TRY(fix_features(l, features, count));
     KOSHI_TRY(sample_sizes(l, features, count));
+    KOSHI_TRY(protect_wires(l, features, count));
     koshi_free(l->arena, features);
     KOSHI_APPEND(l->arena, lines->values, lines->count, l->fixed.values[0]);
     for (int span = 0; span + 1 < l->fixed.count; span++)

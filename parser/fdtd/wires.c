@@ -349,7 +349,29 @@ static koshi_status check_spacing(void *context, const koshi_wire_edge *edge) {
     return KOSHI_OK;
 }
 
+/* A wire that is too thick to be corrected, but that reaches no other line, is left as a bare row of edges. */
+static bool warn_if_bare(const koshi_problem *problem, const koshi_solid *solid) {
+    const koshi_shape *wire = solid->shape;
+    if (!solid->steps || solid->kind == KOSHI_SOLID_PATH || solid->material != KOSHI_CONDUCTOR)
+        return false;
+    double least = INFINITY;
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &problem->mesh.axes[a];
+        const int node = koshi_nearest(axis, false, solid->path[solid->steps / 2][a]);
+        if (fabs(wire->to[a] - wire->from[a]) < 0.99 * koshi_distance(wire->from, wire->to))
+            least = fmin(least, (width_of(axis, node - 1) + width_of(axis, node)) / 2);
+    }
+    if (wire->radius[0] < 0.99 * least)
+        koshi_warn(koshi_diagnostics_of(problem), wire->origin.node->where,
+                   "%s has a radius of between a half and one of its cells of %s, so it acts as a much thinner wire; "
+                   "make the cells across it over twice its radius, or under half",
+                   koshi_shape_label(wire).text, koshi_with_prefix(least, "m").text);
+    return wire->radius[0] < 0.99 * least;
+}
+
 koshi_status koshi_check_wire_spacing(const koshi_problem *problem) {
+    for (int s = 0; s < problem->model.geometry.count && !warn_if_bare(problem, &problem->solids[s]);)
+        s++;
     return problem->model.rules.samples_shapes ? KOSHI_OK
                                                : koshi_visit_wires(problem, check_spacing, &(inspection){problem});
 }
