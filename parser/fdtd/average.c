@@ -5,8 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A later solid removes metal inside it, and thick metal on its surface; a sheet or wire on its surface stays. */
-static bool point_is_metal(const koshi_stack *stack, const double point[3], double slack) {
+bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], double slack) {
     const koshi_slack closed = {slack, 0, 1e-6}, open = {-slack, 0, -1e-6};
     int covering = -1;
     for (int level = stack->count - 1; level >= 0; level--) {
@@ -45,7 +44,7 @@ bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[
         const int row = probe / 3;
         beside[(axis + 1) % 3] += offsets[probe % 3] * slack;
         beside[(axis + 2) % 3] += offsets[row] * slack;
-        if (point_is_metal(stack, beside, slack))
+        if (koshi_point_is_metal(stack, beside, slack))
             return true;
     }
     return false;

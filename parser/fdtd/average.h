@@ -10,7 +10,7 @@ typedef struct {
     const koshi_solid *solids;
     const int *numbers;
     int count;
-    uint8_t *seen; /* set for each solid that decides a sample */
+    uint8_t *seen; /* set for each solid that decides a sample; may be NULL */
 } koshi_stack;
 
 static inline const koshi_solid *koshi_stacked(const koshi_stack *stack, int level) {
@@ -18,9 +18,12 @@ static inline const koshi_solid *koshi_stacked(const koshi_stack *stack, int lev
 }
 
 static inline void koshi_mark_seen(const koshi_stack *stack, int level) {
-    if (!__atomic_load_n(&stack->seen[stack->numbers[level]], __ATOMIC_RELAXED))
+    if (stack->seen && !__atomic_load_n(&stack->seen[stack->numbers[level]], __ATOMIC_RELAXED))
         __atomic_store_n(&stack->seen[stack->numbers[level]], 1, __ATOMIC_RELAXED);
 }
+
+/* A later solid removes metal inside it, and thick metal on its surface; a sheet or wire on its surface stays. */
+bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], double slack);
 
 /* Whether the edge along `axis` through `point` touches metal that later shapes have left. */
 bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[3], double slack);

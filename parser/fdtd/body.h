@@ -17,6 +17,17 @@ typedef struct {
 
 typedef void koshi_face_visitor(void *context, const koshi_face *face);
 
+/* The points from + share * run, for shares from 0 to 1. */
+typedef struct {
+    double from[3], run[3];
+} koshi_segment;
+
+typedef void koshi_crossing_visitor(void *context, double share, const double normal[3]);
+
+static inline double koshi_dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 struct koshi_body {
     double low[3], high[3];
     double detail[3]; /* the cell size that follows its form; infinite if its faces say all */
@@ -27,6 +38,8 @@ struct koshi_body {
     /* Visits the faces that meet a box. False if some surface there is not such a face. */
     bool (*faces)(const koshi_body *body, const double low[3], const double high[3], koshi_face_visitor *visit,
                   void *context);
+    /* Visits the places where a line passes through the surface, with normals of any length. NULL for voxels. */
+    void (*cross)(const koshi_body *body, const koshi_segment *line, koshi_crossing_visitor *visit, void *context);
 };
 
 typedef struct {

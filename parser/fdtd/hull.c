@@ -21,12 +21,8 @@ typedef struct {
     koshi_triangle *triangles;
     branch *branches;
     int triangle_count, branch_count;
-    bool leaks, by_parity;
+    bool sheet, leaks, by_parity;
 } hull;
-
-static double dot(const double a[3], const double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 static void cross(const double a[3], const double b[3], double out[3]) {
     for (int n = 0; n < 3; n++)
@@ -113,11 +109,19 @@ static bool triangle_meets(const koshi_triangle *t, const double low[3], const d
         else
             cross(unit, side, direction);
         const double reach = fabs(direction[0]) * half[0] + fabs(direction[1]) * half[1] + fabs(direction[2]) * half[2];
-        const double p = dot(direction, corners[0]), q = dot(direction, corners[1]), r = dot(direction, corners[2]);
+        const double p = koshi_dot(direction, corners[0]), q = koshi_dot(direction, corners[1]),
+                     r = koshi_dot(direction, corners[2]);
         if ((p > reach && q > reach && r > reach) || (p < -reach && q < -reach && r < -reach))
             return false;
     }
     return true;
+}
+
+static bool branch_meets(const branch *b, const double low[3], const double high[3]) {
+    bool meets = true;
+    for (int a = 0; a < 3; a++)
+        meets = meets && low[a] <= b->high[a] && high[a] >= b->low[a];
+    return meets;
 }
 
 /* With no visitor, whether the box is clear of triangles; with one, whether all that meet it are faces. */
@@ -127,9 +131,7 @@ static bool hull_faces(const koshi_body *body, const double low[3], const double
     bool plain = true;
     for (int n = 0; n < h->branch_count;) {
         const branch *b = &h->branches[n];
-        bool meets = true;
-        for (int a = 0; a < 3; a++)
-            meets = meets && low[a] <= b->high[a] && high[a] >= b->low[a];
+        const bool meets = branch_meets(b, low, high);
         for (const koshi_triangle *t = h->triangles + b->first; meets && t < h->triangles + b->first + b->count; t++) {
             if (!triangle_meets(t, low, high))
                 continue;
@@ -153,9 +155,9 @@ static int crossing(const koshi_triangle *t, const double from[3], const double 
         corners[n / 3][n % 3] = t->corners[n / 3][n % 3] - from[n % 3];
     for (int n = 0; n < 3; n++) {
         cross(corners[n], corners[(n + 1) % 3], spanned);
-        turn[n] = dot(spanned, direction);
+        turn[n] = koshi_dot(spanned, direction);
     }
-    const double volume = dot(spanned, corners[1]);
+    const double volume = koshi_dot(spanned, corners[1]);
     return (turn[0] > 0 && turn[1] > 0 && turn[2] > 0 && volume > 0) -
            (turn[0] < 0 && turn[1] < 0 && turn[2] < 0 && volume < 0);
 }
@@ -188,7 +190,7 @@ static bool encloses(const hull *h, const double point[3]) {
                                       {-0.6180340, 0.8812715, -0.3247180},
                                       {0.1673040, -0.9115923, 0.2207441}};
     int votes = 0;
-    for (int r = 0; r < (h->leaks ? 5 : 1); r++)
+    for (int r = 0; r < (h->leaks ? 5 : 1) && !h->sheet; r++)
         votes += encloses_along(h, point, rays[r]) ? 1 : -1;
     return votes > 0;
 }
@@ -209,6 +211,43 @@ static koshi_relation hull_relate(const koshi_body *body, const double low[3], c
         if (low[a] < body->low[a] || high[a] > body->high[a])
             return KOSHI_CUT;
     return encloses((const hull *)body, centre) ? KOSHI_INSIDE : KOSHI_OUTSIDE;
+}
+
+/* A line through a side that two triangles share crosses both, rather than neither. An open surface is a wall
+ * by itself, so it is both entered and left. */
+static void cross_triangle(const hull *h, const koshi_triangle *t, const koshi_segment *line,
+                           koshi_crossing_visitor *visit, void *context) {
+    double corners[3][3], spanned[3], normal[3];
+    for (int n = 0; n < 9; n++)
+        corners[n / 3][n % 3] = t->corners[n / 3][n % 3] - line->from[n % 3];
+    normal_of(t, normal);
+    const double rate = koshi_dot(normal, line->run);
+    for (int n = 0; n < 3; n++) {
+        cross(corners[n], corners[(n + 1) % 3], spanned);
+        if (rate == 0 || koshi_dot(spanned, line->run) / rate < -1e-9)
+            return;
+    }
+    const double share = koshi_dot(normal, corners[0]) / rate;
+    visit(context, share, normal);
+    if (h->sheet || h->leaks)
+        visit(context, share + 1e-12, normal);
+}
+
+static void hull_cross(const koshi_body *body, const koshi_segment *line, koshi_crossing_visitor *visit,
+                       void *context) {
+    const hull *h = (const hull *)body;
+    double low[3], high[3];
+    for (int a = 0; a < 3; a++) {
+        low[a] = line->from[a] + fmin(0, line->run[a]);
+        high[a] = line->from[a] + fmax(0, line->run[a]);
+    }
+    for (int n = 0; n < h->branch_count;) {
+        const branch *b = &h->branches[n];
+        const bool meets = branch_meets(b, low, high);
+        for (int t = 0; meets && t < b->count; t++)
+            cross_triangle(h, &h->triangles[b->first + t], line, visit, context);
+        n = meets ? n + 1 : b->after;
+    }
 }
 
 typedef struct {
@@ -258,6 +297,7 @@ static void give_methods(koshi_body *body) {
     body->contains = hull_contains;
     body->relate = hull_relate;
     body->faces = hull_faces;
+    body->cross = hull_cross;
 }
 
 const koshi_body *koshi_archive_hull(koshi_archive *archive, const koshi_body *body) {
@@ -282,10 +322,10 @@ koshi_status koshi_make_hull(const koshi_model *model, const koshi_shape *shape,
     bool curved = false;
     for (int t = 0; t < count; t++) {
         normal_of(&triangles[t], normal);
-        if (dot(normal, normal) == 0)
+        if (koshi_dot(normal, normal) == 0)
             continue;
-        area += sqrt(dot(normal, normal)) / 2;
-        volume += dot(normal, triangles[t].corners[0]) / 6;
+        area += sqrt(koshi_dot(normal, normal)) / 2;
+        volume += koshi_dot(normal, triangles[t].corners[0]) / 6;
         curved = curved || facing(&triangles[t]) < 0;
         triangles[kept++] = triangles[t];
     }
@@ -303,7 +343,7 @@ koshi_status koshi_make_hull(const koshi_model *model, const koshi_shape *shape,
         size = fmax(size, h->body.high[a] - h->body.low[a]);
         thinnest = fmin(thinnest, h->body.high[a] - h->body.low[a]);
     }
-    const bool sheet = thinnest < 1e-6 * size;
+    const bool sheet = h->sheet = thinnest < 1e-6 * size;
     koshi_arena scratch = {.diag = model->scope.arena->diag};
     const koshi_status status = sheet ? KOSHI_OK : find_holes(model, shape, h, kept, size, &scratch);
     koshi_arena_release(&scratch);

@@ -205,6 +205,17 @@ static bool is_metal(const koshi_model *model, const koshi_material *material) {
     return true;
 }
 
+/* Of a triangle or quadrilateral, such as a turned box has, across its longest side. */
+static double mean_width(const koshi_shape *prism) {
+    double twice_area = 0, longest = 0;
+    for (int c = 0, before = prism->corner_count - 1; c < prism->corner_count; before = c++) {
+        const double *p = prism->corners[before], *q = prism->corners[c], *first = prism->corners[0];
+        twice_area += (p[0] - first[0]) * (q[1] - first[1]) - (q[0] - first[0]) * (p[1] - first[1]);
+        longest = fmax(longest, hypot(q[0] - p[0], q[1] - p[1]));
+    }
+    return longest > 0 ? fabs(twice_area) / 2 / longest : 0;
+}
+
 /* The depth of metal behind its surface; 0 if the shape does not say. */
 static double thickness_of(const koshi_shape *shape) {
     switch (shape->shape) {
@@ -212,7 +223,7 @@ static double thickness_of(const koshi_shape *shape) {
         return fmin(fabs(shape->span[0][1] - shape->span[0][0]),
                     fmin(fabs(shape->span[1][1] - shape->span[1][0]), fabs(shape->span[2][1] - shape->span[2][0])));
     case KOSHI_SHAPE_PRISM:
-        return fabs(shape->along[1] - shape->along[0]);
+        return fmin(fabs(shape->along[1] - shape->along[0]), shape->corner_count > 4 ? INFINITY : mean_width(shape));
     case KOSHI_SHAPE_WIRE: /* its section over its circumference */
         return shape->radius[0] / 2;
     case KOSHI_SHAPE_CYLINDER:

@@ -1,8 +1,9 @@
 /* The loss in real metals: their surface resistance at the centre of the band, as a conductivity on the edges that lie
- * in the surface. Declared in paint.h. */
+ * in the surface, or on a pec wall as a magnetic one beside it. Declared in paint.h. */
 #include "parser/fdtd/paint.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/seal.h"
 
 #include <math.h>
 
@@ -39,6 +40,31 @@ static double surface_density(const koshi_problem *problem, const koshi_solid *s
     return 2 * KOSHI_PI * radius / (widths[0] * widths[1]) * (has_path ? staircase_excess(solid->shape) : 1);
 }
 
+/* The edges along an axis that stand for a tilted plate fill a layer of this depth, over which its conductance is
+ * spread. That also allows for the greater length of their staircase. Zero if the plate is thicker than the layer. */
+static double layer_depth(const koshi_problem *problem, const koshi_width *plate, int axis, const int at[3]) {
+    const double least_slope = 0.05; /* edges almost along the normal are few, and would each need an id */
+    double depth = 0;
+    bool is_double = false; /* as it is where the plate passes half way between two edges */
+    for (int turn = 1; turn < 3; turn++) {
+        const int a = (axis + turn) % 3;
+        const koshi_axis *across = &problem->mesh.axes[a];
+        const double width = (koshi_cell_width(across, at[a] - 1) + koshi_cell_width(across, at[a])) / 2;
+        const double reach = fmax(least_slope, fabs(plate->direction[a])) * width;
+        if (reach <= depth)
+            continue;
+        depth = reach;
+        is_double = false;
+        for (int step = -1; step <= 1; step += 2) {
+            int next[3] = {at[0], at[1], at[2]};
+            next[a] += step;
+            is_double =
+                is_double || (next[a] >= 0 && next[a] <= across->cells && koshi_is_metal_at(problem, axis, next));
+        }
+    }
+    return plate->size < depth ? (1 + is_double) * depth : 0;
+}
+
 static bool model_goes_on_past(koshi_wall wall) {
     return wall == KOSHI_WALL_PMC || wall == KOSHI_WALL_PERIODIC;
 }
@@ -48,6 +74,8 @@ static koshi_status find_surface(const koshi_problem *problem, const koshi_solid
     const koshi_mesh *mesh = &problem->mesh;
     const double resistance = koshi_surface_resistance(solid->shape, problem->media.frequency);
     const koshi_slack slack = {4 * koshi_mesh_slack(mesh), 0, 1e-6};
+    koshi_width plate;
+    const bool is_tilted = solid->thin && koshi_is_tilted_plate(solid, &plate);
     int low[3], high[3];
     koshi_nodes_around(mesh, solid, low, high);
     for (int a = 0; a < 3; a++) { /* edges in the other walls stay perfect, and with them the PML's */
@@ -62,8 +90,9 @@ static koshi_status find_surface(const koshi_problem *problem, const koshi_solid
         double point[3];
         for (int a = 0; a < 3; a++)
             point[a] = koshi_position_of(&mesh->axes[a], a == axis, at[a]);
-        const double density = surface_density(problem, solid, axis, at);
-        if (density == 0 || !koshi_solid_contains(solid, point, slack))
+        const double depth = is_tilted ? layer_depth(problem, &plate, axis, at) : 0;
+        const double density = depth > 0 ? 1 / depth : surface_density(problem, solid, axis, at);
+        if (density == 0 || !(koshi_solid_contains(solid, point, slack) || koshi_may_seal(solid, mesh, axis, at)))
             continue;
         const koshi_blend blend = {.relative = 1,
                                    .conductivity = (float)exp(round(log(density / resistance) * 16) / 16)};
@@ -73,11 +102,68 @@ static koshi_status find_surface(const koshi_problem *problem, const koshi_solid
     return KOSHI_OK;
 }
 
+/* Of the one or two pec walls that the face of an h sample stands on: the sum of 1 / the face's height over those that
+ * metal lies on there. Zero unless some of that metal is this solid. */
+static double lining_density(const koshi_problem *problem, const koshi_solid *solid, int axis, const int at[3]) {
+    const koshi_mesh *mesh = &problem->mesh;
+    double density = 0;
+    bool is_own = false;
+    for (int side = 0; side < 4; side++) {
+        const int normal = (axis + 1 + side / 2) % 3, along = 3 - axis - normal, end = side % 2;
+        const koshi_axis *across = &mesh->axes[normal];
+        int edge[3] = {at[0], at[1], at[2]};
+        edge[normal] += end;
+        if (across->wall[end] != KOSHI_WALL_PEC || edge[normal] != end * across->cells ||
+            !koshi_is_metal_at(problem, along, edge) || koshi_face_is_metal(problem, axis, at))
+            continue;
+        double point[3];
+        for (int a = 0; a < 3; a++)
+            point[a] = koshi_position_of(&mesh->axes[a], a == along, edge[a]);
+        is_own = is_own || koshi_solid_contains(solid, point, (koshi_slack){4 * koshi_mesh_slack(mesh), 0, 1e-6});
+        density += 1 / koshi_cell_width(across, at[normal]);
+    }
+    return is_own ? density : 0;
+}
+
+/* A pec wall holds the edges in it at zero. On metal they would be its resistance times the tangential h, and in
+ * Faraday's law that is a magnetic conductivity of the h samples half a cell away. */
+static koshi_status line_wall(const koshi_problem *problem, const koshi_solid *solid, int wall, int axis) {
+    koshi_canvas *canvas = problem->canvas;
+    const koshi_mesh *mesh = &problem->mesh;
+    const double resistance = koshi_surface_resistance(solid->shape, problem->media.frequency);
+    int low[3], high[3];
+    koshi_nodes_around(mesh, solid, low, high);
+    for (int a = 0; a < 3; a++) { /* the PML's stay lossless */
+        const koshi_axis *own = &mesh->axes[a];
+        low[a] = koshi_max(low[a], a == wall / 2 ? wall % 2 * (own->cells - 1) : own->layers[0] > 0);
+        high[a] = koshi_min(high[a], a != wall / 2 ? own->cells + (a == axis) - (own->layers[1] > 0)
+                                     : wall % 2    ? own->cells
+                                                   : 1);
+        if (low[a] >= high[a])
+            return KOSHI_OK;
+    }
+    KOSHI_FOR_HELD (canvas, at, low, high) {
+        const double density =
+            koshi_within_margin(canvas, at, KOSHI_CHANGE_MARGIN) ? lining_density(problem, solid, axis, at) : 0;
+        if (density == 0)
+            continue;
+        koshi_blend blend = problem->media.blends[KOSHI_H][koshi_id_at(problem, 3 + axis, at)];
+        blend.conductivity += (float)exp(round(log(density * resistance) * 64) / 64);
+        KOSHI_TRY(koshi_wish_for(canvas, 3 + axis, at, &blend,
+                                 (koshi_turn){3 * (solid - problem->solids) + axis, koshi_turn_at(mesh, at)}));
+    }
+    return KOSHI_OK;
+}
+
 koshi_status koshi_find_metal_surfaces(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
     (void)order;
     for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++)
-        for (int axis = 0; axis < 3 && solid->shape->conductivity > 0; axis++)
+        for (int axis = 0; axis < 3 && solid->shape->conductivity > 0; axis++) {
             KOSHI_TRY(find_surface(problem, solid, axis));
+            for (int wall = 0; wall < 6; wall++)
+                if (wall / 2 != axis && problem->mesh.axes[wall / 2].wall[wall % 2] == KOSHI_WALL_PEC)
+                    KOSHI_TRY(line_wall(problem, solid, wall, axis));
+        }
     koshi_write_queue(answer, &problem->canvas->wishes);
     return KOSHI_OK;
 }
@@ -85,6 +171,8 @@ koshi_status koshi_find_metal_surfaces(const koshi_problem *problem, koshi_archi
 /* Once the ids have run out, a surface that is nearest to no other metal's stays perfect. */
 static int surface_id(koshi_media *media, int field, const koshi_blend *blend) {
     const int known = media->count[field], id = koshi_id_for(media, field, blend);
+    if (field == KOSHI_H)
+        return id;
     media->metal[id] = media->metal[id] || id >= known;
     return media->metal[id] ? id : KOSHI_CONDUCTOR;
 }

@@ -8,6 +8,7 @@
 #include "kernels/sample.h"
 #include "parser/fdtd/average.h"
 #include "parser/fdtd/mixture.h"
+#include "parser/fdtd/seal.h"
 
 #include <math.h>
 #include <string.h>
@@ -142,7 +143,9 @@ static koshi_status paint_sample(const painter *p, brush *own, const koshi_stack
     uint8_t *id = &p->canvas->ids[koshi_canvas_index(p->canvas, component, node->low)];
     if (p->problem->model.rules.samples_shapes) {
         *id = p->id_of[field][material_at(p, stack, point)];
-    } else if (field == KOSHI_E && koshi_edge_is_metal(stack, component, point, p->slack)) {
+    } else if (field == KOSHI_E &&
+               (koshi_edge_is_metal(stack, component, point, p->slack) ||
+                (koshi_may_need_sealing(stack) && koshi_edge_seals(stack, &p->problem->mesh, component, node->low)))) {
         *id = KOSHI_CONDUCTOR;
     } else if (field == KOSHI_E || p->any_magnetic) {
         const koshi_blend blend = koshi_average_cell(stack, &p->problem->media, field, component % 3, low, high);
@@ -172,6 +175,19 @@ static koshi_status reserve_stacks(brush *own, size_t needed) {
     return KOSHI_OK;
 }
 
+/* Sealing looks a little further than a sample's own cell. */
+static bool is_near(const painter *p, const region *r, const koshi_solid *solid) {
+    double from[3], to[3];
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &p->problem->mesh.axes[a];
+        from[a] = axis->nodes[koshi_max(0, r->low[a] - 1)] - p->margin;
+        to[a] = axis->nodes[koshi_min(r->high[a], axis->cells)] + p->margin;
+        const double beyond = solid->thin ? koshi_cell_width(axis, r->low[a]) / 2 : 0;
+        from[a] -= beyond, to[a] += beyond;
+    }
+    return koshi_relate_box(solid, from, to) != KOSHI_OUTSIDE;
+}
+
 /* Paints a region with the `count` solids at `first` in the brush's stacks. */
 static koshi_status paint_region(const painter *p, brush *own, const region *r, size_t first, int count) {
     if (!koshi_canvas_meets(p->canvas, r->low, r->high))
@@ -189,16 +205,22 @@ static koshi_status paint_region(const painter *p, brush *own, const region *r, 
     KOSHI_TRY(reserve_stacks(own, own_first + (size_t)count));
     int *kept = own->stacks + own_first;
     koshi_stack stack = {p->problem->solids, kept, 0, p->seen};
-    bool cut = false;
+    bool cut = false, filled = false, over_hollowed = false;
     for (const int *number = own->stacks + first; number < kept; number++) {
-        const koshi_relation relation = koshi_relate_box(&stack.solids[*number], from, to);
-        if (relation == KOSHI_OUTSIDE)
+        const koshi_solid *solid = &stack.solids[*number];
+        const koshi_relation relation = koshi_relate_box(solid, from, to);
+        if (relation == KOSHI_OUTSIDE) {
+            if ((solid->thin || (over_hollowed && solid->material != KOSHI_CONDUCTOR)) && is_near(p, r, solid))
+                kept[stack.count++] = *number;
             continue;
+        }
         cut = relation == KOSHI_CUT;
+        filled = filled || !cut;
+        over_hollowed = solid->hollowed || (over_hollowed && cut);
         stack.count = cut ? stack.count : 0;
         kept[stack.count++] = *number;
     }
-    if (!cut && stack.count) {
+    if (!cut && filled) {
         koshi_mark_seen(&stack, 0);
         fill(p, r, koshi_stacked(&stack, 0)->material);
     } else if (cut && size[longest] == 1) {

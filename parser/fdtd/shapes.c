@@ -246,21 +246,17 @@ static void make_body(shaper *s, koshi_solid *solid) {
     }
 }
 
-/* A tilted plate of metal is given the least thickness at which its staircase of edges has no holes. */
-static void seal(const koshi_mesh *mesh, koshi_solid *solid) {
-    const double *normal = solid->frame[0];
-    const double least = fmin(fabs(normal[0]), fmin(fabs(normal[1]), fabs(normal[2])));
-    const double needed =
-        koshi_largest_cell_in(mesh, solid) * (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) - least);
-    if (solid->kind == KOSHI_SOLID_ELLIPSOID || solid->length >= needed)
-        return;
+/* A tilted sheet of metal gets two faces, and enough between them to outlast a later solid that only touches it. */
+static void thicken_sheet(double thickness, koshi_solid *solid) {
     for (int a = 0; a < 3; a++) {
-        const double growth = (needed - solid->length) / 2 * normal[a];
-        solid->origin[a] -= growth;
-        solid->low[a] -= fabs(growth);
-        solid->high[a] += fabs(growth);
+        solid->low[a] -= thickness / 2;
+        solid->high[a] += thickness / 2;
+        if (solid->kind == KOSHI_SOLID_ELLIPSOID)
+            solid->half[0][a] = solid->half[1][a] = fmax(solid->half[0][a], thickness / 2);
+        else
+            solid->origin[a] -= thickness / 2 * solid->frame[0][a];
     }
-    solid->length = needed;
+    solid->length += solid->kind == KOSHI_SOLID_ELLIPSOID ? 0 : thickness;
 }
 
 static koshi_status make_solid(shaper *s, koshi_solid *solid) {
@@ -309,8 +305,8 @@ static koshi_status make_posed_solid(shaper *s, koshi_solid *solid) {
             solid->origin[a] = solid->low[a] = solid->high[a] = snapped(s, a, solid->low[a]);
             return KOSHI_OK;
         }
-    if (s->mesh && solid->material == KOSHI_CONDUCTOR)
-        seal(s->mesh, solid);
+    if (s->mesh && solid->flat && solid->material == KOSHI_CONDUCTOR)
+        thicken_sheet(8 * s->flatness, solid);
     solid->flat = false;
     return KOSHI_OK;
 }
@@ -323,6 +319,42 @@ void koshi_deepen_cut(koshi_solid *solid, double reach) {
         solid->high[a] += reach;
         solid->origin[a] -= solid->kind == KOSHI_SOLID_BOX ? 0 : reach * solid->frame[0][a];
         solid->length = solid->kind == KOSHI_SOLID_BOX ? 0 : 2 * reach;
+    }
+}
+
+/* Thin metal that lies across an axis has a plane of nodes already, and a slender rod is no wall. */
+static bool is_thin(const koshi_mesh *mesh, const koshi_solid *solid) {
+    if (solid->kind == KOSHI_SOLID_BODY)
+        return solid->shape->body->cross && !solid->flat;
+    if (solid->kind == KOSHI_SOLID_BOX || solid->kind == KOSHI_SOLID_PATH || solid->steps)
+        return false;
+    if (koshi_may_bend(solid))
+        return true;
+    koshi_width widths[3];
+    koshi_measure_solid(solid, widths);
+    const double cell = koshi_largest_cell_in(mesh, solid);
+    for (int w = 0; w < 2; w++)
+        if (widths[w].size < 2 * cell && koshi_axis_along(widths[w].direction) < 0 &&
+            widths[w + 1].size > 2 * widths[w].size)
+            return true;
+    return false;
+}
+
+/* Going by the box round all later cut-outs keeps this linear. It errs only towards more work. */
+static void mark_walls(const koshi_mesh *mesh, koshi_solid *solids, int count) {
+    const double slack = koshi_mesh_slack(mesh);
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (int number = count - 1; number >= 0; number--) {
+        koshi_solid *solid = &solids[number];
+        const bool metal = solid->material == KOSHI_CONDUCTOR;
+        solid->thin = metal && is_thin(mesh, solid);
+        solid->hollowed = metal && solid->kind != KOSHI_SOLID_PATH;
+        for (int a = 0; a < 3; a++) {
+            const double overlap = solid->flat ? -slack : slack;
+            solid->hollowed = solid->hollowed && solid->low[a] + overlap < high[a] && solid->high[a] - overlap > low[a];
+            low[a] = metal ? low[a] : fmin(low[a], solid->low[a]);
+            high[a] = metal ? high[a] : fmax(high[a], solid->high[a]);
+        }
     }
 }
 
@@ -344,5 +376,7 @@ koshi_status koshi_make_solids(const koshi_model *model, const koshi_mesh *mesh,
                        "%s lies between mesh lines and was moved %s to the nearest; put a mesh line through it",
                        koshi_shape_label(s.shape).text, koshi_with_prefix(distance, "m").text);
     }
+    if (mesh && !model->rules.samples_shapes)
+        mark_walls(mesh, *out, model->geometry.count);
     return KOSHI_OK;
 }

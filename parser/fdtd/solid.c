@@ -167,6 +167,52 @@ bool koshi_is_aligned(const koshi_solid *solid) {
     return koshi_axis_along(solid->frame[0]) >= 0 && koshi_axis_along(solid->frame[1]) >= 0;
 }
 
+static void measure_outline(const koshi_solid *solid, koshi_width *along, koshi_width *across) {
+    const koshi_shape *prism = solid->shape;
+    double twice_area = 0, longest = 0, side[2] = {1, 0}, low = INFINITY, high = -INFINITY;
+    for (int c = 0, before = prism->corner_count - 1; c < prism->corner_count; before = c++) {
+        const double *p = prism->corners[before], *q = prism->corners[c], length = hypot(q[0] - p[0], q[1] - p[1]);
+        twice_area += p[0] * q[1] - q[0] * p[1];
+        if (length > longest)
+            longest = length, side[0] = (q[0] - p[0]) / length, side[1] = (q[1] - p[1]) / length;
+    }
+    for (int c = 0; c < prism->corner_count; c++) {
+        const double place = prism->corners[c][0] * side[0] + prism->corners[c][1] * side[1];
+        low = koshi_smaller(low, place), high = koshi_larger(high, place);
+    }
+    along->size = high - low;
+    across->size = high > low ? fabs(twice_area) / 2 / (high - low) : 0;
+    for (int a = 0; a < 3; a++) {
+        along->direction[a] = side[0] * solid->frame[1][a] + side[1] * solid->frame[2][a];
+        across->direction[a] = side[0] * solid->frame[2][a] - side[1] * solid->frame[1][a];
+    }
+}
+
+void koshi_measure_solid(const koshi_solid *solid, koshi_width widths[3]) {
+    for (int u = 0; u < 3; u++)
+        widths[u] = (koshi_width){u == 0 && solid->kind > KOSHI_SOLID_ELLIPSOID
+                                      ? solid->length
+                                      : 2 * koshi_larger(solid->half[0][u], solid->half[1][u]),
+                                  {solid->frame[u][0], solid->frame[u][1], solid->frame[u][2]}};
+    if (solid->kind == KOSHI_SOLID_PRISM)
+        measure_outline(solid, &widths[1], &widths[2]);
+    for (int n = 0; n < 3; n++) {
+        const koshi_width first = widths[n % 2], second = widths[n % 2 + 1];
+        if (first.size > second.size)
+            widths[n % 2] = second, widths[n % 2 + 1] = first;
+    }
+}
+
+bool koshi_is_tilted_plate(const koshi_solid *solid, koshi_width *thickness) {
+    if (solid->kind == KOSHI_SOLID_BOX || solid->kind >= KOSHI_SOLID_BODY)
+        return false;
+    koshi_width widths[3];
+    koshi_measure_solid(solid, widths);
+    *thickness = widths[0];
+    return koshi_axis_along(widths[0].direction) < 0 && widths[1].size > 2 * widths[0].size &&
+           (!koshi_may_bend(solid) || widths[0].size == solid->length);
+}
+
 typedef struct {
     const koshi_solid *solid;
     koshi_face_visitor *visit;
@@ -197,15 +243,20 @@ bool koshi_body_faces(const koshi_solid *solid, const double low[3], const doubl
     return solid->shape->body->faces(solid->shape->body, box.low, box.high, relay_face, &relay) && !relay.any_tilted;
 }
 
+double koshi_largest_cell_along(const koshi_mesh *mesh, const koshi_solid *solid, int a) {
+    const koshi_axis *axis = &mesh->axes[a];
+    const double inset = koshi_smaller(koshi_mesh_slack(mesh), (solid->high[a] - solid->low[a]) / 2);
+    const int last = koshi_nearest(axis, true, solid->high[a] - inset);
+    double largest = 0;
+    for (int cell = koshi_nearest(axis, true, solid->low[a] + inset); cell <= last && axis->cells > 1; cell++)
+        largest = koshi_larger(largest, koshi_cell_width(axis, cell));
+    return largest;
+}
+
 double koshi_largest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid) {
     double largest = 0;
-    for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &mesh->axes[a];
-        const double inset = koshi_smaller(koshi_mesh_slack(mesh), (solid->high[a] - solid->low[a]) / 2);
-        const int last = koshi_nearest(axis, true, solid->high[a] - inset);
-        for (int cell = koshi_nearest(axis, true, solid->low[a] + inset); cell <= last && axis->cells > 1; cell++)
-            largest = koshi_larger(largest, koshi_cell_width(axis, cell));
-    }
+    for (int a = 0; a < 3; a++)
+        largest = koshi_larger(largest, koshi_largest_cell_along(mesh, solid, a));
     return largest;
 }
 

@@ -19,6 +19,8 @@ typedef struct {
     koshi_solid_kind kind;
     int material;
     bool flat;              /* a sheet or a wire */
+    bool thin;              /* metal that may itself pass between the midpoints of edges; see seal.h */
+    bool hollowed;          /* metal of which a later solid may leave such a wall */
     double low[3], high[3]; /* its bounding box */
     /* All but boxes have their own axes, the first of which runs along a cone, pyramid or prism. */
     double origin[3], frame[3][3];
@@ -88,7 +90,23 @@ void koshi_deepen_cut(koshi_solid *solid, double reach);
 /* Whether its own axes lie along the model's. */
 bool koshi_is_aligned(const koshi_solid *solid);
 
-/* The largest cell, on any axis, in a solid's bounding box. */
+/* A solid's three widths, the least first, and the directions in which they are taken. An outline has its length along
+ * its longest side, and its mean width across that. Not for bodies and paths. */
+typedef struct {
+    double size, direction[3];
+} koshi_width;
+void koshi_measure_solid(const koshi_solid *solid, koshi_width widths[3]);
+
+/* Whether it has an outline that those widths say little about, and that can be narrow anywhere. */
+static inline bool koshi_may_bend(const koshi_solid *solid) {
+    return solid->kind == KOSHI_SOLID_PRISM && solid->shape->corner_count > 4;
+}
+
+/* Whether it is a plane slab, more than twice as wide as it is thick, that lies across no axis. */
+bool koshi_is_tilted_plate(const koshi_solid *solid, koshi_width *thickness);
+
+/* The largest cell in a solid's bounding box, on one axis or on any. */
+double koshi_largest_cell_along(const koshi_mesh *mesh, const koshi_solid *solid, int a);
 double koshi_largest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid);
 
 /* The nodes round a solid: from `low` up to but not including `high`. */
