@@ -3,6 +3,7 @@
 
 #include "common/numbers.h"
 #include "parser/fdtd/facing.h"
+#include "parser/fdtd/thin_shapes.h"
 
 #include <math.h>
 
@@ -125,22 +126,10 @@ static void check_pulse(const koshi_problem *problem) {
              problem->step_limit, problem->pulse.end / problem->mesh.dt);
 }
 
-/* A surface that holds no unbroken sheet of mesh edges lets the field through. */
-static void check_thin_walls(const koshi_problem *problem) {
-    for (const koshi_solid *solid = problem->solids; solid < problem->solids + problem->model.geometry.count; solid++) {
-        const koshi_body *body = solid->shape->body;
-        if (body && !solid->flat && solid->material == KOSHI_CONDUCTOR && body->wall > 0 && isfinite(body->detail[0]) &&
-            body->wall < koshi_largest_cell_in(&problem->mesh, solid))
-            WARN(solid->shape->origin.node->where,
-                 "%s is about %s thick, which is under a cell, so it may leak; refine the mesh, or thicken it",
-                 koshi_shape_label(solid->shape).text, koshi_with_prefix(body->wall, "m").text);
-    }
-}
-
 void koshi_check_resolution(const koshi_problem *problem) {
     check_wavelength(problem);
     check_slivers(problem);
-    check_thin_walls(problem);
+    koshi_check_thin_shapes(problem);
     check_pulse(problem);
     koshi_check_magnitudes(problem);
 }
