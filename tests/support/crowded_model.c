@@ -59,6 +59,21 @@ static void write_shape(generator *g, const char *folder) {
     koshi_append(&g->text, "}\n");
 }
 
+/* A tilted plate, a shell, and a lining for whichever of the low walls are pec. */
+static void write_thin_metal(generator *g) {
+    koshi_append(&g->text, "  - {shape: box, material: copper, x: [0, 6], y: [0, 5], z: [0, 0.1], "
+                           "rotate: [{axis: x, angle: 35}, {angle: 20}]");
+    write_point(g, "translate");
+    const int centre = pick(g, 4, 9);
+    koshi_append(&g->text, "}\n");
+    for (int inner = 0; inner < 2; inner++)
+        koshi_append(&g->text, "  - {shape: sphere, material: %s, center: [%d, %d, %d], radius: %s}\n",
+                     inner ? "air" : "copper", centre, centre, centre, inner ? "3.2" : "3.3");
+    for (int a = 0; a < 3; a++)
+        koshi_append(&g->text, "  - {shape: box, material: copper, %s: 0, %s: [0, 11], %s: [0, 11]}\n",
+                     koshi_axis_names[a], koshi_axis_names[(a + 1) % 3], koshi_axis_names[(a + 2) % 3]);
+}
+
 /* The coordinates are along the feed line, and along the two axes after it. */
 static koshi_label on_line(const generator *g, int along, int across, int up) {
     int at[3];
@@ -129,6 +144,8 @@ const char *test_crowded_model(uint64_t seed, const char *folder) {
     koshi_append(&g.text, "geometry:\n");
     for (int count = pick(&g, 6, 14); count > 0; count--)
         write_shape(&g, folder);
+    if (g.style != OPENFDTD)
+        write_thin_metal(&g);
     write_feed(&g);
     koshi_append(&g.text, "loads:\n");
     for (int load = 0; load < 2; load++)
