@@ -210,7 +210,8 @@ static koshi_status paint_region(const painter *p, brush *own, const region *r, 
         const koshi_solid *solid = &stack.solids[*number];
         const koshi_relation relation = koshi_relate_box(solid, from, to);
         if (relation == KOSHI_OUTSIDE) {
-            if ((solid->thin || (over_hollowed && solid->material != KOSHI_CONDUCTOR)) && is_near(p, r, solid))
+            if (count > 1 && (solid->thin || (over_hollowed && solid->material != KOSHI_CONDUCTOR)) &&
+                is_near(p, r, solid))
                 kept[stack.count++] = *number;
             continue;
         }

@@ -122,6 +122,15 @@ static bool has_way_round(const trace *t, int in, int out) {
     return is_clear(t, before, over) && is_clear(t, over, after);
 }
 
+/* Whether a crossing is through the broad face of a solid that lies across an axis and is under a cell thick. Such a
+ * sheet is whatever its one plane of nodes holds, so a cut-out there goes right through. */
+static bool is_level_face(const trace *t, int n) {
+    const koshi_solid *solid = koshi_stacked(t->stack, t->at[n].level);
+    const int a = koshi_axis_along(t->at[n].normal);
+    return a >= 0 && (solid->flat || solid->material == KOSHI_CONDUCTOR) &&
+           solid->high[a] - solid->low[a] < fabs(t->line.run[a]);
+}
+
 static bool any_thin(const koshi_stack *stack) {
     for (int level = 0; level < stack->count; level++)
         if (koshi_stacked(stack, level)->thin)
@@ -139,7 +148,7 @@ static bool is_wall(const trace *t, int in, int out) {
     if (is_cut && through * fabs(koshi_dot(t->at[in].normal, t->line.run)) <= t->slack)
         return false;
     if (cosine_between(t, in, out) < -PARALLEL)
-        return is_cut || first->thin || second->thin;
+        return (is_cut || first->thin || second->thin) && !is_level_face(t, in) && !is_level_face(t, out);
     const bool only_touches = through * koshi_norm(t->line.run) < HAIR * t->slack;
     return !only_touches && (is_cut || any_thin(t->stack)) && !has_way_round(t, in, out);
 }
@@ -174,6 +183,19 @@ static bool line_across(const koshi_mesh *mesh, int axis, const int at[3], int f
     return true;
 }
 
+/* Whether the first half of the line comes within the bounds of any metal. Most do not. */
+static bool arm_nears_metal(const trace *t) {
+    koshi_segment arm = t->line;
+    for (int a = 0; a < 3; a++)
+        arm.run[a] *= HALF_WAY;
+    for (int level = 0; level < t->stack->count; level++) {
+        const koshi_solid *solid = koshi_stacked(t->stack, level);
+        if (solid->material == KOSHI_CONDUCTOR && !misses_bounds(solid, &arm, t->slack))
+            return true;
+    }
+    return false;
+}
+
 bool koshi_may_need_sealing(const koshi_stack *stack) {
     bool any_hollowed = false;
     for (int level = 0; level < stack->count; level++) {
@@ -191,7 +213,7 @@ bool koshi_edge_seals(const koshi_stack *stack, const koshi_mesh *mesh, int axis
     crossing room[MOST_CROSSINGS];
     trace t = {stack, koshi_mesh_slack(mesh), .at = room};
     for (int face = 0; face < 4; face++) {
-        if (!line_across(mesh, axis, at, face, &t.line))
+        if (!line_across(mesh, axis, at, face, &t.line) || !arm_nears_metal(&t))
             continue;
         follow(&t);
         if (t.count == 0 || t.at[0].share > HALF_WAY)

@@ -246,6 +246,23 @@ static void make_body(shaper *s, koshi_solid *solid) {
     }
 }
 
+/* OpenFDTD's rules only sample, so there a tilted plate needs a thickness at which its staircase has no holes. */
+static void thicken_plate(const koshi_mesh *mesh, koshi_solid *solid) {
+    const double *normal = solid->frame[0];
+    const double least = fmin(fabs(normal[0]), fmin(fabs(normal[1]), fabs(normal[2])));
+    const double needed =
+        koshi_largest_cell_in(mesh, solid) * (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) - least);
+    if (solid->kind == KOSHI_SOLID_ELLIPSOID || solid->length >= needed)
+        return;
+    for (int a = 0; a < 3; a++) {
+        const double growth = (needed - solid->length) / 2 * normal[a];
+        solid->origin[a] -= growth;
+        solid->low[a] -= fabs(growth);
+        solid->high[a] += fabs(growth);
+    }
+    solid->length = needed;
+}
+
 /* A tilted sheet of metal gets two faces, and enough between them to outlast a later solid that only touches it. */
 static void thicken_sheet(double thickness, koshi_solid *solid) {
     for (int a = 0; a < 3; a++) {
@@ -305,7 +322,9 @@ static koshi_status make_posed_solid(shaper *s, koshi_solid *solid) {
             solid->origin[a] = solid->low[a] = solid->high[a] = snapped(s, a, solid->low[a]);
             return KOSHI_OK;
         }
-    if (s->mesh && solid->flat && solid->material == KOSHI_CONDUCTOR)
+    if (s->mesh && solid->material == KOSHI_CONDUCTOR && s->model->rules.samples_shapes)
+        thicken_plate(s->mesh, solid);
+    else if (s->mesh && solid->material == KOSHI_CONDUCTOR && solid->flat)
         thicken_sheet(8 * s->flatness, solid);
     solid->flat = false;
     return KOSHI_OK;

@@ -20,10 +20,9 @@ static void check_metal(const koshi_problem *problem, const koshi_solid *solid) 
     const koshi_body *body = solid->shape->body;
     if (body && !solid->flat && body->wall > 0 && isfinite(body->detail[0]) &&
         body->wall < koshi_largest_cell_in(&problem->mesh, solid))
-        WARN(solid, "%s is about %s thick, which is under a cell; %s; refine the mesh, or thicken it",
+        WARN(solid, "%s is about %s thick, which is under a cell, so %s; refine the mesh, or thicken it",
              koshi_shape_label(solid->shape).text, koshi_with_prefix(body->wall, "m").text,
-             problem->model.rules.samples_shapes ? "it may leak"
-                                                 : "its walls stay tight, but rods and strips may break");
+             problem->model.rules.samples_shapes ? "it may leak" : "any rods and strips in it may break");
     if (body || problem->model.rules.samples_shapes)
         return;
     koshi_width widths[3];
