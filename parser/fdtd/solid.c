@@ -203,6 +203,19 @@ void koshi_measure_solid(const koshi_solid *solid, koshi_width widths[3]) {
     }
 }
 
+bool koshi_may_bend(const koshi_solid *solid) {
+    const int count = solid->kind == KOSHI_SOLID_PRISM ? solid->shape->corner_count : 0;
+    bool left = false, right = false;
+    for (int c = 0; c < count; c++) {
+        const double *p = solid->shape->corners[c], *q = solid->shape->corners[(c + 1) % count],
+                     *r = solid->shape->corners[(c + 2) % count];
+        const double turn = (q[0] - p[0]) * (r[1] - q[1]) - (q[1] - p[1]) * (r[0] - q[0]);
+        left = left || turn >= 0; /* a corner given twice hides which way the outline turns */
+        right = right || turn <= 0;
+    }
+    return left && right;
+}
+
 bool koshi_is_tilted_plate(const koshi_solid *solid, koshi_width *thickness) {
     if (solid->kind == KOSHI_SOLID_BOX || solid->kind >= KOSHI_SOLID_BODY)
         return false;
@@ -279,6 +292,9 @@ koshi_relation koshi_relate_within_bounds(const koshi_solid *solid, const double
 
     double centre[3], reach[3], nearest[3], farthest[3], normal[2];
     box_on_own_axes(solid, low, high, centre, reach);
+    if (solid->thin && solid->kind != KOSHI_SOLID_ELLIPSOID &&
+        fabs(centre[0] - solid->length / 2) > reach[0] + solid->length / 2)
+        return KOSHI_OUTSIDE; /* a tilted plate fills little of its bounds */
     const bool may_be_inside = in_bounds && is_between_ends(solid, centre, reach);
     if (solid->kind == KOSHI_SOLID_PRISM) {
         const double distance = outline_distance(solid->shape, centre[1], centre[2], normal),

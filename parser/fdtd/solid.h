@@ -97,10 +97,8 @@ typedef struct {
 } koshi_width;
 void koshi_measure_solid(const koshi_solid *solid, koshi_width widths[3]);
 
-/* Whether it has an outline that those widths say little about, and that can be narrow anywhere. */
-static inline bool koshi_may_bend(const koshi_solid *solid) {
-    return solid->kind == KOSHI_SOLID_PRISM && solid->shape->corner_count > 4;
-}
+/* Whether it has a concave outline, which those widths say little about, and which can be narrow anywhere. */
+bool koshi_may_bend(const koshi_solid *solid);
 
 /* Whether it is a plane slab, more than twice as wide as it is thick, that lies across no axis. */
 bool koshi_is_tilted_plate(const koshi_solid *solid, koshi_width *thickness);
