@@ -1,5 +1,4 @@
-/* Finds the line that a microstrip or waveguide port feeds, and chooses where its waves are measured. Declared in
- * paint.h and problem.h. */
+/* Finds the guide that a waveguide port feeds, and its mode. Declared in paint.h and problem.h. */
 #include "parser/fdtd/paint.h"
 
 #include "common/numbers.h"
@@ -155,100 +154,11 @@ static koshi_status close_guide(koshi_problem *problem, int port, koshi_arena *s
     return koshi_ask(problem, koshi_apply_stamps, &order, &(koshi_replies){0});
 }
 
-/* The nodes that bound the strip in the cell ahead of `node`. False if there is no strip over a ground there. */
-static bool find_strip(const koshi_problem *problem, const koshi_gap *gap, int node, int low[3], int high[3]) {
-    const koshi_feed_line *line = &gap->line;
-    int ground[3] = {gap->at[0], gap->at[1], gap->at[2]};
-    ground[line->axis] = node;
-    memcpy(low, ground, sizeof ground);
-    (gap->sign > 0 ? low : ground)[gap->axis] += gap->count;
-    memcpy(high, low, sizeof ground);
-    if (node + line->direction < 0 || node + line->direction > problem->mesh.axes[line->axis].cells ||
-        !koshi_conducts(problem, low, line->axis, line->direction, false) ||
-        !koshi_conducts(problem, ground, line->axis, line->direction, false))
-        return false;
-    const int centre[3] = {low[0], low[1], low[2]};
-    for (int way = 0; way < 6; way++) {
-        int at[3] = {centre[0], centre[1], centre[2]};
-        const int a = way / 2, step = way % 2 ? 1 : -1;
-        do
-            at[a] += step;
-        while (a != line->axis && at[a] >= 0 && at[a] <= problem->mesh.axes[a].cells &&
-               koshi_conducts(problem, at, line->axis, line->direction, false));
-        (step > 0 ? high : low)[a] = a == line->axis ? 0 : at[a] - step;
-    }
-    return true;
-}
-
-static int material_under(const koshi_problem *problem, const koshi_gap *gap, int node) {
-    int at[3] = {gap->at[0], gap->at[1], gap->at[2]};
-    at[gap->line.axis] = node;
-    const int id = koshi_id_at(problem, gap->axis, at);
-    return problem->media.metal[id] ? KOSHI_CONDUCTOR : problem->media.blends[KOSHI_E][id].material[0];
-}
-
-/* The metal edges in the strip's plane within three heights of it, which an inset feed, say, brings near. */
-static int metal_beside(const koshi_problem *problem, const koshi_gap *gap, int node) {
-    const koshi_feed_line *line = &gap->line;
-    const int across = 3 - gap->axis - line->axis;
-    const koshi_axis *axis = &problem->mesh.axes[across];
-    const int last = koshi_nearest(axis, false, axis->nodes[line->high[across]] + 3 * gap->length);
-    int at[3], count = 0;
-    at[line->axis] = node;
-    at[gap->axis] = gap->at[gap->axis] + (gap->sign > 0 ? gap->count : 0);
-    for (at[across] = koshi_nearest(axis, false, axis->nodes[line->low[across]] - 3 * gap->length); at[across] <= last;
-         at[across]++)
-        count += koshi_conducts(problem, at, line->axis, line->direction, false);
-    return count;
-}
-
-/* The stations keep clear of the fields that the source and the first discontinuity leave round themselves. */
-static koshi_status place_stations(const koshi_problem *problem, int port, koshi_feed_line *line) {
-    const koshi_gap *gap = &problem->ports[port];
-    const koshi_axis *axis = &problem->mesh.axes[line->axis];
-    const int start = gap->at[line->axis], direction = line->direction;
-    if (line->axis == gap->axis || !find_strip(problem, gap, start, line->low, line->high))
-        return REFUSE(
-            "%s", "finds no strip over a ground along its 'travel'; put 'from' on the ground and 'to' on the strip");
-    const int substrate = line->filling = material_under(problem, gap, start + direction);
-    const int beside = metal_beside(problem, gap, start);
-    int end = start + direction, low[3], high[3];
-    while (find_strip(problem, gap, end, low, high) && memcmp(low, line->low, sizeof low) == 0 &&
-           memcmp(high, line->high, sizeof high) == 0 && material_under(problem, gap, end) == substrate &&
-           metal_beside(problem, gap, end) == beside)
-        end += direction;
-    const int across = 3 - gap->axis - line->axis, cells = (end - start) * direction;
-    const double length = fabs(axis->nodes[end] - axis->nodes[start]),
-                 scale = fmax(gap->length, span_of(problem, line, across) / 3);
-    if (line->low[across] == 0 && line->high[across] == problem->mesh.axes[across].cells &&
-        problem->mesh.axes[across].wall[0] <= KOSHI_WALL_PEC)
-        return REFUSE("%s", "ends on metal that spans the whole mesh; put 'from' on the ground and 'to' on the strip");
-    if (cells < 2 * KOSHI_STATIONS)
-        return REFUSE("has only %d cells of uniform line ahead of it, and needs %d; lengthen the line", cells,
-                      2 * KOSHI_STATIONS);
-    if (length < 8 * scale)
-        WARN("has only %s of uniform line ahead of it, so stray fields spoil its figures; make the line %s or longer",
-             koshi_with_prefix(length, "m").text, koshi_with_prefix(8 * scale, "m").text);
-    const double index =
-        sqrt(cabs(problem->media.response[KOSHI_E][substrate] * problem->media.response[KOSHI_H][substrate]));
-    const double spacing = fmin(fmin(length / 6, 8 * scale), KOSHI_C0 / (problem->model.variation.band[1] * index) / 4);
-    const double middle = axis->nodes[start] + direction * fmin(length / 2, 16 * scale + spacing);
-    const int centre = koshi_clamp((koshi_nearest(axis, false, middle) - start) * direction, 3, cells - 3);
-    line->stations[1] = start + direction * centre;
-    for (int side = -1; side <= 1; side += 2) {
-        const int node = koshi_nearest(axis, false, axis->nodes[line->stations[1]] + side * direction * spacing);
-        line->stations[1 + side] =
-            start + direction * koshi_clamp((node - start) * direction, side < 0 ? 2 : centre + 1,
-                                            side < 0 ? centre - 1 : cells - 2);
-    }
-    return KOSHI_OK;
-}
-
 koshi_status koshi_paint_lines(koshi_problem *problem, koshi_arena *scratch) {
     for (int port = 0; port < problem->model.ports.count; port++) {
         const koshi_port_type type = problem->model.ports.items[port].type;
         if (type == KOSHI_PORT_MICROSTRIP)
-            KOSHI_TRY(place_stations(problem, port, &problem->ports[port].line));
+            KOSHI_TRY(koshi_inspect_strip(problem, port));
         if (type != KOSHI_PORT_WAVEGUIDE)
             continue;
         KOSHI_TRY(inspect_guide(problem, port, &problem->ports[port].line));

@@ -9,6 +9,13 @@
 
 enum { KOSHI_STATIONS = 3 };
 
+/* What the quasi-static fields of a microstrip's cross-section give at one frequency. */
+typedef struct {
+    double frequency;
+    double impedance, permittivity; /* without the losses; the permittivity is the effective one */
+    double series_loss, shunt_loss; /* R / (omega L) and G / (omega C) */
+} koshi_strip_statics;
+
 /* The line behind a microstrip or waveguide port. Its signals are the voltage and the current at each station; a
  * waveguide has only the voltage at its second, and the port's own at its first. */
 typedef struct {
@@ -17,7 +24,10 @@ typedef struct {
     int stations[KOSHI_STATIONS]; /* nodes along the axis */
     int low[3], high[3];          /* the nodes that bound the strip, or the guide, across the axis */
     double cutoff;                /* of a guide's mode on this mesh, as a wavenumber */
-    int filling;                  /* the material in the guide, or under the strip */
+    int filling;                  /* the material in the guide */
+    bool is_lumped;               /* a microstrip port whose stations are of no use, so that its own signals stand */
+    koshi_strip_statics *statics; /* at rising frequencies that span the band */
+    int statics_count;
 } koshi_feed_line;
 
 /* The edges of a port, load or probe: `count` of them along `axis`, from the one at `at`. */
@@ -108,6 +118,9 @@ void koshi_read_signals(const koshi_problem *problem, const float *moment, const
 
 /* The open-circuit voltage of a port in an excitation, relative to the pulse. */
 double koshi_port_amplitude(const koshi_problem *problem, int excitation, int port);
+
+/* Fills in a microstrip port's line, once the shapes are painted. In strips.c. */
+koshi_status koshi_inspect_strip(koshi_problem *problem, int port);
 
 /* The wave impedance of a waveguide port's mode, and its propagation constant on the mesh. */
 double complex koshi_guide_impedance(const koshi_problem *problem, int port, double frequency, double complex *gamma);

@@ -28,7 +28,8 @@ typedef struct {
     float complex *values; /* [frequency][component][x][y][z], in V/m or A/m */
 } koshi_field_map;
 
-/* A microstrip's impedance and effective permittivity, each as [0] + [1] (frequency / the band's centre)^1.5. */
+/* A microstrip's impedance and effective permittivity over the static ones, each as [0] + [1] (frequency / the band's
+ * centre)^1.5. */
 typedef struct {
     double impedance[2], permittivity[2];
 } koshi_strip_law;

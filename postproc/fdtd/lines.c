@@ -48,15 +48,35 @@ static koshi_line_constants fit_line(const station stations[KOSHI_STATIONS]) {
     return (koshi_line_constants){z, gamma / total};
 }
 
-/* Over so short a stretch, stray fields swamp a good line's loss. It is taken from the substrate instead, for the share
- * of the field that the effective permittivity puts there. */
-static double substrate_loss(const koshi_answers *answers, int port, double frequency, koshi_line_constants line) {
-    const koshi_problem *problem = answers->problem;
-    const double complex epsilon =
-        koshi_permittivity(&problem->model.materials.items[problem->ports[port].line.filling], frequency);
-    const double effective = koshi_effective_permittivity(line, frequency);
-    const double share = creal(epsilon) > 1.01 ? fmax(0, fmin(1, (effective - 1) / (creal(epsilon) - 1))) : 1;
-    return effective > 0 ? fabs(cimag(epsilon)) * share / effective * cimag(line.gamma) / 2 : 0;
+/* Along a power law, which is exact for a loss tangent, a conductivity and a resistance. */
+static double between(double low, double high, double share) {
+    return low > 0 && high > 0 ? low * pow(high / low, share) : low + (high - low) * share;
+}
+
+static koshi_strip_statics statics_at(const koshi_answers *answers, int port, double frequency) {
+    const koshi_feed_line *line = &answers->problem->ports[port].line;
+    const koshi_strip_statics *low = line->statics, *last = low + line->statics_count - 1;
+    if (low == last)
+        return *low;
+    while (low + 1 < last && low[1].frequency < frequency)
+        low++;
+    const double share = log(frequency / low->frequency) / log(low[1].frequency / low->frequency);
+    return (koshi_strip_statics){frequency, between(low->impedance, low[1].impedance, share),
+                                 between(low->permittivity, low[1].permittivity, share),
+                                 between(low->series_loss, low[1].series_loss, share),
+                                 between(low->shunt_loss, low[1].shunt_loss, share)};
+}
+
+/* The line that the cross-section's static fields give. It supplies the loss, which stray fields would swamp over so
+ * short a stretch as the stations'. `rise` is the effective permittivity over the static one: as that grows, the field
+ * draws into the dielectrics, and their loss grows with it. */
+static koshi_line_constants static_line(const koshi_answers *answers, int port, double frequency, double rise) {
+    koshi_strip_statics statics = statics_at(answers, port, frequency);
+    if (statics.permittivity > 1.2 && rise > 1) /* nearer to air, the rise is lost in the measurement's error */
+        statics.shunt_loss *= (statics.permittivity - 1 / rise) / (statics.permittivity - 1);
+    const double complex series = csqrt(1 - I * statics.series_loss), shunt = csqrt(1 - I * statics.shunt_loss);
+    return (koshi_line_constants){statics.impedance * series / shunt, I * 2 * KOSHI_PI * frequency / KOSHI_C0 *
+                                                                          sqrt(statics.permittivity) * series * shunt};
 }
 
 static koshi_line_constants measure_strip(const koshi_answers *answers, int port, double frequency) {
@@ -94,24 +114,29 @@ static double fit_law(const double x[LAW_POINTS], const double y[LAW_POINTS], bo
 }
 
 /* What the rest of the model radiates onto the line makes single frequencies wobble by several per cent, while the
- * line's own dispersion is gentle. So a smooth law is fitted across the band. */
+ * line's own dispersion is gentle. So a smooth law is fitted across the band, to its figures over the static ones. */
 koshi_status koshi_measure_strips(koshi_answers *answers) {
     const koshi_model *model = &answers->problem->model;
-    const double *band = model->variation.band;
+    /* Far down a wide band the wave hardly turns between the stations, and one such point would spoil the law. */
+    const double top = model->variation.band[1], bottom = fmax(model->variation.band[0], top / (LAW_POINTS - 1));
     KOSHI_NEW(answers->arena, answers->strips, model->ports.count);
     for (int port = 0; port < model->ports.count; port++) {
         const koshi_lumped *item = &model->ports.items[port];
         double x[LAW_POINTS], impedance[LAW_POINTS], permittivity[LAW_POINTS];
         if (item->type != KOSHI_PORT_MICROSTRIP)
             continue;
+        answers->strips[port] = (koshi_strip_law){{1}, {1}};
+        if (answers->problem->ports[port].line.is_lumped)
+            continue;
         for (int n = 0; n < LAW_POINTS; n++) {
-            const double frequency = band[0] + (band[1] - band[0]) * n / (LAW_POINTS - 1);
+            const double frequency = bottom + (top - bottom) * n / (LAW_POINTS - 1);
             const koshi_line_constants line = measure_strip(answers, port, frequency);
             x[n] = law_variable(answers, frequency);
-            impedance[n] = creal(line.impedance);
-            permittivity[n] = koshi_effective_permittivity(line, frequency);
+            const koshi_line_constants plain = static_line(answers, port, frequency, 1);
+            impedance[n] = creal(line.impedance / plain.impedance);
+            permittivity[n] = pow(cimag(line.gamma) / cimag(plain.gamma), 2);
         }
-        const bool sloping = band[1] > 1.3 * band[0];
+        const bool sloping = top > 1.3 * bottom;
         const double scatter = fmax(fit_law(x, impedance, sloping, answers->strips[port].impedance),
                                     fit_law(x, permittivity, sloping, answers->strips[port].permittivity));
         if (!(scatter < 0.04))
@@ -131,10 +156,10 @@ koshi_line_constants koshi_line_at(const koshi_answers *answers, int port, doubl
     }
     const koshi_strip_law *law = &answers->strips[port];
     const double x = law_variable(answers, frequency);
-    line.impedance = law->impedance[0] + law->impedance[1] * x;
-    line.gamma =
-        I * 2 * KOSHI_PI * frequency / KOSHI_C0 * sqrt(fmax(0, law->permittivity[0] + law->permittivity[1] * x));
-    line.gamma += substrate_loss(answers, port, frequency, line);
+    const double rise = fmax(0, law->permittivity[0] + law->permittivity[1] * x);
+    line = static_line(answers, port, frequency, rise);
+    line.impedance *= law->impedance[0] + law->impedance[1] * x;
+    line.gamma *= sqrt(rise);
     return line;
 }
 

@@ -39,7 +39,7 @@ static void transform_at(void *context, int64_t index, int thread) {
     for (int signal = 0; signal < count; signal++)
         sums[signal] = koshi_signal_spectrum(t->answers, t->run, signal, frequency);
     for (int port = 0; port < model->ports.count; port++)
-        if (model->ports.items[port].type != KOSHI_PORT_LUMPED)
+        if (model->ports.items[port].type != KOSHI_PORT_LUMPED && !t->answers->problem->ports[port].line.is_lumped)
             koshi_refer_to_plane(t->answers, port, frequency, sums);
 }
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import skrf
-from skrf.media import MLine, RectangularWaveguide
+from skrf.media import DefinedGammaZ0, MLine, RectangularWaveguide
 
 from tests.support.models import C0, box, dips, microstrip_board, model, turned, wr90
 from tests.support.program import koshi, solve
@@ -170,3 +170,123 @@ def test_uniform_line_ends_where_other_metal_comes_near(tmp_path):
     keys["geometry"].append(box("pec", [10, 30], [2.5, 10], 1.6))
     (tmp_path / "model.yaml").write_text(json.dumps(keys))
     assert re.search(r"port 1 has only 10(\.\d+)? mm of uniform line", koshi("check", tmp_path / "model.yaml").stderr)
+
+
+def boxed_line(*shapes, metal="pec", kind="microstrip", length=120, **keys):
+    """A 4 mm strip, 2 mm above the floor of a closed box, on a mesh that solves in a moment."""
+    defaults = {
+        "frequencies": {"from": 0.5, "to": 1.5, "points": 3},
+        "boundary": "pec",
+        "mesh": {
+            "x": {"lines": [-4, length + 4], "cells": length // 2 + 4},
+            "y": {"lines": [-8, 12], "cells": 20},
+            "z": {"lines": [0, 6], "cells": 6},
+        },
+        "geometry": [*shapes, box(metal, [0, length], [-2, 2], 2)],
+        "ports": end_ports(0, kind, length),
+        "run": {"decay": 1e-3},
+    }
+    return model(**{**defaults, **keys})
+
+
+def end_ports(y, kind, length=120):
+    ends = ((0, "+x"), (length, "-x"))
+    return [
+        {"type": kind, "from": [x, y, 0], "to": [x, y, 2]} | ({} if kind == "lumped" else {"travel": way})
+        for x, way in ends
+    ]
+
+
+def layer(material, z, x=(-4, 124)):
+    return box(material, list(x), [-8, 12], z)
+
+
+def test_a_load_on_the_line_is_part_of_the_model(tmp_path):
+    results = solve(boxed_line(loads=[{"from": [30, 0, 0], "to": [30, 0, 2], "resistance": 100}]), tmp_path)
+    n, table = network(results), results.table("lines")
+    bare = DefinedGammaZ0(n.frequency, z0_port=50, z0=table["impedance_ohm"][3:], gamma=2j * np.pi * n.f / C0)
+    wanted = bare.line(30, "mm") ** bare.shunt_resistor(100) ** bare.line(90, "mm")
+    assert np.allclose(n.s, wanted.s, atol=0.02)
+    assert results.summary["warnings"] == []
+
+
+def test_a_sample_on_the_strip_is_not_taken_for_the_line(tmp_path):
+    keys = boxed_line(layer("sample", [2, 5], (40, 80)), materials={"sample": {"epsilon": 10}})
+    assert np.allclose(solve(keys, tmp_path).table("lines")["effective_permittivity"], 1, rtol=0.01)
+
+
+def test_the_foot_of_a_wide_band_does_not_spoil_the_rest(tmp_path):
+    table = solve(boxed_line(frequencies={"from": 1e-4, "to": 1.5, "points": 3}), tmp_path).table("lines")
+    assert np.allclose(table["effective_permittivity"], 1, rtol=0.01)
+
+
+LOSSY = {
+    "board": {"epsilon": 4, "loss_tangent": 0.05},
+    "poor": {"conductivity": 1e5},
+    "ferrite": {"permeability": 2, "magnetic_conductivity": 800},
+}
+
+
+@pytest.mark.parametrize(
+    ("shapes", "metal"),
+    [
+        ([], "poor"),
+        ([layer("board", [1, 2])], "pec"),
+        ([layer("board", [0, 1])], "pec"),
+        ([layer("ferrite", [2, 4])], "pec"),
+    ],
+    ids=["metal", "upper layer", "lower layer", "magnetic cover"],
+)
+def test_a_line_loses_what_it_does_between_lumped_ports(tmp_path, shapes, metal):
+    """Two lengths of line between the same lumped ports give exp(-gamma times their difference) as an eigenvalue."""
+
+    def solved(kind, length):
+        keys = boxed_line(*shapes, metal=metal, kind=kind, length=length, materials=LOSSY)
+        return solve(keys, tmp_path / f"{kind}{length}")
+
+    long, short = (network(solved("lumped", length)).t for length in (80, 40))
+    alpha = np.abs(np.log(np.abs(np.linalg.eigvals(long @ np.linalg.inv(short))))).mean(axis=1) / 0.04
+    results = solved("microstrip", 80)
+    assert np.allclose(results.table("lines")["alpha_np_per_m"][:3], alpha, rtol=0.03)
+    assert np.allclose(np.log(np.abs(np.linalg.eigvals(network(results).t))).max(axis=1), alpha * 0.08, rtol=0.03)
+
+
+@pytest.mark.parametrize("gap", [1, 2])
+def test_coupled_lines_keep_their_coupling(tmp_path, gap):
+    """A gap of 1 is a single cell."""
+
+    def coupler(kind):
+        ports = end_ports(0, kind) + end_ports(4 + gap, kind)
+        return solve(boxed_line(box("pec", [0, 120], [2 + gap, 6 + gap], 2), ports=ports), tmp_path / kind)
+
+    results = coupler("microstrip")
+    assert np.allclose(network(results, 4).s, network(coupler("lumped"), 4).s, atol=1e-6)
+    assert "coupled to the metal beside it" in results.summary["warnings"][0]
+    assert np.allclose(results.table("lines")["effective_permittivity"], 1, rtol=1e-4)
+
+
+NEIGHBOUR = box("pec", [0, 120], [3, 9], 2)
+FENCE = [{"shape": "wire", "material": "pec", "from": [x, 5, 0], "to": [x, 5, 2]} for x in range(2, 120, 8)]
+DISTANT = {"ports": end_ports(0, "microstrip") + end_ports(9, "lumped")}
+DEEMBEDDED = {"ports": [port | {"deembed": 10} for port in end_ports(0, "microstrip")]}
+
+
+@pytest.mark.parametrize(
+    ("shapes", "keys", "status", "message"),
+    [
+        ([NEIGHBOUR], DEEMBEDDED, 2, "coupled to the metal beside it, by -.* cannot be de-embedded"),
+        ([NEIGHBOUR, FENCE[0]], {}, 0, "coupled to the metal beside it"),
+        ([NEIGHBOUR, *FENCE], DEEMBEDDED, 0, None),
+        ([NEIGHBOUR, *(box("pec", [x, x + 2], [4, 5], [0, 2]) for x in range(2, 120, 8))], DEEMBEDDED, 0, None),
+        ([box("pec", [0, 120], [-6, 6], 4)], DEEMBEDDED, 0, None),
+        ([box("pec", [0, 120], [-2, 2], 4)], {}, 0, "coupled to the metal beside it"),
+        ([box("pec", [0, 120], [8, 10], 2)], DISTANT, 0, "leaves out the crosstalk with the line of port 3"),
+        ([box("pec", [14, 16], [-6, 6], 4)], {}, 0, "port 1 has only 14 mm .* the metal round the strip"),
+        ([], {"loads": [{"from": [4, 2, 0], "to": [4, 2, 2], "resistance": 50}]}, 0, "a load, so it is measured as"),
+    ],
+    ids=["de-embedded", "one via", "fence", "posts", "second ground", "broadside", "distant", "crossing", "near load"],
+)
+def test_what_lies_round_a_strip(tmp_path, shapes, keys, status, message):
+    (tmp_path / "model.yaml").write_text(json.dumps(boxed_line(*shapes, **keys)))
+    said = koshi("check", tmp_path / "model.yaml", "--threads", 1, status=status).stderr
+    assert re.search(message, said) if message else "port" not in said
