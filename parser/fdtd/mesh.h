@@ -51,6 +51,10 @@ static inline int koshi_wrapped_cell(const koshi_axis *axis, int cell) {
     return axis->wall[0] == KOSHI_WALL_PERIODIC ? (cell + axis->cells) % axis->cells : cell;
 }
 
+static inline double koshi_wrapped_width(const koshi_axis *axis, int cell) {
+    return koshi_cell_width(axis, koshi_wrapped_cell(axis, cell));
+}
+
 /* Half a thousandth of the smallest cell: nearer than this, two positions are the same. */
 double koshi_mesh_slack(const koshi_mesh *mesh);
 bool koshi_within_mesh(const koshi_mesh *mesh, int axis, double position);

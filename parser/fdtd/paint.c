@@ -310,9 +310,7 @@ static koshi_status deal_solids(const painter *p, koshi_arena *arena) {
 /* h takes vacuum's id wherever its update is vacuum's, which leaves the back ends more uniform regions. */
 static void choose_ids(painter *p) {
     const koshi_model *model = &p->problem->model;
-    bool any_layers = false;
-    for (int a = 0; a < 3; a++)
-        any_layers = any_layers || model->walls[a][0] == KOSHI_WALL_PML || model->walls[a][1] == KOSHI_WALL_PML;
+    const bool any_layers = koshi_has_wall(model, KOSHI_WALL_PML);
     for (int m = 0; m < model->materials.count; m++) {
         const koshi_material *material = &model->materials.items[m];
         const bool grows =
