@@ -198,11 +198,15 @@ static void release(koshi_gpu *gpu, koshi_gpu_buffer buffer) {
     ((opencl_state *)gpu->state)->clReleaseMemObject(memory_of(buffer));
 }
 
+/* NVIDIA's driver fails to fill a buffer of 3 GB, even in pieces. So one piece is filled, and the rest are its copies.
+ */
 static void zero(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, size_t bytes) {
-    const size_t piece = (size_t)1 << 30; /* some drivers count the bytes of a fill in 32 bits */
+    const size_t piece = bytes < (64 << 20) ? bytes : 64 << 20;
     const cl_uchar nothing = 0;
-    for (size_t done = 0; done < bytes; done += piece)
-        CALL(clEnqueueFillBuffer, queue(gpu), memory_of(buffer), &nothing, 1, offset + done,
+    if (piece > 0)
+        CALL(clEnqueueFillBuffer, queue(gpu), memory_of(buffer), &nothing, 1, offset, piece, 0, NULL, NULL);
+    for (size_t done = piece; done < bytes; done += piece)
+        CALL(clEnqueueCopyBuffer, queue(gpu), memory_of(buffer), memory_of(buffer), offset, offset + done,
              bytes - done < piece ? bytes - done : piece, 0, NULL, NULL);
 }
 

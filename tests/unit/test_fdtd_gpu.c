@@ -47,6 +47,23 @@ DEFINE_TEST(cuda_leaves_the_callers_context_current) {
     assert_ptr_equal(after, before);
 }
 
+/* The fields of 500^3 cells are 3 GB. A processor gets a buffer that is merely filled in several pieces. */
+DEFINE_TEST(opencl_zeroes_a_large_buffer_to_its_end) {
+    (void)test_cells_for_gpu(KOSHI_DEVICE_OPENCL);
+    koshi_gpu gpu;
+    assert_ok(koshi_gpu_open(KOSHI_DEVICE_OPENCL, 0, &test_diag, &gpu));
+    const size_t bytes = !gpu.properties.is_processor && gpu.properties.memory > 6e9 ? 4400000000 : 150000000;
+    const koshi_gpu_buffer buffer = koshi_gpu_allocate(&gpu, bytes);
+    char ends[2] = {1, 1};
+    koshi_gpu_upload(&gpu, buffer, bytes - 2, ends, 2);
+    koshi_gpu_zero(&gpu, buffer, 0, bytes - 1);
+    koshi_gpu_download(&gpu, buffer, bytes - 2, ends, 2);
+    const koshi_status status = gpu.status;
+    koshi_gpu_close(&gpu);
+    assert_ok(status);
+    assert_memory_equal(ends, ((char[]){0, 1}), 2);
+}
+
 DEFINE_TEST(opencl) {
     run_with(KOSHI_DEVICE_OPENCL, "KOSHI_GPU_PIPELINE", "0", "in place", 1400, 16);
 }
@@ -57,6 +74,7 @@ int main(int argc, char **argv) {
                                        TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89),
                                        TEST(cuda_in_place),
                                        TEST(cuda_leaves_the_callers_context_current),
+                                       TEST(opencl_zeroes_a_large_buffer_to_its_end),
                                        TEST(opencl)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
