@@ -3,6 +3,7 @@
 
 #include "common/numbers.h"
 #include "parser/fdtd/facing.h"
+#include "parser/fdtd/narrows.h"
 #include "parser/fdtd/thin_shapes.h"
 
 #include <math.h>
@@ -130,6 +131,7 @@ void koshi_check_resolution(const koshi_problem *problem) {
     check_wavelength(problem);
     check_slivers(problem);
     koshi_check_thin_shapes(problem);
+    koshi_check_narrows(problem);
     check_pulse(problem);
     koshi_check_magnitudes(problem);
 }

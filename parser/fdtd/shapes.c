@@ -325,7 +325,9 @@ static koshi_status make_posed_solid(shaper *s, koshi_solid *solid) {
     if (s->mesh && solid->material == KOSHI_CONDUCTOR && s->model->rules.samples_shapes)
         thicken_plate(s->mesh, solid);
     else if (s->mesh && solid->material == KOSHI_CONDUCTOR && solid->flat)
-        thicken_sheet(8 * s->flatness, solid);
+        thicken_sheet(KOSHI_TILTED_SHEET * s->flatness, solid);
+    else if (s->mesh && solid->material == KOSHI_VACUUM && solid->flat && !s->model->rules.samples_shapes)
+        thicken_sheet(KOSHI_TILTED_CUT * s->flatness, solid);
     solid->flat = false;
     return KOSHI_OK;
 }

@@ -87,6 +87,10 @@ static inline bool koshi_is_flat_cut(const koshi_solid *solid) {
 /* Lets a flat cut-out reach to both sides of its plane, so that it also goes through metal with a little thickness. */
 void koshi_deepen_cut(koshi_solid *solid, double reach);
 
+/* The thickness that a tilted sheet of metal is given, and a tilted flat cut-out of air, which must reach through it.
+ * In units of the mesh's slack. */
+enum { KOSHI_TILTED_SHEET = 8, KOSHI_TILTED_CUT = 12 };
+
 /* Whether its own axes lie along the model's. */
 bool koshi_is_aligned(const koshi_solid *solid);
 
