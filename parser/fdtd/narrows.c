@@ -11,14 +11,17 @@
 
 #define WARN(s, ...) koshi_warn(koshi_diagnostics_of((s)->problem), (s)->own->shape->origin.node->where, __VA_ARGS__)
 
-typedef enum { ROUND_GAP, GAP, STRIP, KINDS } narrow_kind;
+/* A climbing gap has sides that face along an axis, but runs up the stairs of a tilted or curved wall. */
+typedef enum { ROUND_GAP, GAP, CLIMBING_GAP, STRIP, KINDS } narrow_kind;
 
 /* The cells across each from which nothing is said. A gap all round a conductor sets an impedance, which is off by
  * about a cell over the gap. The others set a length, which suffers less. */
-static const double ENOUGH[KINDS] = {12, 4, 2};
+static const double ENOUGH[KINDS] = {12, 4, 4, 2};
 
 /* The cosine of 25 degrees. Faces that part faster than that make a corner, and not a gap. */
 static const double FACING = 0.9;
+
+static const double THIN_WALL = 3; /* cells */
 
 enum { MOST_CROSSINGS = 48, FEWEST_LINES = 16, MOST_LINES = 96, STATIONS = 3, LISTED_NEAR = 8 };
 
@@ -160,8 +163,10 @@ static const koshi_solid *metal_at(searcher *s, const double point[3]) {
 }
 
 /* Measures from a place on the solid's face, whose normal `out` points away from the metal. `depth` is how far the
- * metal goes on along the face, and `length` how much of the side this place stands for. */
-static void measure_at(searcher *s, const double point[3], const double out[3], double depth, double length) {
+ * metal goes on along the face, and `length` how much of the side this place stands for. `wall` is the normal of a thin
+ * wall that is cut through there, or NULL. */
+static void measure_at(searcher *s, const double point[3], const double out[3], double depth, double length,
+                       const double *wall) {
     double inside[3], way[3] = {out[0], out[1], out[2]}, middle[3];
     for (int a = 0; a < 3; a++)
         if (!koshi_within_mesh(&s->problem->mesh, a, point[a]))
@@ -170,19 +175,21 @@ static void measure_at(searcher *s, const double point[3], const double out[3], 
     const koshi_solid *metal = metal_at(s, inside), *opposite = NULL;
     if (!metal)
         return;
-    /* In a tilted sheet a slot climbs the stairs, even if its sides face along an axis. */
     koshi_width plate;
-    const bool climbs = koshi_is_tilted_plate(metal, &plate) && fabs(koshi_dot(plate.direction, out)) < 0.1 &&
-                        plate.size < 2 * cell_at(s, point, plate.direction);
-    if (koshi_axis_along(out) >= 0 && !climbs)
+    if (koshi_is_tilted_plate(metal, &plate) && plate.size < THIN_WALL * cell_at(s, point, plate.direction))
+        wall = plate.direction;
+    const bool climbs = wall && fabs(koshi_dot(wall, out)) < 0.1 && koshi_axis_along(wall) < 0;
+    const narrow_kind gap = koshi_axis_along(out) < 0 ? GAP : CLIMBING_GAP;
+    if (gap == CLIMBING_GAP && !climbs)
         return;
     for (int a = 0; a < 3; a++) /* the way across stays in a level sheet, however that was cut */
         way[a] = metal->low[a] == metal->high[a] ? 0 : way[a];
     if (!normalize(way))
         return;
-    const double stair = climbs ? cell_at(s, point, plate.direction) : 0, near = fmax(stair, cell_at(s, point, way));
+    const double stair = climbs ? cell_at(s, point, wall) : 0, near = fmax(stair, cell_at(s, point, way));
     for (narrow_kind kind = 0; kind < KINDS; kind++) {
-        if (kind == ROUND_GAP ? !s->is_round : kind == STRIP && (depth > 2 * near || (s->is_metal && !s->bends)))
+        const bool may_be_strip = depth <= 2 * near && (!s->is_metal || s->bends);
+        if (kind == ROUND_GAP ? !s->is_round : kind == STRIP ? !may_be_strip : kind != gap)
             continue;
         for (int a = 0; a < 3 && kind == STRIP; a++)
             way[a] = -way[a];
@@ -227,13 +234,17 @@ static void search_line(searcher *s, const double from[3], const double to[3], c
         for (last = first; last < t.count && t.metal[last + 1] == t.metal[first];)
             last++;
         const double begins = whole * start_of(&t, first), depth = whole * start_of(&t, last + 1) - begins;
+        const double *wall = !s->is_metal && first > 0 && last < t.count ? t.at[first - 1].normal : NULL;
+        if (wall && (depth * fabs(koshi_dot(wall, along)) > THIN_WALL * s->cell ||
+                     fabs(koshi_dot(wall, t.at[last].normal)) < FACING))
+            wall = NULL;
         const int stations = depth > s->cell ? STATIONS : 1;
         for (int n = 0; n < stations && t.metal[first]; n++) {
             double point[3], within[3];
             step_from(start, begins + depth * (n + 0.5) / stations, along, point);
             step_from(point, s->is_metal ? -s->hair : s->hair, out, within);
             if (holds(s, s->own, within))
-                measure_at(s, point, out, depth, length / stations);
+                measure_at(s, point, out, depth, length / stations, wall);
         }
     }
 }
@@ -262,6 +273,13 @@ static void warn_of(const searcher *s, narrow_kind kind, double width, double ce
              "%s or less there",
              who, koshi_with_prefix(width, "m").text, cells, cells < 1.5 ? "may close and short it, or" : "can",
              cells < 2.5 ? "10 to 30" : "5 to 15", koshi_with_prefix(width / (ENOUGH[GAP] + 1), "m").text);
+    else if (kind == CLIMBING_GAP)
+        WARN(s,
+             "%s a gap %s wide in tilted or curved metal, whose stairs are %s high, so it acts too long, and a "
+             "resonance along it can be %s %% low; turn the model so that the metal lies along the axes, or use cells "
+             "of %s or less there, on all axes",
+             who, koshi_with_prefix(width, "m").text, koshi_with_prefix(cell, "m").text,
+             cells < 2.5 ? "10 to 30" : "5 to 15", koshi_with_prefix(width / (ENOUGH[GAP] + 1), "m").text);
     else
         WARN(s,
              "%s a sloping or curved strip %s wide, which is %.1f cells, so its staircase acts too long, and can lower "
@@ -279,6 +297,9 @@ static void conclude(searcher *s, double side) {
             continue;
         const double width = sum->width / sum->length, cell = sum->cell / sum->length;
         if (kind == ROUND_GAP ? sum->length < side / 2 : sum->length < 4 * width || sum->length < 3 * cell)
+            continue;
+        /* Its width is right, so a short one, such as the feed of a tilted dipole, does no harm. */
+        if (kind == CLIMBING_GAP && sum->length < KOSHI_C0 / s->problem->model.variation.band[1] / 8)
             continue;
         warn_of(s, kind, width, cell);
         s->named[s->own->shape->number] = s->named[sum->opposite->shape->number] = true;
@@ -392,7 +413,7 @@ static void search_round(searcher *s, int u) {
         to_model(own, normal, false, way);
         step_from((double[3]){0}, s->is_metal ? 1 : -1, way, way);
         if (normalize(way) && s->work < MOST_WORK)
-            measure_at(s, point, way, 2 * half[0][u], length);
+            measure_at(s, point, way, 2 * half[0][u], length, NULL);
     }
     s->is_round = false;
     conclude(s, girth);
@@ -440,7 +461,7 @@ static bool gather(searcher *s, int *numbers) {
             continue;
         numbers[s->around.count++] = n;
         if (other->material == KOSHI_CONDUCTOR && other != own && (s->is_metal || (other < own && apart < s->slack)))
-            matters = matters || own->kind != KOSHI_SOLID_BOX || !koshi_is_aligned(other);
+            matters = matters || own->kind != KOSHI_SOLID_BOX || other->kind != KOSHI_SOLID_BOX;
     }
     return matters;
 }
