@@ -16,7 +16,7 @@ typedef enum { ROUND_GAP, GAP, CLIMBING_GAP, STRIP, KINDS } narrow_kind;
 
 /* The cells across each from which nothing is said. A gap all round a conductor sets an impedance, which is off by
  * about a cell over the gap. The others set a length, which suffers less. */
-static const double ENOUGH[KINDS] = {12, 4, 4, 2};
+static const double ENOUGH[KINDS] = {12, 6, 6, 3};
 
 /* The cosine of 25 degrees. Faces that part faster than that make a corner, and not a gap. */
 static const double FACING = 0.9;
@@ -91,6 +91,12 @@ static double cell_at(const searcher *s, const double point[3], const double dir
 
 static bool holds(const searcher *s, const koshi_solid *solid, const double point[3]) {
     return koshi_solid_contains(solid, point, (koshi_slack){s->slack / 100, 0, 0});
+}
+
+/* How far behind a face to look for its metal: a hair, but not right through a film. */
+static double inset(const searcher *s, const double out[3]) {
+    const bool is_end = s->is_metal && s->own->length > 0 && fabs(koshi_dot(out, s->own->frame[0])) > 0.999;
+    return is_end ? fmin(s->hair, s->own->length / 2) : s->hair;
 }
 
 static void note_crossing(void *context, double share, const double normal[3]) {
@@ -171,7 +177,7 @@ static void measure_at(searcher *s, const double point[3], const double out[3], 
     for (int a = 0; a < 3; a++)
         if (!koshi_within_mesh(&s->problem->mesh, a, point[a]))
             return;
-    step_from(point, -s->hair, out, inside);
+    step_from(point, -inset(s, out), out, inside);
     const koshi_solid *metal = metal_at(s, inside), *opposite = NULL;
     if (!metal)
         return;
@@ -226,7 +232,7 @@ static void search_line(searcher *s, const double from[3], const double to[3], c
         out[a] = -out[a];
     trace t;
     step_from(start, -overshoot, along, start);
-    step_from(start, -s->hair, out, t.line.from);
+    step_from(start, -inset(s, out), out, t.line.from);
     step_from((double[3]){0}, whole, along, t.line.run);
     if (!follow(s, &t))
         return;
@@ -242,11 +248,17 @@ static void search_line(searcher *s, const double from[3], const double to[3], c
         for (int n = 0; n < stations && t.metal[first]; n++) {
             double point[3], within[3];
             step_from(start, begins + depth * (n + 0.5) / stations, along, point);
-            step_from(point, s->is_metal ? -s->hair : s->hair, out, within);
+            step_from(point, s->is_metal ? -inset(s, out) : s->hair, out, within);
             if (holds(s, s->own, within))
                 measure_at(s, point, out, depth, length / stations, wall);
         }
     }
+}
+
+/* To two digits, since it is a mean. */
+static double rounded(double size) {
+    const double unit = pow(10, floor(log10(size)) - 1);
+    return round(size / unit) * unit;
 }
 
 static void warn_of(const searcher *s, narrow_kind kind, double width, double cell) {
@@ -259,6 +271,7 @@ static void warn_of(const searcher *s, narrow_kind kind, double width, double ce
         snprintf(who, sizeof who, "%s and %s leave", koshi_shape_label((other < s->own ? other : s->own)->shape).text,
                  koshi_shape_label((other < s->own ? s->own : other)->shape).text);
     const double cells = width / cell;
+    const double error = fmin(30, 55 / cells); /* in per cent, of a slot's resonance: a bound on measured ones */
     if (kind == ROUND_GAP)
         WARN(s,
              "%s a round gap %s wide, which is %.1f cells, so its staircase %s put its impedance or capacitance off by "
@@ -268,28 +281,29 @@ static void warn_of(const searcher *s, narrow_kind kind, double width, double ce
              fmin(100, 100 / cells), koshi_with_prefix(width / 20, "m").text);
     else if (kind == GAP)
         WARN(s,
-             "%s a sloping or curved gap %s wide, which is %.1f cells, so its staircase %s change its capacitance, and "
-             "lower a resonance along it by %s %%; turn the model so that the gap lies along the axes, or use cells of "
-             "%s or less there",
-             who, koshi_with_prefix(width, "m").text, cells, cells < 1.5 ? "may close and short it, or" : "can",
-             cells < 2.5 ? "10 to 30" : "5 to 15", koshi_with_prefix(width / (ENOUGH[GAP] + 1), "m").text);
+             "%s a sloping or curved gap %s wide, which is %.1f cells, so its staircase %s change its capacitance and "
+             "move a resonance along it by up to %.0f %%; turn the model so that the gap lies along the axes, or use "
+             "cells of %s there for 5 %%",
+             who, koshi_with_prefix(width, "m").text, cells, cells < 1.5 ? "may close and short it, or" : "can", error,
+             koshi_with_prefix(width / 10, "m").text);
     else if (kind == CLIMBING_GAP)
         WARN(s,
              "%s a gap %s wide in tilted or curved metal, whose stairs are %s high, so it acts too long, and a "
-             "resonance along it can be %s %% low; turn the model so that the metal lies along the axes, or use cells "
-             "of %s or less there, on all axes",
-             who, koshi_with_prefix(width, "m").text, koshi_with_prefix(cell, "m").text,
-             cells < 2.5 ? "10 to 30" : "5 to 15", koshi_with_prefix(width / (ENOUGH[GAP] + 1), "m").text);
+             "resonance "
+             "along it can be up to %.0f %% low; turn the model so that the metal lies along the axes, or use cells of "
+             "%s "
+             "there, on every axis, for 5 %%",
+             who, koshi_with_prefix(width, "m").text, koshi_with_prefix(cell, "m").text, error,
+             koshi_with_prefix(width / 10, "m").text);
     else
         WARN(s,
              "%s a sloping or curved strip %s wide, which is %.1f cells, so its staircase acts too long, and can lower "
-             "a resonance by 5 to 20 %%; draw it as wires with a radius of a quarter of its width, or use cells of %s "
+             "a resonance by up to 20 %%; draw it as wires with a radius of a quarter of its width, or use cells of %s "
              "or less there",
-             who, koshi_with_prefix(width, "m").text, cells, koshi_with_prefix(width / (ENOUGH[STRIP] + 1), "m").text);
+             who, koshi_with_prefix(width, "m").text, cells, koshi_with_prefix(width / 4, "m").text);
 }
 
-/* Ends the search of a side of this length. A hole or a near miss is no gap: that must be far longer than it is wide.
- */
+/* Ends the search of a side of this length. A gap is far longer than it is wide, unlike a hole or a near miss. */
 static void conclude(searcher *s, double side) {
     for (narrow_kind kind = 0; kind < KINDS && !s->named[s->own->shape->number]; kind++) {
         const tally *sum = &s->found[kind];
@@ -301,7 +315,7 @@ static void conclude(searcher *s, double side) {
         /* Its width is right, so a short one, such as the feed of a tilted dipole, does no harm. */
         if (kind == CLIMBING_GAP && sum->length < KOSHI_C0 / s->problem->model.variation.band[1] / 8)
             continue;
-        warn_of(s, kind, width, cell);
+        warn_of(s, kind, rounded(width), rounded(cell));
         s->named[s->own->shape->number] = s->named[sum->opposite->shape->number] = true;
     }
     memset(s->found, 0, sizeof s->found);

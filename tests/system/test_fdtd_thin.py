@@ -130,6 +130,62 @@ def test_what_is_too_thin_to_be_right_is_named(tmp_path, shapes, warning):
     assert warning in said if warning else "tilted" not in said
 
 
+def disc(material, radius, low=0, high=0):
+    return {"shape": "cylinder", "material": material, "from": [0, 0, low], "to": [0, 0, high], "radius": radius}
+
+
+def plates(gap, **moves):
+    return [box("pec", [-5, 5], y, 0, **moves) for y in ([gap / 2, gap / 2 + 2], [-gap / 2 - 2, -gap / 2])]
+
+
+def slotted(sheet, cut, material="air", **moves):
+    return [box("pec", [-6, 6], [-4, 4], sheet, **moves), box(material, [-4, 4], [-0.5, 0.5], cut, **moves)]
+
+
+SHEET = box("pec", [-6, 6], [-6, 6], 0)
+LEAN = {"axis": "y", "angle": 30}
+CHEVRON = [[-5, 0], [0, 4], [5, 0], [5, -0.64], [0, 3.36], [-5, -0.64]]
+SLOPING = "shape 1 and shape 2 leave a sloping or curved gap 1 mm wide"
+CLIMBING = "a gap 1 mm wide in tilted or curved metal"
+NARROWS = {
+    "plates": (plates(1, rotate=30), SLOPING),
+    "stacked plates": ([box("pec", [-4, 4], [-4, 4], z, rotate=LEAN) for z in (0, 1)], SLOPING),
+    "slot": ([SHEET, box("air", [-4, 4], [-0.5, 0.5], 0, rotate=30)], SLOPING),
+    "iris": ([box("pec", [0, 1], WIDE, WIDE), box("air", [-1, 7], [-4, 4], [0, 1], rotate=TILT[0])], SLOPING),
+    "tilted sheet": (slotted(0, [-1, 5], rotate=LEAN), CLIMBING),
+    "slotted tube": ([disc("pec", 5, -4, 4), disc("air", 4, -4, 4), box("air", [0, 6], [-6, 6], [0, 1])], CLIMBING),
+    "ring slot": ([SHEET, disc("air", 5), disc("pec", 4)], "shape 2 and shape 3 leave a sloping or curved gap 1 mm"),
+    "ring": ([disc("pec", 5), disc("air", 4)], "shape 1 and shape 2 leave a sloping or curved strip 1 mm"),
+    "bent strip": ([{"shape": "prism", "material": "pec", "span": 0, "points": CHEVRON}], "curved strip 500 µm"),
+    "coax": ([disc("pec", 7, -5, 5), disc("glass", 6, -5, 5), disc("pec", 2, -5, 5)], "round gap 4 mm wide"),
+    "spheres": ([ball("pec", 6), ball("air", 5), ball("pec", 3)], "shape 2 and shape 3 leave a round gap 2 mm"),
+    "scratch": (slotted([0, 0.035], 0, rotate=LEAN), "shape 2 is flat and tilted, so it does not cut through shape 1"),
+    "flat glass": (slotted(0, 0, "glass", rotate=LEAN), "does not cut through"),
+    "aligned": (plates(1) + slotted([2, 3], [1, 4]), None),
+    "wide": (plates(6, rotate=30), None),
+    "touching": (plates(0, rotate=30), None),
+    "hole": ([SHEET, disc("air", 1.5)], None),
+    "turned over a ground": ([SHEET, box("pec", [-4, 4], [-2, 2], [1, 2], rotate=30)], None),
+}
+
+
+@pytest.mark.parametrize("name", NARROWS)
+def test_narrow_gaps_and_strips_that_slope_are_named(tmp_path, name):
+    shapes, warning = NARROWS[name]
+    said = check(tmp_path, around(shapes))
+    assert warning in said if warning else "its staircase" not in said and "tilted" not in said
+
+
+def test_flat_cut_goes_through_a_tilted_sheet(tmp_path):
+    keys = {"ports": [{"from": [0, -0.5, 0], "to": [0, 0.5, 0]}], "run": {"steps": 200}}
+    keys["mesh"] = {**uniform_mesh(1, 8), "y": {"lines": [-7.5, 7.5], "cells": [15]}}
+    flat, deep = (
+        impedance(solve({**around([], **keys), "geometry": slotted(0, cut, rotate=LEAN)}, tmp_path / name))
+        for name, cut in (("flat", 0), ("deep", [-0.05, 0.05]))
+    )
+    assert flat == pytest.approx(deep)
+
+
 def test_real_metal_on_pec_walls_has_its_loss(tmp_path):
     a, b, length, conductivity, frequency = 22.86, 10.16, 50, 1e6, 10e9
     sheets = [box("poor", [0, length], [0, a], z) for z in (0, b)] + [
