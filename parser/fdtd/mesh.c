@@ -33,7 +33,7 @@ int koshi_nearest(const koshi_axis *axis, bool centred, double position) {
         low = is_above ? middle : low;
         high = is_above ? high : middle;
     }
-    return fabs(koshi_position_of(axis, centred, high) - position) <
+    return fabs(koshi_position_of(axis, centred, high) - position) + axis->tie <
                    fabs(koshi_position_of(axis, centred, low) - position)
                ? high
                : low;
@@ -170,6 +170,9 @@ koshi_status koshi_make_mesh(koshi_model *model, koshi_mesh *mesh, koshi_grid *g
         axis->first = koshi_max(1, axis->layers[0]);
         axis->slots = axis->first + axis->cells + 1 + axis->layers[1];
     }
+    /* Rounding must not send the two sides of a joint to different nodes. No round dimension lies this far off. */
+    for (int a = 0; a < 3; a++)
+        mesh->axes[a].tie = model->rules.samples_shapes ? 0 : 0.93 * koshi_mesh_slack(mesh);
     KOSHI_TRY(choose_time_step(model, mesh));
     choose_row_axis(mesh);
     for (koshi_axis *axis = mesh->axes; axis < mesh->axes + 3; axis++) {

@@ -12,6 +12,7 @@ typedef struct {
     int cells;
     double *nodes;
     double smallest, largest; /* cell */
+    double tie;               /* two distances that differ by less are equal to koshi_nearest */
     koshi_wall wall[2];
     int layers[2];    /* of PML */
     int first, slots; /* the slot of node 0, and how many there are */
