@@ -3,8 +3,125 @@
 
 #include "common/numbers.h"
 #include "parser/fdtd/paint.h"
+#include "parser/fdtd/routes.h"
 
 #include <math.h>
+#include <string.h>
+
+typedef struct {
+    const koshi_problem *problem;
+    koshi_arena arena;
+    koshi_routes routes;
+    int *leg_of, *solid_of; /* a solid's leg, or -1; a leg's solid, or -1 for a port or load */
+    koshi_catalogue nodes;  /* that wires pass through */
+    int *owners;            /* the first leg at each of those */
+    bool told;
+} inspection;
+
+static void add_leg(inspection *in, const double from[3], const double to[3], double radius, int solid) {
+    koshi_leg *leg = &in->routes.legs[in->routes.count];
+    memcpy(leg->from, from, sizeof leg->from);
+    memcpy(leg->to, to, sizeof leg->to);
+    /* A joint may be typed with few digits. */
+    leg->reach = radius + 20 * koshi_mesh_slack(&in->problem->mesh);
+    in->solid_of[in->routes.count++] = solid;
+}
+
+static koshi_status link_wires(inspection *in) {
+    const koshi_model *model = &in->problem->model;
+    const int most = model->geometry.count + model->ports.count + model->loads.count + 1;
+    KOSHI_NEW(&in->arena, in->routes.legs, most);
+    KOSHI_NEW(&in->arena, in->leg_of, most);
+    KOSHI_NEW(&in->arena, in->solid_of, most);
+    for (int s = 0; s < model->geometry.count; s++) {
+        const koshi_shape *shape = &model->geometry.items[s];
+        const bool is_wire = shape->shape == KOSHI_SHAPE_WIRE && shape->material_number == KOSHI_CONDUCTOR;
+        in->leg_of[s] = is_wire ? in->routes.count : -1;
+        if (is_wire)
+            add_leg(in, shape->from, shape->to, shape->radius[0], s);
+    }
+    for (int n = -model->ports.count; n < model->loads.count; n++) {
+        const koshi_lumped *item = n < 0 ? &model->ports.items[n + model->ports.count] : &model->loads.items[n];
+        if (item->type == KOSHI_PORT_LUMPED && !koshi_given(&item->origin, "at"))
+            add_leg(in, item->from, item->to, 0, -1);
+    }
+    return koshi_link_legs(&in->arena, &in->routes);
+}
+
+static void locate(const koshi_mesh *mesh, const int node[3], double point[3]) {
+    for (int a = 0; a < 3; a++)
+        point[a] = mesh->axes[a].nodes[node[a]];
+}
+
+/* Whether a leg at a node is only the continuation of an edge's own wire. Two places that snap to one node are up to a
+ * cell's diagonal apart, and more round a bend. */
+static bool is_same_stretch(inspection *in, const koshi_wire_edge *edge, int leg, const int node[3]) {
+    const int own = in->leg_of[edge->solid - in->problem->solids];
+    const double limit = 2 * koshi_norm(edge->cell);
+    double point[3];
+    locate(&in->problem->mesh, node, point);
+    koshi_follow_wires(&in->routes, own, point, limit);
+    return koshi_route_length(&in->routes, leg, point) <= limit;
+}
+
+/* Wires that meet on a wall or on other metal are joined there in any case, and wires that are cut out are not. */
+static bool is_bare_joint(const inspection *in, const int node[3]) {
+    const koshi_problem *problem = in->problem;
+    bool conducts = false;
+    for (int way = 0; way < 6; way++) {
+        const koshi_axis *axis = &problem->mesh.axes[way / 2];
+        if (node[way / 2] == way % 2 * axis->cells && axis->wall[way % 2] == KOSHI_WALL_PEC)
+            return false;
+        conducts = conducts || koshi_conducts(problem, node, way / 2, way % 2 ? 1 : -1, false);
+    }
+    double point[3];
+    locate(&problem->mesh, node, point);
+    const koshi_slack slack = {koshi_mesh_slack(&problem->mesh), 0, 1e-6};
+    for (int s = problem->model.geometry.count - 1; s >= 0 && conducts; s--)
+        if (in->leg_of[s] < 0 && koshi_solid_contains(&problem->solids[s], point, slack))
+            return problem->solids[s].material != KOSHI_CONDUCTOR;
+    return conducts;
+}
+
+static void warn_of_joint(const inspection *in, const koshi_wire_edge *edge, int leg, const int node[3]) {
+    const koshi_model *model = &in->problem->model;
+    const koshi_shape *wire = edge->solid->shape, *other = &model->geometry.items[in->solid_of[leg]];
+    const double unit = model->scope.unit[KOSHI_LENGTH];
+    double point[3];
+    locate(&in->problem->mesh, node, point);
+    koshi_warn(koshi_diagnostics_of(in->problem), wire->origin.node->where,
+               "the mesh joins %s to %s at [%.4g, %.4g, %.4g], where they do not touch, which shorts them; make the "
+               "cells there a third of the distance between the wires",
+               koshi_shape_label(wire).text,
+               other->number == wire->number ? "another of its copies" : koshi_shape_label(other).text, point[0] / unit,
+               point[1] / unit, point[2] / unit);
+}
+
+static koshi_status check_joints(void *context, const koshi_wire_edge *edge) {
+    inspection *in = context;
+    const int own = in->leg_of[edge->solid - in->problem->solids];
+    for (int end = edge->step > 0; end < 2 && own >= 0 && !in->told; end++) {
+        uint32_t number, known = in->nodes.count;
+        KOSHI_TRY(koshi_catalogue_add(&in->nodes, edge->nodes[end], &number));
+        if (number == known)
+            KOSHI_APPEND(&in->arena, in->owners, known, own);
+        const int other = in->owners[number];
+        in->told = other != own && !koshi_legs_touch(&in->routes, own, other) &&
+                   !is_same_stretch(in, edge, other, edge->nodes[end]) && is_bare_joint(in, edge->nodes[end]);
+        if (in->told)
+            warn_of_joint(in, edge, other, edge->nodes[end]);
+    }
+    return KOSHI_OK;
+}
+
+/* Whether the conductor at a node is a neighbour of an edge's wire, and not a step of its own staircase. A piece of
+ * under three edges may be a stub on a plate, so for it only another wire counts. */
+static bool is_neighbour(inspection *in, const koshi_wire_edge *edge, const int node[3]) {
+    uint32_t number;
+    if (in->leg_of[edge->solid - in->problem->solids] < 0 || !koshi_catalogue_find(&in->nodes, node, &number))
+        return edge->steps >= 3;
+    return !is_same_stretch(in, edge, in->owners[number], node);
+}
 
 /* Follows an axis from an edge to the next conductor that runs beside it, and leaves `node` there. Gives the distance;
  * infinite if that is beyond `reach`, or if the two are joined. */
@@ -24,14 +141,15 @@ static double distance_beside(const koshi_problem *problem, const koshi_wire_edg
 
 /* A row of edges acts as a round wire only from farther off than its cells are wide. Its current is even all round,
  * which makes a line's impedance 8 % too high when the other wire, or the image in a plane, is 3.5 radii away. */
-static bool warn_of_neighbour(const koshi_problem *problem, const koshi_wire_edge *edge, int a, int step) {
+static bool warn_of_neighbour(inspection *in, const koshi_wire_edge *edge, int a, int step) {
+    const koshi_problem *problem = in->problem;
     const koshi_shape *wire = edge->solid->shape;
     const int other = 3 - a - edge->axis;
     const double width = problem->mesh.axes[other].cells > 1 ? edge->cell[other] : 0;
     const double unresolved = width / 1.6, crowded = edge->solid->kind == KOSHI_SOLID_PATH ? 3.5 * wire->radius[0] : 0;
     int node[3] = {edge->low[0], edge->low[1], edge->low[2]};
     const double distance = distance_beside(problem, edge, a, step, fmax(unresolved, crowded), node);
-    if (!isfinite(distance) || !koshi_is_metal_at(problem, edge->axis, edge->low))
+    if (!isfinite(distance) || !koshi_is_metal_at(problem, edge->axis, edge->low) || !is_neighbour(in, edge, node))
         return false;
     if (distance < unresolved) {
         koshi_warn(koshi_diagnostics_of(problem), wire->origin.node->where,
@@ -52,16 +170,11 @@ static bool warn_of_neighbour(const koshi_problem *problem, const koshi_wire_edg
     return true;
 }
 
-typedef struct {
-    const koshi_problem *problem;
-    bool told;
-} inspection;
-
 /* The middle of each wire stands for all of it. */
 static koshi_status check_spacing(void *context, const koshi_wire_edge *edge) {
     inspection *in = context;
-    for (int way = 0; way < 4 && !in->told && edge->steps >= 3 && edge->step == edge->steps / 2; way++)
-        in->told = warn_of_neighbour(in->problem, edge, (edge->axis + 1 + way / 2) % 3, way % 2 ? 1 : -1);
+    for (int way = 0; way < 4 && !in->told && edge->step == edge->steps / 2; way++)
+        in->told = warn_of_neighbour(in, edge, (edge->axis + 1 + way / 2) % 3, way % 2 ? 1 : -1);
     return KOSHI_OK;
 }
 
@@ -85,9 +198,18 @@ static bool warn_if_bare(const koshi_problem *problem, const koshi_solid *solid)
     return wire->radius[0] < 0.99 * least;
 }
 
+static koshi_status inspect(inspection *in) {
+    in->nodes = (koshi_catalogue){&in->arena, 3 * sizeof(int)};
+    KOSHI_TRY(link_wires(in));
+    KOSHI_TRY(koshi_visit_wires(in->problem, check_joints, in));
+    return koshi_visit_wires(in->problem, check_spacing, in);
+}
+
 koshi_status koshi_check_wire_spacing(const koshi_problem *problem) {
     for (int s = 0; s < problem->model.geometry.count && !warn_if_bare(problem, &problem->solids[s]);)
         s++;
-    return problem->model.rules.samples_shapes ? KOSHI_OK
-                                               : koshi_visit_wires(problem, check_spacing, &(inspection){problem});
+    inspection in = {problem, {.diag = koshi_diagnostics_of(problem)}};
+    const koshi_status status = problem->model.rules.samples_shapes ? KOSHI_OK : inspect(&in);
+    koshi_arena_release(&in.arena);
+    return status;
 }

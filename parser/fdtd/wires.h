@@ -17,7 +17,8 @@ typedef koshi_status koshi_wire_visitor(void *context, const koshi_wire_edge *ed
 /* Includes the wires that have no radius, and the edges that a later shape cuts out. */
 koshi_status koshi_visit_wires(const koshi_problem *problem, koshi_wire_visitor *visit, void *context);
 
-/* Warns of a wire whose cells are wrong for its radius, or for the conductor beside it. Needs the painted ids. */
+/* Warns of a wire whose cells are wrong for its radius or for the conductor beside it, and of wires that only the mesh
+ * joins. Needs the painted ids. */
 koshi_status koshi_check_wire_spacing(const koshi_problem *problem);
 
 #endif
