@@ -3,8 +3,10 @@
 #include "parser/fdtd/features.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/routes.h"
 
 #include <math.h>
+#include <string.h>
 
 static double gap_along(const koshi_face *f, const koshi_face *g, int axis) {
     return fmax(0, fmax(f->low[axis] - g->high[axis], g->low[axis] - f->high[axis]));
@@ -61,11 +63,15 @@ static double wall_clearance(const koshi_model *model, const koshi_survey *surve
     const int a = rim ? f->normal : f->face.axis;
     double least = INFINITY;
     for (int side = 0; side < 2; side++) {
-        const double distance = fabs((rim ? f->level : f->face.low[a]) - koshi_wall_position(model, survey, a, side));
-        if (model->walls[a][side] == KOSHI_WALL_PEC && distance > touch && (rim || f->outward != 1 - 2 * side))
+        const double wall = koshi_wall_position(model, survey, a, side);
+        const double distance = (1 - 2 * side) * ((rim ? f->level : f->face.low[a]) - wall); /* negative outside */
+        const double thickness = rim ? 2 * fabs(f->face.low[a] - f->level) : 0;
+        const bool lies_on_wall = rim && fabs(f->face.low[a] - wall) <= thickness / 2 + touch;
+        if (model->walls[a][side] == KOSHI_WALL_PEC && distance > touch &&
+            (rim ? !lies_on_wall : f->outward != 1 - 2 * side))
             least = fmin(least, distance);
         if (f->kind == KOSHI_FEATURE_WIRE && f->solid >= 0) /* its image is a wire like any other */
-            least = fmin(least, image_distance(model, survey, a, side, distance, touch));
+            least = fmin(least, image_distance(model, survey, a, side, fabs(distance), touch));
     }
     return least;
 }
@@ -99,17 +105,6 @@ static void surround_wire(const koshi_survey *survey, const koshi_strand *wire, 
         survey->stretches[wire->first_stretch + a].size = fmin(survey->stretches[wire->first_stretch + a].size, size);
 }
 
-static double distance_to_strand(const koshi_strand *wire, const double point[3]) {
-    double along = 0, square = 0, nearest[3];
-    for (int a = 0; a < 3; a++) {
-        along += (point[a] - wire->from[a]) * (wire->to[a] - wire->from[a]);
-        square += (wire->to[a] - wire->from[a]) * (wire->to[a] - wire->from[a]);
-    }
-    for (int a = 0; a < 3; a++)
-        nearest[a] = wire->from[a] + (along <= 0 ? 0 : fmin(1, along / square)) * (wire->to[a] - wire->from[a]);
-    return koshi_distance(point, nearest);
-}
-
 static bool is_within(const koshi_strand *wire, const double point[3], double reach) {
     for (int a = 0; a < 3; a++)
         if ((point[a] + reach < wire->from[a] && point[a] + reach < wire->to[a]) ||
@@ -118,11 +113,52 @@ static bool is_within(const koshi_strand *wire, const double point[3], double re
     return true;
 }
 
+static koshi_status link_strands(koshi_arena *arena, const koshi_survey *survey, double touch, koshi_routes *routes) {
+    KOSHI_NEW(arena, routes->legs, survey->strand_count + 1);
+    for (; routes->count < survey->strand_count; routes->count++) {
+        const koshi_strand *wire = &survey->strands[routes->count];
+        koshi_leg *leg = &routes->legs[routes->count];
+        memcpy(leg->from, wire->from, sizeof leg->from);
+        memcpy(leg->to, wire->to, sizeof leg->to);
+        leg->reach = touch + 0.9 * KOSHI_THICKEST_THIN_WIRE * wire->least;
+    }
+    return koshi_link_legs(arena, routes);
+}
+
+static bool is_lumped(const koshi_survey *survey, const koshi_strand *strand) {
+    return strand->feature_count && survey->features[strand->first_feature].solid < 0;
+}
+
+/* The larger of the distances from two points on a wire to another wire; at most `least`. */
+static double strand_clearance(const koshi_survey *survey, koshi_routes *routes, int own, const double first[3],
+                               const double second[3], double least, double touch) {
+    const koshi_strand *wire = &survey->strands[own];
+    const double length = koshi_distance(wire->from, wire->to);
+    const double middle[3] = {(first[0] + second[0]) / 2, (first[1] + second[1]) / 2, (first[2] + second[2]) / 2};
+    koshi_follow_wires(routes, own, middle, 3 * least);
+    for (int n = 0; n < survey->strand_count; n++) {
+        if (!is_within(&survey->strands[n], first, least))
+            continue;
+        double nearest[3];
+        const double distance = fmax(koshi_nearest_on_leg(&routes->legs[n], first, nearest),
+                                     koshi_nearest_on_leg(&routes->legs[n], second, nearest));
+        /* The next piece of a curve is three quarters of a length away, and must not count. */
+        double closeness = 1 - pow(distance / (0.7 * length), 2);
+        /* Another turn is much farther along the wire than through space. Round a right angle the ratio is up to 1.41,
+         * and across a ring 1.57. The weight rises steadily from there, so that the mesh does not jump. */
+        if (distance < least && !is_lumped(survey, &survey->strands[n]) && !koshi_legs_touch(routes, own, n))
+            closeness = fmax(closeness, fmin(1, koshi_route_length(routes, n, middle) / distance - 2));
+        least = distance > touch && closeness > 0 ? fmin(least, distance / closeness) : least;
+    }
+    return least;
+}
+
 /* The distance from an oblique wire to a wire that runs beside it, or to its image in a flat conductor; at most
  * `least`. It is the larger of those a quarter of the way in from each end, so that what only meets the wire hardly
- * counts. */
-static double oblique_clearance(const koshi_model *model, const koshi_survey *survey, const koshi_strand *wire,
-                                double least, bool alone, double touch) {
+ * counts. Without routes, only the walls do. */
+static double oblique_clearance(const koshi_model *model, const koshi_survey *survey, koshi_routes *routes,
+                                const koshi_strand *wire, double least, double touch) {
+    const bool alone = !routes->count;
     koshi_face points[2] = {0};
     for (int n = 0; n < 6; n++)
         points[n / 3].low[n % 3] = points[n / 3].high[n % 3] =
@@ -138,21 +174,62 @@ static double oblique_clearance(const koshi_model *model, const koshi_survey *su
             const double distance = fmax(gap_between(&points[0], &g->face), gap_between(&points[1], &g->face));
             least = gap_along(&points[0], &g->face, g->face.axis) > touch ? fmin(least, 2 * distance) : least;
         }
-    const double length = koshi_distance(wire->from, wire->to);
-    for (const koshi_strand *other = survey->strands; !alone && other < survey->strands + survey->strand_count; other++)
-        if (is_within(other, points[0].low, least)) {
-            const double distance =
-                fmax(distance_to_strand(other, points[0].low), distance_to_strand(other, points[1].low));
-            /* The next piece of a curve is three quarters of a length away, and must not count. */
-            const double closeness = 1 - pow(distance / (0.7 * length), 2);
-            least = distance > touch && closeness > 0 ? fmin(least, distance / closeness) : least;
-        }
+    return alone ? least
+                 : strand_clearance(survey, routes, (int)(wire - survey->strands), points[0].low, points[1].low, least,
+                                    touch);
+}
+
+static koshi_status fit_oblique_wires(const koshi_model *model, koshi_survey *survey, bool alone, double touch) {
+    const double across = model->mesh.cells_across * survey->refinement;
+    koshi_arena scratch = {.diag = model->scope.arena->diag};
+    koshi_routes routes = {0};
+    const bool crowded = alone || survey->strand_count > KOSHI_MOST_COMPARED;
+    const koshi_status status = crowded ? KOSHI_OK : link_strands(&scratch, survey, touch, &routes);
+    for (int n = 0; n < survey->strand_count && status == KOSHI_OK; n++) {
+        const koshi_strand *wire = &survey->strands[n];
+        const double usual = survey->stretches[wire->first_stretch].size * across;
+        if (wire->oblique)
+            surround_wire(survey, wire, oblique_clearance(model, survey, &routes, wire, usual, touch) / across);
+    }
+    koshi_arena_release(&scratch);
+    return status;
+}
+
+/* The plane of the sheet in whose thickness a port's or load's feature lies; or where the feature is. */
+static double level_under(const koshi_survey *survey, const koshi_solid *solids, const koshi_feature *f, double touch) {
+    const int a = f->face.axis;
+    const koshi_strand *strand = &survey->strands[f->strand];
+    const double run = fabs(strand->to[a] - strand->from[a]);
+    for (const koshi_feature *g = survey->features; g < survey->features + survey->feature_count; g++) {
+        if (g->kind != KOSHI_FEATURE_FACE || g->outward || g->solid < 0 || g->face.axis != a)
+            continue;
+        koshi_face sheet = g->face;
+        sheet.low[a] = solids[g->solid].low[a];
+        sheet.high[a] = solids[g->solid].high[a];
+        if (gap_between(&f->face, &sheet) <= touch && (run <= touch || run > 4 * (sheet.high[a] - sheet.low[a])))
+            return g->face.low[a];
+    }
+    return f->face.low[a];
+}
+
+/* About the smallest cell that the features and stretches will leave beside a plane. */
+static double cell_beside(const koshi_model *model, const koshi_survey *survey, int axis, double level, double touch) {
+    const double slope = log(model->mesh.growth) / survey->refinement;
+    double least = survey->largest;
+    for (const koshi_feature *g = survey->features; g < survey->features + survey->feature_count; g++) {
+        const double away = fabs(g->face.low[axis] - level);
+        if (g->face.axis == axis)
+            least = fmin(least,
+                         fmin(g->size + slope * away, away > touch && g->kind != KOSHI_FEATURE_SOFT ? away : INFINITY));
+    }
+    for (const koshi_stretch *s = survey->stretches; s < survey->stretches + survey->stretch_count; s++)
+        if (s->axis == axis)
+            least = fmin(least, s->size + slope * fmax(0, fmax(s->low - level, level - s->high)));
     return least;
 }
 
-void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
+static koshi_status fit_features(const koshi_model *model, koshi_survey *survey, double touch) {
     const double across = model->mesh.cells_across * survey->refinement;
-    const double touch = survey->largest * survey->refinement / 1000;
     koshi_feature *const first = survey->features, *const end = first + survey->feature_count;
     const bool alone = survey->feature_count > 4 * KOSHI_MOST_COMPARED;
     if (alone || model->geometry.count > KOSHI_MOST_COMPARED)
@@ -176,14 +253,45 @@ void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
                        koshi_shape_label(shape).text, koshi_with_prefix(least, "m").text);
         }
     }
-    for (int n = 0; n < survey->strand_count; n++) {
-        const koshi_strand *wire = &survey->strands[n];
-        const double usual = survey->stretches[wire->first_stretch].size * across;
-        const bool crowded = alone || survey->strand_count > KOSHI_MOST_COMPARED;
-        if (wire->oblique)
-            surround_wire(survey, wire, oblique_clearance(model, survey, wire, usual, crowded, touch) / across);
-    }
+    KOSHI_TRY(fit_oblique_wires(model, survey, alone, touch));
     for (koshi_feature *f = first; f < end && !alone; f++)
         for (const koshi_feature *g = first; g < end; g++)
             inherit(f, g, touch);
+    return KOSHI_OK;
+}
+
+/* A port or load on top of a board's copper belongs to the sheet that the copper becomes, and there is no gap between
+ * them. It keeps a line of its own only where the cells are so small that it might snap to a node above the copper. */
+static koshi_status fit_with_sheets(koshi_arena *scratch, const koshi_model *model, koshi_survey *survey) {
+    const double touch = survey->largest * survey->refinement / 1000;
+    const int count = survey->feature_count > 4 * KOSHI_MOST_COMPARED ? 0 : survey->feature_count;
+    koshi_model unmeshed = *model;
+    koshi_solid *solids;
+    double *given;
+    unmeshed.scope.arena = scratch;
+    KOSHI_TRY(koshi_make_solids(&unmeshed, NULL, &solids));
+    KOSHI_NEW(scratch, given, count + 1);
+    for (int n = 0; n < count; n++) {
+        koshi_feature *f = &survey->features[n];
+        const int a = f->face.axis;
+        given[n] = f->face.low[a];
+        if (f->solid < 0 && (f->kind == KOSHI_FEATURE_WIRE || f->kind == KOSHI_FEATURE_END) &&
+            koshi_is_automatic(model, a))
+            f->face.low[a] = f->face.high[a] = level_under(survey, solids, f, touch);
+    }
+    KOSHI_TRY(fit_features(model, survey, touch));
+    for (int n = 0; n < count; n++) {
+        koshi_face *face = &survey->features[n].face;
+        const double level = face->low[face->axis], moved = fabs(given[n] - level);
+        if (moved <= touch || cell_beside(model, survey, face->axis, level, touch) < 3.5 * moved)
+            face->low[face->axis] = face->high[face->axis] = given[n];
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_fit_clearances(const koshi_model *model, koshi_survey *survey) {
+    koshi_arena scratch = {.diag = model->scope.arena->diag};
+    const koshi_status status = fit_with_sheets(&scratch, model, survey);
+    koshi_arena_release(&scratch);
+    return status;
 }

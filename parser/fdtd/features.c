@@ -392,6 +392,5 @@ koshi_status koshi_survey_model(koshi_arena *arena, koshi_model *model, koshi_su
     for (int n = 0; n < lumped_count; n++)
         KOSHI_TRY(add_lumped(&s, lumped_at(model, n), numbers));
     KOSHI_TRY(s.status);
-    koshi_fit_clearances(model, out);
-    return KOSHI_OK;
+    return koshi_fit_clearances(model, out);
 }

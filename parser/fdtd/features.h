@@ -52,7 +52,7 @@ typedef struct {
 koshi_status koshi_survey_model(koshi_arena *arena, koshi_model *model, koshi_survey *out);
 
 /* Shrinks the cells at features that have others close by. In clearances.c. */
-void koshi_fit_clearances(const koshi_model *model, koshi_survey *survey);
+koshi_status koshi_fit_clearances(const koshi_model *model, koshi_survey *survey);
 
 /* The thinnest wall, thicker than `touch`, that a hollow leaves in a solid of its own kind. In clearances.c. */
 double koshi_wall_between(const koshi_solid *outer, const koshi_solid *hollow, double touch);
