@@ -22,6 +22,7 @@ typedef struct {
     koshi_values fixed, rims;
     double *places, *sizes;
     double *narrowest; /* cell, for each span between fixed lines */
+    double *oblique;   /* likewise, for the oblique wires that pass through it */
     size_t sample_count;
 } liner;
 
@@ -181,16 +182,28 @@ static koshi_status protect_wires(liner *l, const koshi_feature *features, int c
         for (int span = koshi_max(0, line - 1); span <= line && span < spans; span++)
             l->narrowest[span] = fmax(l->narrowest[span], SQUEEZE * f->least);
     }
+    KOSHI_NEW(l->arena, l->oblique, spans);
+    for (int n = 0; n < l->survey->strand_count; n++) {
+        const koshi_strand *wire = &l->survey->strands[n];
+        const koshi_stretch *s = &l->survey->stretches[wire->first_stretch + l->axis];
+        int span = koshi_max(0, (int)count_below(l->fixed.values, (size_t)l->fixed.count, s->low) - 1);
+        for (; wire->oblique && span < spans && l->fixed.values[span] <= s->high; span++)
+            l->oblique[span] = fmax(l->oblique[span], SQUEEZE * wire->least);
+    }
     return KOSHI_OK;
 }
 
 /* Divides the span between two fixed lines into cells that are all the same share of the wanted size. */
 static koshi_status fill(const liner *l, int span, koshi_values *lines) {
     const double *x = l->places + (size_t)span * SAMPLES, *size = l->sizes + (size_t)span * SAMPLES;
-    double cells[SAMPLES + 1] = {0};
-    for (int n = 0; n < SAMPLES; n++)
+    double cells[SAMPLES + 1] = {0}, finest = size[SAMPLES];
+    for (int n = 0; n < SAMPLES; n++) {
         cells[n + 1] = cells[n] + (x[n + 1] - x[n]) / sqrt(size[n] * size[n + 1]);
-    const double wanted = ceil(cells[SAMPLES] - (cells[SAMPLES] < 1.5 ? 0.3 : 0.02));
+        finest = fmin(finest, size[n]);
+    }
+    double wanted = ceil(cells[SAMPLES] - (cells[SAMPLES] < 1.5 ? 0.3 : 0.02));
+    /* The count is rounded down if rounding it up is all that would make an oblique wire count as thick. */
+    wanted -= finest >= l->oblique[span] && finest * cells[SAMPLES] / wanted < l->oblique[span];
     const double narrowest = fmax(l->survey->smallest, l->narrowest[span]);
     const double count = fmax(1, fmin(wanted, floor((x[SAMPLES] - x[0]) / narrowest)));
     if (!(lines->count + count <= KOSHI_MAX_AXIS_CELLS))

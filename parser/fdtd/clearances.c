@@ -135,9 +135,11 @@ static double strand_clearance(const koshi_survey *survey, koshi_routes *routes,
     const koshi_strand *wire = &survey->strands[own];
     const double length = koshi_distance(wire->from, wire->to);
     const double middle[3] = {(first[0] + second[0]) / 2, (first[1] + second[1]) / 2, (first[2] + second[2]) / 2};
-    koshi_follow_wires(routes, own, middle, 3 * least);
+    /* With three cells from turn to turn, the staircase moves a coil's resonance by up to 6 %. */
+    const double fullest = 4.0 / 3;
+    koshi_follow_wires(routes, own, middle, (2 + fullest) * fullest * least);
     for (int n = 0; n < survey->strand_count; n++) {
-        if (!is_within(&survey->strands[n], first, least))
+        if (!is_within(&survey->strands[n], first, fullest * least))
             continue;
         double nearest[3];
         const double distance = fmax(koshi_nearest_on_leg(&routes->legs[n], first, nearest),
@@ -146,8 +148,8 @@ static double strand_clearance(const koshi_survey *survey, koshi_routes *routes,
         double closeness = 1 - pow(distance / (0.7 * length), 2);
         /* Another turn is much farther along the wire than through space. Round a right angle the ratio is up to 1.41,
          * and across a ring 1.57. The weight rises steadily from there, so that the mesh does not jump. */
-        if (distance < least && !is_lumped(survey, &survey->strands[n]) && !koshi_legs_touch(routes, own, n))
-            closeness = fmax(closeness, fmin(1, koshi_route_length(routes, n, middle) / distance - 2));
+        if (distance < fullest * least && !is_lumped(survey, &survey->strands[n]) && !koshi_legs_touch(routes, own, n))
+            closeness = fmax(closeness, fmin(fullest, koshi_route_length(routes, n, middle) / distance - 2));
         least = distance > touch && closeness > 0 ? fmin(least, distance / closeness) : least;
     }
     return least;

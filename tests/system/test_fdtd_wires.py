@@ -1,6 +1,7 @@
 """Thin wires beside other conductors, on seams, and with loads, against closed forms and nec2c 1.3."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -183,3 +184,91 @@ def test_what_the_mesh_leaves_wrong_is_named(tmp_path, keys, message):
     (tmp_path / "model.yaml").write_text(json.dumps(keys))
     done = koshi("check", tmp_path / "model.yaml", "--threads", 1)
     assert message in done.stdout + done.stderr
+
+
+def checked(tmp_path, keys):
+    (tmp_path / "model.yaml").write_text(json.dumps(keys))
+    done = koshi("check", tmp_path / "model.yaml", "--threads", 1)
+    return (done.stdout + done.stderr).splitlines()
+
+
+def warnings_of(tmp_path, keys):
+    return "\n".join(line for line in checked(tmp_path, keys) if "warning" in line)
+
+
+def test_joints_half_way_between_lines_hold(tmp_path):
+    """Half a ring on the ground is an inductor, and with a break a capacitor. Joints lie at 7.5 mm."""
+    piece = wire([15, 0, 0], ["15 * cos(pi / 6)", 0, "15 * sin(pi / 6)"], radius=0.25)
+    keys = model(
+        frequencies=[1],
+        boundary="pec",
+        mesh={**uniform_mesh(3, 30, 6), "z": {"lines": [0, 30], "cells": [10]}},
+        geometry=[{**piece, "repeat": {"count": 6, "rotate": {"axis": "y", "angle": -30}}}],
+        ports=[{"from": [15, 0, 0], "to": [15, 0, 3], "impedance": 300}],
+        run={"decay": 1e-3},
+    )
+    assert impedance(solve(keys, tmp_path))[0].imag > 0
+
+
+def coil(radius, pitch, pieces, **mesh):
+    angle = 2 * np.pi / pieces
+    piece = wire([radius, 0, 4], [radius * np.cos(angle), radius * np.sin(angle), 4 + pitch / pieces], radius=0.25)
+    return model(
+        frequencies=[1],
+        boundary="pec",
+        mesh={"x": {"range": [-30, 30]}, "y": {"range": [-30, 30]}, "z": {"range": [0, 14 + 4 * pitch]}, **mesh},
+        geometry=[{**piece, "repeat": {"count": 4 * pieces, "rotate": 360 / pieces, "step": [0, 0, pitch / pieces]}}],
+        ports=[{"from": [radius, 0, 0], "to": [radius, 0, 4]}],
+    )
+
+
+@pytest.mark.parametrize("pieces", [12, 48])
+def test_turns_of_a_coil_get_cells_between_them_or_a_warning(tmp_path, pieces):
+    """Without regard to the turns, no cell is under 1 mm."""
+    lines = checked(tmp_path, coil(6, 2, pieces))
+    assert not any("warning" in line for line in lines) and "µm" in lines[-1]
+    assert "joins shape 1 to another of its copies" in warnings_of(tmp_path, coil(6, 2, pieces, smallest=3))
+
+
+@pytest.mark.parametrize(("height", "joined"), [(0, False), (0.9, True)])
+def test_wires_that_cross_only_in_the_mesh_are_named(tmp_path, height, joined):
+    keys = model(
+        frequencies=[1],
+        boundary="pec",
+        mesh=uniform_mesh(2, 12, 12, 12),
+        geometry=[wire([-8, 0, 0], [8, 0, 0]), wire([0, -8, height], [0, 8, height], radius=0.1)],
+        ports=[{"at": [5, 0, 0], "axis": "x"}],
+    )
+    assert ("the mesh joins" in warnings_of(tmp_path, keys)) == joined
+
+
+def test_wire_is_no_neighbour_of_its_own_staircase(tmp_path):
+    keys = coil(19, 28, 24)
+    keys["geometry"][0]["radius"] = 0.5
+    keys["geometry"][0]["repeat"]["count"] = 120
+    keys["geometry"].append({"shape": "cylinder", "material": "pec", "from": [0, 0, 0], "to": [0, 0, 0], "radius": 55})
+    keys.update(frequencies=[2.1, 2.7], boundary="pml", mesh={})
+    assert warnings_of(tmp_path, keys) == ""
+
+
+def test_thickness_of_copper_is_no_gap(tmp_path):
+    """Neither under a load on top of it, nor between a wall and a ground drawn just outside that."""
+
+    def time_step(load, ground):
+        keys = model(
+            frequencies=[6],
+            boundary="pec",
+            mesh={"z": {"range": [0, 5]}, "largest": 2},
+            geometry=[
+                box("pec", [-5, 5], [-4, 4], [ground, 0]),
+                box("fr4", [-5, 5], [-4, 4], [0.4, 0.8]),
+                *(box("copper", x, [-0.75, 0.75], [0.8, 0.835]) for x in ([-3, -0.25], [0.25, 3])),
+            ],
+            ports=[{"from": [-3, 0, 0], "to": [-3, 0, 0.8]}],
+            loads=[{"from": [-0.25, 0, load], "to": [0.25, 0, load], "capacitance": "1 pF"}],
+        )
+        return float(re.search(r"time step (\S+) fs", " ".join(checked(tmp_path, keys)))[1])
+
+    plain = time_step(0.8, 0)
+    assert time_step(0.835, 0) == plain
+    assert time_step(0.8, -0.035) == pytest.approx(plain, rel=0.1)
