@@ -127,13 +127,14 @@ static void check_pulse(const koshi_problem *problem) {
              problem->step_limit, problem->pulse.end / problem->mesh.dt);
 }
 
-void koshi_check_resolution(const koshi_problem *problem) {
+koshi_status koshi_check_resolution(const koshi_problem *problem) {
     check_wavelength(problem);
     check_slivers(problem);
     koshi_check_thin_shapes(problem);
-    koshi_check_narrows(problem);
+    KOSHI_TRY(koshi_check_narrows(problem));
     check_pulse(problem);
     koshi_check_magnitudes(problem);
+    return KOSHI_OK;
 }
 
 static void check_periodic(const koshi_problem *problem) {

@@ -289,10 +289,8 @@ static void warn_of(const searcher *s, narrow_kind kind, double width, double ce
     else if (kind == CLIMBING_GAP)
         WARN(s,
              "%s a gap %s wide in tilted or curved metal, whose stairs are %s high, so it acts too long, and a "
-             "resonance "
-             "along it can be up to %.0f %% low; turn the model so that the metal lies along the axes, or use cells of "
-             "%s "
-             "there, on every axis, for 5 %%",
+             "resonance along it can be up to %.0f %% low; turn the model so that the metal lies along the axes, or "
+             "use cells of %s there, on every axis, for 5 %%",
              who, koshi_with_prefix(width, "m").text, koshi_with_prefix(cell, "m").text, error,
              koshi_with_prefix(width / 10, "m").text);
     else
@@ -500,10 +498,10 @@ static void search_solid(searcher *s) {
         search_faces(s, u);
 }
 
-void koshi_check_narrows(const koshi_problem *problem) {
+koshi_status koshi_check_narrows(const koshi_problem *problem) {
     const int count = problem->model.geometry.count;
     if (problem->model.rules.samples_shapes || count == 0)
-        return;
+        return KOSHI_OK;
     koshi_arena *arena = problem->model.scope.arena;
     const size_t room = (size_t)koshi_min(count, KOSHI_MOST_COMPARED);
     int listed = 0;
@@ -514,7 +512,7 @@ void koshi_check_narrows(const koshi_problem *problem) {
                   .named = koshi_allocate(arena, (size_t)listed, sizeof(bool)),
                   .slack = koshi_mesh_slack(&problem->mesh)};
     if (!numbers || !s.named)
-        return;
+        return KOSHI_ENOMEM;
     s.on_line = numbers + room;
     s.hair = 2 * s.slack + 4e-6 * koshi_mesh_diagonal(&problem->mesh);
     /* The first copy of every shape comes before the others, so that a large array cannot use up all the work. */
@@ -531,4 +529,5 @@ void koshi_check_narrows(const koshi_problem *problem) {
             if (s.cell > 0 && gather(&s, numbers))
                 search_solid(&s);
         }
+    return KOSHI_OK;
 }

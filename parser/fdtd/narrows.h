@@ -7,6 +7,6 @@
 
 #include "parser/fdtd/problem.h"
 
-void koshi_check_narrows(const koshi_problem *problem);
+koshi_status koshi_check_narrows(const koshi_problem *problem);
 
 #endif

@@ -73,7 +73,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     problem->pulse = koshi_make_pulse(&problem->model, &problem->mesh);
     choose_schedule(problem);
     problem->plan.seamless = ends_are_alike(problem); /* unless painting finds otherwise */
-    koshi_check_resolution(problem);
+    KOSHI_TRY(koshi_check_resolution(problem));
 
     float *lines;
     KOSHI_NEW(scope->arena, lines, 3 * KOSHI_LINES * grid->line_stride);

@@ -158,14 +158,14 @@ static inline koshi_diagnostics *koshi_diagnostics_of(const koshi_problem *probl
 }
 
 /* The stages of the two functions above, each in the file of its name. paint.h has those that paint. */
-koshi_status koshi_place_gaps(koshi_problem *problem);            /* gaps.c */
-void koshi_check_gaps(const koshi_problem *problem);              /* gaps.c */
-koshi_status koshi_make_edges(koshi_problem *problem);            /* circuits.c */
-koshi_status koshi_place_monitors(koshi_problem *problem);        /* monitors.c */
-koshi_status koshi_slow_for_wires(koshi_problem *problem);        /* wires.c */
-koshi_status koshi_place_guide(koshi_problem *problem, int port); /* lines.c */
-void koshi_check_resolution(const koshi_problem *problem);        /* advice.c */
-void koshi_check_magnitudes(const koshi_problem *problem);        /* magnitudes.c */
-void koshi_check_painted(const koshi_problem *problem);           /* advice.c */
+koshi_status koshi_place_gaps(koshi_problem *problem);             /* gaps.c */
+void koshi_check_gaps(const koshi_problem *problem);               /* gaps.c */
+koshi_status koshi_make_edges(koshi_problem *problem);             /* circuits.c */
+koshi_status koshi_place_monitors(koshi_problem *problem);         /* monitors.c */
+koshi_status koshi_slow_for_wires(koshi_problem *problem);         /* wires.c */
+koshi_status koshi_place_guide(koshi_problem *problem, int port);  /* lines.c */
+koshi_status koshi_check_resolution(const koshi_problem *problem); /* advice.c */
+void koshi_check_magnitudes(const koshi_problem *problem);         /* magnitudes.c */
+void koshi_check_painted(const koshi_problem *problem);            /* advice.c */
 
 #endif
