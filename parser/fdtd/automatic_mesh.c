@@ -21,6 +21,7 @@ typedef struct {
     int axis;
     koshi_values fixed, rims;
     double *places, *sizes;
+    double *caps;      /* a binary tree whose leaves are `sizes`; node n limits the sizes under nodes 2n and 2n + 1 */
     double *narrowest; /* cell, for each span between fixed lines */
     double *oblique;   /* likewise, for the oblique wires that pass through it */
     size_t sample_count;
@@ -135,13 +136,19 @@ static koshi_status fix_features(liner *l, koshi_feature *features, int count) {
     return KOSHI_OK;
 }
 
+/* Limits the samples from `low` to `high`, and the next one on each side. The tree keeps that cheap for long wires,
+ * each of which may cross the lines of all the others. */
 static void limit_size(const liner *l, double low, double high, double size, double slope) {
-    size_t n = count_below(l->places, l->sample_count, low);
-    for (n -= n > 0; n < l->sample_count; n++) {
-        const double away = fmax(0, fmax(low - l->places[n], l->places[n] - high));
-        l->sizes[n] = fmin(l->sizes[n], fmax(size, l->survey->smallest) + slope * away);
-        if (l->places[n] > high)
-            break;
+    size_t first = count_below(l->places, l->sample_count, low);
+    size_t end = count_below(l->places, l->sample_count, nextafter(high, INFINITY));
+    size = fmax(size, l->survey->smallest);
+    if (first > 0)
+        l->sizes[first - 1] = fmin(l->sizes[first - 1], size + slope * (low - l->places[first - 1]));
+    if (end < l->sample_count)
+        l->sizes[end] = fmin(l->sizes[end], size + slope * (l->places[end] - high));
+    for (first += l->sample_count, end += l->sample_count; first < end; first = (first + 1) / 2, end /= 2) {
+        l->caps[first] = fmin(l->caps[first], first % 2 ? size : INFINITY);
+        l->caps[end - 1] = fmin(l->caps[end - 1], end % 2 ? size : INFINITY);
     }
 }
 
@@ -150,11 +157,12 @@ static koshi_status sample_sizes(liner *l, const koshi_feature *features, int co
     const double slope = log(l->model->mesh.growth) / l->survey->refinement, *fixed = l->fixed.values;
     l->sample_count = (size_t)(l->fixed.count - 1) * SAMPLES + 1;
     KOSHI_NEW(l->arena, l->places, l->sample_count);
-    KOSHI_NEW(l->arena, l->sizes, l->sample_count);
+    KOSHI_NEW(l->arena, l->caps, 2 * l->sample_count);
+    l->sizes = l->caps + l->sample_count;
     for (size_t n = 0; n < l->sample_count; n++) {
         const double *from = fixed + n / SAMPLES, share = (1 - cos(KOSHI_PI * (double)(n % SAMPLES) / SAMPLES)) / 2;
         l->places[n] = n % SAMPLES ? from[0] + share * (from[1] - from[0]) : from[0];
-        l->sizes[n] = l->survey->largest;
+        l->caps[n] = l->sizes[n] = l->survey->largest;
     }
     for (int n = 0; n + 1 < l->fixed.count; n++)
         limit_size(l, fixed[n], fixed[n + 1], fixed[n + 1] - fixed[n], slope);
@@ -164,6 +172,8 @@ static koshi_status sample_sizes(liner *l, const koshi_feature *features, int co
     for (const koshi_stretch *s = l->survey->stretches; s && s < l->survey->stretches + l->survey->stretch_count; s++)
         if (s->axis == l->axis)
             limit_size(l, s->low, s->high, s->size, slope);
+    for (size_t n = 2; n < 2 * l->sample_count; n++)
+        l->caps[n] = fmin(l->caps[n], l->caps[n / 2]);
     for (size_t n = 1; n < l->sample_count; n++)
         l->sizes[n] = fmin(l->sizes[n], l->sizes[n - 1] + slope * (l->places[n] - l->places[n - 1]));
     for (size_t n = l->sample_count - 1; n > 0; n--)

@@ -110,7 +110,9 @@ void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], do
     koshi_leg *start = &routes->legs[leg];
     koshi_nearest_on_leg(start, point, start->entry);
     start->travelled = 0;
-    start->search = ++routes->search;
+    start->search = start->touched_in = ++routes->search;
+    for (int n = start->first_link; n; n = routes->links[n - 1].next)
+        routes->legs[routes->links[n - 1].leg].touched_in = routes->search;
     routes->queue[0] = leg;
     for (int head = 0, tail = 1; head < tail; head++) {
         const koshi_leg *here = &routes->legs[routes->queue[head]];
@@ -127,6 +129,10 @@ void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], do
             routes->queue[tail++] = link->leg;
         }
     }
+}
+
+bool koshi_touches_start(const koshi_routes *routes, int leg) {
+    return routes->legs[leg].touched_in == routes->search;
 }
 
 double koshi_route_length(const koshi_routes *routes, int leg, const double point[3]) {

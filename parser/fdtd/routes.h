@@ -12,6 +12,7 @@ typedef struct {
     double reach; /* two pieces touch if their axes come within the sum of these */
     /* The rest is worked out. Links and searches count from 1. */
     int first_link, search;
+    int touched_in;             /* the last search that started on it, or on a leg that it touches */
     double entry[3], travelled; /* where that search came onto it, and after what distance */
 } koshi_leg;
 
@@ -37,6 +38,9 @@ double koshi_nearest_on_leg(const koshi_leg *leg, const double point[3], double 
 
 /* Follows the wires for up to `limit` from the place on a leg that is nearest to a point. */
 void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], double limit);
+
+/* Whether a leg touches the one that the last search started on. Unlike koshi_legs_touch, it walks no list. */
+bool koshi_touches_start(const koshi_routes *routes, int leg);
 
 /* How far the last search went to the place on a leg that is nearest to a point; infinite if it did not get there. */
 double koshi_route_length(const koshi_routes *routes, int leg, const double point[3]);

@@ -123,6 +123,20 @@ def test_past_a_limit(tmp_path, name):
     assert_refused(check(tmp_path / "model"), message)
 
 
+LONG_WIRES = {
+    "each touches all": "from: [0, 0, 0], to: [1e6, 1, 1], repeat: {count: 2000, step: [10, 0, 0]}",
+    "each passes the ends of all": "from: [0, 0, 0], to: [1e6, 0, 0], repeat: {count: 10000, step: [10, 10, 0]}",
+}
+
+
+@pytest.mark.parametrize("name", LONG_WIRES)
+def test_many_wires_too_long_to_mesh(tmp_path, name):
+    """The automatic mesh compares all pairs of up to 4000 wires before it can refuse, so these get more room."""
+    wires = f"{{shape: wire, material: pec, radius: 0.01, {LONG_WIRES[name]}}}"
+    (tmp_path / "model").write_text(model(mesh="{}", geometry=wires))
+    assert_refused(check(tmp_path / "model", megabytes=500, seconds=10), "over 60000 cells")
+
+
 AT_A_LIMIT = {
     "brackets": model(frequencies="(" * 65 + "1e7" + ")" * 65),
     "parameters": model(parameters=names(10_000, 1), frequencies="1e7 * n9999"),
