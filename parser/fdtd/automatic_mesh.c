@@ -147,8 +147,10 @@ static void limit_size(const liner *l, double low, double high, double size, dou
     if (end < l->sample_count)
         l->sizes[end] = fmin(l->sizes[end], size + slope * (l->places[end] - high));
     for (first += l->sample_count, end += l->sample_count; first < end; first = (first + 1) / 2, end /= 2) {
-        l->caps[first] = fmin(l->caps[first], first % 2 ? size : INFINITY);
-        l->caps[end - 1] = fmin(l->caps[end - 1], end % 2 ? size : INFINITY);
+        if (first % 2)
+            l->caps[first] = fmin(l->caps[first], size);
+        if (end % 2)
+            l->caps[end - 1] = fmin(l->caps[end - 1], size);
     }
 }
 

@@ -148,7 +148,7 @@ static double strand_clearance(const koshi_survey *survey, koshi_routes *routes,
         double closeness = 1 - pow(distance / (0.7 * length), 2);
         /* Another turn is much farther along the wire than through space. Round a right angle the ratio is up to 1.41,
          * and across a ring 1.57. The weight rises steadily from there, so that the mesh does not jump. */
-        if (distance < fullest * least && !is_lumped(survey, &survey->strands[n]) && !koshi_touches_start(routes, n))
+        if (distance < fullest * least && !is_lumped(survey, &survey->strands[n]) && !koshi_legs_touch(routes, own, n))
             closeness = fmax(closeness, fmin(fullest, koshi_route_length(routes, n, middle) / distance - 2));
         least = distance > touch && closeness > 0 ? fmin(least, distance / closeness) : least;
     }

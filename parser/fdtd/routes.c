@@ -98,11 +98,13 @@ koshi_status koshi_link_legs(koshi_arena *arena, koshi_routes *routes) {
     return KOSHI_OK;
 }
 
-bool koshi_legs_touch(const koshi_routes *routes, int first, int second) {
-    for (int n = routes->legs[first].first_link; n; n = routes->links[n - 1].next)
-        if (routes->links[n - 1].leg == second)
-            return true;
-    return first == second;
+bool koshi_legs_touch(koshi_routes *routes, int first, int second) {
+    if (routes->asked != first + 1) {
+        routes->asked = first + 1;
+        for (int n = routes->legs[first].first_link; n; n = routes->links[n - 1].next)
+            routes->legs[routes->links[n - 1].leg].touches = routes->asked;
+    }
+    return first == second || routes->legs[second].touches == routes->asked;
 }
 
 /* Breadth first, so each leg is reached over the fewest joints, which on a chain is the only way. */
@@ -110,9 +112,7 @@ void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], do
     koshi_leg *start = &routes->legs[leg];
     koshi_nearest_on_leg(start, point, start->entry);
     start->travelled = 0;
-    start->search = start->touched_in = ++routes->search;
-    for (int n = start->first_link; n; n = routes->links[n - 1].next)
-        routes->legs[routes->links[n - 1].leg].touched_in = routes->search;
+    start->search = ++routes->search;
     routes->queue[0] = leg;
     for (int head = 0, tail = 1; head < tail; head++) {
         const koshi_leg *here = &routes->legs[routes->queue[head]];
@@ -129,10 +129,6 @@ void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], do
             routes->queue[tail++] = link->leg;
         }
     }
-}
-
-bool koshi_touches_start(const koshi_routes *routes, int leg) {
-    return routes->legs[leg].touched_in == routes->search;
 }
 
 double koshi_route_length(const koshi_routes *routes, int leg, const double point[3]) {

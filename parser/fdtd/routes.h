@@ -12,7 +12,7 @@ typedef struct {
     double reach; /* two pieces touch if their axes come within the sum of these */
     /* The rest is worked out. Links and searches count from 1. */
     int first_link, search;
-    int touched_in;             /* the last search that started on it, or on a leg that it touches */
+    int touches;                /* 1 + the last leg asked about that it touches */
     double entry[3], travelled; /* where that search came onto it, and after what distance */
 } koshi_leg;
 
@@ -26,21 +26,20 @@ typedef struct {
     int count;
     koshi_link *links;
     int link_count, search, *queue;
+    int asked; /* 1 + the leg last asked about, whose neighbours are all marked */
 } koshi_routes;
 
 /* Start from {legs, count}. */
 koshi_status koshi_link_legs(koshi_arena *arena, koshi_routes *routes);
 
-bool koshi_legs_touch(const koshi_routes *routes, int first, int second);
+/* Walks the links only when `first` changes. */
+bool koshi_legs_touch(koshi_routes *routes, int first, int second);
 
 /* Gives the distance from a point to a leg's axis, and the nearest place on that. */
 double koshi_nearest_on_leg(const koshi_leg *leg, const double point[3], double nearest[3]);
 
 /* Follows the wires for up to `limit` from the place on a leg that is nearest to a point. */
 void koshi_follow_wires(koshi_routes *routes, int leg, const double point[3], double limit);
-
-/* Whether a leg touches the one that the last search started on. Unlike koshi_legs_touch, it walks no list. */
-bool koshi_touches_start(const koshi_routes *routes, int leg);
 
 /* How far the last search went to the place on a leg that is nearest to a point; infinite if it did not get there. */
 double koshi_route_length(const koshi_routes *routes, int leg, const double point[3]);
