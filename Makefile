@@ -96,7 +96,7 @@ $(BUILD)/%.o: %.c $(BUILD)/configuration
 	@mkdir -p $(@D) && echo "cc   $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(BUILD)/kernels/cuda/driver.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
+$(BUILD)/kernels/device/cuda.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
 
 # Painting is full of loops over three axes, which -O2 leaves rolled.
 $(patsubst %,$(BUILD)/parser/fdtd/%.o,paint average pieces solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)

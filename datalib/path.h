@@ -2,7 +2,7 @@
 #ifndef KOSHI_DATALIB_PATH_H
 #define KOSHI_DATALIB_PATH_H
 
-#include "parser/document.h"
+#include "parser/text/document.h"
 
 enum { KOSHI_STEP_SIZE = 512 };
 

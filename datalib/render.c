@@ -1,6 +1,6 @@
 #include "datalib/render.h"
 
-#include "parser/ofd/writer.h"
+#include "parser/import/ofd/writer.h"
 #include "postproc/files/npy.h"
 
 #include <stdlib.h>

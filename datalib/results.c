@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "datalib/path.h"
-#include "parser/input.h"
+#include "parser/text/input.h"
 
 #include <math.h>
 #include <stdlib.h>

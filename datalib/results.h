@@ -3,7 +3,7 @@
 #define KOSHI_DATALIB_RESULTS_H
 
 #include "datalib/call.h"
-#include "parser/schema.h"
+#include "parser/text/schema.h"
 
 /* A table, an array or a network that has been read. */
 typedef struct {

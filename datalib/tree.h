@@ -4,7 +4,7 @@
 #define KOSHI_DATALIB_TREE_H
 
 #include "datalib/call.h"
-#include "parser/input.h"
+#include "parser/text/input.h"
 
 typedef struct {
     koshi_node node;

@@ -1,6 +1,6 @@
 /* Quick questions to koshi: what devices there are, and what it makes of the text in the editor. */
 #include "gui/workspace.h"
-#include "parser/input.h"
+#include "parser/text/input.h"
 #include "solver/job.h"
 
 #include <errno.h>

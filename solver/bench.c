@@ -1,7 +1,7 @@
 #include "solver/bench.h"
 
 #include "common/parallel.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "solver/fdtd/stepping.h"
 
 #include <string.h>

@@ -4,8 +4,8 @@
 
 #include "common/progress.h"
 #include "common/team.h"
-#include "kernels/device.h"
-#include "parser/input.h"
+#include "kernels/device/device.h"
+#include "parser/text/input.h"
 #include "postproc/files/json.h"
 #include "postproc/report/report.h"
 

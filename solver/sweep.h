@@ -4,7 +4,7 @@
 #ifndef KOSHI_SOLVER_SWEEP_H
 #define KOSHI_SOLVER_SWEEP_H
 
-#include "parser/sweep.h"
+#include "parser/text/sweep.h"
 #include "solver/job.h"
 
 typedef struct koshi_sweep koshi_sweep;

@@ -2,9 +2,9 @@
 #ifndef KOSHI_KERNELS_FIT_CUDA_H
 #define KOSHI_KERNELS_FIT_CUDA_H
 
+#include "kernels/device/gpu.h"
 #include "kernels/fit/launch.h"
 #include "kernels/fit/ptx.h"
-#include "kernels/gpu/gpu.h"
 
 /* Start from all zeros, and close `gpu` whatever happens. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FIT_PLAN_H
 
 #include "common/progress.h"
-#include "kernels/device.h"
+#include "kernels/device/device.h"
 #include "kernels/fit/outcome.h"
 #include "kernels/fit/program.h"
 

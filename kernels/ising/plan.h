@@ -2,7 +2,7 @@
 #ifndef KOSHI_KERNELS_ISING_PLAN_H
 #define KOSHI_KERNELS_ISING_PLAN_H
 
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "kernels/ising/wolff.h"
 
 /* All that fixes a chain. */

@@ -3,7 +3,7 @@
 #define KOSHI_PARSER_FDTD_BODY_H
 
 #include "common/archive.h"
-#include "kernels/grid.h"
+#include "kernels/fdtd/grid.h"
 #include "parser/fdtd/attachments.h"
 
 /* INSIDE and OUTSIDE are certain; CUT may be either. */

@@ -6,7 +6,7 @@
 #ifndef KOSHI_PARSER_FDTD_CANVAS_H
 #define KOSHI_PARSER_FDTD_CANVAS_H
 
-#include "kernels/division.h"
+#include "kernels/fdtd/division.h"
 #include "parser/fdtd/problem.h"
 #include "parser/fdtd/queue.h"
 

@@ -4,7 +4,7 @@
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "parser/fdtd/gap_capacitance.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The keys of `kind: fdtd`. */
 #include "parser/fdtd/model.h"
 
-#include "parser/sweep.h"
+#include "parser/text/sweep.h"
 
 // clang-format off
 #define WORDS(...) .words = (const char *const[]){__VA_ARGS__, NULL}

@@ -2,7 +2,7 @@
 #include "parser/fdtd/model.h"
 
 #include "common/numbers.h"
-#include "kernels/grid.h"
+#include "kernels/fdtd/grid.h"
 #include "parser/fdtd/media.h"
 
 #include <complex.h>

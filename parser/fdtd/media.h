@@ -2,7 +2,7 @@
 #ifndef KOSHI_PARSER_FDTD_MEDIA_H
 #define KOSHI_PARSER_FDTD_MEDIA_H
 
-#include "kernels/plan.h"
+#include "kernels/fdtd/plan.h"
 #include "parser/fdtd/model.h"
 
 #include <complex.h>

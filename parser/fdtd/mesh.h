@@ -3,7 +3,7 @@
 #ifndef KOSHI_PARSER_FDTD_MESH_H
 #define KOSHI_PARSER_FDTD_MESH_H
 
-#include "kernels/plan.h"
+#include "kernels/fdtd/plan.h"
 #include "parser/fdtd/model.h"
 
 #include <math.h>

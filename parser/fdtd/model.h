@@ -2,7 +2,7 @@
 #ifndef KOSHI_PARSER_FDTD_MODEL_H
 #define KOSHI_PARSER_FDTD_MODEL_H
 
-#include "parser/input.h"
+#include "parser/text/input.h"
 
 enum { KOSHI_MAX_AXIS_CELLS = 60000, KOSHI_MAX_FREQUENCIES = KOSHI_MAX_VALUES, KOSHI_MAX_MATERIALS = 254 };
 

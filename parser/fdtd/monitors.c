@@ -2,7 +2,7 @@
 #include "parser/fdtd/problem.h"
 
 #include "common/numbers.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 
 #include <math.h>
 #include <stdlib.h>

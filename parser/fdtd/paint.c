@@ -5,7 +5,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "parser/fdtd/average.h"
 #include "parser/fdtd/mixture.h"
 #include "parser/fdtd/seal.h"

@@ -4,7 +4,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 
 #include <math.h>
 

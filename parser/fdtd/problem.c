@@ -1,7 +1,7 @@
 #include "parser/fdtd/problem.h"
 
 #include "common/numbers.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "parser/fdtd/gap_capacitance.h"
 #include "parser/fdtd/paint.h"
 #include "parser/fdtd/wires.h"

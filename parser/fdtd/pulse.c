@@ -1,7 +1,7 @@
 #include "parser/fdtd/pulse.h"
 
 #include "common/numbers.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "parser/fdtd/body.h"
 
 #include "common/numbers.h"
-#include "kernels/plan.h"
-#include "parser/npy_reader.h"
+#include "kernels/fdtd/plan.h"
+#include "parser/text/npy_reader.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "parser/fit/keys.h"
 
-#include "parser/sweep.h"
+#include "parser/text/sweep.h"
 
 const char *const koshi_fit_method_names[] = {"levenberg_marquardt", "nelder_mead", NULL};
 const char *const koshi_fit_loss_names[] = {"squares", "huber", "soft_l1", "cauchy", NULL};

@@ -3,7 +3,7 @@
 #define KOSHI_PARSER_FIT_KEYS_H
 
 #include "kernels/fit/plan.h"
-#include "parser/input.h"
+#include "parser/text/input.h"
 
 typedef struct {
     koshi_origin origin;

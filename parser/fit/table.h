@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "parser/fit/cells.h"
-#include "parser/npy_reader.h"
+#include "parser/text/npy_reader.h"
 
 typedef struct {
     char separator, decimal; /* zero to find them out; a separator of ' ' means any run of blanks */

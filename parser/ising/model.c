@@ -1,7 +1,7 @@
 #include "parser/ising/model.h"
 
-#include "parser/input.h"
-#include "parser/sweep.h"
+#include "parser/text/input.h"
+#include "parser/text/sweep.h"
 
 #include <math.h>
 

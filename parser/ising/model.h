@@ -3,7 +3,7 @@
 #define KOSHI_PARSER_ISING_MODEL_H
 
 #include "kernels/ising/plan.h"
-#include "parser/schema.h"
+#include "parser/text/schema.h"
 
 enum { KOSHI_ISING_PNG = 1, KOSHI_ISING_NPY = 2, KOSHI_ISING_TEXT = 4 };
 

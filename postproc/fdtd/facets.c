@@ -1,7 +1,7 @@
 #include "postproc/fdtd/facets.h"
 
 #include "common/numbers.h"
-#include "kernels/grid.h"
+#include "kernels/fdtd/grid.h"
 #include "parser/fdtd/model.h"
 
 #include <stdlib.h>

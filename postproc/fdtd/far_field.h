@@ -6,7 +6,7 @@
 #ifndef KOSHI_POSTPROC_FDTD_FAR_FIELD_H
 #define KOSHI_POSTPROC_FDTD_FAR_FIELD_H
 
-#include "kernels/backend.h"
+#include "kernels/fdtd/backend.h"
 #include "postproc/fdtd/recording.h"
 
 enum { KOSHI_MOST_MOMENTS = 4096, KOSHI_MOMENT_SLACK = 16 /* spare items after an array that a product reads */ };

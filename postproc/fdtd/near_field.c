@@ -1,7 +1,7 @@
 /* Fields on the nodes of lines, planes and volumes. Declared in answers.h. */
 #include "postproc/fdtd/answers.h"
 
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "parser/fdtd/wires.h"
 
 static double complex node_value(const koshi_problem *problem, const koshi_patch *patch, const float complex *sums,

@@ -3,7 +3,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "postproc/fdtd/product.h"
 
 #include <math.h>

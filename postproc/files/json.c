@@ -1,6 +1,6 @@
 #include "postproc/files/json.h"
 
-#include "parser/document.h"
+#include "parser/text/document.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The subcommands, and those of them that take only a few lines. */
 #include "common/parallel.h"
 #include "common/simd.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "solver/bench.h"
 #include "solver/cli/command.h"
 #include "solver/convert.h"

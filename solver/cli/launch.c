@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/thread_team.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "solver/team/orders.h"
 
 #include <stdlib.h>

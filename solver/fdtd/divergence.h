@@ -2,7 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_DIVERGENCE_H
 #define KOSHI_SOLVER_FDTD_DIVERGENCE_H
 
-#include "kernels/backend.h"
+#include "kernels/fdtd/backend.h"
 #include "parser/fdtd/problem.h"
 
 /* The middle of the region where E has overflowed, or else the place where it is largest. */

@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/system.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_PLACEMENT_H
 #define KOSHI_SOLVER_FDTD_PLACEMENT_H
 
-#include "kernels/device.h"
+#include "kernels/device/device.h"
 #include "parser/fdtd/problem.h"
 
 /* Resolves `auto`, and refuses a problem that is too large for the device or for the host. */

@@ -2,7 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_SAVED_RUN_H
 #define KOSHI_SOLVER_FDTD_SAVED_RUN_H
 
-#include "kernels/backend.h"
+#include "kernels/fdtd/backend.h"
 #include "postproc/fdtd/recording.h"
 #include "solver/checkpoint.h"
 

@@ -1,8 +1,8 @@
 #include "solver/fdtd/spread.h"
 
 #include "common/system.h"
-#include "kernels/gpu/gpu.h"
-#include "kernels/window.h"
+#include "kernels/device/gpu.h"
+#include "kernels/fdtd/window.h"
 #include "solver/fdtd/placement.h"
 #include "solver/team/crew.h"
 

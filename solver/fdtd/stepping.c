@@ -1,7 +1,7 @@
 #include "solver/fdtd/stepping.h"
 
 #include "common/system.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "postproc/fdtd/settling.h"
 #include "solver/fdtd/divergence.h"
 #include "solver/fdtd/placement.h"

@@ -2,7 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_STUDY_H
 #define KOSHI_SOLVER_FDTD_STUDY_H
 
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "postproc/fdtd/objective.h"
 #include "solver/fdtd/driver.h"
 #include "solver/sweep.h"

@@ -1,6 +1,6 @@
 /* A team of MPI ranks. This file is all that koshi-mpi has and koshi does not. */
 #include "common/numbers.h"
-#include "kernels/backend.h"
+#include "kernels/fdtd/backend.h"
 #include "solver/cli/launch.h"
 #include "solver/team/orders.h"
 

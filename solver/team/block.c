@@ -3,8 +3,8 @@
 #include "common/numbers.h"
 #include "common/system.h"
 #include "common/threads.h"
-#include "kernels/gpu/mover.h"
-#include "kernels/host_fields.h"
+#include "kernels/fdtd/gpu/mover.h"
+#include "kernels/fdtd/host_fields.h"
 
 koshi_status koshi_lay_out_block(koshi_block_stepper *block, const uint8_t *ids) {
     const koshi_block_place place = koshi_place_block(&block->whole.grid, &block->division, block->team->rank);

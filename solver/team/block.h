@@ -3,8 +3,8 @@
 #define KOSHI_SOLVER_TEAM_BLOCK_H
 
 #include "common/team.h"
-#include "kernels/backend.h"
-#include "kernels/window.h"
+#include "kernels/fdtd/backend.h"
+#include "kernels/fdtd/window.h"
 
 /* What goes to the neighbours in one round, or comes from them. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "solver/team/orders.h"
 
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "solver/fit/rows.h"
 #include "solver/team/helpers.h"
 #include "solver/team/split.h"

@@ -4,7 +4,7 @@
 
 #include "common/progress.h"
 #include "common/team.h"
-#include "kernels/device.h"
+#include "kernels/device/device.h"
 
 typedef enum {
     KOSHI_ORDER_DISMISS,

@@ -6,9 +6,9 @@ static T __ldg(const T *address) {
     return *address;
 }
 
-#include "kernels/cuda/general.cu"
+#include "kernels/fdtd/cuda/general.cu"
 #undef EACH
-#include "kernels/cuda/pipeline.cu"
+#include "kernels/fdtd/cuda/pipeline.cu"
 
 EMULATE_KERNEL(koshi_update_e);
 EMULATE_KERNEL(koshi_update_h);

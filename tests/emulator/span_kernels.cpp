@@ -1,6 +1,6 @@
 /* The kernel that moves checkpoints and halos, built for the emulator. */
 #include "tests/emulator/cuda_on_cpu.h"
 
-#include "kernels/gpu/spans.cu"
+#include "kernels/fdtd/gpu/spans.cu"
 
 EMULATE_KERNEL(koshi_move_spans);

@@ -12,7 +12,7 @@ export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 # Keys and words, from the reference pages and the .ofd reader.
 {
     grep -oh "\`[a-z_0-9+-]*\`" docs/keys-*.md | tr '`' '"'
-    grep -oh '"[a-z][a-z0-9]*"' parser/ofd/statements.c common/formula.h
+    grep -oh '"[a-z][a-z0-9]*"' parser/import/ofd/statements.c common/formula.h
     printf '"%s"\n' nan inf '\xff\xff\xff\x7f' '\xf0\x7f' '\xf8\x7f' '\x70\x7e' # the largest int, and the ends of doubles
 } | grep -v '""' | sort -u >"$folder/words"
 

@@ -4,8 +4,8 @@
 #include "parser/fdtd/problem.h"
 #include "parser/fit/material.h"
 #include "parser/ising/model.h"
-#include "parser/npy_reader.h"
-#include "parser/sweep.h"
+#include "parser/text/npy_reader.h"
+#include "parser/text/sweep.h"
 
 #include <math.h>
 #include <stdlib.h>

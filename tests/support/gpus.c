@@ -1,7 +1,7 @@
 #include "tests/support/gpus.h"
 
-#include "kernels/backend.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
+#include "kernels/fdtd/backend.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef KOSHI_TESTS_SUPPORT_GPUS_H
 #define KOSHI_TESTS_SUPPORT_GPUS_H
 
-#include "kernels/device.h"
+#include "kernels/device/device.h"
 
 /* Skips the test if there is no such device. Otherwise gives the cells of a model that it steps in little time. */
 int test_cells_for_gpu(koshi_device_kind kind);

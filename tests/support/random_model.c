@@ -1,7 +1,7 @@
 #include "tests/support/random_model.h"
 
 #include "common/numbers.h"
-#include "kernels/sample.h"
+#include "kernels/fdtd/sample.h"
 #include "tests/support/testing.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef KOSHI_TESTS_SUPPORT_RANDOM_MODEL_H
 #define KOSHI_TESTS_SUPPORT_RANDOM_MODEL_H
 
-#include "kernels/backend.h"
+#include "kernels/fdtd/backend.h"
 #include "parser/fdtd/problem.h"
 
 /* Reads and paints a model, in the test arena. */

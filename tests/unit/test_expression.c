@@ -1,5 +1,5 @@
 /* Expressions, units and parameters. */
-#include "parser/input.h"
+#include "parser/text/input.h"
 #include "tests/support/testing.h"
 
 static koshi_status make_scope(const char *setting, koshi_scope *scope) {

@@ -1,6 +1,6 @@
 /* The GPU back ends against the reference, on seeded random models. */
 #include "common/system.h"
-#include "kernels/gpu/gpu.h"
+#include "kernels/device/gpu.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/testing.h"

@@ -1,2 +1,0 @@
-/* The kernels that CUDA shares with OpenCL. */
-#include "kernels/gpu/general.cl"

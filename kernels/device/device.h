@@ -1,0 +1,26 @@
+/* Which processor runs a job. */
+#ifndef KOSHI_KERNELS_DEVICE_DEVICE_H
+#define KOSHI_KERNELS_DEVICE_DEVICE_H
+
+#include "common/diagnostics.h"
+
+typedef enum {
+    KOSHI_DEVICE_AUTO,
+    KOSHI_DEVICE_CPU,
+    KOSHI_DEVICE_REFERENCE,
+    KOSHI_DEVICE_CUDA,
+    KOSHI_DEVICE_OPENCL
+} koshi_device_kind;
+
+typedef struct {
+    koshi_device_kind kind;
+    int index;   /* among the GPUs of that kind */
+    int threads; /* for the CPU, and for set-up and post-processing on any device; at least 1 */
+} koshi_device;
+
+const char *koshi_device_kind_name(koshi_device_kind kind);
+
+/* Sets `kind` and `index` from auto, cpu, reference, cuda[:N] or opencl[:N]. */
+koshi_status koshi_parse_device(const char *text, koshi_device *device, koshi_diagnostics *diag);
+
+#endif

@@ -1,0 +1,61 @@
+#include "kernels/fdtd/backend.h"
+
+#include "kernels/fdtd/gpu/mover.h"
+#include "kernels/fdtd/host_fields.h"
+
+#include <stdlib.h>
+
+koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, koshi_diagnostics *diag,
+                                koshi_stepper **out) {
+    const koshi_backend *backend = device.kind == KOSHI_DEVICE_REFERENCE ? &koshi_backend_reference
+                                   : device.kind == KOSHI_DEVICE_CPU     ? &koshi_backend_cpu
+                                                                         : &koshi_backend_gpu;
+    koshi_arena arena = {.diag = diag};
+    KOSHI_NEED(*out = koshi_allocate(&arena, 1, backend->size));
+    **out = (koshi_stepper){.backend = backend, .plan = *plan, .device = device, .arena = arena};
+    KOSHI_TRY(backend->open(*out));
+    (*out)->form = backend == &koshi_backend_gpu ? koshi_gpu_form(*out) : KOSHI_FORM_HOST;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
+                                bool inward) {
+    koshi_index floats = 0;
+    if (stepper->backend->move || count == 0) {
+        for (int p = 0; p < count; floats += koshi_piece_floats(&pieces[p++]))
+            KOSHI_TRY(stepper->backend->move(stepper, &pieces[p], packed.floats + floats, inward));
+        return KOSHI_OK;
+    }
+    koshi_span *spans;
+    KOSHI_NEW(&stepper->arena, spans, count);
+    for (int p = 0; p < count; floats += koshi_piece_floats(&pieces[p++])) {
+        spans[p] = koshi_locate_piece(&stepper->plan, &pieces[p]);
+        spans[p].packed = floats;
+    }
+    koshi_status status = KOSHI_OK;
+    if (stepper->form == KOSHI_FORM_HOST)
+        koshi_host_move((koshi_host_fields *)stepper, spans, count, packed.floats, inward);
+    else
+        status = koshi_gpu_move(stepper, spans, count, packed, floats, inward);
+    koshi_free(&stepper->arena, spans);
+    return status;
+}
+
+bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b) {
+    const bool periodic = grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
+    return a == b || (a != KOSHI_FORM_HOST && b != KOSHI_FORM_HOST && !periodic);
+}
+
+void koshi_stepper_close(koshi_stepper *stepper) {
+    if (!stepper)
+        return;
+    if (stepper->backend->close)
+        stepper->backend->close(stepper);
+    koshi_arena arena = stepper->arena; /* the stepper itself lives in it */
+    koshi_arena_release(&arena);
+}
+
+int koshi_tuning(const char *name, int fallback) {
+    const char *text = getenv(name);
+    return text && text[0] ? (int)strtol(text, NULL, 10) : fallback;
+}

@@ -1,0 +1,92 @@
+/* An FDTD back end is a table of functions. Meshing, coefficients, the stop rule and output are written once, above it.
+ */
+#ifndef KOSHI_KERNELS_FDTD_BACKEND_H
+#define KOSHI_KERNELS_FDTD_BACKEND_H
+
+#include "kernels/device/device.h"
+#include "kernels/fdtd/parts.h"
+
+enum { KOSHI_MAX_BATCH = 512 };
+
+/* Steps for a back end to take without a word from the host. */
+typedef struct {
+    int steps;             /* 0 to KOSHI_MAX_BATCH */
+    const float *timeline; /* [step][koshi_timeline_width] */
+    bool lit;              /* false once the plane wave has left the mesh */
+    /* Monitors take a sample after first_sample steps, and then every sample_interval. */
+    int samples, first_sample, sample_interval;
+    const float *phases; /* [sample][field][frequency][real, imaginary]: what each sample is multiplied by */
+    float *records;      /* out: [step][edge][E, curl] */
+} koshi_batch;
+
+/* How many of a batch's steps have been taken at sample `sample`; past the last sample, all of them. */
+static inline int koshi_steps_before_sample(const koshi_batch *batch, int sample) {
+    return sample < batch->samples ? batch->first_sample + sample * batch->sample_interval : batch->steps;
+}
+
+typedef struct koshi_stepper koshi_stepper;
+
+/* While the halo of its block is on its way, a back end may change the plan's inner slots, and read one further. */
+typedef struct {
+    void (*attend)(void *context); /* keeps the halo moving; to be called often, on the caller's thread */
+    void *context;
+} koshi_head_start;
+
+/* Pieces of the state, side by side. */
+typedef struct {
+    float *floats;
+    bool on_device; /* the address is in the memory of the stepper's CUDA device */
+    bool is_pinned;
+} koshi_packed;
+
+/* How the state stands between steps. A GPU keeps Mur's ghosts as their memory (see general.cl), and the pipeline
+ * leaves the last node of a periodic axis behind. */
+typedef enum { KOSHI_FORM_HOST, KOSHI_FORM_GPU, KOSHI_FORM_PIPELINE } koshi_form;
+
+typedef struct {
+    size_t size; /* of the back end's own struct, which starts with a koshi_stepper */
+    koshi_status (*open)(koshi_stepper *stepper);
+    koshi_status (*advance)(koshi_stepper *stepper, const koshi_batch *batch);
+    /* The sums of koshi_cell_magnitude over the mesh, for E and for h. */
+    koshi_status (*measure)(koshi_stepper *stepper, double sums[2]);
+    /* One plane of slots along axis 0. Slots past the ghosts, and normal E outside a wall, hold no meaning. */
+    koshi_status (*read_plane)(koshi_stepper *stepper, int component, int plane, float *out);
+    koshi_status (*read_spectra)(koshi_stepper *stepper, koshi_index first, koshi_index count, float *out);
+    /* Back to zero fields, for another excitation. */
+    koshi_status (*reset)(koshi_stepper *stepper);
+    void (*close)(koshi_stepper *stepper); /* frees what is not in the arena; may be NULL */
+    /* Only for a back end that holds no arrays of its own; see koshi_stepper_move. */
+    koshi_status (*move)(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward);
+    /* Does what it can of a batch without the halo; `advance` with the same batch then does the rest. May be NULL. */
+    void (*start_early)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start);
+} koshi_backend;
+
+extern const koshi_backend koshi_backend_reference, koshi_backend_cpu, koshi_backend_gpu;
+
+struct koshi_stepper {
+    const koshi_backend *backend;
+    koshi_plan plan; /* with the state laid out; its arrays are still the caller's */
+    koshi_device device;
+    koshi_arena arena;
+    char description[200]; /* begins with the back end's name */
+    double bytes;          /* in use on the device */
+    koshi_form form;
+    struct koshi_mover *mover; /* a GPU's, once it has been needed */
+};
+
+/* `device` is not `auto`. The caller closes *out, even after a failure. */
+koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, koshi_diagnostics *diag,
+                                koshi_stepper **out);
+void koshi_stepper_close(koshi_stepper *stepper); /* accepts NULL */
+
+/* Copies pieces of the state out of the back end, or into it. */
+koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
+                                bool inward);
+
+/* Whether state in one form can go on in the other. */
+bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b);
+
+/* A number from the environment, for tests and measurements that must reach one code path. */
+int koshi_tuning(const char *name, int fallback);
+
+#endif

@@ -1,0 +1,18 @@
+/* Copies pieces of the GPU back end's state in and out, for checkpoints and halos. */
+#ifndef KOSHI_KERNELS_FDTD_GPU_MOVER_H
+#define KOSHI_KERNELS_FDTD_GPU_MOVER_H
+
+#include "kernels/fdtd/backend.h"
+
+/* The spans fill the `floats` of `packed`. They show the state in the form that steps need. */
+koshi_status koshi_gpu_move(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
+                            koshi_index floats, bool inward);
+
+/* Room for a halo: on the device, or else in host memory that is pinned if the driver allows. Release it before the
+ * stepper is closed. */
+koshi_status koshi_cuda_halo_buffer(koshi_stepper *stepper, koshi_index floats, bool on_device, koshi_packed *out);
+void koshi_cuda_release_halo_buffer(koshi_packed buffer);
+
+koshi_form koshi_gpu_form(const koshi_stepper *stepper);
+
+#endif

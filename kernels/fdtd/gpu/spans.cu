@@ -1,0 +1,2 @@
+/* CUDA's build of the kernel that it shares with OpenCL. */
+#include "kernels/fdtd/gpu/spans.cl"

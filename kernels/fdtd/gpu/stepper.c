@@ -1,0 +1,335 @@
+/* The FDTD back end for CUDA and OpenCL. A whole batch is queued at once; the host waits only at its end. */
+#include "kernels/fdtd/gpu/stepper.h"
+
+#include "common/embedded.h"
+#include "common/numbers.h"
+#include "common/parallel.h"
+#include "kernels/fdtd/gpu/general.h"
+#include "kernels/fdtd/sample.h"
+
+#include <stdio.h>
+#include <string.h>
+
+KOSHI_EMBEDDED(general_fatbin);
+KOSHI_EMBEDDED(general_opencl);
+
+enum { MOST_MEASURING_BLOCKS = 4096 };
+
+#define GRID self->stepper.plan.grid
+#define FIELD_ARGUMENTS KOSHI_ARGUMENT(GRID), KOSHI_ARGUMENT(self->fields[self->current])
+#define MODEL_ARGUMENTS FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->media), KOSHI_ARGUMENT(self->lines)
+#define STEP_ARGUMENTS(step, rows)                                                                                     \
+    MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->poles), KOSHI_ARGUMENT(self->state[0]), KOSHI_ARGUMENT(self->timeline),      \
+        KOSHI_ARGUMENT(step), KOSHI_ARGUMENT(rows)
+
+/* Starts `threads` threads for each of `groups` things: planes, walls or monitors. */
+#define RUN(kernel, threads, groups, ...)                                                                              \
+    koshi_gpu_run(&self->gpu,                                                                                          \
+                  &(koshi_gpu_launch){kernel,                                                                          \
+                                      {(unsigned)koshi_divide_up(threads, KOSHI_BLOCK_THREADS), (unsigned)(groups)},   \
+                                      {KOSHI_BLOCK_THREADS},                                                           \
+                                      .arguments = {__VA_ARGS__}})
+
+static koshi_index face_slots(const koshi_grid *grid, int axis) {
+    return grid->volume / grid->size[axis];
+}
+
+static void wrap(koshi_gpu_stepper *self) {
+    const int whole_seam = self->pipeline != NULL;
+    for (int axis = 0; axis < 3; axis++)
+        if (GRID.periodic[axis])
+            RUN(self->wrap, face_slots(&GRID, axis), 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(axis),
+                KOSHI_ARGUMENT(whole_seam));
+}
+
+void koshi_set_readable(koshi_gpu_stepper *self, bool readable) {
+    if (self->readable == readable)
+        return;
+    self->readable = readable;
+    const int to_ghosts = readable;
+    if (self->face_stride)
+        RUN(self->swap_ghosts, self->face_stride, 6, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
+            KOSHI_ARGUMENT(self->face_stride), KOSHI_ARGUMENT(to_ghosts));
+    if (readable)
+        wrap(self);
+}
+
+static koshi_row_choice rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
+    const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : koshi_early_slots(plan, step, field);
+    return (koshi_row_choice){{box.low[0], box.low[1]}, {box.high[0], box.high[1]}, portion == KOSHI_EARLY_PORTION};
+}
+
+/* Wrapping a row twice changes nothing, so it takes no account of portions. */
+static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_portion portion) {
+    koshi_row_choice rows;
+    for (int field = KOSHI_H; field >= KOSHI_E; field--) {
+        rows = rows_of(&self->stepper.plan, portion, step, field);
+        const bool plain = !lit && GRID.pole_offset == 0 && (field == KOSHI_H || GRID.pole_count == 0);
+        RUN(self->update[plain][field], GRID.stride[0] / KOSHI_QUAD, GRID.size[0], STEP_ARGUMENTS(step, rows),
+            KOSHI_ARGUMENT(self->ids), KOSHI_ARGUMENT(lit));
+        if (field == KOSHI_H)
+            wrap(self);
+    }
+    if (GRID.edge_count)
+        RUN(self->update_edges, GRID.edge_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->edges),
+            KOSHI_ARGUMENT(self->records));
+}
+
+static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until, koshi_portion portion) {
+    for (int steps; step < until; step += steps) {
+        const koshi_portion own = step < self->early_steps ? portion : KOSHI_WHOLE_STEP;
+        steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
+        if (self->pipeline)
+            koshi_run_pipeline(self, step, steps, batch->lit, own);
+        else
+            step_in_place(self, step, batch->lit, own);
+    }
+}
+
+static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
+    const koshi_plan *plan = &self->stepper.plan;
+    for (int sample = 0, step = 0; sample <= batch->samples; sample++) {
+        queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
+        step = koshi_steps_before_sample(batch, sample);
+        if (sample == batch->samples)
+            break;
+        wrap(self);
+        const int last = sample + 1 == batch->samples;
+        RUN(self->sample, self->largest_monitor, plan->monitor_count, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
+            KOSHI_ARGUMENT(self->face_stride), KOSHI_ARGUMENT(self->monitors), KOSHI_ARGUMENT(self->spectra),
+            KOSHI_ARGUMENT(self->phases), KOSHI_ARGUMENT(self->held), KOSHI_ARGUMENT(plan->frequency_count),
+            KOSHI_ARGUMENT(self->most_held), KOSHI_ARGUMENT(sample), KOSHI_ARGUMENT(last));
+    }
+}
+
+/* In a small model a launch costs more than its work, so batches of a recurring shape are replayed as one graph. */
+static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
+    enum { LARGEST_SMALL_MODEL = 4000000 };
+    const koshi_batch_shape shape = {batch->steps,           batch->lit,   batch->samples, batch->first_sample,
+                                     batch->sample_interval, self->current};
+    int found = 0;
+    while (found < self->seen_count && memcmp(&self->seen[found].shape, &shape, sizeof shape) != 0)
+        found++;
+    if (found == self->seen_count) {
+        if (found < KOSHI_KEPT_GRAPHS && koshi_tuning("KOSHI_GPU_GRAPHS", GRID.volume <= LARGEST_SMALL_MODEL))
+            self->seen[self->seen_count++].shape = shape;
+    } else if (!self->seen[found].graph && koshi_gpu_record(&self->gpu)) {
+        queue_batch(self, batch);
+        self->seen[found].graph = koshi_gpu_finish_recording(&self->gpu);
+        self->seen[found].current_after = self->current;
+    }
+    if (found == KOSHI_KEPT_GRAPHS || !self->seen[found].graph) {
+        queue_batch(self, batch);
+        return;
+    }
+    koshi_gpu_replay(&self->gpu, self->seen[found].graph);
+    self->current = self->seen[found].current_after;
+}
+
+static size_t timeline_bytes(const koshi_plan *plan, int steps) {
+    return (size_t)steps * (size_t)koshi_timeline_width(&plan->grid) * sizeof(float);
+}
+
+static size_t phase_bytes(const koshi_plan *plan, int samples) {
+    return (size_t)samples * 4 * (size_t)plan->frequency_count * sizeof(float);
+}
+
+static size_t record_bytes(const koshi_plan *plan, int steps) {
+    return (size_t)steps * 2 * (size_t)plan->grid.edge_count * sizeof(float);
+}
+
+static void begin_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
+    const koshi_plan *plan = &self->stepper.plan;
+    koshi_set_readable(self, false);
+    koshi_gpu_upload(&self->gpu, self->timeline, 0, batch->timeline, timeline_bytes(plan, batch->steps));
+    koshi_gpu_upload(&self->gpu, self->phases, 0, batch->phases, phase_bytes(plan, batch->samples));
+}
+
+/* This only queues the work, so the caller is free to attend to the halo. Monitors need every slot at one time, and so
+ * the early portions stop at their first sample. */
+static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
+    (void)head_start;
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    self->early_steps = koshi_min(self->most_early_steps, koshi_steps_before_sample(batch, 0));
+    if (self->early_steps == 0)
+        return;
+    const int current = self->current;
+    begin_batch(self, batch);
+    queue_steps(self, batch, 0, self->early_steps, KOSHI_EARLY_PORTION);
+    self->current = current; /* where the halo belongs */
+    koshi_gpu_submit(&self->gpu);
+}
+
+static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    if (self->early_steps > 0) {
+        queue_batch(self, batch);
+    } else {
+        begin_batch(self, batch);
+        queue_or_replay(self, batch);
+    }
+    self->early_steps = 0;
+    koshi_gpu_download(&self->gpu, self->records, 0, batch->records, record_bytes(&stepper->plan, batch->steps));
+    return koshi_gpu_wait(&self->gpu);
+}
+
+static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    const int64_t rows = (int64_t)GRID.cells[0] * GRID.cells[1];
+    const int blocks = rows / 4 < MOST_MEASURING_BLOCKS ? (int)(rows / 4) + 1 : MOST_MEASURING_BLOCKS;
+    float partial[MOST_MEASURING_BLOCKS][2];
+    if (self->pipeline)
+        wrap(self);
+    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->sums));
+    koshi_gpu_download(&self->gpu, self->sums, 0, partial, (size_t)blocks * sizeof partial[0]);
+    KOSHI_TRY(self->gpu.status);
+    sums[KOSHI_E] = sums[KOSHI_H] = 0;
+    for (int block = 0; block < blocks; block++)
+        for (int field = 0; field < 2; field++)
+            sums[field] += partial[block][field];
+    return KOSHI_OK;
+}
+
+static koshi_status read_plane(koshi_stepper *stepper, int component, int plane, float *out) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    const koshi_index first = GRID.origin + component * GRID.component_stride + plane * GRID.stride[0];
+    koshi_set_readable(self, true);
+    koshi_gpu_download(&self->gpu, self->fields[self->current], (size_t)first * sizeof *out, out,
+                       (size_t)GRID.stride[0] * sizeof *out);
+    return self->gpu.status;
+}
+
+static koshi_status read_spectra(koshi_stepper *stepper, koshi_index first, koshi_index count, float *out) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    koshi_gpu_download(&self->gpu, self->spectra, 2 * (size_t)first * sizeof *out, out,
+                       2 * (size_t)count * sizeof *out);
+    return self->gpu.status;
+}
+
+static koshi_status reset(koshi_stepper *stepper) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    koshi_gpu_zero(&self->gpu, self->fields[self->current], 0, (size_t)koshi_field_floats(&GRID) * sizeof(float));
+    koshi_gpu_zero(&self->gpu, self->state[self->current], 0, (size_t)GRID.state_size * sizeof(float));
+    koshi_gpu_zero(&self->gpu, self->spectra, 0, 2 * (size_t)stepper->plan.spectra_size * sizeof(float));
+    return koshi_gpu_wait(&self->gpu);
+}
+
+koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes) {
+    self->stepper.bytes += (double)bytes;
+    return from ? koshi_gpu_store(&self->gpu, from, bytes) : koshi_gpu_allocate(&self->gpu, bytes);
+}
+
+typedef struct {
+    const koshi_gpu_stepper *self;
+    uint8_t *ids;
+} wall_lists;
+
+static void list_wall_ids(void *context, int64_t list, int thread) {
+    (void)thread;
+    const wall_lists *lists = context;
+    const koshi_gpu_stepper *self = lists->self;
+    const int axis = (int)list / 4, side = (int)list / 2 % 2, across = (axis + 2 - (int)list % 2) % 3;
+    int low[3] = {0, 0, 0}, high[3] = {GRID.size[0], GRID.size[1], GRID.size[2]};
+    low[axis] = koshi_wall_node(&GRID, axis, side);
+    high[axis] = low[axis] + (GRID.mur[axis][side] != 0);
+    uint8_t *next = lists->ids + list * self->face_stride;
+    KOSHI_FOR_BOX (at, low, high)
+        *next++ = self->stepper.plan.ids[across * GRID.volume + koshi_slot(&GRID, at)];
+}
+
+/* The ids of tangential E on the Mur walls, as general.cl's ghost_ratio reads them. */
+static koshi_status store_wall_ids(koshi_gpu_stepper *self) {
+    for (int axis = 0; axis < 3; axis++)
+        if ((GRID.mur[axis][0] || GRID.mur[axis][1]) && face_slots(&GRID, axis) > self->face_stride)
+            self->face_stride = face_slots(&GRID, axis);
+    uint8_t *ids;
+    KOSHI_NEW(&self->stepper.arena, ids, 12 * self->face_stride);
+    koshi_parallel_for(self->stepper.device.threads, 12, list_wall_ids, &(wall_lists){self, ids});
+    self->wall_ids = koshi_stepper_buffer(self, ids, 12 * (size_t)self->face_stride);
+    koshi_free(&self->stepper.arena, ids);
+    return KOSHI_OK;
+}
+
+static void store_plan(koshi_gpu_stepper *self) {
+    const koshi_plan *plan = &self->stepper.plan;
+    const koshi_tables *tables = &plan->tables;
+    self->fields[0] = koshi_stepper_buffer(self, NULL, (size_t)koshi_field_floats(&GRID) * sizeof(float));
+    self->state[0] = koshi_stepper_buffer(self, NULL, (size_t)GRID.state_size * sizeof(float));
+    self->spectra = koshi_stepper_buffer(self, NULL, 2 * (size_t)plan->spectra_size * sizeof(float));
+    self->media = koshi_stepper_buffer(self, tables->media, 2 * KOSHI_IDS * sizeof *tables->media);
+    self->lines = koshi_stepper_buffer(self, tables->lines, 3 * KOSHI_LINES * (size_t)GRID.line_stride * sizeof(float));
+    self->poles =
+        koshi_stepper_buffer(self, tables->poles, KOSHI_IDS * (size_t)GRID.pole_count * sizeof *tables->poles);
+    self->edges = koshi_stepper_buffer(self, tables->edges, (size_t)GRID.edge_count * sizeof *tables->edges);
+    self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
+    self->timeline = koshi_stepper_buffer(self, NULL, timeline_bytes(plan, KOSHI_MAX_BATCH));
+    self->phases = koshi_stepper_buffer(self, NULL, phase_bytes(plan, KOSHI_MAX_BATCH));
+    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH));
+    self->sums = koshi_stepper_buffer(self, NULL, MOST_MEASURING_BLOCKS * 2 * sizeof(float));
+    for (int m = 0; m < plan->monitor_count; m++)
+        if (koshi_monitor_slots(&plan->monitors[m]) > self->largest_monitor)
+            self->largest_monitor = koshi_monitor_slots(&plan->monitors[m]);
+}
+
+static void find_kernels(koshi_gpu_stepper *self) {
+    koshi_gpu *gpu = &self->gpu;
+    void *module = koshi_gpu_load(gpu, gpu->kind == KOSHI_DEVICE_CUDA ? koshi_embedded_general_fatbin
+                                                                      : koshi_embedded_general_opencl);
+    self->update[0][KOSHI_E] = koshi_gpu_kernel(gpu, module, "koshi_update_e");
+    self->update[0][KOSHI_H] = koshi_gpu_kernel(gpu, module, "koshi_update_h");
+    self->update[1][KOSHI_E] = koshi_gpu_kernel(gpu, module, "koshi_update_plain_e");
+    self->update[1][KOSHI_H] = koshi_gpu_kernel(gpu, module, "koshi_update_plain_h");
+    self->update_edges = koshi_gpu_kernel(gpu, module, "koshi_update_edges");
+    self->wrap = koshi_gpu_kernel(gpu, module, "koshi_wrap");
+    self->swap_ghosts = koshi_gpu_kernel(gpu, module, "koshi_swap_ghosts");
+    self->sample = koshi_gpu_kernel(gpu, module, "koshi_sample");
+    self->measure = koshi_gpu_kernel(gpu, module, "koshi_measure");
+}
+
+static void set_up_in_place(koshi_gpu_stepper *self) {
+    const koshi_plan *plan = &self->stepper.plan;
+    self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume);
+    /* An early portion is launched over the whole grid, which is not worth it for a small part. */
+    while (self->most_early_steps < KOSHI_MAX_BATCH &&
+           koshi_slot_count(koshi_early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)
+        self->most_early_steps++;
+}
+
+static koshi_status open_gpu(koshi_stepper *stepper) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    KOSHI_TRY(koshi_gpu_open(stepper->device.kind, stepper->device.index, stepper->arena.diag, &self->gpu));
+    koshi_lay_out_state(&GRID, KOSHI_QUAD);
+    find_kernels(self);
+    store_plan(self);
+    KOSHI_TRY(store_wall_ids(self));
+    KOSHI_TRY(self->gpu.status);
+    if (self->gpu.kind == KOSHI_DEVICE_CUDA)
+        KOSHI_TRY(koshi_open_pipeline(self));
+    if (!self->pipeline)
+        set_up_in_place(self);
+    const size_t held_bytes = (size_t)stepper->plan.spectra_size * sizeof(float);
+    self->most_held =
+        stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory ? KOSHI_MOST_HELD : 0;
+    self->held = koshi_stepper_buffer(self, NULL, self->most_held ? held_bytes : 0);
+    snprintf(stepper->description, sizeof stepper->description, "%s:%d (%.140s, %s)",
+             koshi_device_kind_name(self->gpu.kind), stepper->device.index, self->gpu.properties.name,
+             self->pipeline ? "pipelined" : "in place");
+    return koshi_gpu_wait(&self->gpu);
+}
+
+static void close_gpu(koshi_stepper *stepper) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    for (int s = 0; s < self->seen_count; s++)
+        koshi_gpu_forget(&self->gpu, self->seen[s].graph);
+    koshi_gpu_close(&self->gpu);
+}
+
+const koshi_backend koshi_backend_gpu = {.size = sizeof(koshi_gpu_stepper),
+                                         .open = open_gpu,
+                                         .advance = advance,
+                                         .measure = measure,
+                                         .read_plane = read_plane,
+                                         .read_spectra = read_spectra,
+                                         .reset = reset,
+                                         .close = close_gpu,
+                                         .start_early = start_early};

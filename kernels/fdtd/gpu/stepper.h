@@ -1,0 +1,66 @@
+/* The state of the GPU back end, shared by its general host code and the CUDA pipeline's. */
+#ifndef KOSHI_KERNELS_FDTD_GPU_STEPPER_H
+#define KOSHI_KERNELS_FDTD_GPU_STEPPER_H
+
+#include "kernels/device/gpu.h"
+#include "kernels/fdtd/backend.h"
+#include "kernels/fdtd/cuda/pipeline.h"
+
+/* What decides a batch's launches. Everything else that differs between batches is in tables. */
+typedef struct {
+    int steps, lit, samples, first_sample, sample_interval, current;
+} koshi_batch_shape;
+
+enum { KOSHI_KEPT_GRAPHS = 32 };
+
+/* Of a step in a block of a split grid: what can be done while the halo is on its way, and what is then left. */
+typedef enum { KOSHI_EARLY_PORTION, KOSHI_LATE_PORTION, KOSHI_WHOLE_STEP } koshi_portion;
+
+enum { KOSHI_EARLY_TRIPS = 2 }; /* as many as there are between exchanges */
+
+typedef struct {
+    koshi_gpu_buffer jobs;
+    int count;
+} koshi_job_list;
+
+typedef struct {
+    koshi_stepper stepper;
+    koshi_gpu gpu;
+    koshi_gpu_buffer fields[2], state[2]; /* the second of each is the pipeline's */
+    int current;                          /* which of the two holds the latest step */
+    koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors;
+    koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
+    void *update[2][2]; /* [plain][field] */
+    void *update_edges, *wrap, *swap_ghosts, *sample, *measure;
+    koshi_index face_stride, largest_monitor;
+    int most_held; /* see koshi_sample */
+    bool readable; /* whether the fields show true ghosts and a whole seam */
+
+    void *pipeline; /* NULL when stepping in place */
+    koshi_trip trip;
+    koshi_job_list whole_trip, portions[KOSHI_EARLY_TRIPS][2];
+    int warps, shared_bytes;
+
+    int most_early_steps, early_steps; /* that have an early portion: in any batch, and in this one */
+
+    struct {
+        koshi_batch_shape shape;
+        void *graph; /* recorded when the shape comes a second time */
+        int current_after;
+    } seen[KOSHI_KEPT_GRAPHS];
+    int seen_count;
+} koshi_gpu_stepper;
+
+/* Turns the Mur ghosts' memory into true ghosts and completes periodic seams, or goes back to what steps need. */
+void koshi_set_readable(koshi_gpu_stepper *self, bool readable);
+
+/* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self);
+
+/* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
+
+/* Counts the buffer towards the stepper's bytes. `from` may be NULL, for zeros. */
+koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes);
+
+#endif

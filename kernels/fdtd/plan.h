@@ -1,0 +1,63 @@
+/* Everything that a back end needs to step an FDTD model, as flat arrays. grid.h explains the layout. */
+#ifndef KOSHI_KERNELS_FDTD_PLAN_H
+#define KOSHI_KERNELS_FDTD_PLAN_H
+
+#include "common/arena.h"
+#include "kernels/fdtd/grid.h"
+
+/* The slots from `low` up to but not including `high`. */
+typedef struct {
+    int low[3], high[3];
+} koshi_slots;
+
+typedef struct {
+    koshi_grid grid;
+    koshi_tables tables;
+    const uint8_t *ids;
+    const koshi_monitor *monitors;
+    int monitor_count;
+    int frequency_count;
+    koshi_index spectra_size; /* complex numbers, of all monitors */
+    bool seamless;            /* on each periodic axis, the first and last nodes behave as one */
+    koshi_slots inner;        /* in a block of a split grid: whole rows that are neither sent nor received */
+} koshi_plan;
+
+/* Visits the slots from `low` up to but not including `high`, declaring `at`. */
+#define KOSHI_FOR_BOX(at, low, high)                                                                                   \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */                                                    \
+    for (int at[3] = {(low)[0], (low)[1], (low)[2]}; (at)[0] < (high)[0]; (at)[0]++)                                   \
+        for ((at)[1] = (low)[1]; (at)[1] < (high)[1]; (at)[1]++)                                                       \
+            for ((at)[2] = (low)[2]; (at)[2] < (high)[2]; (at)[2]++)
+
+/* Sets the strides from `size`, leaving room for neighbours to be read past both ends of the fields. */
+void koshi_lay_out_fields(koshi_grid *grid);
+koshi_index koshi_field_floats(const koshi_grid *grid);
+
+/* Places the state of PML, poles and edges, after widening their ranges along axis 2 to multiples of `alignment`. */
+void koshi_lay_out_state(koshi_grid *grid, int alignment);
+
+/* The order of a plan's edges, for qsort and bsearch. */
+int koshi_compare_edges(const void *left, const void *right);
+
+static inline int koshi_timeline_width(const koshi_grid *grid) {
+    return KOSHI_TIMELINE_DRIVES + grid->drive_count;
+}
+
+static inline koshi_index koshi_monitor_slots(const koshi_monitor *monitor) {
+    return (koshi_index)monitor->size[0] * monitor->size[1] * monitor->size[2];
+}
+
+static inline bool koshi_is_dispersive(const koshi_plan *plan, int id) {
+    return plan->grid.pole_count > 0 && plan->tables.poles[id * plan->grid.pole_count].used;
+}
+
+/* Whether a plane wave has a source in this medium. */
+static inline bool koshi_scatters(const koshi_plan *plan, int field, int id) {
+    const koshi_medium *medium = &plan->tables.media[field * KOSHI_IDS + id];
+    return plan->grid.wave_count > 0 && (medium->keep != 1 || medium->gain != 1);
+}
+
+/* Bytes for one copy of the fields and state, the ids and the monitors' sums. */
+double koshi_plan_bytes(const koshi_plan *plan);
+
+#endif

@@ -1,2 +1,0 @@
-/* CUDA's build of the kernel that it shares with OpenCL. */
-#include "kernels/gpu/spans.cl"
