@@ -24,6 +24,22 @@ static const koshi_material catalogue[] = {
     {{NULL, "brass"}, .epsilon = 1, .conductivity = 1.59e7},
 };
 
+double complex koshi_permittivity(const koshi_material *material, double frequency) {
+    const double f = frequency, omega = 2 * KOSHI_PI * f;
+    double complex sum = material->epsilon +
+                         (material->conductivity / KOSHI_EPSILON0 + material->kernel.a) / (I * omega) +
+                         material->kernel.b / (material->kernel.gamma + I * omega);
+    for (const koshi_resonance *p = material->debye.items; p && p < material->debye.items + material->debye.count; p++)
+        sum += p->delta_epsilon / (1 + I * omega * p->relaxation_time);
+    for (const koshi_resonance *p = material->drude.items; p && p < material->drude.items + material->drude.count; p++)
+        sum -= p->frequency * p->frequency / (f * f - I * f * p->linewidth);
+    for (const koshi_resonance *p = material->lorentz.items; p && p < material->lorentz.items + material->lorentz.count;
+         p++)
+        sum += p->delta_epsilon * p->frequency * p->frequency /
+               (p->frequency * p->frequency - f * f + I * f * (p->linewidth + 1e-9 * f));
+    return sum;
+}
+
 static int reserved_material(const char *name) {
     return koshi_same_word(name, "pec")                                      ? KOSHI_CONDUCTOR
            : koshi_same_word(name, "air") || koshi_same_word(name, "vacuum") ? KOSHI_VACUUM

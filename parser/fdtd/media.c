@@ -5,22 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-double complex koshi_permittivity(const koshi_material *material, double frequency) {
-    const double f = frequency, omega = 2 * KOSHI_PI * f;
-    double complex sum = material->epsilon +
-                         (material->conductivity / KOSHI_EPSILON0 + material->kernel.a) / (I * omega) +
-                         material->kernel.b / (material->kernel.gamma + I * omega);
-    for (const koshi_resonance *p = material->debye.items; p && p < material->debye.items + material->debye.count; p++)
-        sum += p->delta_epsilon / (1 + I * omega * p->relaxation_time);
-    for (const koshi_resonance *p = material->drude.items; p && p < material->drude.items + material->drude.count; p++)
-        sum -= p->frequency * p->frequency / (f * f - I * f * p->linewidth);
-    for (const koshi_resonance *p = material->lorentz.items; p && p < material->lorentz.items + material->lorentz.count;
-         p++)
-        sum += p->delta_epsilon * p->frequency * p->frequency /
-               (p->frequency * p->frequency - f * f + I * f * (p->linewidth + 1e-9 * f));
-    return sum;
-}
-
 static int pole_count(const koshi_material *material) {
     return material->debye.count + material->drude.count + material->lorentz.count +
            (material->kernel.origin.node != NULL);

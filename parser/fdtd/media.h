@@ -36,7 +36,6 @@ int koshi_id_for(koshi_media *media, int field, const koshi_blend *blend);
 void koshi_blend_in(koshi_blend *blend, int material, double weight);
 
 double complex koshi_blend_response(const koshi_media *media, int field, const koshi_blend *blend);
-double complex koshi_permittivity(const koshi_material *material, double frequency);
 bool koshi_material_is_dispersive(const koshi_material *material);
 bool koshi_material_amplifies(const koshi_material *material);
 bool koshi_material_is_magnetic(const koshi_material *material);

@@ -269,6 +269,9 @@ static inline koshi_status koshi_read_model(const koshi_scope *scope, const kosh
     return koshi_read_varied_model(scope, root, (koshi_variation){0}, out);
 }
 
+/* Relative, for the time factor exp(+j omega t). In materials.c. */
+double _Complex koshi_permittivity(const koshi_material *material, double frequency);
+
 /* Of a shape of real metal, in ohm. In materials.c. */
 double koshi_surface_resistance(const koshi_shape *shape, double frequency);
 

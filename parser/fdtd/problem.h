@@ -4,6 +4,7 @@
 
 #include "common/catalogue.h"
 #include "parser/fdtd/media.h"
+#include "parser/fdtd/monitors.h"
 #include "parser/fdtd/pulse.h"
 #include "parser/fdtd/solid.h"
 
@@ -45,27 +46,6 @@ typedef struct {
     int edge, part, signal;
     double weight;
 } koshi_tap;
-
-/* One monitor, in the model's axes. Its sums are [frequency][slot], from `offset` in the spectra. */
-typedef struct {
-    int component, low[3], size[3];
-    koshi_index stride[3], offset;
-} koshi_patch;
-
-/* One field over a box of nodes, both ends included. */
-typedef struct {
-    int field, low[3], high[3];
-    koshi_values frequencies;
-    koshi_patch patches[3];
-} koshi_region;
-
-/* The box of nodes on which the far field is taken. */
-typedef struct {
-    koshi_values frequencies; /* rising; none if no far field is needed */
-    int low[3], high[3];
-    bool has_face[3][2];
-    koshi_patch patches[3][2][4]; /* [normal][side][E, then h, along the next axis and the one after] */
-} koshi_surface;
 
 typedef struct {
     koshi_model model;
@@ -133,12 +113,6 @@ koshi_status koshi_require_inside(const koshi_problem *problem, const koshi_lump
 
 /* Two lines for `koshi check`: the fewest cells per wavelength, and the cell that sets the time step. In advice.c. */
 void koshi_describe_cells(const koshi_problem *problem, koshi_text *out);
-
-/* Where a plane wave's cross sections are wanted. */
-const koshi_values *koshi_cross_section_frequencies(const koshi_model *model);
-
-/* The nodes that a near-field output covers; `zoomed` applies its x, y and z ranges. */
-void koshi_output_nodes(const koshi_mesh *mesh, const koshi_output *output, bool zoomed, int low[3], int high[3]);
 
 /* Of a sample of the mesh. A crew fetches it from another rank, so this is not for whole volumes. In canvas.c. */
 int koshi_id_at(const koshi_problem *problem, int component, const int at[3]);

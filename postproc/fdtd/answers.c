@@ -3,7 +3,7 @@
 #include "postproc/fdtd/settling.h"
 
 static void warn_of_step_limit(const koshi_answers *answers) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     for (const koshi_run_record *run = answers->recording->runs;
          run < answers->recording->runs + answers->recording->run_count; run++) {
         double peak = 0, last = 0;
@@ -17,21 +17,21 @@ static void warn_of_step_limit(const koshi_answers *answers) {
                        "the run reached its limit of %d steps with the fields still at %.2g of their peak, so results "
                        "may have ripples or be off; raise the limit",
                        run->steps, peak > 0 ? last / peak : 1);
-        else if (run->steps * answers->recording->dt <
+        else if (run->steps * answers->recording->mesh.dt <
                      answers->recording->pulse.end - answers->recording->pulse.middle / 2 &&
-                 model->ports.count)
+                 answers->recording->ports.count)
             koshi_warn(answers->arena->diag, where,
                        "the stop test ended the run before a delayed port's pulse was over; lower the threshold");
     }
 }
 
 static void warn_of_unsettled_power(const koshi_answers *answers) {
-    const koshi_problem *problem = answers->problem;
     for (int run = 0; run < answers->recording->run_count; run++) {
         const koshi_run_record *record = &answers->recording->runs[run];
-        const koshi_unsettled found = koshi_unsettled_power(problem, run, record, record->steps);
+        const koshi_unsettled found =
+            koshi_unsettled_power(answers->model, answers->recording, run, record, record->steps);
         if (record->converged && found.share > 0.25) {
-            koshi_warn(answers->arena->diag, koshi_where(problem->model.origin.node, "run"),
+            koshi_warn(answers->arena->diag, koshi_where(answers->model->origin.node, "run"),
                        "the model takes so little power at %s that its resistance and gain there had not settled when "
                        "the run ended; lower 'decay', or narrow the band",
                        koshi_with_prefix(found.frequency, "Hz").text);
@@ -44,11 +44,13 @@ static void warn_of_unsettled_power(const koshi_answers *answers) {
  */
 static void warn_of_near_layers(const koshi_answers *answers) {
     enum { ENOUGH_LAYERS = 16 };
-    const koshi_model *model = &answers->problem->model;
-    const koshi_mesh *mesh = &answers->problem->mesh;
+    const koshi_model *model = answers->model;
+    const koshi_mesh *mesh = &answers->recording->mesh;
     double highest = 0;
-    if (model->ports.count != 1 || model->rules.split_field_pml || model->pml.layers >= ENOUGH_LAYERS ||
-        !koshi_has_wall(model, KOSHI_WALL_PML))
+    int layers = 0;
+    for (int face = 0; face < 6; face++)
+        layers = koshi_max(layers, mesh->axes[face / 2].layers[face % 2]);
+    if (answers->recording->ports.count != 1 || model->openfdtd || layers == 0 || layers >= ENOUGH_LAYERS)
         return;
     for (int f = 0; f < answers->frequencies.count; f++) {
         const double complex z = koshi_impedance(answers, 0, f);
@@ -63,10 +65,9 @@ static void warn_of_near_layers(const koshi_answers *answers) {
                    koshi_with_prefix(highest, "Hz").text, ENOUGH_LAYERS);
 }
 
-koshi_status koshi_work_out_answers(const koshi_problem *problem, const koshi_recording *recording, int threads,
+koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_recording *recording, int threads,
                                     koshi_answers *out) {
-    const koshi_model *model = &problem->model;
-    *out = (koshi_answers){problem, recording, model->scope.arena, threads};
+    *out = (koshi_answers){model, recording, model->scope.arena, threads};
     warn_of_step_limit(out);
     warn_of_unsettled_power(out);
     KOSHI_TRY(koshi_answer_ports(out));

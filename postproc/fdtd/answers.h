@@ -17,7 +17,7 @@ typedef struct {
     koshi_direction *directions; /* [frequency][count]; |field|^2 is the gain, or the cross section in m^2 */
     double *match;               /* [frequency]: realised gain over gain */
     double *mean;                /* [frequency]: the efficiency, or the total scattering cross section */
-} koshi_pattern;
+} koshi_far_pattern;
 
 /* One near-field output of one run. */
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
 } koshi_strip_law;
 
 typedef struct {
-    const koshi_problem *problem;
+    const koshi_model *model; /* the outputs that are asked for, and names and places for messages */
     const koshi_recording *recording;
     koshi_arena *arena;
     int threads;
@@ -48,13 +48,13 @@ typedef struct {
     double power_gain, asymmetry;
     double complex *line_waves;  /* [frequency][probe]: S-parameters from probes; NULL without `travel` */
     double (*cross_sections)[3]; /* [frequency of koshi_cross_section_frequencies]: backward, forward, total */
-    koshi_pattern *patterns;
+    koshi_far_pattern *patterns;
     koshi_field_map *maps;
     int pattern_count, map_count;
 } koshi_answers;
 
 /* Refuses an output that needs what was not recorded. */
-koshi_status koshi_work_out_answers(const koshi_problem *problem, const koshi_recording *recording, int threads,
+koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_recording *recording, int threads,
                                     koshi_answers *out);
 
 /* ports.c */
@@ -74,7 +74,7 @@ static inline const double complex *koshi_spectra_at(const koshi_answers *answer
                                   (size_t)answers->recording->signal_count;
 }
 
-/* lines.c */
+/* feed_lines.c */
 typedef struct {
     double complex impedance, gamma; /* waves go as exp(-gamma distance) */
 } koshi_line_constants;
@@ -90,22 +90,21 @@ static inline double koshi_effective_permittivity(koshi_line_constants line, dou
 }
 
 static inline bool koshi_has_lines(const koshi_answers *answers) {
-    return answers->problem->signal_count > 2 * answers->problem->model.ports.count + answers->problem->probe_count;
+    const koshi_recording *recording = answers->recording;
+    return recording->signal_count > 2 * recording->ports.count + recording->probes.count + recording->hidden_probes;
 }
 
 /* patterns.c */
 koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_output *output, int run,
-                                    koshi_pattern *out);
+                                    koshi_far_pattern *out);
 koshi_status koshi_answer_cross_sections(koshi_answers *answers);
 void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]); /* each as |F|^2 */
-const koshi_direction *koshi_strongest(const koshi_pattern *pattern, int frequency);
+const koshi_direction *koshi_strongest(const koshi_far_pattern *pattern, int frequency);
 
 /* What a drawn or logged pattern's powers are multiplied by: the output's `realized` and `normalize`. */
-double koshi_shown_scale(const koshi_pattern *pattern, int frequency);
+double koshi_shown_scale(const koshi_far_pattern *pattern, int frequency);
 
 /* near_field.c */
-koshi_status koshi_collect_regions(const koshi_problem *problem, koshi_stepper *stepper,
-                                   const koshi_recording *recording, koshi_run_record *run);
 koshi_status koshi_make_field_map(const koshi_answers *answers, const koshi_output *output, int run,
                                   koshi_field_map *out);
 double koshi_field_magnitude(const koshi_field_map *map, int frequency, size_t node); /* of the whole vector */
@@ -114,13 +113,9 @@ static inline float complex koshi_field_at(const koshi_field_map *map, int frequ
     return map->values[(3 * (size_t)frequency + (size_t)component) * map->count + node];
 }
 
-/* Visits a map's nodes in the order of its values, declaring `at`. */
-#define KOSHI_FOR_NODES(at, map)                                                                                       \
-    KOSHI_FOR_BOX (at, (map)->low, ((int[]){(map)->high[0] + 1, (map)->high[1] + 1, (map)->high[2] + 1}))
-
 /* The port that a run drives, from 1; 0 when it drives several, or a plane wave. */
 static inline int koshi_excited_port(const koshi_answers *answers, int run) {
-    return answers->recording->run_count == answers->problem->model.ports.count ? run + 1 : 0;
+    return answers->recording->run_count == answers->recording->ports.count ? run + 1 : 0;
 }
 
 static inline double koshi_power(double complex value) {

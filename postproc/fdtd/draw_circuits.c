@@ -21,7 +21,7 @@ static void begin_sweep(sweep_chart *s, const koshi_answers *answers, koshi_repo
     s->chart.plot =
         (koshi_plot){title,
                      {s->unit.label, (low - margin) / s->unit.size, (high + margin) / s->unit.size,
-                      answers->problem->model.plots.frequency_divisions},
+                      answers->model->plots.frequency_divisions},
                      {y_label, scale ? scale->range[0] : 0, scale ? scale->range[1] : 0, scale ? scale->divisions : 0}};
 }
 
@@ -41,12 +41,12 @@ static koshi_label port_label(const koshi_model *model, int port) {
 }
 
 static double complex reflection_of(const koshi_answers *answers, int port, int f) {
-    return koshi_reflection(koshi_impedance(answers, port, f), answers->problem->model.ports.items[port].impedance);
+    return koshi_reflection(koshi_impedance(answers, port, f), answers->recording->ports.items[port].impedance);
 }
 
 static void draw_reflection(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = &answers->problem->model;
-    const int n = model->ports.count;
+    const koshi_model *model = answers->model;
+    const int n = answers->recording->ports.count;
     const bool matrix = answers->scattering && n > 1;
     sweep_chart s;
     begin_sweep(&s, answers, report,
@@ -71,16 +71,17 @@ static void draw_reflection(const koshi_answers *answers, koshi_report *report) 
 
 static void draw_immittance(const koshi_answers *answers, koshi_report *report, bool admittance) {
     static const char *const parts[2][2] = {{"resistance", "reactance"}, {"conductance", "susceptance"}};
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     sweep_chart s;
     begin_sweep(&s, answers, report, admittance ? "Input admittance" : "Input impedance",
                 admittance ? "admittance (mS)" : "impedance (\u03a9)",
                 admittance ? &model->plots.admittance : &model->plots.impedance);
     s.chart.plot.setup = "set xzeroaxis lt 1 lc rgb '#999999'";
-    for (int port = 0; port < model->ports.count; port++)
+    for (int port = 0; port < answers->recording->ports.count; port++)
         for (int part = 0; part < 2; part++) {
-            double *y = add_sweep(&s, part ? KOSHI_DASHES : KOSHI_LINE, model->ports.count > 1 ? port : part,
-                                  parts[admittance][part], port_label(model, port));
+            double *y =
+                add_sweep(&s, part ? KOSHI_DASHES : KOSHI_LINE, answers->recording->ports.count > 1 ? port : part,
+                          parts[admittance][part], port_label(model, port));
             for (int f = 0; y && f < answers->frequencies.count; f++) {
                 const double complex z = koshi_impedance(answers, port, f),
                                      value = admittance ? koshi_ratio(1000, z) : z;
@@ -114,16 +115,17 @@ static void draw_smith_grid(koshi_text *setup) {
 }
 
 static void draw_smith_chart(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     const int count = answers->frequencies.count;
     char title[64];
     snprintf(title, sizeof title,
-             model->ports.count > 1 ? "Smith chart, each port to its own reference" : "Smith chart, %g \u03a9",
-             model->ports.items[0].impedance);
+             answers->recording->ports.count > 1 ? "Smith chart, each port to its own reference"
+                                                 : "Smith chart, %g \u03a9",
+             answers->recording->ports.items[0].impedance);
     koshi_text setup = {.arena = answers->arena};
     draw_smith_grid(&setup);
     koshi_chart chart = {report, {title, {NULL, -1.15, 1.15}, {NULL, -1.15, 1.15}, .width = 720, .height = 720}};
-    for (int port = 0; port < model->ports.count; port++) {
+    for (int port = 0; port < answers->recording->ports.count; port++) {
         double *x = koshi_add_series(&chart, (size_t)count, KOSHI_LINE, port, "%s", port_label(model, port).text);
         for (int f = 0; x && f < count; f++) {
             x[f] = creal(reflection_of(answers, port, f));
@@ -140,8 +142,8 @@ static void draw_smith_chart(const koshi_answers *answers, koshi_report *report)
 }
 
 static void draw_probes(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = &answers->problem->model;
-    const int probes = model->probes.count;
+    const koshi_model *model = answers->model;
+    const int probes = answers->recording->probes.count;
     sweep_chart s;
     begin_sweep(&s, answers, report, "S-parameters from probes", "magnitude (dB)", &model->plots.s_parameters);
     for (int probe = 0; answers->line_waves && probe < probes; probe++) {
@@ -153,7 +155,7 @@ static void draw_probes(const koshi_answers *answers, koshi_report *report) {
     }
     koshi_finish_chart(&s.chart, "probe_s_parameters", NULL);
     begin_sweep(&s, answers, report, "Coupling", "probe over port voltage (dB)", &model->plots.coupling);
-    for (int n = 0; n < probes * model->ports.count; n++) {
+    for (int n = 0; n < probes * answers->recording->ports.count; n++) {
         const koshi_label probe = koshi_name_of("probe", model->probes.items[n % probes].name, n % probes);
         double *y = add_sweep(&s, KOSHI_LINE, n, probe.text, port_label(model, n / probes));
         for (int f = 0; y && f < answers->frequencies.count; f++)
@@ -163,12 +165,12 @@ static void draw_probes(const koshi_answers *answers, koshi_report *report) {
 }
 
 static void draw_lines(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     sweep_chart impedance, permittivity;
     begin_sweep(&impedance, answers, report, "Line impedance", "impedance (\u03a9)", NULL);
     begin_sweep(&permittivity, answers, report, "Effective permittivity of the line", "effective permittivity", NULL);
-    for (int port = 0; port < model->ports.count; port++) {
-        if (model->ports.items[port].type == KOSHI_PORT_LUMPED)
+    for (int port = 0; port < answers->recording->ports.count; port++) {
+        if (answers->recording->ports.items[port].type == KOSHI_PORT_LUMPED)
             continue;
         const koshi_series_style style = port % 2 ? KOSHI_DASHES : KOSHI_LINE;
         double *z = add_sweep(&impedance, style, port, "", port_label(model, port)),
@@ -184,7 +186,7 @@ static void draw_lines(const koshi_answers *answers, koshi_report *report) {
 }
 
 void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report) {
-    if (answers->problem->model.ports.count) {
+    if (answers->recording->ports.count) {
         draw_reflection(answers, report);
         draw_immittance(answers, report, false);
         draw_smith_chart(answers, report);
@@ -206,7 +208,7 @@ static void draw_convergence(const koshi_answers *answers, koshi_report *report)
         longest = koshi_max(longest, run->steps);
         for (int field = 0; field < 2; field++) {
             const koshi_label owner =
-                answers->recording->run_count > 1 ? port_label(&answers->problem->model, r) : (koshi_label){""};
+                answers->recording->run_count > 1 ? port_label(answers->model, r) : (koshi_label){""};
             double *x = koshi_add_series(&chart, (size_t)run->test_count,
                                          run->test_count < 40 ? KOSHI_LINE_WITH_MARKERS : KOSHI_LINE, 2 * r + field,
                                          "%c %s", "EH"[field], owner.text);
@@ -221,7 +223,7 @@ static void draw_convergence(const koshi_answers *answers, koshi_report *report)
             }
         }
     }
-    const double decay = answers->problem->model.run.decay;
+    const double decay = answers->model->run.decay;
     double *x = decay > 0 ? koshi_add_series(&chart, 2, KOSHI_DASHES, KOSHI_INK, "stop level") : NULL;
     if (x)
         x[1] = longest, x[2] = x[3] = koshi_decibels(decay * decay);
@@ -229,45 +231,47 @@ static void draw_convergence(const koshi_answers *answers, koshi_report *report)
 }
 
 /* Currents are drawn times their port's reference impedance, so that they share the voltages' axis. */
-static double signal_scale(const koshi_model *model, int signal) {
-    return signal < 2 * model->ports.count && signal % 2 ? model->ports.items[signal / 2].impedance : 1;
+static double signal_scale(const koshi_answers *answers, int signal) {
+    return signal < 2 * answers->recording->ports.count && signal % 2
+               ? answers->recording->ports.items[signal / 2].impedance
+               : 1;
 }
 
-static koshi_label signal_label(const koshi_model *model, int signal) {
-    const int probe = signal - 2 * model->ports.count;
+static koshi_label signal_label(const koshi_answers *answers, int signal) {
+    const int probe = signal - 2 * answers->recording->ports.count;
     if (probe >= 0)
-        return koshi_name_of("probe", model->probes.items[probe].name, probe);
+        return koshi_name_of("probe", answers->model->probes.items[probe].name, probe);
     koshi_label label;
     snprintf(label.text, sizeof label.text, signal % 2 ? "port %d current \u00d7 %g \u03a9" : "port %d voltage",
-             signal / 2 + 1, signal_scale(model, signal));
+             signal / 2 + 1, signal_scale(answers, signal));
     return label;
 }
 
 static void draw_signals(const koshi_answers *answers, koshi_report *report) {
     enum { MOST_POINTS = 4000 };
-    const koshi_model *model = &answers->problem->model;
     const koshi_recording *recording = answers->recording;
     const int steps = recording->runs->steps, stride = steps / MOST_POINTS + 1, count = steps / stride;
-    const koshi_axis_unit unit = koshi_unit_for("time", "s", steps * recording->dt);
+    const koshi_axis_unit unit = koshi_unit_for("time", "s", steps * recording->mesh.dt);
     koshi_chart chart = {report,
                          {recording->run_count > 1 ? "Waveforms, port 1 driven" : "Waveforms",
-                          {unit.label, 0, steps * recording->dt / unit.size},
+                          {unit.label, 0, steps * recording->mesh.dt / unit.size},
                           {"voltage (V)"}}};
     sweep_chart spectra;
     begin_sweep(&spectra, answers, report, "Spectra of the voltages", "magnitude (dB re 1 V per step)", NULL);
-    for (int signal = 0; signal < 2 * model->ports.count + model->probes.count; signal++) {
-        const double scale = signal_scale(model, signal);
-        double *x = koshi_add_series(&chart, (size_t)count, KOSHI_LINE, signal, "%s", signal_label(model, signal).text);
+    for (int signal = 0; signal < 2 * answers->recording->ports.count + answers->recording->probes.count; signal++) {
+        const double scale = signal_scale(answers, signal);
+        double *x =
+            koshi_add_series(&chart, (size_t)count, KOSHI_LINE, signal, "%s", signal_label(answers, signal).text);
         for (int n = 0; x && n < count; n++) {
             const double *first = recording->runs->signals + (size_t)n * stride * recording->signal_count + signal;
-            x[n] = (n * stride + 1) * recording->dt / unit.size;
+            x[n] = (n * stride + 1) * recording->mesh.dt / unit.size;
             for (int s = 0; s < stride; s++) { /* the extreme of each stretch, so that ringing keeps its envelope */
                 const double value = scale * first[(size_t)s * recording->signal_count];
                 x[count + n] = fabs(value) > fabs(x[count + n]) ? value : x[count + n];
             }
         }
         double *y = answers->frequencies.count > 1
-                        ? add_sweep(&spectra, KOSHI_LINE, signal, "", signal_label(model, signal))
+                        ? add_sweep(&spectra, KOSHI_LINE, signal, "", signal_label(answers, signal))
                         : NULL;
         for (int f = 0; y && f < answers->frequencies.count; f++)
             y[f] = koshi_decibels(koshi_power(scale * koshi_spectra_at(answers, 0, f)[signal]));

@@ -5,11 +5,11 @@
 
 /* Outlines what the plane cuts, and the shadow of all metal, which tells where a plane beside the model lies. */
 static koshi_status outline_model(const koshi_raster *r) {
+    const koshi_outline *outline = r->recording->outline;
     uint8_t *shadow;
-    KOSHI_NEW(r->problem->model.scope.arena, shadow, (size_t)r->pixels[0] * (size_t)r->pixels[1]);
+    KOSHI_NEW(r->arena, shadow, (size_t)r->pixels[0] * (size_t)r->pixels[1]);
     for (int pass = 0; pass < 2; pass++) /* metal in the plane goes over the shadow of the rest */
-        for (const koshi_facet *facet = r->outline->facets; facet && facet < r->outline->facets + r->outline->count;
-             facet++) {
+        for (const koshi_facet *facet = outline->facets; facet && facet < outline->facets + outline->count; facet++) {
             const bool face_on = koshi_flat_axes(facet) == 1 && facet->low[r->normal] == facet->high[r->normal];
             if (face_on && facet->material == KOSHI_CONDUCTOR && koshi_touches_plane(r, facet) == pass)
                 koshi_stamp(r, facet->low, facet->high, 0, shadow, (uint8_t)(1 + pass));
@@ -22,7 +22,7 @@ static koshi_status outline_model(const koshi_raster *r) {
             if (shadow[here] != shadow[here - 1] || shadow[here] != shadow[below])
                 r->overlay[here] = r->overlay[here - 1] = r->overlay[below] = KOSHI_OUTLINE_INK;
         }
-    koshi_free(r->problem->model.scope.arena, shadow);
+    koshi_free(r->arena, shadow);
     koshi_stamp_ports(r);
     return KOSHI_OK;
 }
@@ -104,11 +104,12 @@ static koshi_status draw_plane(const koshi_raster *r, const koshi_field_map *map
     }
     KOSHI_TRY(koshi_text_status(&legend));
     char title[160];
-    snprintf(title, sizeof title, "Near field at %s, %s", koshi_node_label(&r->problem->mesh, r->normal, r->node).text,
+    snprintf(title, sizeof title, "Near field at %s, %s",
+             koshi_node_label(&r->recording->mesh, r->normal, r->node).text,
              koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text);
     char caption[64];
     snprintf(caption, sizeof caption, "Port %d driven.", map->run + 1);
-    return koshi_frame_map(r, name, title, legend.data, r->problem->excitations > 1 ? caption : NULL, report);
+    return koshi_frame_map(r, name, title, legend.data, r->recording->run_count > 1 ? caption : NULL, report);
 }
 
 /* One component shows with its sign; the whole vector by its length at each instant. */
@@ -172,18 +173,17 @@ static void draw_line(const koshi_mesh *mesh, const koshi_field_map *map, int ax
     koshi_finish_chart(&chart, name, NULL);
 }
 
-koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_outline *outline, const koshi_field_map *map,
-                            koshi_report *report) {
+koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_field_map *map, koshi_report *report) {
     enum { MOST_MAPS = 12 };
     const koshi_label stem = koshi_output_name(answers, "near_field", map->number, map->run);
-    koshi_raster r = {answers->problem, outline};
+    koshi_raster r = {answers->recording, answers->arena};
     int extended = 0, along = 0;
     for (int a = 0; a < 3; a++) {
         extended += map->low[a] < map->high[a];
         *(map->low[a] < map->high[a] ? &along : &r.normal) = a;
     }
     if (extended == 1)
-        draw_line(&answers->problem->mesh, map, along, stem.text, report);
+        draw_line(&answers->recording->mesh, map, along, stem.text, report);
     if (extended == 3)
         koshi_report_paragraph(report, "Output %d is a volume; open %s.vtr in ParaView.", map->number, stem.text);
     if (extended != 2 || !(map->output->views & KOSHI_VIEW_FLAT))

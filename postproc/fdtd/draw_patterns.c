@@ -3,7 +3,7 @@
 
 enum { MOST_CUTS = 6 }; /* frequencies in one plot */
 
-double koshi_shown_power(const koshi_pattern *pattern, double scale, const koshi_direction *direction,
+double koshi_shown_power(const koshi_far_pattern *pattern, double scale, const koshi_direction *direction,
                          int polarisation) {
     double powers[KOSHI_POLARISATIONS];
     koshi_polarisations(direction, powers);
@@ -22,7 +22,7 @@ koshi_label koshi_pattern_label(const koshi_answers *answers, const koshi_output
 }
 
 /* The output's own scale, or 40 dB below a round number over the peak. */
-koshi_plot_axis koshi_pattern_axis(const koshi_pattern *pattern) {
+koshi_plot_axis koshi_pattern_axis(const koshi_far_pattern *pattern) {
     const koshi_output *output = pattern->output;
     if (output->range[0] != output->range[1])
         return (koshi_plot_axis){NULL, fmin(output->range[0], output->range[1]),
@@ -62,7 +62,7 @@ static void draw_polar_grid(koshi_text *setup, bool along_theta, koshi_plot_axis
     }
 }
 
-static void draw_cut(const koshi_answers *answers, const koshi_pattern *pattern, const char *name,
+static void draw_cut(const koshi_answers *answers, const koshi_far_pattern *pattern, const char *name,
                      koshi_report *report) {
     const koshi_output *output = pattern->output;
     const bool along_theta = output->form == KOSHI_PATTERN_PHI_CUT;
@@ -112,7 +112,7 @@ static void draw_cut(const koshi_answers *answers, const koshi_pattern *pattern,
 }
 
 /* A pattern over the sphere is shown by its three principal cuts, worked out at a finer step. */
-static koshi_status draw_principal_cuts(const koshi_answers *answers, const koshi_pattern *sphere, const char *stem,
+static koshi_status draw_principal_cuts(const koshi_answers *answers, const koshi_far_pattern *sphere, const char *stem,
                                         koshi_report *report) {
     static const char *const planes[] = {"xz", "yz", "xy"};
     double frequencies[MOST_CUTS];
@@ -127,7 +127,7 @@ static koshi_status draw_principal_cuts(const koshi_answers *answers, const kosh
         cut.intervals[plane < 2] = 0;
         cut.theta = 90;
         cut.phi = 90 * plane;
-        koshi_pattern pattern;
+        koshi_far_pattern pattern;
         KOSHI_TRY(koshi_make_pattern_for(answers, &cut, sphere->run, &pattern));
         char name[80];
         snprintf(name, sizeof name, "%s_%s", stem, planes[plane]);
@@ -137,11 +137,11 @@ static koshi_status draw_principal_cuts(const koshi_answers *answers, const kosh
 }
 
 /* One direction, or the strongest, against frequency. */
-static void draw_against_frequency(const koshi_answers *answers, const koshi_pattern *pattern, const char *name,
+static void draw_against_frequency(const koshi_answers *answers, const koshi_far_pattern *pattern, const char *name,
                                    koshi_report *report) {
     const koshi_output *output = pattern->output;
     const size_t count = (size_t)output->frequencies.count;
-    const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", answers->problem->model.highest_frequency);
+    const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", answers->model->highest_frequency);
     const koshi_label quantity = koshi_pattern_label(answers, output);
     char title[80];
     snprintf(title, sizeof title,
@@ -170,8 +170,8 @@ static void draw_against_frequency(const koshi_answers *answers, const koshi_pat
 
 static void draw_cross_sections(const koshi_answers *answers, koshi_report *report) {
     static const char *const names[] = {"backward", "forward", "total scattering"};
-    const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
-    const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", answers->problem->model.highest_frequency);
+    const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
+    const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", answers->model->highest_frequency);
     koshi_chart chart = {report, {"Cross sections", {unit.label}, {"cross section (dBsm)"}}};
     for (int kind = 0; kind < 3 && frequencies->count > 1; kind++) {
         double *x =
@@ -190,7 +190,7 @@ koshi_status koshi_draw_far_fields(const koshi_answers *answers, koshi_report *r
     enum { MOST_PATTERNS = 24 };
     if (answers->cross_sections)
         draw_cross_sections(answers, report);
-    for (const koshi_pattern *pattern = answers->patterns;
+    for (const koshi_far_pattern *pattern = answers->patterns;
          report->with_plots && pattern < answers->patterns + koshi_min(answers->pattern_count, MOST_PATTERNS);
          pattern++) {
         const koshi_label name = koshi_output_name(answers, "far_field", pattern->number, pattern->run);

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
-static void paint_section(const koshi_raster *r, const koshi_cells *cells, koshi_picture *picture, uint8_t *pixels) {
-    const koshi_mesh *mesh = &r->problem->mesh;
+static void paint_section(const koshi_raster *r, const koshi_material_grid *cells, koshi_picture *picture,
+                          uint8_t *pixels) {
+    const koshi_mesh *mesh = &r->recording->mesh;
+    const koshi_outline *outline = r->recording->outline;
     for (int material = 0; material < KOSHI_LEVELS; material++)
         koshi_material_colour(material, picture->palette[material]);
     memcpy(picture->palette[KOSHI_GRID_INK], (uint8_t[]){205, 205, 205}, 3);
@@ -20,8 +22,7 @@ static void paint_section(const koshi_raster *r, const koshi_cells *cells, koshi
             pixels[koshi_pixel_index(r, column, row)] =
                 (uint8_t)(material < KOSHI_LEVELS ? material : material - 6); /* which has the same colour */
         }
-    for (const koshi_facet *facet = r->outline->facets; facet && facet < r->outline->facets + r->outline->count;
-         facet++) {
+    for (const koshi_facet *facet = outline->facets; facet && facet < outline->facets + outline->count; facet++) {
         const bool face_on = koshi_flat_axes(facet) == 1 && facet->low[r->normal] == facet->high[r->normal];
         if (facet->material == KOSHI_CONDUCTOR && koshi_touches_plane(r, facet))
             koshi_stamp(r, facet->low, facet->high, face_on ? 0 : 2, face_on ? pixels : r->overlay, KOSHI_CONDUCTOR);
@@ -33,24 +34,28 @@ static void paint_section(const koshi_raster *r, const koshi_cells *cells, koshi
     koshi_stamp_ports(r);
 }
 
-koshi_status koshi_draw_sections(const koshi_problem *problem, const koshi_outline *outline, koshi_report *report) {
+int koshi_section_plane(const koshi_recording *recording, int normal) {
+    if (recording->ports.count == 0)
+        return (recording->outline->low[normal] + recording->outline->high[normal]) / 2;
+    const koshi_edge_row *first = &recording->ports.items[0].edges;
+    return first->at[normal] + (first->axis == normal ? first->count : 0);
+}
+
+koshi_status koshi_draw_sections(const koshi_recording *recording, const koshi_material_grid sections[3],
+                                 koshi_report *report) {
     for (int normal = 0; normal < 3; normal++) {
-        const koshi_axis *axes = problem->mesh.axes;
+        const koshi_axis *axes = recording->mesh.axes;
         int low[3] = {0, 0, 0}, high[3] = {axes[0].cells, axes[1].cells, axes[2].cells};
-        low[normal] = problem->model.ports.count ? problem->ports[0].at[normal] +
-                                                       (problem->ports[0].axis == normal ? problem->ports[0].count : 0)
-                                                 : (outline->low[normal] + outline->high[normal]) / 2;
-        koshi_raster r = {problem, outline, normal};
+        low[normal] = koshi_section_plane(recording, normal);
+        koshi_raster r = {recording, report->folder->arena, normal};
         KOSHI_TRY(koshi_make_raster(low, high, &r));
         uint8_t *pixels;
         KOSHI_NEW(report->folder->arena, pixels, (size_t)r.pixels[0] * (size_t)r.pixels[1]);
         koshi_picture picture = {.frames = 1, .pixels = pixels};
-        koshi_cells cells;
-        KOSHI_TRY(koshi_cut_section(problem, outline, normal, r.node, &cells));
-        paint_section(&r, &cells, &picture, pixels);
+        paint_section(&r, &sections[normal], &picture, pixels);
         char name[32], title[96];
         snprintf(name, sizeof name, "section_%s", koshi_axis_names[normal]);
-        snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&problem->mesh, normal, r.node).text);
+        snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&recording->mesh, normal, r.node).text);
         KOSHI_TRY(koshi_save_raster(&r, name, "map", &picture, report->folder));
         KOSHI_TRY(koshi_frame_map(&r, name, title, "", NULL, report));
     }

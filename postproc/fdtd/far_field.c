@@ -9,6 +9,22 @@
 
 enum { GROUP = 8 }; /* directions in one product */
 
+int koshi_moments_needed(double kappa) {
+    return (int)fmin(KOSHI_MOST_MOMENTS, ceil(fabs(kappa) + 5 * cbrt(fabs(kappa))) + 5);
+}
+
+size_t koshi_moment_index(const koshi_recording *recording, int face, int field, int frequency) {
+    const size_t frequencies = (size_t)recording->surface.frequencies.count;
+    size_t index = 0;
+    for (int earlier = 0; earlier <= face && earlier < 6; earlier++) {
+        const size_t size =
+            (size_t)recording->orders[(earlier / 2 + 1) % 3] * (size_t)recording->orders[(earlier / 2 + 2) % 3];
+        if (recording->surface.has_face[earlier / 2][earlier % 2])
+            index += size * (earlier < face ? 4 * frequencies : (size_t)field * frequencies + (size_t)frequency);
+    }
+    return index;
+}
+
 /* J_0 to J_(count - 1), by Miller's downward recurrence. Returns how many matter; the rest are zero. */
 static int bessel_row(double x, int count, float *out) {
     const int needed = koshi_min(count, koshi_moments_needed(x));
@@ -143,10 +159,10 @@ static void radiate_group(void *context, int64_t number, int thread) {
     koshi_restore_subnormals(saved);
 }
 
-koshi_status koshi_radiate(const koshi_problem *problem, const koshi_recording *recording, const koshi_run_record *run,
+koshi_status koshi_radiate(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
                            int frequency, bool with_periodic_faces, int threads, koshi_direction *directions,
                            size_t count) {
-    radiator r = {&problem->mesh,
+    radiator r = {&recording->mesh,
                   recording,
                   run,
                   frequency,
@@ -155,15 +171,15 @@ koshi_status koshi_radiate(const koshi_problem *problem, const koshi_recording *
                   .directions = directions,
                   .count = count};
     for (int a = 0; a < 3; a++) {
-        const bool low = koshi_wall_reflects(problem->model.walls[a][0]),
-                   high = koshi_wall_reflects(problem->model.walls[a][1]);
+        const bool low = koshi_wall_reflects(recording->mesh.axes[a].wall[0]),
+                   high = koshi_wall_reflects(recording->mesh.axes[a].wall[1]);
         r.mirror[a] = low == high ? -1 : high;
     }
     r.stride = (size_t)koshi_round_up(
         2 * koshi_max(recording->orders[0], koshi_max(recording->orders[1], recording->orders[2])),
         KOSHI_PRODUCT_COLUMNS);
-    KOSHI_NEW(problem->model.scope.arena, r.scratch, 4 * GROUP * r.stride * (size_t)threads);
+    KOSHI_NEW(arena, r.scratch, 4 * GROUP * r.stride * (size_t)threads);
     koshi_parallel_for(threads, koshi_divide_up((int64_t)count, GROUP), radiate_group, &r);
-    koshi_free(problem->model.scope.arena, r.scratch);
+    koshi_free(arena, r.scratch);
     return KOSHI_OK;
 }

@@ -6,7 +6,6 @@
 #ifndef KOSHI_POSTPROC_FDTD_FAR_FIELD_H
 #define KOSHI_POSTPROC_FDTD_FAR_FIELD_H
 
-#include "kernels/fdtd/backend.h"
 #include "postproc/fdtd/recording.h"
 
 enum { KOSHI_MOST_MOMENTS = 4096, KOSHI_MOMENT_SLACK = 16 /* spare items after an array that a product reads */ };
@@ -21,17 +20,13 @@ static inline size_t koshi_moment_count(const koshi_recording *recording) {
 /* How many terms the series needs. */
 int koshi_moments_needed(double kappa);
 
-/* Fills a run's moments and outflow from the back end's sums. */
-koshi_status koshi_collect_surface(const koshi_problem *problem, koshi_stepper *stepper, koshi_recording *recording,
-                                   koshi_run_record *run);
-
 typedef struct {
     double theta, phi;       /* degrees */
     double complex field[2]; /* along theta and phi; |field|^2 is 4 pi r^2 |E|^2 */
 } koshi_direction;
 
 /* Fills in the field of each direction at the surface's frequency number `frequency`. */
-koshi_status koshi_radiate(const koshi_problem *problem, const koshi_recording *recording, const koshi_run_record *run,
+koshi_status koshi_radiate(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
                            int frequency, bool with_periodic_faces, int threads, koshi_direction *directions,
                            size_t count);
 

@@ -21,7 +21,7 @@ static bool store_map(hid_t file, hid_t complex_type, const koshi_answers *answe
     for (int a = 0; a < 3; a++) {
         shape[2 + a] = (hsize_t)map->high[a] - (hsize_t)map->low[a] + 1;
         written = written && store(group, koshi_axis_names[a], H5T_NATIVE_DOUBLE, 1, &shape[2 + a],
-                                   answers->problem->mesh.axes[a].nodes + map->low[a]);
+                                   answers->recording->mesh.axes[a].nodes + map->low[a]);
     }
     written = written &&
               store(group, koshi_output_field(map->output) == KOSHI_E ? "e" : "h", complex_type, 5, shape, map->values);

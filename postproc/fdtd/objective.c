@@ -1,6 +1,6 @@
 #include "postproc/fdtd/objective.h"
 
-#include "postproc/fdtd/landmarks.h"
+#include "postproc/fdtd/extrema.h"
 
 #include <string.h>
 
@@ -106,7 +106,7 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
                                  .phi = angles ? angles[1].value : model->plane_wave.phi,
                                  .form = sphere ? KOSHI_PATTERN_SPHERE : KOSHI_PATTERN_DIRECTION,
                                  .intervals = {sphere ? 60 : 0, sphere ? 120 : 0}};
-    koshi_pattern pattern;
+    koshi_far_pattern pattern;
     KOSHI_TRY(koshi_make_pattern_for(e->answers, &output, 0, &pattern));
     const double peak = koshi_total_power(koshi_strongest(&pattern, 0));
     *value = f == EFFICIENCY ? pattern.mean[0] : koshi_decibels(peak * (f == REALIZED_GAIN ? pattern.match[0] : 1));
@@ -130,9 +130,9 @@ static koshi_status call(void *context, int f, const koshi_quantity *arguments, 
     if (ports[0] != ports[1] && e->model->together)
         return REFUSE(e, "ports that are driven together have no S matrix; use 'excite: each'");
     if (f == RESONANCE) {
-        koshi_landmarks dips = {1, {koshi_band_centre(e->model) * 1.0137}};
+        koshi_extrema dips = {1, {koshi_band_centre(e->model) * 1.0137}};
         if (e->answers)
-            KOSHI_TRY(koshi_find_landmarks(e->answers, KOSHI_LEAST_REFLECTION, ports[0], &dips));
+            KOSHI_TRY(koshi_find_extrema(e->answers, KOSHI_LEAST_REFLECTION, ports[0], &dips));
         *value = dips.count ? dips.frequencies[0] / e->model->scope.unit[KOSHI_FREQUENCY] : NAN;
         return KOSHI_OK;
     }
@@ -156,7 +156,7 @@ static koshi_status evaluate(evaluation *e, const char *expression, double *valu
 
 koshi_status koshi_evaluate_objective(const koshi_search *search, const koshi_answers *answers, double *value) {
     const koshi_status status =
-        evaluate(&(evaluation){&answers->problem->model, answers, search->where}, search->expression, value);
+        evaluate(&(evaluation){answers->model, answers, search->where}, search->expression, value);
     return status == KOSHI_EINPUT ? KOSHI_OK : status; /* it passed its trial, so only its value can be at fault */
 }
 

@@ -6,28 +6,27 @@
 #include <time.h>
 
 static void append_summary(const koshi_answers *answers, const koshi_ofd_logs *logs, koshi_text *out) {
-    const koshi_problem *problem = answers->problem;
-    const koshi_model *model = &problem->model;
+    const koshi_model *model = answers->model;
     const koshi_recording *recording = answers->recording;
-    const koshi_axis *axes = problem->mesh.axes;
-    const double width = model->ports.count ? recording->pulse.middle : 4 / recording->pulse.rate;
+    const koshi_axis *axes = recording->mesh.axes;
+    const double width = answers->recording->ports.count ? recording->pulse.middle : 4 / recording->pulse.rate;
     koshi_append(out,
                  "<<< koshi, with OpenFDTD's rules: %s >>>\nTitle = %s\nSource = %s\nCells = %d x %d x %d = %.0f\n",
-                 recording->device, logs->title, model->ports.count ? "feed" : "plane wave", axes[0].cells,
-                 axes[1].cells, axes[2].cells, koshi_cell_count(&problem->mesh));
+                 recording->device, logs->title, answers->recording->ports.count ? "feed" : "plane wave", axes[0].cells,
+                 axes[1].cells, axes[2].cells, koshi_cell_count(&recording->mesh));
     koshi_append(out,
                  "No. of Materials  = %d\nNo. of Geometries = %d\nNo. of Feeds      = %d\nNo. of Points     = %d\nNo. "
                  "of Freq.s (1) = %d\nNo. of Freq.s (2) = %d\n",
-                 model->materials.count, model->geometry.count, model->ports.count, model->probes.count,
-                 model->frequencies.count, model->field_frequencies.count);
+                 model->materials.count, model->geometry.count, answers->recording->ports.count,
+                 answers->recording->probes.count, model->frequencies.count, model->field_frequencies.count);
     koshi_append(out, "Memory size [MB] = %.0f\n", ceil(recording->memory_bytes / 1048576));
-    if (model->walls[0][0] == KOSHI_WALL_PML)
+    if (axes[0].wall[0] == KOSHI_WALL_PML)
         koshi_append(out, "ABC = PML (L=%d, M=%.2f, R0=%.2e)\n", model->pml.layers, model->pml.order,
                      model->pml.reflection);
     else
         koshi_append(out, "ABC = Mur-1st\n");
     koshi_append(out, "Dt[sec] = %.4e, Tw[sec] = %.4e, Tw/Dt = %.3f\nIterations = %d, Convergence = %.3e\n",
-                 recording->dt, width, width / recording->dt, problem->step_limit - 1, model->run.decay);
+                 recording->mesh.dt, width, width / recording->mesh.dt, recording->step_limit - 1, model->run.decay);
     koshi_append(out, "=== iteration start ===\n   step   <E>      <H>\n");
     for (const koshi_stop_test *test = recording->runs->tests;
          test < recording->runs->tests + recording->runs->test_count; test++)
@@ -42,16 +41,15 @@ static double logged_vswr(double complex reflection) {
 }
 
 static void append_impedances(const koshi_answers *answers, koshi_text *out) {
-    const koshi_model *model = &answers->problem->model;
     koshi_append(out, "=== input impedance ===\n");
-    for (int port = 0; port < model->ports.count; port++) {
+    for (int port = 0; port < answers->recording->ports.count; port++) {
         koshi_append(out,
                      "feed #%d (Z0[ohm] = %.2f)\n  frequency[Hz] Rin[ohm]   Xin[ohm]    Gin[mS]    Bin[mS]    Ref[dB]  "
                      "     VSWR\n",
-                     port + 1, model->ports.items[port].impedance);
+                     port + 1, answers->recording->ports.items[port].impedance);
         for (int f = 0; f < answers->frequencies.count; f++) {
             const double complex z = koshi_impedance(answers, port, f), y = koshi_ratio(1000, z),
-                                 reflection = koshi_reflection(z, model->ports.items[port].impedance);
+                                 reflection = koshi_reflection(z, answers->recording->ports.items[port].impedance);
             koshi_append(out, "%13.5e%11.3f%11.3f%11.3f%11.3f%11.3f%11.3f\n", answers->frequencies.values[f], creal(z),
                          cimag(z), creal(y), cimag(y), koshi_decibels(koshi_power(reflection)),
                          logged_vswr(reflection));
@@ -61,8 +59,8 @@ static void append_impedances(const koshi_answers *answers, koshi_text *out) {
 
 /* S-parameters ('S') or coupling ('C'). */
 static void append_ratios(const koshi_answers *answers, char letter, koshi_text *out) {
-    const int probes = answers->problem->model.probes.count,
-              entries = probes * (letter == 'S' ? 1 : answers->problem->model.ports.count);
+    const int probes = answers->recording->probes.count,
+              entries = probes * (letter == 'S' ? 1 : answers->recording->ports.count);
     koshi_append(out, "=== %s ===\n  frequency[Hz]", letter == 'S' ? "S-parameters" : "coupling");
     for (int e = 0; e < entries; e++)
         koshi_append(out, "  %c%d%d[dB] %c%d%d[deg]", letter, e % probes + 1, e / probes + 1, letter, e % probes + 1,
@@ -79,14 +77,14 @@ static void append_ratios(const koshi_answers *answers, char letter, koshi_text 
 }
 
 void koshi_compose_ofd_log(const koshi_answers *answers, const koshi_ofd_logs *logs, koshi_text *out) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     const koshi_recording *recording = answers->recording;
     append_summary(answers, logs, out);
-    if (model->ports.count)
+    if (answers->recording->ports.count)
         append_impedances(answers, out);
     if (answers->line_waves)
         append_ratios(answers, 'S', out);
-    if (model->ports.count && model->probes.count)
+    if (answers->recording->ports.count && answers->recording->probes.count)
         append_ratios(answers, 'C', out);
     if (answers->cross_sections) {
         const koshi_values *frequencies = koshi_cross_section_frequencies(model);
@@ -95,9 +93,9 @@ void koshi_compose_ofd_log(const koshi_answers *answers, const koshi_ofd_logs *l
             koshi_append(out, "  %13.5e%14.4e%14.4e\n", frequencies->values[f], answers->cross_sections[f][0],
                          answers->cross_sections[f][1]);
     }
-    koshi_append(out, "=== output files ===\nofd.log%s%s%s%s\n", model->ports.count ? ", " : "",
-                 model->ports.count ? logs->feed_log : "", model->probes.count ? ", " : "",
-                 model->probes.count ? logs->point_log : "");
+    koshi_append(out, "=== output files ===\nofd.log%s%s%s%s\n", answers->recording->ports.count ? ", " : "",
+                 answers->recording->ports.count ? logs->feed_log : "", answers->recording->probes.count ? ", " : "",
+                 answers->recording->probes.count ? logs->point_log : "");
     const double rest = fmax(0, logs->total_s - recording->setup_s - recording->solve_s);
     koshi_append(out,
                  "=== cpu time [sec] ===\n  part-1 : %11.3f\n  part-2 : %11.3f\n  part-3 : %11.3f\n  part-4 : %11.3f\n "
@@ -122,7 +120,7 @@ static koshi_status write_signal_log(const koshi_answers *answers, const char *n
                 width == 2 ? "          I[A]" : "");
         for (int step = 0; step < recording->runs->steps; step++) {
             fprintf(file.stream, "%7d", step);
-            koshi_print_scientific(file.stream, 14, 5, step * recording->dt);
+            koshi_print_scientific(file.stream, 14, 5, step * recording->mesh.dt);
             for (int s = 0; s < width; s++)
                 koshi_print_scientific(file.stream, 14, 5,
                                        recording->runs->signals[(size_t)step * (size_t)recording->signal_count +
@@ -144,11 +142,11 @@ static koshi_status write_signal_log(const koshi_answers *answers, const char *n
 }
 
 koshi_status koshi_write_signal_logs(const koshi_answers *answers, const koshi_ofd_logs *logs, koshi_folder *folder) {
-    const koshi_model *model = &answers->problem->model;
-    if (model->ports.count)
-        KOSHI_TRY(write_signal_log(answers, logs->feed_log, 2, 0, model->ports.count, folder));
-    return model->probes.count
-               ? write_signal_log(answers, logs->point_log, 1, 2 * model->ports.count, model->probes.count, folder)
+    if (answers->recording->ports.count)
+        KOSHI_TRY(write_signal_log(answers, logs->feed_log, 2, 0, answers->recording->ports.count, folder));
+    return answers->recording->probes.count
+               ? write_signal_log(answers, logs->point_log, 1, 2 * answers->recording->ports.count,
+                                  answers->recording->probes.count, folder)
                : KOSHI_OK;
 }
 
@@ -169,7 +167,7 @@ static void log_direction(FILE *out, const koshi_direction *direction, double sc
     fputc('\n', out);
 }
 
-static void log_pattern(FILE *out, const koshi_pattern *pattern, int request) {
+static void log_pattern(FILE *out, const koshi_far_pattern *pattern, int request) {
     const koshi_output *output = pattern->output;
     const bool along_theta = output->form == KOSHI_PATTERN_PHI_CUT;
     if (output->form == KOSHI_PATTERN_DIRECTION)
@@ -257,7 +255,7 @@ koshi_status koshi_write_field_logs(const koshi_answers *answers, koshi_folder *
             if (log < NEAR1D)
                 log_pattern(file.stream, &answers->patterns[n], requests);
             else
-                log_map(file.stream, &answers->problem->mesh, &answers->maps[n], requests);
+                log_map(file.stream, &answers->recording->mesh, &answers->maps[n], requests);
         }
         if (requests)
             KOSHI_TRY(koshi_file_commit(&file, answers->arena->diag));

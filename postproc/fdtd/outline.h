@@ -1,9 +1,7 @@
-/* The model as it was meshed, read back from the ids: what is really solved, rather than what was typed. */
+/* The model as it was meshed: what is really solved, rather than what was typed. */
 #ifndef KOSHI_POSTPROC_FDTD_OUTLINE_H
 #define KOSHI_POSTPROC_FDTD_OUTLINE_H
 
-#include "common/archive.h"
-#include "parser/fdtd/problem.h"
 #include "postproc/fdtd/facets.h"
 
 typedef struct {
@@ -12,24 +10,16 @@ typedef struct {
     int low[3], high[3]; /* the cells that any shape reaches */
 } koshi_outline;
 
-/* The facets are the same however the mesh is split. */
-koshi_status koshi_trace_outline(const koshi_problem *problem, koshi_outline *out);
-
 /* For each cell from `low` up to but not including `high`, the material that fills most of it. */
 typedef struct {
     int low[3], high[3];
     uint8_t *materials; /* [x][y][z] */
-} koshi_cells;
+} koshi_material_grid;
 
-/* The cells on both sides of a plane of nodes. */
-koshi_status koshi_cut_section(const koshi_problem *problem, const koshi_outline *outline, int normal, int node,
-                               koshi_cells *out);
+size_t koshi_material_count(const koshi_material_grid *grid);
+size_t koshi_material_index(const koshi_material_grid *grid, const int at[3]);
 
-/* Vacuum for one that is not among them. */
-int koshi_cell_material(const koshi_cells *cells, const int at[3]);
-
-/* The chores of those two; see parser/fdtd/canvas.h. */
-koshi_status koshi_trace_canvas(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer);
-koshi_status koshi_elect_cells(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer);
+/* Vacuum for a cell that is not among them. */
+int koshi_cell_material(const koshi_material_grid *grid, const int at[3]);
 
 #endif

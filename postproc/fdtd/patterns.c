@@ -13,7 +13,7 @@ void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_P
     powers[KOSHI_LEFT] = koshi_power(theta - I * phi) / 2;
 }
 
-const koshi_direction *koshi_strongest(const koshi_pattern *pattern, int frequency) {
+const koshi_direction *koshi_strongest(const koshi_far_pattern *pattern, int frequency) {
     const koshi_direction *first = pattern->directions + (size_t)frequency * pattern->count, *best = first;
     for (const koshi_direction *d = first; d < first + pattern->count; d++)
         best = koshi_total_power(d) > koshi_total_power(best) * (1 + 1e-5)
@@ -22,7 +22,7 @@ const koshi_direction *koshi_strongest(const koshi_pattern *pattern, int frequen
     return best;
 }
 
-double koshi_shown_scale(const koshi_pattern *pattern, int frequency) {
+double koshi_shown_scale(const koshi_far_pattern *pattern, int frequency) {
     if (pattern->output->normalize && pattern->count > 1)
         return 1 / koshi_total_power(koshi_strongest(pattern, frequency));
     return pattern->output->realized ? pattern->match[frequency] : 1;
@@ -41,18 +41,18 @@ static koshi_status find_recorded(const koshi_answers *answers, double frequency
 /* The power that the driven ports give to the model, and the power that they could give. In watts. */
 static void input_power(const koshi_answers *answers, int run, const double complex *spectra, double frequency,
                         double *accepted, double *available) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     const double pulse = koshi_power(koshi_recorded_pulse(answers->recording, frequency));
     *accepted = *available = 0;
-    for (int port = 0; port < model->ports.count; port++) {
-        if (koshi_port_amplitude(answers->problem, run, port) == 0 && !model->rules.hard_ports)
+    for (int port = 0; port < answers->recording->ports.count; port++) {
+        if (!koshi_drives_port(answers->recording, run, port) && !model->openfdtd)
             continue;
         const double complex voltage = spectra[2 * port], current = spectra[2 * port + 1];
-        const double reference = model->ports.items[port].impedance,
+        const double reference = answers->recording->ports.items[port].impedance,
                      power = creal(voltage * conj(current)) / (2 * pulse);
         *accepted += power;
         *available +=
-            model->rules.hard_ports
+            model->openfdtd
                 ? power / fmax(1e-6, 1 - koshi_power(koshi_reflection(koshi_ratio(voltage, current), reference)))
                 : koshi_power(voltage + reference * current) / (8 * reference * pulse);
     }
@@ -78,12 +78,12 @@ static double grid_mean(const koshi_output *output, const koshi_direction *direc
 }
 
 koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_output *output, int run,
-                                    koshi_pattern *out) {
-    const koshi_model *model = &answers->problem->model;
+                                    koshi_far_pattern *out) {
+    const koshi_model *model = answers->model;
     const koshi_run_record *record = &answers->recording->runs[run];
     const int frequencies = output->frequencies.count, signals = answers->recording->signal_count;
-    *out = (koshi_pattern){output, .run = run,
-                           .count = (size_t)(output->intervals[0] + 1) * (size_t)(output->intervals[1] + 1)};
+    *out = (koshi_far_pattern){output, .run = run,
+                               .count = (size_t)(output->intervals[0] + 1) * (size_t)(output->intervals[1] + 1)};
     double complex *spectra;
     KOSHI_NEW(answers->arena, out->directions, out->count * (size_t)frequencies);
     KOSHI_NEW(answers->arena, out->match, frequencies);
@@ -95,10 +95,10 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
         koshi_direction *directions = out->directions + (size_t)f * out->count;
         KOSHI_TRY(find_recorded(answers, frequency, output->origin.node->where, &recorded));
         aim(output, directions);
-        KOSHI_TRY(koshi_radiate(answers->problem, answers->recording, record, recorded, true, answers->threads,
+        KOSHI_TRY(koshi_radiate(answers->arena, answers->recording, record, recorded, true, answers->threads,
                                 directions, out->count));
         double accepted = 1 / (2 * KOSHI_ETA0), available = accepted; /* a plane wave's, per square metre */
-        if (model->ports.count)
+        if (answers->recording->ports.count)
             input_power(answers, run, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
         if (!(accepted > 0))
             koshi_warn(answers->arena->diag, output->origin.node->where,
@@ -108,9 +108,9 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
         for (size_t d = 0; d < 2 * out->count; d++)
             directions[d / 2].field[d % 2] *= sqrt(scale);
         out->match[f] = accepted / available;
-        const bool from_grid = model->rules.surface_on_walls && output->form == KOSHI_PATTERN_SPHERE;
+        const bool from_grid = model->openfdtd && output->form == KOSHI_PATTERN_SPHERE;
         out->mean[f] = from_grid ? grid_mean(output, directions, out->count) : scale * record->outflow[recorded];
-        if (model->ports.count && out->mean[f] > 1.05)
+        if (answers->recording->ports.count && out->mean[f] > 1.05)
             koshi_warn(answers->arena->diag, output->origin.node->where,
                        "the efficiency comes out as %.0f %% at %s, so the gain is too high; run longer, use a PML, or "
                        "refine the mesh",
@@ -120,7 +120,7 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
 }
 
 koshi_status koshi_answer_cross_sections(koshi_answers *answers) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     const koshi_values *frequencies = koshi_cross_section_frequencies(model);
     if (!koshi_has_plane_wave(model))
         return KOSHI_OK;
@@ -130,7 +130,7 @@ koshi_status koshi_answer_cross_sections(koshi_answers *answers) {
         koshi_direction both[2] = {{theta, phi}, {180 - theta, 180 + phi}};
         KOSHI_TRY(find_recorded(answers, frequencies->values[f], model->plane_wave.origin.node->where, &recorded));
         KOSHI_TRY(
-            koshi_radiate(answers->problem, answers->recording, answers->recording->runs, recorded, false, 1, both, 2));
+            koshi_radiate(answers->arena, answers->recording, answers->recording->runs, recorded, false, 1, both, 2));
         answers->cross_sections[f][0] = koshi_total_power(&both[0]);
         answers->cross_sections[f][1] = koshi_total_power(&both[1]);
         answers->cross_sections[f][2] = answers->recording->runs->outflow[recorded];

@@ -3,17 +3,17 @@
 
 enum { MOST_HEADLINES = 8, MOST_ROWS = 2000 };
 
-static void describe_mesh(const koshi_problem *problem, koshi_report *report) {
-    const koshi_axis *axes = problem->mesh.axes;
+static void describe_mesh(const koshi_mesh *mesh, koshi_report *report) {
+    const koshi_axis *axes = mesh->axes;
     koshi_report_fact(report, "Cells", "%d \u00d7 %d \u00d7 %d", axes[0].cells, axes[1].cells, axes[2].cells);
-    koshi_report_fact(report, "Time step", "%s", koshi_with_prefix(problem->mesh.dt, "s").text);
+    koshi_report_fact(report, "Time step", "%s", koshi_with_prefix(mesh->dt, "s").text);
 }
 
 static void headline_ports(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
-    const koshi_model *model = &answers->problem->model;
-    for (int port = 0; port < model->ports.count && port < MOST_HEADLINES; port++) {
-        const double reference = model->ports.items[port].impedance;
-        if (model->ports.items[port].amplitude == 0) /* it shows only its own resistance, from behind */
+    const koshi_model *model = answers->model;
+    for (int port = 0; port < answers->recording->ports.count && port < MOST_HEADLINES; port++) {
+        const double reference = answers->recording->ports.items[port].impedance;
+        if (answers->recording->ports.items[port].amplitude == 0) /* it shows only its own resistance, from behind */
             continue;
         int best = 0;
         for (int f = 1; f < answers->frequencies.count; f++)
@@ -36,7 +36,7 @@ static void headline_ports(const koshi_answers *answers, koshi_report *report, k
 }
 
 static void headline_far_fields(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
-    const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+    const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
     char label[96], text[160];
     for (int f = 0; answers->cross_sections && f < frequencies->count; f++) {
         if (!koshi_is_shown(f, frequencies->count, 3))
@@ -46,8 +46,8 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
         koshi_append(headline, "  b%s: %.4g m^2, forward %.4g m^2\n", label + 1, answers->cross_sections[f][0],
                      answers->cross_sections[f][1]);
     }
-    const koshi_pattern *widest = NULL;
-    for (const koshi_pattern *pattern = answers->patterns;
+    const koshi_far_pattern *widest = NULL;
+    for (const koshi_far_pattern *pattern = answers->patterns;
          !answers->cross_sections && pattern < answers->patterns + answers->pattern_count; pattern++)
         widest =
             !widest || (pattern->output->form == KOSHI_PATTERN_SPHERE && widest->output->form != KOSHI_PATTERN_SPHERE)
@@ -73,22 +73,21 @@ static void note_rows_left_out(koshi_report *report, int rows, const char *file)
 }
 
 static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = &answers->problem->model;
     const int count = answers->frequencies.count;
     koshi_report_row(report, "port\tfrequency\tR (\u03a9)\tX (\u03a9)\treflection (dB)\tVSWR");
-    for (int n = 0; n < model->ports.count * count && n < MOST_ROWS; n++) {
+    for (int n = 0; n < answers->recording->ports.count * count && n < MOST_ROWS; n++) {
         const double complex z = koshi_impedance(answers, n / count, n % count),
-                             reflection = koshi_reflection(z, model->ports.items[n / count].impedance);
+                             reflection = koshi_reflection(z, answers->recording->ports.items[n / count].impedance);
         koshi_report_row(report, "%d\t%s\t%.2f\t%.2f\t%.2f\t%.3f", n / count + 1,
                          koshi_with_prefix(answers->frequencies.values[n % count], "Hz").text, creal(z), cimag(z),
                          koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection));
     }
-    note_rows_left_out(report, model->ports.count * count, "ports.csv");
+    note_rows_left_out(report, answers->recording->ports.count * count, "ports.csv");
 }
 
 static void tabulate_far_fields(const koshi_answers *answers, koshi_report *report) {
     if (answers->cross_sections) {
-        const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+        const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
         koshi_report_row(report, "frequency\tbackward (m\u00b2)\tforward (m\u00b2)\ttotal scattering (m\u00b2)");
         for (int f = 0; f < frequencies->count && f < MOST_ROWS; f++)
             koshi_report_row(report, "%s\t%.4g\t%.4g\t%.4g", koshi_with_prefix(frequencies->values[f], "Hz").text,
@@ -101,7 +100,7 @@ static void tabulate_far_fields(const koshi_answers *answers, koshi_report *repo
         report,
         "output\tfrequency\tpeak at \u03b8, \u03c6\tgain (dBi)\trealised gain (dBi)\tdirectivity (dBi)\tefficiency");
     int rows = 0;
-    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+    for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
         for (int f = 0; f < pattern->output->frequencies.count; f++) {
             if (rows++ >= MOST_ROWS)
@@ -117,33 +116,31 @@ static void tabulate_far_fields(const koshi_answers *answers, koshi_report *repo
     note_rows_left_out(report, rows, "far_field_peaks.csv");
 }
 
-static koshi_status show_model(const koshi_problem *problem, const koshi_answers *answers, koshi_outline *outline,
+static koshi_status show_model(const koshi_model *model, const koshi_recording *recording, const koshi_answers *answers,
                                koshi_report *report) {
-    KOSHI_TRY(koshi_trace_outline(problem, outline));
-    KOSHI_TRY(koshi_write_vtk_geometry(&problem->mesh, outline, report->folder));
-    return koshi_add_viewer(problem, outline, answers, report);
+    KOSHI_TRY(koshi_write_vtk_geometry(&recording->mesh, recording->outline, report->folder));
+    return koshi_add_viewer(model, recording, answers, report);
 }
 
 koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
     enum { MOST_MAPS = 24 };
-    const koshi_model *model = &answers->problem->model;
-    koshi_outline outline;
-    describe_mesh(answers->problem, report);
+    const koshi_model *model = answers->model;
+    describe_mesh(&answers->recording->mesh, report);
     headline_ports(answers, report, headline);
     headline_far_fields(answers, report, headline);
     if (report->with_plots)
-        KOSHI_TRY(show_model(answers->problem, answers, &outline, report));
-    if (model->ports.count || (answers->line_waves && report->with_plots)) {
-        koshi_report_section(report, model->ports.count ? "Ports" : "Probes");
+        KOSHI_TRY(show_model(model, answers->recording, answers, report));
+    if (answers->recording->ports.count || (answers->line_waves && report->with_plots)) {
+        koshi_report_section(report, answers->recording->ports.count ? "Ports" : "Probes");
         koshi_draw_circuits(answers, report);
     }
-    if (model->ports.count)
+    if (answers->recording->ports.count)
         koshi_report_paragraph(report, "Passivity: at most %.1f %% of the power that goes in comes out again.",
                                100 * answers->power_gain);
-    if (answers->scattering && model->ports.count > 1)
+    if (answers->scattering && answers->recording->ports.count > 1)
         koshi_report_paragraph(report, "Reciprocity: S differs from its transpose by at most %.2g.",
                                answers->asymmetry);
-    if (model->ports.count)
+    if (answers->recording->ports.count)
         tabulate_ports(answers, report);
     if (answers->pattern_count || answers->cross_sections) {
         koshi_report_section(report, "Far field");
@@ -155,7 +152,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     if (answers->map_count)
         koshi_report_section(report, "Near field");
     for (int m = 0; m < answers->map_count && m < MOST_MAPS; m++)
-        KOSHI_TRY(koshi_draw_map(answers, &outline, &answers->maps[m], report));
+        KOSHI_TRY(koshi_draw_map(answers, &answers->maps[m], report));
     if (answers->map_count > MOST_MAPS)
         koshi_report_paragraph(report, "Only the first %d of %d near fields are drawn.", MOST_MAPS, answers->map_count);
     koshi_report_section(report, "The run");
@@ -163,11 +160,11 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     return KOSHI_OK;
 }
 
-koshi_status koshi_draw_model(const koshi_problem *problem, koshi_report *report) {
-    koshi_outline outline;
-    describe_mesh(problem, report);
-    koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text);
-    KOSHI_TRY(show_model(problem, NULL, &outline, report));
+koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *recording,
+                              const koshi_material_grid sections[3], koshi_report *report) {
+    describe_mesh(&recording->mesh, report);
+    koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(recording->memory_bytes, "B").text);
+    KOSHI_TRY(show_model(model, recording, NULL, report));
     koshi_report_section(report, "Sections");
-    return koshi_draw_sections(problem, &outline, report);
+    return koshi_draw_sections(recording, sections, report);
 }

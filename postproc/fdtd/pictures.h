@@ -8,8 +8,12 @@
 /* Also adds the headline numbers to `headline`. */
 koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *report, koshi_text *headline);
 
-/* The meshed model alone, for `koshi check`. */
-koshi_status koshi_draw_model(const koshi_problem *problem, koshi_report *report);
+/* The meshed model alone, from a recording with an outline and no runs. `sections` has the cells beside each plane. */
+koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *recording,
+                              const koshi_material_grid sections[3], koshi_report *report);
+
+/* The node through which the section across an axis is cut. */
+int koshi_section_plane(const koshi_recording *recording, int normal);
 
 /* What the files that draw share. */
 
@@ -41,9 +45,9 @@ void koshi_finish_chart(koshi_chart *chart, const char *name, const char *captio
 void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report);           /* draw_circuits.c */
 void koshi_draw_histories(const koshi_answers *answers, koshi_report *report);          /* draw_circuits.c */
 koshi_status koshi_draw_far_fields(const koshi_answers *answers, koshi_report *report); /* draw_patterns.c */
-koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_outline *outline, const koshi_field_map *map,
+koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_field_map *map,
                             koshi_report *report); /* draw_maps.c */
-koshi_status koshi_draw_sections(const koshi_problem *problem, const koshi_outline *outline,
+koshi_status koshi_draw_sections(const koshi_recording *recording, const koshi_material_grid sections[3],
                                  koshi_report *report); /* draw_sections.c */
 
 /* The drawn value of a map, in V/m or A/m or their decibels, and the ends of its scale. */
@@ -52,10 +56,10 @@ koshi_label koshi_field_label(const koshi_output *output);
 void koshi_shown_range(const koshi_field_map *map, int frequency, double range[2]);
 
 /* Likewise for a pattern, whose powers are multiplied by `scale`. */
-double koshi_shown_power(const koshi_pattern *pattern, double scale, const koshi_direction *direction,
+double koshi_shown_power(const koshi_far_pattern *pattern, double scale, const koshi_direction *direction,
                          int polarisation);
 koshi_label koshi_pattern_label(const koshi_answers *answers, const koshi_output *output);
-koshi_plot_axis koshi_pattern_axis(const koshi_pattern *pattern);
+koshi_plot_axis koshi_pattern_axis(const koshi_far_pattern *pattern);
 
 /* Red, green and blue for a share from 0 to 1 of a scale, and for a material. */
 typedef enum { KOSHI_HEAT, KOSHI_GREY, KOSHI_SIGNED } koshi_palette;
@@ -63,7 +67,7 @@ void koshi_scale_colour(koshi_palette palette, double share, uint8_t colour[3]);
 void koshi_material_colour(int material, uint8_t colour[3]);
 
 /* scene.c; `answers` may be NULL. */
-koshi_status koshi_add_viewer(const koshi_problem *problem, const koshi_outline *outline, const koshi_answers *answers,
+koshi_status koshi_add_viewer(const koshi_model *model, const koshi_recording *recording, const koshi_answers *answers,
                               koshi_report *report);
 
 #endif

@@ -13,33 +13,34 @@ typedef struct {
 /* Voltages are sampled with E and currents with h, half a step earlier. A shared phase would turn Z = V / I by
  * pi f dt, and show a lossless load as having resistance. Both count time from the first step's end. */
 double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
-    const koshi_problem *problem = answers->problem;
+    const koshi_recording *recording = answers->recording;
     const koshi_run_record *record = &answers->recording->runs[run];
     const size_t count = (size_t)answers->recording->signal_count;
-    const double angle = 2 * KOSHI_PI * frequency * answers->recording->dt, c = cos(angle), s = -sin(angle);
+    const double angle = 2 * KOSHI_PI * frequency * answers->recording->mesh.dt, c = cos(angle), s = -sin(angle);
     double real = 0, imaginary = 0;
     for (int step = record->steps - 1; step >= 0; step--) { /* Horner's rule */
         const double turned = real * c - imaginary * s + record->signals[(size_t)step * count + (size_t)signal];
         imaginary = real * s + imaginary * c;
         real = turned;
     }
-    bool is_current = signal < 2 * problem->model.ports.count && signal % 2;
-    for (int port = 0; port < problem->model.ports.count && signal >= problem->ports[port].line.first_signal; port++)
-        is_current = (signal - problem->ports[port].line.first_signal) % 2;
+    bool is_current = signal < 2 * recording->ports.count && signal % 2;
+    for (int port = 0; port < recording->ports.count && signal >= recording->ports.items[port].feed.first_signal;
+         port++)
+        is_current = (signal - recording->ports.items[port].feed.first_signal) % 2;
     return (real + I * imaginary) * (is_current ? cexp(I * angle / 2) : 1);
 }
 
 static void transform_at(void *context, int64_t index, int thread) {
     (void)thread;
     const transform *t = context;
-    const koshi_model *model = &t->answers->problem->model;
     const int count = t->answers->recording->signal_count;
     const double frequency = t->frequencies->values[index];
     double complex *sums = t->out + index * count;
     for (int signal = 0; signal < count; signal++)
         sums[signal] = koshi_signal_spectrum(t->answers, t->run, signal, frequency);
-    for (int port = 0; port < model->ports.count; port++)
-        if (model->ports.items[port].type != KOSHI_PORT_LUMPED && !t->answers->problem->ports[port].line.is_lumped)
+    for (int port = 0; port < t->answers->recording->ports.count; port++)
+        if (t->answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED &&
+            !t->answers->recording->ports.items[port].feed.is_lumped)
             koshi_refer_to_plane(t->answers, port, frequency, sums);
 }
 
@@ -55,12 +56,11 @@ static int run_driving(const koshi_answers *answers, int port) {
 
 /* An idle line port absorbs only roughly, so with one the impedance comes from S, which has every port matched. */
 double complex koshi_impedance(const koshi_answers *answers, int port, int frequency) {
-    const koshi_model *model = &answers->problem->model;
-    const size_t n = (size_t)model->ports.count;
+    const size_t n = (size_t)answers->recording->ports.count;
     for (size_t other = 0; other < n && answers->scattering; other++)
-        if (other != (size_t)port && model->ports.items[other].type != KOSHI_PORT_LUMPED) {
+        if (other != (size_t)port && answers->recording->ports.items[other].type != KOSHI_PORT_LUMPED) {
             const double complex s = answers->scattering[((size_t)frequency * n + (size_t)port) * n + (size_t)port];
-            return model->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
+            return answers->recording->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
         }
     const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
     return koshi_ratio(spectra[2 * port], spectra[2 * port + 1]);
@@ -78,7 +78,7 @@ double koshi_vswr(double complex reflection) {
 
 double complex koshi_coupling(const koshi_answers *answers, int probe, int port, int frequency) {
     const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
-    return koshi_ratio(spectra[2 * answers->problem->model.ports.count + probe], spectra[2 * port]);
+    return koshi_ratio(spectra[2 * answers->recording->ports.count + probe], spectra[2 * port]);
 }
 
 /* Turns each row [a | b] into [unit | a^-1 b], by elimination with pivoting. */
@@ -103,8 +103,7 @@ static void solve_rows(double complex *rows, int n) {
 
 /* Outgoing waves = S times incoming waves in every run, so S is right however the idle ports are terminated. */
 static koshi_status find_scattering(koshi_answers *answers) {
-    const koshi_model *model = &answers->problem->model;
-    const int n = model->ports.count;
+    const int n = answers->recording->ports.count;
     double complex *rows;
     KOSHI_NEW(answers->arena, rows, 2 * (size_t)n * (size_t)n);
     KOSHI_NEW(answers->arena, answers->scattering, (size_t)answers->frequencies.count * (size_t)n * (size_t)n);
@@ -112,7 +111,7 @@ static koshi_status find_scattering(koshi_answers *answers) {
         for (int run = 0; run < n; run++)
             for (int port = 0; port < n; port++) {
                 const double complex *spectra = koshi_spectra_at(answers, run, f) + 2 * port;
-                const double root = sqrt(model->ports.items[port].impedance);
+                const double root = sqrt(answers->recording->ports.items[port].impedance);
                 rows[2 * n * run + port] = spectra[0] / root + spectra[1] * root;
                 rows[2 * n * run + n + port] = spectra[0] / root - spectra[1] * root;
             }
@@ -147,11 +146,10 @@ static double largest_gain(const double complex *s, int n, double complex *in, d
 }
 
 static double gain_when_together(const koshi_answers *answers, int frequency) {
-    const koshi_model *model = &answers->problem->model;
     const double complex *spectra = koshi_spectra_at(answers, 0, frequency);
     double given = 0, returned = 0;
-    for (int port = 0; port < model->ports.count; port++) {
-        const double reference = model->ports.items[port].impedance;
+    for (int port = 0; port < answers->recording->ports.count; port++) {
+        const double reference = answers->recording->ports.items[port].impedance;
         given += koshi_power(spectra[2 * port] + reference * spectra[2 * port + 1]) / reference;
         returned += koshi_power(spectra[2 * port] - reference * spectra[2 * port + 1]) / reference;
     }
@@ -159,8 +157,8 @@ static double gain_when_together(const koshi_answers *answers, int frequency) {
 }
 
 static koshi_status check_physics(koshi_answers *answers) {
-    const koshi_model *model = &answers->problem->model;
-    const int n = model->ports.count;
+    const koshi_model *model = answers->model;
+    const int n = answers->recording->ports.count;
     double gain = 0, asymmetry = 0, gain_frequency = 0;
     double complex *waves;
     KOSHI_NEW(answers->arena, waves, 2 * n);
@@ -189,13 +187,13 @@ static koshi_status check_physics(koshi_answers *answers) {
 
 /* Three voltages a cell apart give the line's propagation factor, and with it the forward and backward waves. */
 static koshi_status find_line_waves(koshi_answers *answers) {
-    const koshi_model *model = &answers->problem->model;
-    const int count = model->probes.count;
+    const koshi_model *model = answers->model;
+    const int count = answers->recording->probes.count;
     KOSHI_NEW(answers->arena, answers->line_waves, (size_t)answers->frequencies.count * (size_t)count);
     double largest = 0, least_turn = INFINITY;
     for (int f = 0; f < answers->frequencies.count; f++) {
-        const double complex *u = koshi_spectra_at(answers, 0, f) + 2 * model->ports.count, ahead = u[count],
-                             behind = u[count + 1];
+        const double complex *u = koshi_spectra_at(answers, 0, f) + 2 * answers->recording->ports.count,
+                             ahead = u[count], behind = u[count + 1];
         const double complex cosine = koshi_ratio(ahead + behind, 2 * u[0]), root = csqrt(cosine * cosine - 1);
         const double complex z = cimag(cosine + root) >= 0 ? cosine + root : cosine - root;
         const double complex forward = koshi_ratio(behind * z - ahead / z, z * z - 1 / (z * z));
@@ -223,24 +221,23 @@ static koshi_status find_spectra(koshi_answers *answers) {
     for (int run = 0; run < recording->run_count; run++)
         koshi_transform_signals(answers, run, &answers->frequencies,
                                 (double complex *)koshi_spectra_at(answers, run, 0));
-    return recording->run_count == answers->problem->model.ports.count ? find_scattering(answers) : KOSHI_OK;
+    return recording->run_count == answers->recording->ports.count ? find_scattering(answers) : KOSHI_OK;
 }
 
 koshi_status koshi_answer_ports_at(const koshi_answers *answers, koshi_values frequencies, koshi_answers *out) {
-    *out = (koshi_answers){answers->problem, answers->recording, answers->arena,
+    *out = (koshi_answers){answers->model,   answers->recording, answers->arena,
                            answers->threads, frequencies,        .strips = answers->strips};
     return find_spectra(out);
 }
 
 koshi_status koshi_answer_ports(koshi_answers *answers) {
-    const koshi_problem *problem = answers->problem;
-    const koshi_model *model = &problem->model;
+    const koshi_model *model = answers->model;
     answers->frequencies = model->frequencies.count         ? model->frequencies
                            : model->field_frequencies.count ? model->field_frequencies
                                                             : model->outputs.items[0].frequencies;
     KOSHI_TRY(koshi_measure_strips(answers));
     KOSHI_TRY(find_spectra(answers));
-    if (model->ports.count)
+    if (answers->recording->ports.count)
         KOSHI_TRY(check_physics(answers));
-    return problem->probe_count > model->probes.count ? find_line_waves(answers) : KOSHI_OK;
+    return answers->recording->hidden_probes ? find_line_waves(answers) : KOSHI_OK;
 }

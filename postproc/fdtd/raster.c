@@ -4,15 +4,15 @@
 
 koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster *r) {
     enum { LONGEST = 720, SHORTEST = 200 };
-    koshi_arena *arena = r->problem->model.scope.arena;
+    koshi_arena *arena = r->arena;
     r->node = low[r->normal];
     for (int d = 0; d < 2; d++) {
         r->axes[d] = koshi_other_axis(r->normal, d);
-        r->from[d] = r->problem->mesh.axes[r->axes[d]].nodes[low[r->axes[d]]];
-        r->to[d] = r->problem->mesh.axes[r->axes[d]].nodes[high[r->axes[d]]];
+        r->from[d] = r->recording->mesh.axes[r->axes[d]].nodes[low[r->axes[d]]];
+        r->to[d] = r->recording->mesh.axes[r->axes[d]].nodes[high[r->axes[d]]];
     }
     for (int d = 0; d < 2; d++) {
-        const koshi_axis *axis = &r->problem->mesh.axes[r->axes[d]];
+        const koshi_axis *axis = &r->recording->mesh.axes[r->axes[d]];
         r->pixels[d] = koshi_max(
             SHORTEST, (int)(LONGEST * (r->to[d] - r->from[d]) / fmax(r->to[0] - r->from[0], r->to[1] - r->from[1])));
         KOSHI_NEW(arena, r->cell[d], r->pixels[d]);
@@ -32,7 +32,7 @@ koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster
 void koshi_stamp(const koshi_raster *r, const int low[3], const int high[3], int reach, uint8_t *image, uint8_t value) {
     int first[2], end[2];
     for (int d = 0; d < 2; d++) {
-        const double *nodes = r->problem->mesh.axes[r->axes[d]].nodes, scale = r->pixels[d] / (r->to[d] - r->from[d]);
+        const double *nodes = r->recording->mesh.axes[r->axes[d]].nodes, scale = r->pixels[d] / (r->to[d] - r->from[d]);
         first[d] = (int)fmax(0, fmin(r->pixels[d], round((nodes[low[r->axes[d]]] - r->from[d]) * scale) - reach));
         end[d] = (int)fmax(0, fmin(r->pixels[d], round((nodes[high[r->axes[d]]] - r->from[d]) * scale) + reach));
     }
@@ -45,10 +45,11 @@ bool koshi_touches_plane(const koshi_raster *r, const koshi_facet *facet) {
 }
 
 void koshi_stamp_ports(const koshi_raster *r) {
-    for (const koshi_gap *gap = r->problem->ports; gap < r->problem->ports + r->problem->model.ports.count; gap++) {
-        int high[3] = {gap->at[0], gap->at[1], gap->at[2]};
-        high[gap->axis] += gap->count;
-        koshi_stamp(r, gap->at, high, 3, r->overlay, KOSHI_PORT_INK);
+    for (int port = 0; port < r->recording->ports.count; port++) {
+        const koshi_edge_row *edges = &r->recording->ports.items[port].edges;
+        int high[3] = {edges->at[0], edges->at[1], edges->at[2]};
+        high[edges->axis] += edges->count;
+        koshi_stamp(r, edges->at, high, 3, r->overlay, KOSHI_PORT_INK);
     }
 }
 

@@ -10,8 +10,8 @@ enum { KOSHI_LEVELS = 250, KOSHI_OUTLINE_INK = KOSHI_LEVELS, KOSHI_GRID_INK, KOS
 
 /* A node plane as pixels. Index 0 runs across the picture and index 1 up it. */
 typedef struct {
-    const koshi_problem *problem;
-    const koshi_outline *outline;
+    const koshi_recording *recording;
+    koshi_arena *arena;
     int normal, node, axes[2], pixels[2];
     double from[2], to[2];
     int *cell[2];     /* under each column and row of pixels */
@@ -23,7 +23,7 @@ static inline size_t koshi_pixel_index(const koshi_raster *r, int column, int ro
     return (size_t)(r->pixels[1] - 1 - row) * (size_t)r->pixels[0] + (size_t)column;
 }
 
-/* Start from {problem, outline, normal}. The plane is that of node low[normal]. */
+/* Start from {recording, arena, normal}. The plane is that of node low[normal]. */
 koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster *r);
 
 /* Sets the pixels under a box of nodes, `reach` wider on each side. */

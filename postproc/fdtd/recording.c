@@ -25,6 +25,18 @@ int koshi_find_frequency_near(const koshi_values *list, double frequency, int st
     return -1;
 }
 
+double complex koshi_incident_phasor(const koshi_recording *recording, int component, const int at[3], bool centred,
+                                     double frequency) {
+    double point[3];
+    for (int a = 0; a < 3; a++)
+        point[a] = koshi_position_of(&recording->mesh.axes[a], centred && a == component, at[a]);
+    double complex sum = 0;
+    for (const koshi_wave *wave = recording->waves; wave < recording->waves + recording->wave_count; wave++)
+        if (wave->amplitude[component] != 0)
+            sum += wave->amplitude[component] * cexp(-2 * I * KOSHI_PI * frequency * koshi_wave_delay(wave, point));
+    return sum;
+}
+
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return text ? koshi_hash(hash, text, strlen(text) + 1) : hash;
 }
@@ -110,7 +122,7 @@ static void transfer_body(koshi_archive *s, koshi_recording *r, const koshi_mesh
     KOSHI_ARCHIVE(s, r->device);
     r->device[sizeof r->device - 1] = '\0';
     double *const numbers[] = {
-        &r->setup_s,      &r->solve_s,       &r->memory_bytes, &r->dt,        &r->pulse.rate,
+        &r->setup_s,      &r->solve_s,       &r->memory_bytes, &r->mesh.dt,   &r->pulse.rate,
         &r->pulse.middle, &r->pulse.carrier, &r->pulse.peak,   &r->pulse.end, &r->pulse.top_frequency};
     for (size_t n = 0; n < KOSHI_COUNT(numbers); n++)
         KOSHI_ARCHIVE(s, *numbers[n]);
@@ -153,7 +165,7 @@ koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_
     return koshi_file_commit(&file, folder->arena->diag);
 }
 
-static koshi_status read_recording(koshi_archive *s, koshi_position where, const koshi_problem *problem,
+static koshi_status read_recording(koshi_archive *s, koshi_position where, const koshi_model *model,
                                    koshi_recording *out) {
     koshi_diagnostics *diag = s->arena->diag;
     char magic[sizeof MAGIC] = "";
@@ -167,15 +179,15 @@ static koshi_status read_recording(koshi_archive *s, koshi_position where, const
         return koshi_refuse(diag, where,
                             "this recording has format %d, which this koshi does not read; solve the model again",
                             version);
-    if (out->fingerprint != koshi_fingerprint(problem->model.origin.node))
-        return koshi_refuse(diag, problem->model.origin.node->where,
+    if (out->fingerprint != koshi_fingerprint(model->origin.node))
+        return koshi_refuse(diag, model->origin.node->where,
                             "this model differs from the one that was solved in more than its outputs, "
                             "frequencies and plots; solve it with 'koshi run'");
-    transfer_body(s, out, &problem->mesh);
-    out->pulse.phase_delay = problem->pulse.phase_delay;
+    const int signals = out->signal_count, runs = out->run_count;
+    transfer_body(s, out, &out->mesh);
     if (s->status == KOSHI_ENOMEM)
         return KOSHI_ENOMEM;
-    if (s->status != KOSHI_OK || out->signal_count != problem->signal_count || out->run_count != problem->excitations)
+    if (s->status != KOSHI_OK || out->signal_count != signals || out->run_count != runs)
         return koshi_refuse(diag, where, "this recording is damaged or cut short; solve the model again");
     return KOSHI_OK;
 }
@@ -194,17 +206,16 @@ koshi_variation koshi_recorded_variation(const char *path) {
                                                       : (koshi_variation){0};
 }
 
-koshi_status koshi_load_recording(const char *path, const koshi_problem *problem, koshi_recording *out) {
+koshi_status koshi_load_recording(const char *path, const koshi_model *model, koshi_recording *out) {
     const koshi_position where = {path, 0, 0};
-    koshi_archive s = {problem->model.scope.arena, koshi_open_file(path, "rb"), .reading = true};
-    *out = (koshi_recording){0};
+    koshi_archive s = {model->scope.arena, koshi_open_file(path, "rb"), .reading = true};
     if (!s.file)
         return koshi_refuse(s.arena->diag, where, "cannot read the recording: %s; solve the model first",
                             strerror(errno));
     fseeko(s.file, 0, SEEK_END);
     s.length = (size_t)ftello(s.file);
     rewind(s.file);
-    const koshi_status status = read_recording(&s, where, problem, out);
+    const koshi_status status = read_recording(&s, where, model, out);
     fclose(s.file);
     return status;
 }

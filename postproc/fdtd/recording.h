@@ -2,7 +2,10 @@
 #ifndef KOSHI_POSTPROC_FDTD_RECORDING_H
 #define KOSHI_POSTPROC_FDTD_RECORDING_H
 
-#include "parser/fdtd/problem.h"
+#include "parser/fdtd/monitors.h"
+#include "parser/fdtd/pulse.h"
+#include "postproc/fdtd/circuits.h"
+#include "postproc/fdtd/outline.h"
 #include "postproc/files/folder.h"
 
 #define KOSHI_RECORDING_FILE "recording.koshi"
@@ -21,19 +24,50 @@ typedef struct {
     float complex **regions; /* [region][frequency][component][x][y][z]: E or h on the nodes */
 } koshi_run_record;
 
+/* Describes itself: with the outputs that the model asks for, it is all that answers are made from. */
 typedef struct {
-    uint64_t fingerprint;       /* of what decides the fields */
+    uint64_t fingerprint;       /* of the keys that decide the fields */
     double band[2], refinement; /* for which the mesh and the materials were made */
     char device[200];
-    double setup_s, solve_s, memory_bytes, dt;
+    double setup_s, solve_s, memory_bytes;
+
+    koshi_mesh mesh;
+    koshi_outline *outline; /* NULL unless it was traced for pictures */
+    int step_limit;
+
     koshi_pulse pulse;
     int pulse_steps; /* that the pulse's spectrum covers */
-    int signal_count, run_count, region_count;
-    koshi_surface surface; /* without its patches */
-    int orders[3];         /* moments along each axis */
-    koshi_region *regions; /* likewise */
+    koshi_wave waves[KOSHI_MAX_WAVES];
+    int wave_count;
+
+    /* Signals are each port's voltage and current, then each probe's voltage, then those of the hidden probes, then
+     * those of the ports' feeds. */
+    KOSHI_LIST(koshi_recorded_port) ports;
+    KOSHI_LIST(koshi_edge_row) loads, probes;
+    int hidden_probes; /* two, a cell ahead of and behind the first probe, if that has `travel` */
+    int together;      /* whether one run drives all the ports */
+    int signal_count;
+
+    /* Patches serve only while the sums are collected, and are not stored. */
+    koshi_surface surface;
+    int orders[3]; /* moments along each axis */
+    koshi_region *regions;
+    int region_count;
+
     koshi_run_record *runs;
+    int run_count;
 } koshi_recording;
+
+static inline bool koshi_drives_port(const koshi_recording *recording, int run, int port) {
+    return (recording->together || port == run) && recording->ports.items[port].amplitude != 0;
+}
+
+static inline bool koshi_was_solved_with_wall(const koshi_recording *recording, koshi_wall wall) {
+    bool found = false;
+    for (int face = 0; face < 6; face++)
+        found = found || recording->mesh.axes[face / 2].wall[face % 2] == wall;
+    return found;
+}
 
 /* A hash of the input's text, less the keys that only ask for results. */
 uint64_t koshi_fingerprint(const koshi_node *root);
@@ -44,15 +78,23 @@ koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_
 koshi_variation koshi_recorded_variation(const char *path);
 
 /* Refuses a file that is damaged, or that was recorded for another model. */
-koshi_status koshi_load_recording(const char *path, const koshi_problem *problem, koshi_recording *out);
+koshi_status koshi_load_recording(const char *path, const koshi_model *model, koshi_recording *out);
 
 static inline double complex koshi_recorded_pulse(const koshi_recording *recording, double frequency) {
-    return koshi_pulse_spectrum(&recording->pulse, recording->dt, recording->pulse_steps, frequency);
+    return koshi_pulse_spectrum(&recording->pulse, recording->mesh.dt, recording->pulse_steps, frequency);
 }
+
+/* The plane wave at a node or, if `centred`, at the middle of the edge that leaves it along the component. */
+double complex koshi_incident_phasor(const koshi_recording *recording, int component, const int at[3], bool centred,
+                                     double frequency);
 
 static inline size_t koshi_node_count(const int low[3], const int high[3]) {
     return (size_t)(high[0] - low[0] + 1) * (size_t)(high[1] - low[1] + 1) * (size_t)(high[2] - low[2] + 1);
 }
+
+/* Visits the nodes of a region or a map in the order of its values, declaring `at`. */
+#define KOSHI_FOR_NODES(at, map)                                                                                       \
+    KOSHI_FOR_BOX (at, (map)->low, ((int[]){(map)->high[0] + 1, (map)->high[1] + 1, (map)->high[2] + 1}))
 
 /* The place of a frequency in a list, or -1. The search spreads from `start`, so a loop that gives it the last place
  * found takes linear time. */

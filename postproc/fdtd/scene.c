@@ -24,12 +24,18 @@ static void pack_box(koshi_text *numbers, int kind, const int low[3], const int 
     koshi_append(numbers, "%d %d %d %d %d %d %d ", kind, low[0], low[1], low[2], high[0], high[1], high[2]);
 }
 
-static void add_model(koshi_json *json, const koshi_problem *problem, const koshi_outline *outline) {
-    const koshi_model *model = &problem->model;
+static void pack_edges(koshi_text *numbers, int kind, const koshi_edge_row *edges) {
+    int high[3] = {edges->at[0], edges->at[1], edges->at[2]};
+    high[edges->axis] += edges->count;
+    pack_box(numbers, kind, edges->at, high);
+}
+
+static void add_model(koshi_json *json, const koshi_model *model, const koshi_recording *recording) {
+    const koshi_outline *outline = recording->outline;
     koshi_text numbers = {.arena = json->text.arena};
     koshi_json_open(json, "nodes", '[');
     for (int a = 0; a < 3; a++)
-        koshi_json_numbers(json, NULL, problem->mesh.axes[a].nodes, (size_t)problem->mesh.axes[a].cells + 1);
+        koshi_json_numbers(json, NULL, recording->mesh.axes[a].nodes, (size_t)recording->mesh.axes[a].cells + 1);
     koshi_json_close(json, ']');
     koshi_json_open(json, "materials", '[');
     for (int m = 0; m < model->materials.count; m++) {
@@ -44,14 +50,12 @@ static void add_model(koshi_json *json, const koshi_problem *problem, const kosh
     for (int f = 0; f < outline->count && f < MOST_FACETS; f++)
         pack_box(&numbers, outline->facets[f].material, outline->facets[f].low, outline->facets[f].high);
     add_packed(json, "facets", &numbers);
-    const koshi_gap *const gaps[] = {problem->ports, problem->loads, problem->probes};
-    const int counts[] = {model->ports.count, model->loads.count, model->probes.count};
-    for (int kind = 0; kind < 3; kind++)
-        for (const koshi_gap *gap = gaps[kind]; gap < gaps[kind] + counts[kind]; gap++) {
-            int high[3] = {gap->at[0], gap->at[1], gap->at[2]};
-            high[gap->axis] += gap->count;
-            pack_box(&numbers, kind, gap->at, high);
-        }
+    for (int n = 0; n < recording->ports.count; n++)
+        pack_edges(&numbers, 0, &recording->ports.items[n].edges);
+    for (int n = 0; n < recording->loads.count; n++)
+        pack_edges(&numbers, 1, &recording->loads.items[n]);
+    for (int n = 0; n < recording->probes.count; n++)
+        pack_edges(&numbers, 2, &recording->probes.items[n]);
     add_packed(json, "gaps", &numbers);
 }
 
@@ -77,7 +81,7 @@ static int thinned(int n, int last) {
 }
 
 /* A view is a grid of points, each with its place and its share of the scale. */
-static void add_pattern(koshi_json *json, const koshi_answers *answers, const koshi_pattern *pattern, int frequency,
+static void add_pattern(koshi_json *json, const koshi_answers *answers, const koshi_far_pattern *pattern, int frequency,
                         int polarisation) {
     const koshi_output *output = pattern->output;
     const koshi_plot_axis axis = koshi_pattern_axis(pattern);
@@ -133,7 +137,7 @@ static void add_plane(koshi_json *json, const koshi_mesh *mesh, const koshi_fiel
 
 static void add_views(koshi_json *json, const koshi_answers *answers) {
     int room = MOST_VIEWS;
-    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+    for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
         for (int f = 0; pattern->output->form == KOSHI_PATTERN_SPHERE && f < pattern->output->frequencies.count; f++)
             for (int p = 0;
@@ -150,16 +154,17 @@ static void add_views(koshi_json *json, const koshi_answers *answers) {
              koshi_flat_axes(&box) == 1 && (map->output->views & KOSHI_VIEW_3D) && f < map->output->frequencies.count;
              f++)
             if (koshi_is_shown(f, map->output->frequencies.count, MOST_FREQUENCIES) && room-- > 0)
-                add_plane(json, &answers->problem->mesh, map, normal, f);
+                add_plane(json, &answers->recording->mesh, map, normal, f);
     }
 }
 
-koshi_status koshi_add_viewer(const koshi_problem *problem, const koshi_outline *outline, const koshi_answers *answers,
+koshi_status koshi_add_viewer(const koshi_model *model, const koshi_recording *recording, const koshi_answers *answers,
                               koshi_report *report) {
+    const koshi_outline *outline = recording->outline;
     koshi_json json = {.text.arena = report->folder->arena};
     koshi_append(&json.text, "<div class=\"viewer\"></div>\n<script type=\"application/json\" id=\"scene\">");
     koshi_json_open(&json, NULL, '{');
-    add_model(&json, problem, outline);
+    add_model(&json, model, recording);
     koshi_json_open(&json, "views", '[');
     if (answers)
         add_views(&json, answers);

@@ -12,7 +12,7 @@ typedef struct {
 
 /* The worse of the lowest frequencies of the far fields and of a lone port, after the run's first `steps` steps. The
  * share is 0 for a model that is no antenna, and under OpenFDTD's rules. */
-koshi_unsettled koshi_unsettled_power(const koshi_problem *problem, int excitation, const koshi_run_record *run,
-                                      int steps);
+koshi_unsettled koshi_unsettled_power(const koshi_model *model, const koshi_recording *recording, int excitation,
+                                      const koshi_run_record *run, int steps);
 
 #endif

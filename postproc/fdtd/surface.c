@@ -1,43 +1,27 @@
-/* From the sums on the far-field surface to its moments. Declared in far_field.h. */
-#include "postproc/fdtd/far_field.h"
+#include "postproc/fdtd/surface.h"
 
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "kernels/fdtd/sample.h"
+#include "postproc/fdtd/far_field.h"
 #include "postproc/fdtd/product.h"
 
 #include <math.h>
 #include <string.h>
 
-int koshi_moments_needed(double kappa) {
-    return (int)fmin(KOSHI_MOST_MOMENTS, ceil(fabs(kappa) + 5 * cbrt(fabs(kappa))) + 5);
-}
-
-size_t koshi_moment_index(const koshi_recording *recording, int face, int field, int frequency) {
-    const size_t frequencies = (size_t)recording->surface.frequencies.count;
-    size_t index = 0;
-    for (int earlier = 0; earlier <= face && earlier < 6; earlier++) {
-        const size_t size =
-            (size_t)recording->orders[(earlier / 2 + 1) % 3] * (size_t)recording->orders[(earlier / 2 + 2) % 3];
-        if (recording->surface.has_face[earlier / 2][earlier % 2])
-            index += size * (earlier < face ? 4 * frequencies : (size_t)field * frequencies + (size_t)frequency);
-    }
-    return index;
-}
-
 /* The stretch of the surface along an axis for which a sample stands. */
-static inline double sample_length(const koshi_problem *problem, int a, bool centred, int index) {
-    const double *node = problem->mesh.axes[a].nodes + index;
-    const double below = index > problem->surface.low[a] ? node[0] - node[-1] : 0;
-    const double above = index < problem->surface.high[a] ? node[1] - node[0] : 0;
+static inline double sample_length(const koshi_recording *recording, int a, bool centred, int index) {
+    const double *node = recording->mesh.axes[a].nodes + index;
+    const double below = index > recording->surface.low[a] ? node[0] - node[-1] : 0;
+    const double above = index < recording->surface.high[a] ? node[1] - node[0] : 0;
     return centred ? above : (below + above) / 2;
 }
 
 /* Adds `weight` e_n T_n(position) to a column of the matrix. */
-static void add_polynomials(const koshi_problem *problem, int a, double position, double weight, int orders,
+static void add_polynomials(const koshi_recording *recording, int a, double position, double weight, int orders,
                             float *column, size_t stride) {
-    const double *nodes = problem->mesh.axes[a].nodes;
-    const double low = nodes[problem->surface.low[a]], high = nodes[problem->surface.high[a]],
+    const double *nodes = recording->mesh.axes[a].nodes;
+    const double low = nodes[recording->surface.low[a]], high = nodes[recording->surface.high[a]],
                  x = (2 * position - low - high) / (high - low);
     double before = x, now = 1;
     for (int n = 0; n < orders; n++) {
@@ -49,30 +33,29 @@ static void add_polynomials(const koshi_problem *problem, int a, double position
 }
 
 /* [order][sample]: integrates a patch along one axis. OpenFDTD carries samples to nodes and then to cell centres. */
-static void fill_projection(const koshi_problem *problem, const koshi_patch *patch, int a, int orders,
-                            const koshi_matrix *out) {
-    const koshi_axis *axis = &problem->mesh.axes[a];
+static void fill_projection(const koshi_model *model, const koshi_recording *recording, const koshi_patch *patch, int a,
+                            int orders, const koshi_matrix *out) {
+    const koshi_axis *axis = &recording->mesh.axes[a];
     const bool centred = koshi_is_centred(patch->component, a);
-    if (!problem->model.rules.surface_on_walls) {
+    if (!model->openfdtd) {
         for (int s = 0, index = patch->low[a]; s < patch->size[a]; s++, index++)
-            add_polynomials(problem, a, koshi_position_of(axis, centred, index),
-                            sample_length(problem, a, centred, index), orders, out->values + s, out->stride);
+            add_polynomials(recording, a, koshi_position_of(axis, centred, index),
+                            sample_length(recording, a, centred, index), orders, out->values + s, out->stride);
         return;
     }
     for (int cell = 0; cell < axis->cells; cell++)
         for (int node = cell; node <= cell + 1; node++) {
-            const koshi_stencil stencil = centred
-                                              ? koshi_node_stencil(&problem->model, axis, patch->component / 3, node)
-                                              : (koshi_stencil){{node, node}, {1, 0}};
+            const koshi_stencil stencil = centred ? koshi_node_stencil(model, axis, patch->component / 3, node)
+                                                  : (koshi_stencil){{node, node}, {1, 0}};
             for (int n = 0; n < 2; n++)
-                add_polynomials(problem, a, koshi_position_of(axis, true, cell),
+                add_polynomials(recording, a, koshi_position_of(axis, true, cell),
                                 stencil.weight[n] * koshi_cell_width(axis, cell) / 2, orders,
                                 out->values + stencil.cell[n] - patch->low[a], out->stride);
         }
 }
 
 typedef struct {
-    const koshi_problem *problem;
+    const koshi_sums *source;
     const koshi_recording *recording;
     koshi_run_record *run;
     int face;
@@ -128,7 +111,7 @@ static void project(const projector *p, int field, int frequency, float *scratch
 /* The real part of E h* over the face, for a tangential E and the h that lies at the same points. */
 static double overlap(const projector *p, int field, int frequency) {
     const koshi_patch *e = &p->patches[field], *h = &p->patches[3 - field];
-    const koshi_surface *surface = &p->problem->surface;
+    const koshi_surface *surface = &p->recording->surface;
     const bool centred[2] = {koshi_is_centred(e->component, p->slow), koshi_is_centred(e->component, p->fast)};
     double sum = 0;
     for (int i = surface->low[p->slow]; i <= surface->high[p->slow] - centred[0]; i++) {
@@ -139,22 +122,22 @@ static double overlap(const projector *p, int field, int frequency) {
         double row = 0;
         for (int k = surface->low[p->fast]; k <= surface->high[p->fast] - centred[1]; k++) {
             const float complex a = e_row[k - e->low[p->fast]], b = h_row[k - h->low[p->fast]];
-            row += sample_length(p->problem, p->fast, centred[1], k) *
+            row += sample_length(p->recording, p->fast, centred[1], k) *
                    ((double)crealf(a) * crealf(b) + (double)cimagf(a) * cimagf(b));
         }
-        sum += row * sample_length(p->problem, p->slow, centred[0], i);
+        sum += row * sample_length(p->recording, p->slow, centred[0], i);
     }
     return sum;
 }
 
 static void project_task(void *context, int64_t task, int thread) {
     const projector *p = context;
-    const int frequencies = p->problem->surface.frequencies.count;
+    const int frequencies = p->recording->surface.frequencies.count;
     const int frequency = (int)(task % frequencies), field = (int)(task / frequencies); /* the short ones last */
     const unsigned saved = koshi_flush_subnormals();
     if (field < 4)
         project(p, field, frequency, p->scratch + 2 * p->half * (size_t)thread);
-    else if (p->problem->mesh.axes[p->face / 2].wall[0] != KOSHI_WALL_PERIODIC)
+    else if (p->recording->mesh.axes[p->face / 2].wall[0] != KOSHI_WALL_PERIODIC)
         p->run->outflow[frequency] += (p->face % 2 ? 1 : -1) * (overlap(p, 0, frequency) - overlap(p, 1, frequency)) *
                                       pow(cabs(p->per_pulse[frequency]), 2);
     koshi_restore_subnormals(saved);
@@ -167,21 +150,21 @@ static void prepare_task(void *context, int64_t task, int thread) {
     (void)thread;
     const projector *p = context;
     const int face = (int)task / 8, field = (int)task / 2 % 4, fast = (int)task % 2, share = 2 * face + fast;
-    const int a = face_axis(&p->problem->mesh, face, fast);
+    const int a = face_axis(&p->recording->mesh, face, fast);
     const size_t first = p->sum_count * (size_t)share / 12, end = p->sum_count * (size_t)(share + 1) / 12;
     memset(p->sums[field] + first, 0, (end - first) * sizeof **p->sums);
     if (p->along[face][field][fast].values)
-        fill_projection(p->problem, &p->problem->surface.patches[face / 2][face % 2][field], a, p->recording->orders[a],
-                        &p->along[face][field][fast]);
+        fill_projection(p->source->model, p->recording, &p->recording->surface.patches[face / 2][face % 2][field], a,
+                        p->recording->orders[a], &p->along[face][field][fast]);
 }
 
 static koshi_status prepare(koshi_arena *arena, int threads, projector *p) {
-    const koshi_surface *surface = &p->problem->surface;
+    const koshi_surface *surface = &p->recording->surface;
     for (int field = 0; field < 4; field++)
         KOSHI_NEW(arena, p->sums[field], p->sum_count + KOSHI_MOMENT_SLACK);
     for (int face = 0; face < 6; face++)
         for (int n = 0; n < 8 && surface->has_face[face / 2][face % 2]; n++) {
-            const int a = face_axis(&p->problem->mesh, face, n % 2);
+            const int a = face_axis(&p->recording->mesh, face, n % 2);
             koshi_matrix *along = &p->along[face][n / 2][n % 2];
             along->stride = (size_t)surface->patches[face / 2][face % 2][n / 2].size[a];
             KOSHI_NEW(arena, along->values,
@@ -191,8 +174,8 @@ static koshi_status prepare(koshi_arena *arena, int threads, projector *p) {
     return KOSHI_OK;
 }
 
-static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, projector *p) {
-    const koshi_surface *surface = &p->problem->surface;
+static koshi_status collect_faces(koshi_arena *arena, projector *p) {
+    const koshi_surface *surface = &p->recording->surface;
     const int frequencies = surface->frequencies.count, *orders = p->recording->orders;
     KOSHI_NEW(arena, p->per_pulse, frequencies);
     for (int f = 0; f < frequencies; f++)
@@ -208,7 +191,7 @@ static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, pr
     const int most_orders = koshi_max(orders[0], koshi_max(orders[1], orders[2]));
     p->half = padded(koshi_max(longest, most_orders) + KOSHI_PRODUCT_ROWS) * padded(most_orders) / 2;
     p->sum_count = (size_t)(largest * frequencies);
-    const int threads = p->sum_count > 50000 ? stepper->device.threads : 1;
+    const int threads = p->sum_count > 50000 ? p->source->threads : 1;
     KOSHI_NEW(arena, p->scratch, 2 * p->half * (size_t)threads);
     KOSHI_TRY(prepare(arena, threads, p));
 
@@ -216,31 +199,29 @@ static koshi_status collect_faces(koshi_arena *arena, koshi_stepper *stepper, pr
         if (!surface->has_face[p->face / 2][p->face % 2])
             continue;
         p->patches = surface->patches[p->face / 2][p->face % 2];
-        p->slow = face_axis(&p->problem->mesh, p->face, 0);
-        p->fast = face_axis(&p->problem->mesh, p->face, 1);
+        p->slow = face_axis(&p->recording->mesh, p->face, 0);
+        p->fast = face_axis(&p->recording->mesh, p->face, 1);
         for (int field = 0; field < 4; field++)
-            KOSHI_TRY(stepper->backend->read_spectra(stepper, p->patches[field].offset,
-                                                     slot_count(&p->patches[field]) * frequencies,
-                                                     (float *)p->sums[field]));
+            KOSHI_TRY(p->source->read(p->source->context, p->patches[field].offset,
+                                      slot_count(&p->patches[field]) * frequencies, (float *)p->sums[field]));
         koshi_parallel_for(threads, 5 * (int64_t)frequencies, project_task, p);
     }
     return KOSHI_OK;
 }
 
-koshi_status koshi_collect_surface(const koshi_problem *problem, koshi_stepper *stepper, koshi_recording *recording,
-                                   koshi_run_record *run) {
-    const koshi_surface *surface = &problem->surface;
+koshi_status koshi_collect_surface(const koshi_sums *sums, koshi_recording *recording, koshi_run_record *run) {
+    const koshi_surface *surface = &recording->surface;
     if (surface->frequencies.count == 0)
         return KOSHI_OK;
     const double wavenumber = 2 * KOSHI_PI * surface->frequencies.values[surface->frequencies.count - 1] / KOSHI_C0;
     for (int a = 0; a < 3; a++)
         recording->orders[a] = koshi_moments_needed(
             wavenumber *
-            (problem->mesh.axes[a].nodes[surface->high[a]] - problem->mesh.axes[a].nodes[surface->low[a]]) / 2);
-    KOSHI_NEW(problem->model.scope.arena, run->moments, koshi_moment_count(recording) + KOSHI_MOMENT_SLACK);
-    KOSHI_NEW(problem->model.scope.arena, run->outflow, surface->frequencies.count);
-    koshi_arena arena = {.diag = koshi_diagnostics_of(problem)};
-    const koshi_status status = collect_faces(&arena, stepper, &(projector){problem, recording, run});
+            (recording->mesh.axes[a].nodes[surface->high[a]] - recording->mesh.axes[a].nodes[surface->low[a]]) / 2);
+    KOSHI_NEW(sums->model->scope.arena, run->moments, koshi_moment_count(recording) + KOSHI_MOMENT_SLACK);
+    KOSHI_NEW(sums->model->scope.arena, run->outflow, surface->frequencies.count);
+    koshi_arena arena = {.diag = sums->model->scope.arena->diag};
+    const koshi_status status = collect_faces(&arena, &(projector){sums, recording, run});
     koshi_arena_release(&arena);
     return status;
 }

@@ -23,14 +23,14 @@ static void end_with_name(koshi_csv *csv, const koshi_lumped *item) {
 }
 
 static koshi_status write_ports(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "ports.csv",
                                "port,frequency_hz,r_ohm,x_ohm,reflection_db,vswr,reflection_deg,name", &csv));
-    for (int port = 0; port < model->ports.count; port++)
+    for (int port = 0; port < answers->recording->ports.count; port++)
         for (int f = 0; f < answers->frequencies.count; f++) {
             const double complex z = koshi_impedance(answers, port, f),
-                                 reflection = koshi_reflection(z, model->ports.items[port].impedance);
+                                 reflection = koshi_reflection(z, answers->recording->ports.items[port].impedance);
             NUMBERS(&csv, port + 1, answers->frequencies.values[f], creal(z), cimag(z),
                     koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection), koshi_degrees(reflection));
             end_with_name(&csv, &model->ports.items[port]);
@@ -39,13 +39,14 @@ static koshi_status write_ports(const koshi_answers *answers, koshi_folder *fold
 }
 
 static koshi_status write_lines(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(
         folder, "lines.csv",
         "port,frequency_hz,impedance_ohm,effective_permittivity,alpha_np_per_m,beta_rad_per_m,name", &csv));
-    for (int port = 0; port < model->ports.count; port++)
-        for (int f = 0; f < answers->frequencies.count && model->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
+    for (int port = 0; port < answers->recording->ports.count; port++)
+        for (int f = 0;
+             f < answers->frequencies.count && answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
             const double frequency = answers->frequencies.values[f];
             const koshi_line_constants line = koshi_line_at(answers, port, frequency);
             NUMBERS(&csv, port + 1, frequency, creal(line.impedance), koshi_effective_permittivity(line, frequency),
@@ -56,30 +57,31 @@ static koshi_status write_lines(const koshi_answers *answers, koshi_folder *fold
 }
 
 static koshi_status write_probes(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "probes.csv",
                                "probe,frequency_hz,excited_port,voltage_v,voltage_deg,s_db,s_deg,name", &csv));
     for (int run = 0; run < answers->recording->run_count; run++)
-        for (int probe = 0; probe < model->probes.count; probe++)
+        for (int probe = 0; probe < answers->recording->probes.count; probe++)
             for (int f = 0; f < answers->frequencies.count; f++) {
                 const double frequency = answers->frequencies.values[f];
                 const double complex pulse = koshi_recorded_pulse(answers->recording, frequency) *
-                                             cexp(2 * I * KOSHI_PI * frequency * answers->recording->dt);
+                                             cexp(2 * I * KOSHI_PI * frequency * answers->recording->mesh.dt);
                 const double complex voltage =
-                    koshi_ratio(koshi_spectra_at(answers, run, f)[2 * model->ports.count + probe], pulse);
-                const double complex s =
-                    answers->line_waves && run == 0 ? answers->line_waves[f * model->probes.count + probe] : NAN;
+                    koshi_ratio(koshi_spectra_at(answers, run, f)[2 * answers->recording->ports.count + probe], pulse);
+                const double complex s = answers->line_waves && run == 0
+                                             ? answers->line_waves[f * answers->recording->probes.count + probe]
+                                             : NAN;
                 NUMBERS(&csv, probe + 1, frequency, koshi_excited_port(answers, run), cabs(voltage),
                         koshi_degrees(voltage), koshi_decibels(koshi_power(s)), koshi_degrees(s));
                 end_with_name(&csv, &model->probes.items[probe]);
             }
     KOSHI_TRY(koshi_csv_commit(&csv));
-    if (model->ports.count == 0)
+    if (answers->recording->ports.count == 0)
         return KOSHI_OK;
     KOSHI_TRY(koshi_csv_create(folder, "coupling.csv", "port,probe,frequency_hz,coupling_db,coupling_deg", &csv));
-    for (int port = 0; port < model->ports.count; port++)
-        for (int probe = 0; probe < model->probes.count; probe++)
+    for (int port = 0; port < answers->recording->ports.count; port++)
+        for (int probe = 0; probe < answers->recording->probes.count; probe++)
             for (int f = 0; f < answers->frequencies.count; f++) {
                 const double complex coupling = koshi_coupling(answers, probe, port, f);
                 ROW(&csv, port + 1, probe + 1, answers->frequencies.values[f], koshi_decibels(koshi_power(coupling)),
@@ -90,7 +92,7 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
 
 static koshi_status write_histories(const koshi_answers *answers, koshi_folder *folder) {
     const koshi_recording *recording = answers->recording;
-    const int ports = answers->problem->model.ports.count, signals = 2 * ports + answers->problem->model.probes.count;
+    const int ports = answers->recording->ports.count, signals = 2 * ports + answers->recording->probes.count;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "convergence.csv", "steps,excited_port,mean_e_v_per_m,mean_h_a_per_m", &csv));
     for (int run = 0; run < recording->run_count; run++)
@@ -112,7 +114,7 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
     koshi_csv_end_row(&csv);
     for (int run = 0; run < recording->run_count; run++)
         for (int step = 0; step < recording->runs[run].steps; step++) {
-            NUMBERS(&csv, (step + 1) * recording->dt, koshi_excited_port(answers, run));
+            NUMBERS(&csv, (step + 1) * recording->mesh.dt, koshi_excited_port(answers, run));
             koshi_csv_numbers(&csv, recording->runs[run].signals + (size_t)step * (size_t)recording->signal_count,
                               (size_t)signals);
             koshi_csv_end_row(&csv);
@@ -121,7 +123,7 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
 }
 
 static koshi_status write_cross_sections(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_values *frequencies = koshi_cross_section_frequencies(&answers->problem->model);
+    const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
     koshi_csv csv;
     KOSHI_TRY(
         koshi_csv_create(folder, "cross_sections.csv", "frequency_hz,backward_m2,forward_m2,scattering_m2", &csv));
@@ -133,7 +135,7 @@ static koshi_status write_cross_sections(const koshi_answers *answers, koshi_fol
 
 typedef struct {
     const koshi_answers *answers;
-    const koshi_pattern *pattern; /* one of these two */
+    const koshi_far_pattern *pattern; /* one of these two */
     const koshi_field_map *map;
 } output_table;
 
@@ -146,7 +148,7 @@ static int append(double *row, int count, const double *more, size_t more_count)
 
 static int fill_direction(const void *context, size_t n, double row[KOSHI_MOST_COLUMNS]) {
     const output_table *table = context;
-    const koshi_pattern *pattern = table->pattern;
+    const koshi_far_pattern *pattern = table->pattern;
     const koshi_direction *d = &pattern->directions[n];
     const size_t f = n / pattern->count;
     double powers[KOSHI_POLARISATIONS], db[KOSHI_POLARISATIONS];
@@ -170,7 +172,7 @@ static koshi_status write_far_field(const koshi_answers *answers, koshi_folder *
             "frequency_hz,theta_deg,phi_deg,%s,excited_port,output,theta_db,theta_phase_deg,phi_db,phi_phase_deg,"
             "major_db,minor_db,right_db,left_db,axial_ratio_db\n",
             is_antenna ? "gain_dbi,realized_gain_dbi,directivity_dbi" : "rcs_dbsm");
-    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+    for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
         KOSHI_TRY(koshi_csv_rows(&csv, answers->threads,
                                  (koshi_number_rows){pattern->count * (size_t)pattern->output->frequencies.count,
@@ -187,7 +189,7 @@ static koshi_status write_peaks(const koshi_answers *answers, koshi_folder *fold
             ? "frequency_hz,theta_deg,phi_deg,gain_dbi,realized_gain_dbi,directivity_dbi,efficiency,excited_port,output"
             : "frequency_hz,theta_deg,phi_deg,rcs_dbsm,scattering_m2,excited_port,output",
         &csv));
-    for (const koshi_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
+    for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
         for (int f = 0; f < pattern->output->frequencies.count; f++) {
             const koshi_direction *d = koshi_strongest(pattern, f);
@@ -207,8 +209,8 @@ static koshi_status write_map_arrays(const koshi_answers *answers, const koshi_f
     for (int a = 0; a < 3; a++) {
         shape[2 + a] = (size_t)map->high[a] - (size_t)map->low[a] + 1;
         snprintf(name, sizeof name, "%s_%s.npy", stem, koshi_axis_names[a]);
-        KOSHI_TRY(
-            koshi_write_npy(folder, name, "<f8", 1, &shape[2 + a], answers->problem->mesh.axes[a].nodes + map->low[a]));
+        KOSHI_TRY(koshi_write_npy(folder, name, "<f8", 1, &shape[2 + a],
+                                  answers->recording->mesh.axes[a].nodes + map->low[a]));
     }
     snprintf(name, sizeof name, "%s.npy", stem);
     return koshi_write_npy(folder, name, "<c8", 5, shape, map->values);
@@ -222,7 +224,7 @@ static int fill_node(const void *context, size_t n, double row[KOSHI_MOST_COLUMN
     row[0] = map->output->frequencies.values[f];
     for (int a = 2, rest = (int)node; a >= 0; a--) {
         const int size = map->high[a] - map->low[a] + 1;
-        row[1 + a] = table->answers->problem->mesh.axes[a].nodes[map->low[a] + rest % size];
+        row[1 + a] = table->answers->recording->mesh.axes[a].nodes[map->low[a] + rest % size];
         rest /= size;
     }
     int count = APPEND(row, 4, koshi_excited_port(table->answers, map->run), koshi_field_magnitude(map, f, node));
@@ -252,12 +254,11 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
 }
 
 koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_model *model = &answers->problem->model;
-    if (model->ports.count)
+    if (answers->recording->ports.count)
         KOSHI_TRY(write_ports(answers, folder));
     if (koshi_has_lines(answers))
         KOSHI_TRY(write_lines(answers, folder));
-    if (model->probes.count)
+    if (answers->recording->probes.count)
         KOSHI_TRY(write_probes(answers, folder));
     if (answers->cross_sections)
         KOSHI_TRY(write_cross_sections(answers, folder));

@@ -21,8 +21,8 @@ static int rising_order(const koshi_values *frequencies, const double **order) {
 }
 
 koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *folder) {
-    const koshi_lumped *ports = answers->problem->model.ports.items;
-    const int n = answers->problem->model.ports.count;
+    const koshi_recorded_port *ports = answers->recording->ports.items;
+    const int n = answers->recording->ports.count;
     if (!answers->scattering)
         return KOSHI_OK;
     const double **order = koshi_allocate(answers->arena, (size_t)answers->frequencies.count, sizeof(double *));

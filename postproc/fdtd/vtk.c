@@ -53,7 +53,7 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
     for (int a = 0; a < 3; a++) {
         fprintf(file.stream, "<DataArray type=\"Float64\" Name=\"%s\" format=\"ascii\">", koshi_axis_names[a]);
         for (int node = map->low[a]; node <= map->high[a]; node++)
-            fprintf(file.stream, "%.12g ", answers->problem->mesh.axes[a].nodes[node]);
+            fprintf(file.stream, "%.12g ", answers->recording->mesh.axes[a].nodes[node]);
         fputs("</DataArray>\n", file.stream);
     }
     fputs("</Coordinates>\n</Piece>\n</RectilinearGrid>\n<AppendedData encoding=\"raw\">\n_", file.stream);

@@ -1,7 +1,7 @@
 #include "solver/cli/ofd_commands.h"
 
-#include "postproc/fdtd/pictures.h"
 #include "solver/cli/launch.h"
+#include "solver/fdtd/describe.h"
 #include "solver/fdtd/driver.h"
 
 #include <string.h>
@@ -82,14 +82,14 @@ static koshi_status solve(invocation *call, koshi_folder *here) {
     KOSHI_TRY(koshi_prepare_fdtd(job, &device, &problem));
     if (problem->model.plots.geometry_only) {
         KOSHI_TRY(open_report(job));
-        KOSHI_TRY(koshi_draw_model(problem, &job->report));
+        KOSHI_TRY(koshi_draw_problem(problem, &job->report));
         KOSHI_TRY(koshi_job_finish(job, "complete", NULL, NULL));
         return koshi_fail(job->arena->diag, KOSHI_EIO, koshi_where(job->input.root, "plots"),
                           "the file asks for the geometry only, so nothing was solved; set plot3dgeom = 0");
     }
     KOSHI_TRY(koshi_solve_fdtd(job, problem, device, NULL, &recording));
     KOSHI_TRY(koshi_save_recording(here, call->recording, &recording));
-    KOSHI_TRY(koshi_work_out_answers(problem, &recording, device.threads, &answers));
+    KOSHI_TRY(koshi_work_out_answers(&problem->model, &recording, device.threads, &answers));
     KOSHI_TRY(koshi_write_signal_logs(&answers, &call->logs, here));
     call->logs.title = job->input.title;
     call->logs.total_s = koshi_seconds() - job->started;

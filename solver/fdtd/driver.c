@@ -1,6 +1,7 @@
 #include "solver/fdtd/driver.h"
 
 #include "postproc/fdtd/pictures.h"
+#include "solver/fdtd/describe.h"
 #include "solver/fdtd/findings.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/study.h"
@@ -27,10 +28,10 @@ koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_prob
 
 koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
                                   koshi_answers *out) {
-    memcpy(recording->band, problem->model.variation.band, sizeof recording->band);
-    recording->refinement = problem->model.variation.refinement;
+    if (job->options.plots)
+        KOSHI_TRY(koshi_record_outline(problem, recording));
     KOSHI_TRY(koshi_save_recording(&job->folder, KOSHI_RECORDING_FILE, recording));
-    return koshi_work_out_answers(problem, recording, job->options.device.threads, out);
+    return koshi_work_out_answers(&problem->model, recording, job->options.device.threads, out);
 }
 
 koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *out) {
@@ -40,7 +41,10 @@ koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *
     variation.folder = job->folder.path;
     KOSHI_TRY(koshi_prepare_varied_fdtd(job, variation, NULL, &problem));
     KOSHI_NEW(job->arena, recording, 1);
-    KOSHI_TRY(koshi_load_recording(path, problem, recording));
+    KOSHI_TRY(koshi_begin_recording(problem, recording));
+    KOSHI_TRY(koshi_load_recording(path, &problem->model, recording));
+    if (job->options.plots)
+        KOSHI_TRY(koshi_record_outline(problem, recording));
     snprintf(job->device, sizeof job->device, "%s", recording->device);
     job->setup_s = recording->setup_s;
     job->solve_s = recording->solve_s;
@@ -51,7 +55,7 @@ koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *
         koshi_warn(job->arena->diag, koshi_where(job->input.root, "frequencies"),
                    "the pulse that was solved has almost no energy at one end of this band, so results there are "
                    "noise; solve it with 'koshi run'");
-    return koshi_work_out_answers(problem, recording, job->options.device.threads, out);
+    return koshi_work_out_answers(&problem->model, recording, job->options.device.threads, out);
 }
 
 static double total_steps(const koshi_recording *recording) {
@@ -69,21 +73,21 @@ typedef struct {
 
 void koshi_summarise_steps(koshi_json *json, const void *context) {
     const koshi_answers *answers = context;
-    const koshi_mesh *mesh = &answers->problem->mesh;
+    const koshi_mesh *mesh = &answers->recording->mesh;
     koshi_json_numbers(json, "cells", (double[]){mesh->axes[0].cells, mesh->axes[1].cells, mesh->axes[2].cells}, 3);
     koshi_json_number(json, "steps", total_steps(answers->recording));
-    koshi_json_number(json, "dt_s", answers->recording->dt);
+    koshi_json_number(json, "dt_s", answers->recording->mesh.dt);
     koshi_json_number(json, "cells_per_s",
                       koshi_cell_count(mesh) * total_steps(answers->recording) / answers->recording->solve_s);
     koshi_json_number(json, "memory_bytes", answers->recording->memory_bytes);
-    koshi_json_text(json, "rules", answers->problem->model.openfdtd ? "openfdtd" : "accurate");
+    koshi_json_text(json, "rules", answers->model->openfdtd ? "openfdtd" : "accurate");
 }
 
 static void add_summary_fields(koshi_json *json, const void *context) {
     const summary *own = context;
     const koshi_answers *answers = own->answers;
     koshi_summarise_steps(json, answers);
-    if (answers->problem->model.ports.count) {
+    if (answers->model->ports.count) {
         koshi_json_number(json, "passivity", answers->power_gain);
         koshi_json_number(json, "reciprocity_error", answers->asymmetry);
     }
@@ -123,7 +127,7 @@ static koshi_status write_results(koshi_job *job, const koshi_answers *answers) 
     const koshi_recording *recording = answers->recording;
     const bool converged = has_converged(recording);
     const koshi_label speed = koshi_with_prefix(
-        koshi_cell_count(&answers->problem->mesh) * total_steps(recording) / recording->solve_s, "cell/s");
+        koshi_cell_count(&answers->recording->mesh) * total_steps(recording) / recording->solve_s, "cell/s");
     koshi_append(&job->headline, "%s: %s %.0f steps, %.3g s on %s, %s\n", job->input.title,
                  converged ? "converged in" : "stopped at the step limit after", total_steps(recording),
                  recording->solve_s, job->device, speed.text);
@@ -133,7 +137,7 @@ static koshi_status write_results(koshi_job *job, const koshi_answers *answers) 
 
     if (job->sweep)
         KOSHI_TRY(koshi_keep_curves(job, answers));
-    KOSHI_TRY(copy_attachments(job, &answers->problem->model));
+    KOSHI_TRY(copy_attachments(job, answers->model));
     KOSHI_TRY(koshi_write_tables(answers, &job->folder));
     KOSHI_TRY(koshi_write_touchstone(answers, &job->folder));
     KOSHI_TRY(koshi_write_vtk_fields(answers, &job->folder));
@@ -175,7 +179,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     if (!draw)
         return koshi_text_status(&job->headline);
     KOSHI_TRY(koshi_job_open_results(job));
-    KOSHI_TRY(koshi_draw_model(problem, &job->report));
+    KOSHI_TRY(koshi_draw_problem(problem, &job->report));
     job->setup_s = koshi_seconds() - job->started;
     return koshi_job_finish(job, "complete", NULL, NULL);
 }
@@ -247,8 +251,8 @@ static koshi_status post(koshi_job *job) {
     KOSHI_TRY(require_same_run(job));
     koshi_findings findings;
     KOSHI_TRY(koshi_recall_findings(job, &findings));
-    KOSHI_TRY(clear_results(job, &answers.problem->model));
-    KOSHI_TRY(koshi_report_findings(job, &answers.problem->model, &findings));
+    KOSHI_TRY(clear_results(job, answers.model));
+    KOSHI_TRY(koshi_report_findings(job, answers.model, &findings));
     KOSHI_TRY(write_results(job, &answers));
     koshi_repeat_warnings(job->arena->diag, &findings);
     return finish(job, &(summary){&answers, koshi_add_findings, &findings});

@@ -1,7 +1,7 @@
 /* The curves of a sweep's points, drawn over one another. Declared in study.h. */
 #include "solver/fdtd/study.h"
 
-#include "postproc/fdtd/landmarks.h"
+#include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/pictures.h"
 
 enum { REFLECTION, TRANSMISSION, RESISTANCE, REACTANCE, BACKSCATTER, CURVES };
@@ -37,7 +37,7 @@ static double curve_value(const koshi_answers *answers, int curve, int f) {
 koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     koshi_sweep *sweep = job->sweep;
     koshi_arena *arena = sweep->job->arena;
-    const koshi_model *model = &answers->problem->model;
+    const koshi_model *model = answers->model;
     if (!sweep->results)
         KOSHI_NEED(sweep->results = koshi_allocate(arena, (size_t)sweep->grid.point_count, sizeof(curves)));
     curves *own = (curves *)sweep->results + job->point;

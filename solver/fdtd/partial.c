@@ -5,35 +5,35 @@
 #include <string.h>
 
 /* A run that was cut short earns every warning about short runs, and none of their advice applies. */
-static koshi_status answer_quietly(koshi_job *job, const koshi_problem *problem, const koshi_recording *recording,
+static koshi_status answer_quietly(koshi_job *job, const koshi_model *model, const koshi_recording *recording,
                                    koshi_answers *out) {
     koshi_diagnostics *diag = job->arena->diag, *before;
     KOSHI_NEW(job->arena, before, 1);
     *before = *diag;
     diag->on_warning = NULL;
-    const koshi_status status = koshi_work_out_answers(problem, recording, job->options.device.threads, out);
+    const koshi_status status = koshi_work_out_answers(model, recording, job->options.device.threads, out);
     memcpy(before->error, diag->error, sizeof before->error);
     *diag = *before;
     return status;
 }
 
-koshi_status koshi_publish_partial_fdtd(koshi_job *job, const koshi_problem *problem, koshi_recording *recording) {
-    koshi_problem *begun; /* the other ports are then only the loads that they were */
-    KOSHI_NEW(job->arena, begun, 1);
-    *begun = *problem;
-    if (recording->run_count < problem->excitations) {
-        begun->excitations = begun->model.ports.count = recording->run_count;
-        begun->probe_count = begun->model.probes.count = 0;
-        if (recording->run_count == 1) /* its fields would take the names of a model with one port */
-            begun->model.outputs.count = 0;
+koshi_status koshi_publish_partial_fdtd(koshi_job *job, const koshi_model *model, const koshi_recording *recording) {
+    const int excitations = recording->together ? 1 : koshi_max(1, recording->ports.count);
+    koshi_model asked = *model;
+    koshi_recording begun = *recording; /* the other ports are then only the loads that they were */
+    if (begun.run_count < excitations) {
+        begun.ports.count = begun.run_count;
+        begun.probes.count = begun.hidden_probes = 0;
+        if (begun.run_count == 1) /* its fields would take the names of a model with one port */
+            asked.outputs.count = 0;
     }
     koshi_answers answers;
-    KOSHI_TRY(answer_quietly(job, begun, recording, &answers));
+    KOSHI_TRY(answer_quietly(job, &asked, &begun, &answers));
     KOSHI_TRY(koshi_write_tables(&answers, &job->folder));
-    if (recording->run_count == problem->excitations)
+    if (recording->run_count == excitations)
         KOSHI_TRY(koshi_write_touchstone(&answers, &job->folder));
     koshi_report_fact(&job->report, "Interrupted", "at step %d", recording->runs[recording->run_count - 1].steps);
-    if (problem->excitations > 1)
-        koshi_report_fact(&job->report, "Ports begun", "%d of %d", recording->run_count, problem->excitations);
+    if (excitations > 1)
+        koshi_report_fact(&job->report, "Ports begun", "%d of %d", recording->run_count, excitations);
     return koshi_job_finish(job, "interrupted", koshi_summarise_steps, &answers);
 }

@@ -6,6 +6,6 @@
 #include "solver/job.h"
 
 /* Writes the tables of the ports that had their turn, and a report and a summary that say `interrupted`. */
-koshi_status koshi_publish_partial_fdtd(koshi_job *job, const koshi_problem *problem, koshi_recording *recording);
+koshi_status koshi_publish_partial_fdtd(koshi_job *job, const koshi_model *model, const koshi_recording *recording);
 
 #endif

@@ -1,7 +1,7 @@
 /* `koshi refine`: the same model on finer meshes, and where its figures are heading. Declared in study.h. */
 #include "solver/fdtd/study.h"
 
-#include "postproc/fdtd/landmarks.h"
+#include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/files/csv.h"
 #include "solver/fdtd/findings.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { MOST_MESHES = 8, MOST_PORTS = 4, MOST_FIGURES = 128, CURVE_POINTS = 401 };
-enum { PEAK_GAIN = KOSHI_LANDMARK_KINDS, BACKSCATTER };
+enum { PEAK_GAIN = KOSHI_EXTREMUM_KINDS, BACKSCATTER };
 
 static const struct {
     const char *name, *words, *unit;
@@ -21,7 +21,7 @@ static const struct {
 
 typedef struct {
     int kind, port;   /* ports count from 1; 0 for none */
-    double frequency; /* at which a far field was taken; NaN for a landmark */
+    double frequency; /* at which a far field was taken; NaN for an extremum */
     double value;
 } figure;
 
@@ -49,15 +49,15 @@ static void note(level *l, figure f) {
 }
 
 static koshi_status take_figures(const koshi_answers *answers, level *l) {
-    const koshi_model *model = &answers->problem->model;
-    l->cells = koshi_cell_count(&answers->problem->mesh);
-    for (int n = 0; n < KOSHI_LANDMARK_KINDS * koshi_min(model->ports.count, MOST_PORTS); n++) {
-        const int port = n / KOSHI_LANDMARK_KINDS, kind = n % KOSHI_LANDMARK_KINDS;
-        koshi_landmarks found = {0};
+    const koshi_model *model = answers->model;
+    l->cells = koshi_cell_count(&answers->recording->mesh);
+    for (int n = 0; n < KOSHI_EXTREMUM_KINDS * koshi_min(model->ports.count, MOST_PORTS); n++) {
+        const int port = n / KOSHI_EXTREMUM_KINDS, kind = n % KOSHI_EXTREMUM_KINDS;
+        koshi_extrema found = {0};
         if (kind == KOSHI_LEAST_REFLECTION ||
             (kind == KOSHI_PEAK_RESISTANCE ? model->ports.count == 1 && !koshi_has_lines(answers)
                                            : port > 0 && answers->scattering))
-            KOSHI_TRY(koshi_find_landmarks(answers, kind, port, &found));
+            KOSHI_TRY(koshi_find_extrema(answers, kind, port, &found));
         for (int f = 0; f < found.count; f++)
             note(l, (figure){kind, port + 1, NAN, found.frequencies[f]});
     }
@@ -84,7 +84,7 @@ static koshi_status take_figures(const koshi_answers *answers, level *l) {
     return KOSHI_OK;
 }
 
-/* The same figure on another mesh: for a landmark, the nearest within a tenth. */
+/* The same figure on another mesh: for an extremum, the nearest within a tenth. */
 static double counterpart(const level *l, const figure *wanted) {
     double found = NAN;
     for (const figure *f = l->figures; f < l->figures + l->figure_count; f++) {
@@ -328,7 +328,7 @@ static koshi_status refine(koshi_study *study) {
                    "there is no resonance in the band and no far field, so no error is estimated; widen the band, or "
                    "add a far field");
     KOSHI_TRY(write_table(&r, &job->folder));
-    report_trends(&r, &answers.problem->model, job);
+    report_trends(&r, answers.model, job);
     return koshi_publish_fdtd_with(job, &answers, add_fields, &r);
 }
 

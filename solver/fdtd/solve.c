@@ -120,6 +120,6 @@ koshi_status koshi_solve_fdtd(koshi_job *job, const koshi_problem *problem, kosh
     if (status == KOSHI_EDIVERGED && blow_up[3])
         return koshi_explain_divergence(problem, blow_up);
     if (status == KOSHI_EINTERRUPTED && stepping.folder)
-        KOSHI_TRY(koshi_publish_partial_fdtd(job, problem, out));
+        KOSHI_TRY(koshi_publish_partial_fdtd(job, &problem->model, out));
     return status;
 }

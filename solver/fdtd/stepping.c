@@ -3,6 +3,7 @@
 #include "common/system.h"
 #include "kernels/fdtd/sample.h"
 #include "postproc/fdtd/settling.h"
+#include "solver/fdtd/describe.h"
 #include "solver/fdtd/divergence.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/saved_run.h"
@@ -17,6 +18,7 @@ typedef struct {
     bool hands_over; /* the end of the run must be left as a checkpoint */
     bool closed;     /* the spectra are final */
     int excitation;
+    const koshi_recording *recording; /* says what the signals are */
     koshi_run_record *run;
     float *timeline, *phases, *records;
     int longest_batch;
@@ -109,7 +111,7 @@ static bool is_still_settling(time_loop *loop, int steps) {
     loop->decayed_at = loop->decayed_at ? loop->decayed_at : steps;
     return !koshi_given(&problem->model.run.origin, "decay") && steps / 2 < loop->decayed_at &&
            steps < problem->step_limit &&
-           koshi_unsettled_power(problem, loop->excitation, loop->run, steps).share > 0.05;
+           koshi_unsettled_power(&problem->model, loop->recording, loop->excitation, loop->run, steps).share > 0.05;
 }
 
 /* Takes the run's latest test into the stop rule. False if the fields have blown up. */
@@ -292,6 +294,9 @@ koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation) {
     time_loop loop;
     double seconds = 0;
     KOSHI_TRY(equip_loop(stepping, &loop));
+    koshi_recording recording;
+    KOSHI_TRY(koshi_begin_recording(stepping->problem, &recording));
+    loop.recording = &recording;
     loop.excitation = excitation;
     loop.hands_over = true;
     loop.run = &(koshi_run_record){0};
@@ -301,27 +306,18 @@ koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation) {
 koshi_status koshi_take_runs(const koshi_stepping *stepping, koshi_recording *out) {
     const koshi_problem *problem = stepping->problem;
     koshi_stepper *stepper = stepping->stepper;
-    *out = (koshi_recording){.fingerprint = koshi_fingerprint(problem->model.origin.node),
-                             .memory_bytes = stepper->bytes,
-                             .dt = problem->mesh.dt,
-                             .pulse = problem->pulse,
-                             .pulse_steps = problem->model.rules.fixed_pulse ? problem->step_limit : INT32_MAX,
-                             .signal_count = problem->signal_count,
-                             .run_count = problem->excitations,
-                             .region_count = problem->region_count,
-                             .surface = problem->surface,
-                             .regions = problem->regions};
+    KOSHI_TRY(koshi_begin_recording(problem, out));
+    out->memory_bytes = stepper->bytes;
     snprintf(out->device, sizeof out->device, "%s", stepper->description);
-    KOSHI_NEW(problem->model.scope.arena, out->runs, out->run_count);
     time_loop loop;
     KOSHI_TRY(equip_loop(stepping, &loop));
+    loop.recording = out;
     for (; loop.excitation < out->run_count; loop.excitation++) {
         loop.run = &out->runs[loop.excitation];
         const koshi_status status = run_excitation(&loop, loop.excitation > 0, &out->solve_s);
         if (status != KOSHI_OK && !(status == KOSHI_EINTERRUPTED && stepping->folder))
             return status;
-        KOSHI_TRY(koshi_collect_surface(problem, stepper, out, loop.run));
-        KOSHI_TRY(koshi_collect_regions(problem, stepper, out, loop.run));
+        KOSHI_TRY(koshi_collect_fields(problem, stepper, out, loop.run));
         out->run_count = status == KOSHI_OK ? out->run_count : loop.excitation + 1;
         KOSHI_TRY(status);
     }

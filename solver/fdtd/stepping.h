@@ -3,6 +3,8 @@
 #define KOSHI_SOLVER_FDTD_STEPPING_H
 
 #include "common/progress.h"
+#include "kernels/fdtd/backend.h"
+#include "parser/fdtd/problem.h"
 #include "postproc/fdtd/answers.h"
 
 typedef struct {

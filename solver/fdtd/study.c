@@ -60,7 +60,7 @@ static koshi_status solve_trial(koshi_study *study, koshi_variation variation, k
     KOSHI_TRY(
         koshi_make_scope(job->arena, &job->input, job->options.settings, job->options.setting_count, &job->scope));
     KOSHI_TRY(solve(study, job, variation, &problem, &trial->recording));
-    return koshi_work_out_answers(problem, &trial->recording, job->options.device.threads, &trial->answers);
+    return koshi_work_out_answers(&problem->model, &trial->recording, job->options.device.threads, &trial->answers);
 }
 
 koshi_status koshi_solve_trial(koshi_study *study, const koshi_node *root, const char *const *settings,

@@ -3,7 +3,7 @@
 #include "common/numbers.h"
 #include "common/system.h"
 #include "parser/fdtd/paint.h"
-#include "postproc/fdtd/outline.h"
+#include "solver/fdtd/tracing.h"
 #include "solver/team/checksum.h"
 
 static koshi_chore *const chores[] = {

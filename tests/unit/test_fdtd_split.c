@@ -2,8 +2,8 @@
  * must pass between the two. */
 #include "common/numbers.h"
 #include "common/thread_team.h"
-#include "postproc/fdtd/outline.h"
 #include "solver/fdtd/saved_run.h"
+#include "solver/fdtd/tracing.h"
 #include "solver/team/split.h"
 #include "tests/support/crowded_model.h"
 #include "tests/support/random_model.h"
@@ -156,7 +156,7 @@ static bool have_one_outline(const koshi_problem *one, const koshi_problem *spre
     assert_ok(koshi_trace_outline(spread, &b));
     bool alike = a.count == b.count && memcmp(a.facets, b.facets, (size_t)a.count * sizeof *a.facets) == 0;
     for (int normal = 0; normal < 3; normal++) {
-        koshi_cells first, second;
+        koshi_material_grid first, second;
         assert_ok(koshi_cut_section(one, &a, normal, one->mesh.axes[normal].cells / 2, &first));
         assert_ok(koshi_cut_section(spread, &b, normal, one->mesh.axes[normal].cells / 2, &second));
         KOSHI_FOR_BOX (at, first.low, first.high)

@@ -1,6 +1,6 @@
 /* The frequencies at which a port's curves turn: what engineers mean by resonances and notches. */
-#ifndef KOSHI_POSTPROC_FDTD_LANDMARKS_H
-#define KOSHI_POSTPROC_FDTD_LANDMARKS_H
+#ifndef KOSHI_POSTPROC_FDTD_EXTREMA_H
+#define KOSHI_POSTPROC_FDTD_EXTREMA_H
 
 #include "postproc/fdtd/answers.h"
 
@@ -8,19 +8,18 @@ typedef enum {
     KOSHI_LEAST_REFLECTION,
     KOSHI_PEAK_RESISTANCE,
     KOSHI_LEAST_TRANSMISSION,
-    KOSHI_LANDMARK_KINDS
-} koshi_landmark_kind;
-enum { KOSHI_MOST_LANDMARKS = 6 };
+    KOSHI_EXTREMUM_KINDS
+} koshi_extremum_kind;
+enum { KOSHI_MOST_EXTREMA = 6 };
 
 /* The most marked ones inside the band, the strongest first. */
 typedef struct {
     int count;
-    double frequencies[KOSHI_MOST_LANDMARKS];
-} koshi_landmarks;
+    double frequencies[KOSHI_MOST_EXTREMA];
+} koshi_extrema;
 
 /* Transmission is from the first port to `port`. The model's own list of frequencies does not limit the precision. */
-koshi_status koshi_find_landmarks(const koshi_answers *answers, koshi_landmark_kind kind, int port,
-                                  koshi_landmarks *out);
+koshi_status koshi_find_extrema(const koshi_answers *answers, koshi_extremum_kind kind, int port, koshi_extrema *out);
 
 /* Answers for the ports at evenly spaced frequencies. */
 koshi_status koshi_scan_ports(const koshi_answers *answers, double low, double high, int count, koshi_answers *out);

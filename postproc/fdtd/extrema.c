@@ -1,4 +1,4 @@
-#include "postproc/fdtd/landmarks.h"
+#include "postproc/fdtd/extrema.h"
 
 koshi_status koshi_scan_ports(const koshi_answers *answers, double low, double high, int count, koshi_answers *out) {
     koshi_values frequencies = {.count = count};
@@ -9,21 +9,20 @@ koshi_status koshi_scan_ports(const koshi_answers *answers, double low, double h
 }
 
 double complex koshi_s_parameter(const koshi_answers *answers, int to, int from, int frequency) {
-    const koshi_model *model = &answers->problem->model;
-    const size_t n = (size_t)model->ports.count;
-    return answers->scattering
-               ? answers->scattering[((size_t)frequency * n + (size_t)to) * n + (size_t)from]
-               : koshi_reflection(koshi_impedance(answers, to, frequency), model->ports.items[to].impedance);
+    const size_t n = (size_t)answers->recording->ports.count;
+    return answers->scattering ? answers->scattering[((size_t)frequency * n + (size_t)to) * n + (size_t)from]
+                               : koshi_reflection(koshi_impedance(answers, to, frequency),
+                                                  answers->recording->ports.items[to].impedance);
 }
 
-/* Least at a landmark, and smooth there. */
-static double level(const koshi_answers *scan, koshi_landmark_kind kind, int port, int frequency) {
+/* Least at an extremum, and smooth there. */
+static double level(const koshi_answers *scan, koshi_extremum_kind kind, int port, int frequency) {
     if (kind == KOSHI_PEAK_RESISTANCE)
         return 1 / fmax(1e-9, creal(koshi_impedance(scan, port, frequency)));
     return koshi_power(koshi_s_parameter(scan, port, kind == KOSHI_LEAST_REFLECTION ? port : 0, frequency));
 }
 
-static koshi_status close_in(const koshi_answers *answers, koshi_landmark_kind kind, int port, double reach,
+static koshi_status close_in(const koshi_answers *answers, koshi_extremum_kind kind, int port, double reach,
                              double *frequency) {
     enum { POINTS = 9 };
     for (int round = 0; round < 5; round++) {
@@ -38,15 +37,14 @@ static koshi_status close_in(const koshi_answers *answers, koshi_landmark_kind k
     return KOSHI_OK;
 }
 
-koshi_status koshi_find_landmarks(const koshi_answers *answers, koshi_landmark_kind kind, int port,
-                                  koshi_landmarks *out) {
+koshi_status koshi_find_extrema(const koshi_answers *answers, koshi_extremum_kind kind, int port, koshi_extrema *out) {
     enum { POINTS = 401 };
     /* How far the curve must rise again on both sides, so that ripples do not count. */
     static const double rise[] = {
         [KOSHI_LEAST_REFLECTION] = 1.1, [KOSHI_PEAK_RESISTANCE] = 1.5, [KOSHI_LEAST_TRANSMISSION] = 1.5};
-    const double low = answers->problem->model.lowest_frequency, high = answers->problem->model.highest_frequency;
+    const double low = answers->model->lowest_frequency, high = answers->model->highest_frequency;
     koshi_answers scan;
-    double levels[POINTS], found[KOSHI_MOST_LANDMARKS + 1], places[KOSHI_MOST_LANDMARKS + 1];
+    double levels[POINTS], found[KOSHI_MOST_EXTREMA + 1], places[KOSHI_MOST_EXTREMA + 1];
     int count = 0;
     KOSHI_TRY(koshi_scan_ports(answers, low, high, POINTS, &scan));
     for (int f = 0; f < POINTS; f++)
@@ -64,7 +62,7 @@ koshi_status koshi_find_landmarks(const koshi_answers *answers, koshi_landmark_k
             found[rank] = found[rank - 1], places[rank] = places[rank - 1];
         found[rank] = levels[f];
         places[rank] = scan.frequencies.values[f];
-        count = koshi_min(count + marked, KOSHI_MOST_LANDMARKS);
+        count = koshi_min(count + marked, KOSHI_MOST_EXTREMA);
     }
     for (out->count = 0; out->count < count; out->count++) {
         out->frequencies[out->count] = places[out->count];

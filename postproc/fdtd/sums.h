@@ -1,0 +1,22 @@
+/* The monitors' running Fourier sums, on their way from a back end into a recording. */
+#ifndef KOSHI_POSTPROC_FDTD_SUMS_H
+#define KOSHI_POSTPROC_FDTD_SUMS_H
+
+#include "postproc/fdtd/recording.h"
+
+/* The true total field of a sample is `factor` times what the arrays hold. */
+typedef struct {
+    int component, at[3];
+    double factor;
+} koshi_sample_factor;
+
+typedef struct {
+    const koshi_model *model; /* whose arena takes the results */
+    int threads;
+    /* Copies `count` complex sums, from number `offset` on. */
+    koshi_status (*read)(void *context, koshi_index offset, koshi_index count, float *out);
+    void *context;
+    KOSHI_LIST(koshi_sample_factor) factors; /* applied to near fields; at most one for a sample */
+} koshi_sums;
+
+#endif
