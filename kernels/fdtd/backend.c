@@ -2,8 +2,10 @@
 
 #include "kernels/fdtd/gpu/mover.h"
 #include "kernels/fdtd/host_fields.h"
+#include "kernels/fdtd/skin.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, koshi_diagnostics *diag,
                                 koshi_stepper **out) {
@@ -13,19 +15,15 @@ koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, kos
     koshi_arena arena = {.diag = diag};
     KOSHI_NEED(*out = koshi_allocate(&arena, 1, backend->size));
     **out = (koshi_stepper){.backend = backend, .plan = *plan, .device = device, .arena = arena};
+    KOSHI_TRY(koshi_list_skin(&(*out)->arena, &(*out)->plan));
     KOSHI_TRY(backend->open(*out));
     (*out)->form = backend == &koshi_backend_gpu ? koshi_gpu_form(*out) : KOSHI_FORM_HOST;
     return KOSHI_OK;
 }
 
-koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
-                                bool inward) {
+static koshi_status move_spans(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
+                               bool inward) {
     koshi_index floats = 0;
-    if (stepper->backend->move || count == 0) {
-        for (int p = 0; p < count; floats += koshi_piece_floats(&pieces[p++]))
-            KOSHI_TRY(stepper->backend->move(stepper, &pieces[p], packed.floats + floats, inward));
-        return KOSHI_OK;
-    }
     koshi_span *spans;
     KOSHI_NEW(&stepper->arena, spans, count);
     for (int p = 0; p < count; floats += koshi_piece_floats(&pieces[p++])) {
@@ -39,6 +37,36 @@ koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *piece
         status = koshi_gpu_move(stepper, spans, count, packed, floats, inward);
     koshi_free(&stepper->arena, spans);
     return status;
+}
+
+/* By way of the listed samples in the piece's planes. */
+static koshi_status move_skin(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward) {
+    const koshi_plan *plan = &stepper->plan;
+    const koshi_piece range = koshi_skin_range(&plan->grid, koshi_first_skin_sample(plan, piece->box.low[0], 0, 0),
+                                               koshi_first_skin_sample(plan, piece->box.high[0], 0, 0));
+    if (!inward)
+        memset(packed, 0, (size_t)koshi_piece_floats(piece) * sizeof *packed);
+    if (range.values == 0)
+        return KOSHI_OK;
+    koshi_packed listed = {0};
+    KOSHI_NEW(&stepper->arena, listed.floats, koshi_piece_floats(&range));
+    KOSHI_TRY(move_spans(stepper, &range, 1, listed, false));
+    koshi_copy_skin(plan, &range, listed.floats, piece, packed, inward);
+    if (inward)
+        KOSHI_TRY(move_spans(stepper, &range, 1, listed, true));
+    koshi_free(&stepper->arena, listed.floats);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
+                                bool inward) {
+    if (stepper->backend->move || count == 0) {
+        for (int p = 0; p < count; packed.floats += koshi_piece_floats(&pieces[p++]))
+            KOSHI_TRY(stepper->backend->move(stepper, &pieces[p], packed.floats, inward));
+        return KOSHI_OK;
+    }
+    return pieces->part == KOSHI_PART_SKIN ? move_skin(stepper, pieces, packed.floats, inward)
+                                           : move_spans(stepper, pieces, count, packed, inward);
 }
 
 bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b) {

@@ -79,7 +79,8 @@ koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, kos
                                 koshi_stepper **out);
 void koshi_stepper_close(koshi_stepper *stepper); /* accepts NULL */
 
-/* Copies pieces of the state out of the back end, or into it. */
+/* Copies pieces of the state out of the back end, or into it. A piece of KOSHI_PART_SKIN goes alone, and to or from
+ * host memory. */
 koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
                                 bool inward);
 

@@ -12,9 +12,10 @@
 #include "kernels/device/dialect.h"
 
 enum { KOSHI_E, KOSHI_H }; /* component c is axis c % 3 of field c / 3 */
-enum { KOSHI_VACUUM, KOSHI_CONDUCTOR, KOSHI_IDS = 256 };
-enum { KOSHI_MAX_WAVES = 2 };      /* a plane wave and its image in a ground plane */
-enum { KOSHI_ROW_ALIGNMENT = 16 }; /* slots; size[2] is a multiple */
+enum { KOSHI_VACUUM, KOSHI_CONDUCTOR };
+enum { KOSHI_IDS = 256, KOSHI_MOST_IDS = 65536 }; /* of each field: in one byte, and in two */
+enum { KOSHI_MAX_WAVES = 2 };                     /* a plane wave and its image in a ground plane */
+enum { KOSHI_ROW_ALIGNMENT = 16 };                /* slots; size[2] is a multiple */
 
 /* Tables along each axis. Add the field, or for delays 2 * wave + (1 at cell centres). */
 enum {
@@ -47,6 +48,12 @@ typedef struct KOSHI_ALIGNED(16) {
     int used;
 } koshi_pole;
 
+/* A sample of h whose medium has poles; see skin.h. */
+typedef struct {
+    int row, column; /* i * size[1] + j, and k */
+    unsigned short id, axis;
+} koshi_skin_sample;
+
 /* A port, load or probe on one E edge. With x = (old E, curl, state 0, state 1, drive), the first row of `update`
  * times x is the new E, and the other two are added to the states. Each step records the new E and the curl. */
 typedef struct {
@@ -71,7 +78,7 @@ typedef struct {
     koshi_index origin, component_stride; /* component c of slot n is fields[origin + c * component_stride + n] */
     koshi_index volume;                   /* its id is ids[c * volume + n] */
     /* Where things lie in the state array; set by koshi_lay_out_state. */
-    koshi_index layer_offset[3], layer_volume[3], pole_offset, pole_volume, edge_offset, state_size;
+    koshi_index layer_offset[3], layer_volume[3], pole_offset, pole_volume, edge_offset, skin_offset, state_size;
     int size[3];            /* slots */
     int first[3], cells[3]; /* the slot of the mesh's first node, and its cells without PML */
     int mur[3][2], periodic[3];
@@ -79,7 +86,10 @@ typedef struct {
     int line_stride;
     int layer_low[3], layer_high[3]; /* slots below the first and from the second on have PML state */
     int pole_low[3], pole_size[3];   /* a box round all dispersive samples */
-    int pole_count;                  /* per id */
+    int pole_count;                  /* per id of E */
+    int skin_pole_count;             /* per id of h */
+    int skin_count;                  /* samples that have those; a back end counts them for itself */
+    int id_count;                    /* of each field: KOSHI_IDS with ids of one byte, or more with ids of two */
     int edge_count, drive_count;
     int wave_count;
     float wave[KOSHI_MAX_WAVES][6]; /* amplitude of each component */
@@ -89,9 +99,9 @@ typedef struct {
 
 /* The tables that updates read. */
 typedef struct {
-    KOSHI_GLOBAL const koshi_medium *media; /* [field][id] */
+    KOSHI_GLOBAL const koshi_medium *media; /* [field][id_count] */
     KOSHI_GLOBAL const float *lines;        /* [axis][KOSHI_LINES][line_stride] */
-    KOSHI_GLOBAL const koshi_pole *poles;   /* [id][pole_count] */
+    KOSHI_GLOBAL const koshi_pole *poles;   /* [id_count][pole_count] */
     KOSHI_GLOBAL const koshi_edge *edges;   /* by rising slot; at most one on a sample */
 } koshi_tables;
 

@@ -55,6 +55,8 @@ koshi_piece koshi_whole_part(const koshi_plan *plan, int part) {
     } else if (part >= KOSHI_PART_EDGES) {
         piece.values = sizeof(koshi_edge_state) / sizeof(float);
         piece.box = slots_from(plan->tables.edges[part - KOSHI_PART_EDGES].at, (int[]){1, 1, 1});
+    } else if (part == KOSHI_PART_SKIN) {
+        piece.values = grid->skin_pole_count ? 3 * koshi_skin_floats(grid) : 0;
     } else if (part == KOSHI_PART_POLES) {
         piece.values = 6 * grid->pole_count;
         piece.box = slots_from(grid->pole_low, grid->pole_size);
@@ -87,6 +89,11 @@ koshi_span koshi_locate_piece(const koshi_plan *plan, const koshi_piece *piece) 
     const koshi_grid *grid = &plan->grid;
     const int part = piece->part;
     koshi_slots outer = slots_from((int[]){0, 0, 0}, grid->size);
+    if (part == KOSHI_SKIN_RANGE)
+        return (koshi_span){.array = KOSHI_IN_STATE,
+                            .offset = grid->skin_offset + (koshi_index)piece->first_value * piece->width,
+                            .stride = {0, 0, piece->width},
+                            .size = {1, 1, piece->values, piece->width}};
     if (part >= koshi_first_monitor_part(plan)) {
         const koshi_monitor *monitor = &plan->monitors[part - koshi_first_monitor_part(plan)];
         return span_in(KOSHI_IN_SPECTRA, 2 * monitor->offset, slots_from(monitor->low, monitor->size), piece);

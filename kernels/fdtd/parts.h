@@ -16,10 +16,18 @@ koshi_slots koshi_shrunk_slots(const koshi_grid *grid, koshi_slots box, int low_
 koshi_slots koshi_early_slots(const koshi_plan *plan, int step, int field);
 koshi_index koshi_slot_count(koshi_slots box);
 
-/* The fields, the PML's state at each wall and the poles' state. A part for each edge follows, and one for each
- * monitor.
- */
-enum { KOSHI_PART_FIELDS, KOSHI_PART_LAYERS, KOSHI_PART_POLES = KOSHI_PART_LAYERS + 6, KOSHI_PART_EDGES };
+/* The fields, the PML's state at each wall, the poles' state and the skin's, which is zero in slots that are not
+ * listed. A part for each edge follows, and one for each monitor. */
+enum {
+    KOSHI_PART_FIELDS,
+    KOSHI_PART_LAYERS,
+    KOSHI_PART_POLES = KOSHI_PART_LAYERS + 6,
+    KOSHI_PART_SKIN,
+    KOSHI_PART_EDGES
+};
+
+/* In place of a part: the skin's state as one back end holds it, with a value for each sample of its list. */
+enum { KOSHI_SKIN_RANGE = -1 };
 
 static inline int koshi_first_monitor_part(const koshi_plan *plan) {
     return KOSHI_PART_EDGES + plan->grid.edge_count;
@@ -40,7 +48,7 @@ static inline koshi_index koshi_piece_floats(const koshi_piece *piece) {
     return koshi_slot_count(piece->box) * piece->values * piece->width;
 }
 
-/* Where a piece lies in the arrays of a back end, whose plan this is. */
+/* Where a piece lies in the arrays of a back end, whose plan this is. Not for KOSHI_PART_SKIN. */
 koshi_span koshi_locate_piece(const koshi_plan *plan, const koshi_piece *piece);
 
 /* Where the slots of `inner` lie among the packed floats of `piece`. */

@@ -1,6 +1,7 @@
 #include "kernels/fdtd/plan.h"
 
 #include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
 
 void koshi_lay_out_fields(koshi_grid *grid) {
     enum { PAGE = 1024, SKEW = 160 }; /* floats: the six components then start in different sets of a cache */
@@ -33,7 +34,8 @@ void koshi_lay_out_state(koshi_grid *grid, int alignment) {
     grid->pole_offset = used;
     grid->pole_volume = (koshi_index)grid->pole_size[0] * grid->pole_size[1] * grid->pole_size[2];
     grid->edge_offset = koshi_round_up(used + 6 * grid->pole_volume * grid->pole_count, 4);
-    grid->state_size = grid->edge_offset + 4 * (koshi_index)grid->edge_count;
+    grid->skin_offset = grid->edge_offset + 4 * (koshi_index)grid->edge_count;
+    grid->state_size = grid->skin_offset + (koshi_index)grid->skin_count * koshi_skin_floats(grid);
 }
 
 int koshi_compare_edges(const void *left, const void *right) {
@@ -48,5 +50,6 @@ double koshi_plan_bytes(const koshi_plan *plan) {
     koshi_grid grid = plan->grid;
     koshi_lay_out_state(&grid, 4);
     return 4 * ((double)koshi_field_floats(&grid) + (double)grid.state_size + 2 * (double)plan->spectra_size) +
-           6 * (double)grid.volume;
+           6 * (double)grid.volume * (double)koshi_id_bytes(&grid) +
+           (double)grid.skin_count * sizeof(koshi_skin_sample);
 }

@@ -13,7 +13,9 @@ typedef struct {
 typedef struct {
     koshi_grid grid;
     koshi_tables tables;
-    const uint8_t *ids;
+    const void *ids;               /* [component][slot]; see koshi_id */
+    const koshi_pole *skin_poles;  /* [id_count][skin_pole_count]: of h's media, as tables.poles are of E's */
+    const koshi_skin_sample *skin; /* by rising slot and axis; only in a back end's copy of the plan */
     const koshi_monitor *monitors;
     int monitor_count;
     int frequency_count;
@@ -29,11 +31,33 @@ typedef struct {
         for ((at)[1] = (low)[1]; (at)[1] < (high)[1]; (at)[1]++)                                                       \
             for ((at)[2] = (low)[2]; (at)[2] < (high)[2]; (at)[2]++)
 
+static inline bool koshi_has_wide_ids(const koshi_grid *grid) {
+    return grid->id_count > KOSHI_IDS;
+}
+
+static inline size_t koshi_id_bytes(const koshi_grid *grid) {
+    return koshi_has_wide_ids(grid) ? sizeof(uint16_t) : sizeof(uint8_t);
+}
+
+static inline int koshi_id(const koshi_plan *plan, int component, koshi_index slot) {
+    const koshi_index n = component * plan->grid.volume + slot;
+    return koshi_has_wide_ids(&plan->grid) ? ((const uint16_t *)plan->ids)[n] : ((const uint8_t *)plan->ids)[n];
+}
+
+/* `ids` has room for 6 * volume of koshi_id_bytes each. */
+static inline void koshi_set_id(const koshi_grid *grid, void *ids, int component, koshi_index slot, int id) {
+    if (koshi_has_wide_ids(grid))
+        ((uint16_t *)ids)[component * grid->volume + slot] = (uint16_t)id;
+    else
+        ((uint8_t *)ids)[component * grid->volume + slot] = (uint8_t)id;
+}
+
 /* Sets the strides from `size`, leaving room for neighbours to be read past both ends of the fields. */
 void koshi_lay_out_fields(koshi_grid *grid);
 koshi_index koshi_field_floats(const koshi_grid *grid);
 
-/* Places the state of PML, poles and edges, after widening their ranges along axis 2 to multiples of `alignment`. */
+/* Places the state of PML, poles, edges and skin, after widening the ranges along axis 2 to multiples of
+ * `alignment`. */
 void koshi_lay_out_state(koshi_grid *grid, int alignment);
 
 /* The order of a plan's edges, for qsort and bsearch. */
@@ -53,7 +77,7 @@ static inline bool koshi_is_dispersive(const koshi_plan *plan, int id) {
 
 /* Whether a plane wave has a source in this medium. */
 static inline bool koshi_scatters(const koshi_plan *plan, int field, int id) {
-    const koshi_medium *medium = &plan->tables.media[field * KOSHI_IDS + id];
+    const koshi_medium *medium = &plan->tables.media[field * plan->grid.id_count + id];
     return plan->grid.wave_count > 0 && (medium->keep != 1 || medium->gain != 1);
 }
 

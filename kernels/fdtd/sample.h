@@ -184,6 +184,47 @@ KOSHI_INLINE float koshi_step_poles(const koshi_grid *grid, const koshi_tables *
     return term;
 }
 
+/* The skin. Each listed sample keeps two values for each pole, and then h as the last step left it. */
+
+KOSHI_INLINE int koshi_skin_floats(const koshi_grid *grid) {
+    return 2 * grid->skin_pole_count + 1;
+}
+
+/* Advances the poles of one sample in place, and returns what they add to its curl. */
+KOSHI_INLINE float koshi_step_skin_poles(const koshi_grid *grid, KOSHI_GLOBAL const koshi_pole *skin_poles,
+                                         KOSHI_GLOBAL float *kept, int id, float old_total) {
+    KOSHI_GLOBAL const koshi_pole *poles = skin_poles + id * grid->skin_pole_count;
+    float term = 0;
+    for (int pole = 0; pole < grid->skin_pole_count && poles[pole].used; pole++, kept += 2) {
+        const koshi_pole_step step = koshi_step_pole(poles + pole, kept[0], kept[1], old_total);
+        kept[0] = step.y[0];
+        kept[1] = step.y[1];
+        term += step.term;
+    }
+    return term;
+}
+
+/* What turns a sample's old scattered field into its old total field. */
+KOSHI_INLINE float koshi_skin_incident(const koshi_grid *grid, const koshi_tables *tables,
+                                       KOSHI_GLOBAL const float *moment, koshi_skin_sample sample) {
+    const int at[3] = {sample.row / grid->size[1], sample.row % grid->size[1], sample.column};
+    return moment[KOSHI_TIMELINE_STARTED] * koshi_incident_at(grid, tables, moment, 3 + sample.axis, at).previous;
+}
+
+/* Adds the poles' share to listed sample `number`, which has had its ordinary update. */
+KOSHI_INLINE void koshi_apply_skin(const koshi_grid *grid, const koshi_tables *tables,
+                                   KOSHI_GLOBAL const koshi_pole *skin_poles, KOSHI_GLOBAL float *fields,
+                                   KOSHI_GLOBAL float *state, koshi_skin_sample sample, int number,
+                                   KOSHI_GLOBAL const float *moment, int lit) {
+    KOSHI_GLOBAL float *h = fields + grid->origin + (3 + sample.axis) * grid->component_stride +
+                            sample.row * grid->stride[1] + sample.column;
+    KOSHI_GLOBAL float *kept = state + grid->skin_offset + (koshi_index)number * koshi_skin_floats(grid);
+    KOSHI_GLOBAL float *old = kept + 2 * grid->skin_pole_count;
+    const float old_total = *old + (lit ? koshi_skin_incident(grid, tables, moment, sample) : 0);
+    *old = *h += tables->media[grid->id_count + sample.id].gain *
+                 koshi_step_skin_poles(grid, skin_poles, kept, sample.id, old_total);
+}
+
 /* Lumped edges. */
 
 typedef struct KOSHI_ALIGNED(16) {

@@ -165,6 +165,8 @@ bool koshi_face_is_metal(const koshi_problem *problem, int normal, const int at[
 }
 
 uint32_t koshi_ids_checksum(const koshi_problem *problem) {
-    return problem->crew ? problem->crew->checksum
-                         : (uint32_t)crc32_z(0, problem->plan.ids, 6 * (size_t)problem->plan.grid.volume);
+    return problem->crew
+               ? problem->crew->checksum
+               : (uint32_t)crc32_z(0, problem->plan.ids,
+                                   6 * (size_t)problem->plan.grid.volume * koshi_id_bytes(&problem->plan.grid));
 }

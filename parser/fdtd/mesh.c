@@ -191,6 +191,7 @@ koshi_status koshi_make_mesh(koshi_model *model, koshi_mesh *mesh, koshi_grid *g
         grid->layer_high[p] = axis->layers[1] ? axis->first + axis->cells : axis->slots;
         grid->line_stride = koshi_max(grid->line_stride, (int)koshi_round_up(axis->slots, KOSHI_ROW_ALIGNMENT));
     }
+    grid->id_count = KOSHI_IDS;
     koshi_lay_out_fields(grid);
     mesh->volume = grid->volume;
     for (int a = 0; a < 3; a++)

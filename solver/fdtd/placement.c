@@ -82,7 +82,8 @@ koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device want
     *out = wanted.kind == KOSHI_DEVICE_AUTO
                ? choose_device(problem, (koshi_device){KOSHI_DEVICE_CPU, 0, wanted.threads})
                : wanted;
-    const double ids = 6 * (double)problem->plan.grid.volume, whole = koshi_plan_bytes(&problem->plan);
+    const double ids = 6 * (double)problem->plan.grid.volume * (double)koshi_id_bytes(&problem->plan.grid),
+                 whole = koshi_plan_bytes(&problem->plan);
     double results = 0; /* as recorded, and again as shown */
     for (int r = 0; r < problem->region_count; r++)
         results += 2 * 3 * 8.0 * problem->excitations * problem->regions[r].frequencies.count *

@@ -40,8 +40,9 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
     hash = koshi_hash(hash, grid->wave, sizeof grid->wave);
     hash = koshi_hash(hash, plan->tables.lines, 3 * KOSHI_LINES * (size_t)grid->line_stride * sizeof(float));
     hash = koshi_hash(hash, problem->monitor_frequencies, (size_t)plan->frequency_count * sizeof(double));
-    HASH_EACH(hash, plan->tables.media, 2 * KOSHI_IDS, layer_rate);
-    HASH_EACH(hash, plan->tables.poles, KOSHI_IDS * grid->pole_count, used);
+    HASH_EACH(hash, plan->tables.media, 2 * grid->id_count, layer_rate);
+    HASH_EACH(hash, plan->tables.poles, grid->id_count * grid->pole_count, used);
+    HASH_EACH(hash, plan->skin_poles, grid->id_count * grid->skin_pole_count, used);
     HASH_EACH(hash, plan->tables.edges, grid->edge_count, update);
     HASH_EACH(hash, plan->monitors, plan->monitor_count, weight);
     for (int p = 0; p < problem->model.ports.count; p++)
@@ -50,12 +51,30 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
     return hash;
 }
 
+/* The place and value of each float that is not zero, and then a place past the end. */
+static void transfer_sparse(koshi_archive *archive, float *floats, uint32_t count) {
+    uint32_t place = 0;
+    if (archive->reading)
+        memset(floats, 0, count * sizeof *floats);
+    for (; archive->status == KOSHI_OK; place++) {
+        while (!archive->reading && place < count && floats[place] == 0)
+            place++;
+        KOSHI_ARCHIVE(archive, place);
+        if (place >= count)
+            return;
+        KOSHI_ARCHIVE(archive, floats[place]);
+    }
+}
+
 static koshi_status transfer_piece(koshi_archive *archive, koshi_stepper *stepper, const koshi_piece *piece,
                                    float *buffer) {
     const koshi_packed packed = {buffer};
     if (!archive->reading)
         KOSHI_TRY(koshi_stepper_move(stepper, piece, 1, packed, false));
-    koshi_archive_bytes(archive, buffer, (size_t)koshi_piece_floats(piece) * sizeof(float));
+    if (piece->part == KOSHI_PART_SKIN)
+        transfer_sparse(archive, buffer, (uint32_t)koshi_piece_floats(piece));
+    else
+        koshi_archive_bytes(archive, buffer, (size_t)koshi_piece_floats(piece) * sizeof(float));
     KOSHI_TRY(archive->status);
     return archive->reading ? koshi_stepper_move(stepper, piece, 1, packed, true) : KOSHI_OK;
 }

@@ -5,8 +5,9 @@
 #include "common/threads.h"
 #include "kernels/fdtd/gpu/mover.h"
 #include "kernels/fdtd/host_fields.h"
+#include "kernels/fdtd/skin.h"
 
-koshi_status koshi_lay_out_block(koshi_block_stepper *block, const uint8_t *ids) {
+koshi_status koshi_lay_out_block(koshi_block_stepper *block, const void *ids) {
     const koshi_block_place place = koshi_place_block(&block->whole.grid, &block->division, block->team->rank);
     KOSHI_TRY(koshi_cut_window(&block->arena, &block->whole, &place, &block->window));
     block->window.plan.ids = ids;
@@ -31,6 +32,17 @@ static koshi_status list_planes(koshi_block_stepper *block, koshi_halo_round *ro
     return KOSHI_OK;
 }
 
+/* Only the listed samples travel. Both ends find the same ones, since a halo has the ids of its neighbour's core. */
+static koshi_status list_skin(koshi_block_stepper *block, koshi_halo_side *side, koshi_slots box) {
+    int piece = side->piece_count;
+    KOSHI_TRY(koshi_append_skin_ranges(&block->arena, &block->stepper->plan,
+                                       koshi_shifted_slots(box, block->window.place.extent.low, -1), &side->pieces,
+                                       &side->piece_count));
+    for (; piece < side->piece_count; piece++)
+        side->floats += koshi_piece_floats(&side->pieces[piece]);
+    return KOSHI_OK;
+}
+
 /* Lists what the halo of `to` takes from the core of `from`, in an order on which both agree. */
 static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer, const koshi_block_place *from,
                                 const koshi_block_place *to, bool incoming) {
@@ -43,6 +55,11 @@ static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer,
         for (int part = 0; koshi_slot_count(source) && part < koshi_first_monitor_part(&block->whole); part++) {
             koshi_piece piece = koshi_whole_part(&block->whole, part);
             piece.box = koshi_shifted_slots(koshi_common_slots(piece.box, source), shift, incoming);
+            if (part == KOSHI_PART_SKIN) {
+                if (slice == 0)
+                    KOSHI_TRY(list_skin(block, side, piece.box));
+                continue;
+            }
             piece.first_value = piece.values * slice / block->slices;
             piece.values = piece.values * (slice + 1) / block->slices - piece.first_value;
             if (!koshi_piece_floats(&piece) || !koshi_into_window(&block->window, &piece))

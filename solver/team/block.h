@@ -41,7 +41,7 @@ typedef struct {
 } koshi_block_stepper;
 
 /* Cuts the window, whose ids these are. They stay the caller's. */
-koshi_status koshi_lay_out_block(koshi_block_stepper *block, const uint8_t *ids);
+koshi_status koshi_lay_out_block(koshi_block_stepper *block, const void *ids);
 
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device);
 

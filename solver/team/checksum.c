@@ -1,5 +1,8 @@
 #include "solver/team/checksum.h"
 
+#include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
+
 #include <zlib.h>
 
 /* Polynomials modulo the CRC's, whose highest bit is the constant term. */
@@ -21,30 +24,49 @@ static uint32_t factor_of_zeros(koshi_index bytes) {
     return factor;
 }
 
-uint32_t koshi_checksum_part(const koshi_canvas *canvas) {
-    const koshi_mesh *mesh = canvas->mesh;
-    const int slow = koshi_model_axis(mesh, 0), middle = koshi_model_axis(mesh, 1), fast = koshi_model_axis(mesh, 2);
-    const koshi_canvas_axis *axes = canvas->axes;
-    const int length = axes[fast].high - axes[fast].low;
-    uint32_t remainder = 0, factor = ONE;
-    koshi_index done = 0, last_gap = 0;
-    int at[3];
-    at[fast] = axes[fast].low;
-    for (int c = 0; c < 6; c++)
-        for (at[slow] = axes[slow].low; at[slow] < axes[slow].high; at[slow]++)
-            for (at[middle] = axes[middle].low; at[middle] < axes[middle].high; at[middle]++) {
-                const int component = c / 3 * 3 + koshi_model_axis(mesh, c % 3);
-                const koshi_index gap = koshi_id_index(mesh, component, at) - done;
-                factor = gap == last_gap ? factor : factor_of_zeros(gap);
-                last_gap = gap;
-                /* zlib inverts the remainder on its way in and out. */
-                remainder = ~(uint32_t)crc32_z(~times(factor, remainder),
-                                               canvas->ids + koshi_canvas_index(canvas, component, at), (size_t)length);
-                done += gap + length;
-            }
-    return times(factor_of_zeros(6 * mesh->volume - done), remainder);
+/* zlib inverts the remainder on its way in and out. */
+static uint32_t take_in(uint32_t remainder, const unsigned char *bytes, koshi_index count) {
+    return ~(uint32_t)crc32_z(~remainder, bytes, (size_t)count);
 }
 
-uint32_t koshi_checksum_of_length(const koshi_mesh *mesh) {
-    return ~times(factor_of_zeros(6 * mesh->volume), UINT32_MAX);
+/* Where the window holds the id of a slot of the whole plan. There the padding, and the slots past the ends of a ring,
+ * repeat the nearest id, whereas the window has its own padding and images. */
+static int place_in_window(const koshi_grid *whole, const koshi_block_place *place, int component, int axis, int slot) {
+    if (place->period[axis])
+        slot =
+            koshi_clamp(slot, whole->first[axis], koshi_wall_node(whole, axis, 1) - koshi_is_centred(component, axis));
+    return koshi_min(slot, place->share.high[axis] - 1) - place->extent.low[axis];
+}
+
+uint32_t koshi_checksum_part(const koshi_grid *whole, const koshi_block_place *place, const void *ids) {
+    const koshi_slots held = koshi_shifted_slots(place->extent, place->extent.low, -1);
+    const koshi_index width = (koshi_index)koshi_id_bytes(whole),
+                      pitch = koshi_round_up(held.high[2], KOSHI_ROW_ALIGNMENT) * width;
+    koshi_slots starts = place->share; /* of its rows */
+    const int end = starts.high[2] == whole->used_columns ? whole->size[2] : starts.high[2];
+    starts.high[2] = starts.low[2] + 1;
+    uint32_t remainder = 0, factor = ONE;
+    koshi_index done = 0, last_gap = 0;
+    for (int c = 0; c < 6; c++)
+        KOSHI_FOR_BOX (at, starts.low, starts.high) {
+            const koshi_index plane = (koshi_index)c * held.high[0] + place_in_window(whole, place, c, 0, at[0]);
+            const unsigned char *row = (const unsigned char *)ids +
+                                       (plane * held.high[1] + place_in_window(whole, place, c, 1, at[1])) * pitch;
+            const koshi_index gap = c * whole->volume + koshi_slot(whole, at) - done;
+            factor = gap == last_gap ? factor : factor_of_zeros(gap * width);
+            last_gap = gap;
+            remainder = times(factor, remainder);
+            for (int k = at[2], length; k < end; k += length) {
+                const int column = place_in_window(whole, place, c, 2, k);
+                length =
+                    column == k - place->extent.low[2] ? place_in_window(whole, place, c, 2, end - 1) + 1 - column : 1;
+                remainder = take_in(remainder, row + column * width, length * width);
+            }
+            done += gap + end - at[2];
+        }
+    return times(factor_of_zeros((6 * whole->volume - done) * width), remainder);
+}
+
+uint32_t koshi_checksum_of_length(const koshi_grid *whole) {
+    return ~times(factor_of_zeros(6 * whole->volume * (koshi_index)koshi_id_bytes(whole)), UINT32_MAX);
 }

@@ -120,7 +120,7 @@ static koshi_status paint(leader *self, koshi_canvas_order head, koshi_problem *
     problem->crew = &self->crew;
     KOSHI_TRY(koshi_complete_problem(problem, head.threads));
     KOSHI_TRY(koshi_ask(problem, koshi_finish_canvas, &(koshi_archive){scratch}, &replies));
-    self->crew.checksum = koshi_checksum_of_length(&problem->mesh);
+    self->crew.checksum = koshi_checksum_of_length(&problem->plan.grid);
     for (int r = 0; r < replies.count; r++) {
         uint32_t part = 0;
         KOSHI_ARCHIVE(&replies.items[r], part);

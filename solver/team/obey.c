@@ -7,11 +7,13 @@ void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan) {
     const koshi_grid *grid = &plan->grid;
     koshi_tables *tables = &plan->tables;
     KOSHI_ARCHIVE(archive, *plan);
-    tables->media = koshi_archive_array(archive, tables->media, 2 * KOSHI_IDS, sizeof *tables->media);
+    const size_t ids = (size_t)grid->id_count;
+    tables->media = koshi_archive_array(archive, tables->media, 2 * ids, sizeof *tables->media);
     tables->lines =
         koshi_archive_array(archive, tables->lines, 3 * KOSHI_LINES * (size_t)grid->line_stride, sizeof(float));
-    tables->poles =
-        koshi_archive_array(archive, tables->poles, KOSHI_IDS * (size_t)grid->pole_count, sizeof *tables->poles);
+    tables->poles = koshi_archive_array(archive, tables->poles, ids * (size_t)grid->pole_count, sizeof *tables->poles);
+    plan->skin_poles =
+        koshi_archive_array(archive, plan->skin_poles, ids * (size_t)grid->skin_pole_count, sizeof *plan->skin_poles);
     tables->edges = koshi_archive_array(archive, tables->edges, (size_t)grid->edge_count, sizeof *tables->edges);
     plan->monitors = koshi_archive_array(archive, plan->monitors, (size_t)plan->monitor_count, sizeof *plan->monitors);
 }

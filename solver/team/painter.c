@@ -20,9 +20,10 @@ int koshi_chore_number(koshi_chore *chore) {
 
 koshi_status koshi_finish_canvas(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
     (void)order;
-    uint32_t part = koshi_checksum_part(problem->canvas);
+    KOSHI_TRY(koshi_crop_canvas(problem->canvas, &problem->plan.grid));
+    uint32_t part = koshi_checksum_part(&problem->plan.grid, &problem->canvas->place, problem->canvas->ids);
     KOSHI_ARCHIVE(answer, part);
-    return koshi_crop_canvas(problem->canvas, &problem->plan.grid);
+    return KOSHI_OK;
 }
 
 koshi_status koshi_require_crew(const koshi_painter *painter, uint64_t crew, koshi_diagnostics *diag) {

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "tests/support/rough_plan.h"
 #include "tests/support/testing.h"
 
 #include <stdio.h>
@@ -255,7 +256,8 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
     return worst;
 }
 
-void test_random_models(koshi_device device, int first_seed, int count, int cells, const char *description) {
+static void compare_models(koshi_device device, int first_seed, int count, int cells, const char *description,
+                           bool rough) {
     const int more = koshi_tuning("KOSHI_TEST_SEEDS", 1); /* a multiplier, for longer hunts */
     for (int seed = first_seed * more, tried = 0; tried < count * more; seed++, test_clean_up(NULL)) {
         const char *text = test_random_model((uint64_t)seed, cells);
@@ -264,6 +266,10 @@ void test_random_models(koshi_device device, int first_seed, int count, int cell
             assert_non_null(strstr(test_diag.error, "shares a mesh edge"));
             continue;
         }
+        if (rough && tried % 3 != 1)
+            test_widen_ids(&problem->plan, (uint64_t)seed);
+        if (rough && tried % 3 != 0)
+            test_add_skin(&problem->plan, (uint64_t)seed);
         const double difference = test_difference_from_reference(
             problem, device, koshi_tuning("KOSHI_TEST_STEPS", 50 + seed % 40), description);
         if (!(difference <= 1e-5)) {
@@ -272,4 +278,12 @@ void test_random_models(koshi_device device, int first_seed, int count, int cell
         }
         tried++;
     }
+}
+
+void test_random_models(koshi_device device, int first_seed, int count, int cells, const char *description) {
+    compare_models(device, first_seed, count, cells, description, false);
+}
+
+void test_rough_models(koshi_device device, int first_seed, int count, int cells, const char *description) {
+    compare_models(device, first_seed, count, cells, description, true);
 }

@@ -23,4 +23,7 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
 /* Fails, printing the model, unless `count` models from `first_seed` on agree with the reference to 1e-5. */
 void test_random_models(koshi_device device, int first_seed, int count, int cells, const char *description);
 
+/* As test_random_models, with plans that have in turn wide ids, a skin, and both; see rough_plan.h. */
+void test_rough_models(koshi_device device, int first_seed, int count, int cells, const char *description);
+
 #endif

@@ -39,9 +39,16 @@ DEFINE_TEST(a_full_pattern_table) {
     run_with("KOSHI_CPU_PATTERNS", "3", 2, 700);
 }
 
+DEFINE_TEST(wide_ids_and_poles_on_h) {
+    test_rough_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 800, MODELS + 4, 8000, NULL);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {TEST(widest_vectors), TEST(narrower_vectors),
+    const struct CMUnitTest tests[] = {TEST(widest_vectors),
+                                       TEST(narrower_vectors),
                                        TEST(more_threads_than_cores_on_narrow_strips),
-                                       TEST(several_sweeps_between_samples), TEST(a_full_pattern_table)};
+                                       TEST(several_sweeps_between_samples),
+                                       TEST(a_full_pattern_table),
+                                       TEST(wide_ids_and_poles_on_h)};
     return cmocka_run_group_tests_name("cpu back end", tests, NULL, NULL);
 }

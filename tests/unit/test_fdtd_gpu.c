@@ -68,6 +68,15 @@ DEFINE_TEST(opencl) {
     run_with(KOSHI_DEVICE_OPENCL, "KOSHI_GPU_PIPELINE", "0", "in place", 1400, 16);
 }
 
+DEFINE_TEST(cuda_with_wide_ids_and_poles_on_h) {
+    test_rough_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 2}, 1500, 3, test_cells_for_gpu(KOSHI_DEVICE_CUDA), NULL);
+}
+
+DEFINE_TEST(opencl_with_wide_ids_and_poles_on_h) {
+    test_rough_models((koshi_device){KOSHI_DEVICE_OPENCL, 0, 2}, 1600, 6, test_cells_for_gpu(KOSHI_DEVICE_OPENCL),
+                      NULL);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {TEST(cuda_pipeline),
                                        TEST(cuda_pipeline_in_the_shared_memory_of_sm_75),
@@ -75,7 +84,9 @@ int main(int argc, char **argv) {
                                        TEST(cuda_in_place),
                                        TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl_zeroes_a_large_buffer_to_its_end),
-                                       TEST(opencl)};
+                                       TEST(opencl),
+                                       TEST(cuda_with_wide_ids_and_poles_on_h),
+                                       TEST(opencl_with_wide_ids_and_poles_on_h)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests_name("gpu back ends", tests, NULL, NULL);

@@ -7,6 +7,7 @@
 #include "solver/team/split.h"
 #include "tests/support/crowded_model.h"
 #include "tests/support/random_model.h"
+#include "tests/support/rough_plan.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -118,8 +119,13 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
         const koshi_division division = random_division(&problem->plan, (uint64_t)seed * 7919);
         koshi_stepper *one, *split;
         setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
+        koshi_problem *blocks = spread_problem(text, &division);
+        if (seed % 5 < 2) {
+            test_add_skin(&problem->plan, (uint64_t)seed);
+            test_add_skin(&blocks->plan, (uint64_t)seed);
+        }
         assert_ok(koshi_stepper_open(&problem->plan, device, &test_diag, &one));
-        assert_ok(koshi_open_split(spread_problem(text, &division), device, &split));
+        assert_ok(koshi_open_split(blocks, device, &split));
         const outcome expected = run_on(problem, (koshi_stepper *[]){one, one, one});
         const outcome spread = run_on(problem, (koshi_stepper *[]){split, split, split});
         const outcome passed =
@@ -177,7 +183,7 @@ static bool has_its_halo(const koshi_problem *one, const koshi_canvas *canvas) {
             own += (slot[p] - extent->low[p]) * canvas->axes[koshi_model_axis(&one->mesh, p)].stride;
         }
         for (int c = 0; c < 6; c++)
-            alike = alike && canvas->ids[c * canvas->volume + own] == one->plan.ids[c * grid->volume + whole];
+            alike = alike && canvas->ids[c * canvas->volume + own] == koshi_id(&one->plan, c, whole);
     }
     return alike;
 }

@@ -26,6 +26,7 @@ typedef struct {
     koshi_host_fields host;
     koshi_patterns patterns;
     koshi_wall_tables walls;
+    int *first_skin;
     const koshi_row_code *code;
     koshi_row_worker *workers;
     int threads;
@@ -202,30 +203,53 @@ static void choose_strips(cpu_stepper *cpu) {
     cpu->strips = (int)koshi_divide_up(rows, cpu->width);
 }
 
+/* Mur's ratio for the ghost of h beside E's component `across`, in the slot of the wall that lies opposite `at`. */
+static float wall_ratio(const koshi_plan *plan, int axis, int side, int across, const int at[3]) {
+    const koshi_grid *grid = &plan->grid;
+    const int node = koshi_wall_node(grid, axis, side);
+    const int id = koshi_id(plan, across, koshi_slot(grid, at) + (node - at[axis]) * grid->stride[axis]);
+    return koshi_mur_ratio(plan->tables.media[id].wall_speed,
+                           koshi_line(grid, &plan->tables, axis, KOSHI_LINE_METRIC + KOSHI_E)[node]);
+}
+
 static koshi_status tabulate_walls(cpu_stepper *cpu) {
     const koshi_plan *plan = &cpu->host.stepper.plan;
     const koshi_grid *grid = &plan->grid;
+    KOSHI_NEW(&cpu->host.stepper.arena, cpu->walls.end_ratios, grid->volume / grid->size[2]);
     for (int wall = 0; wall < 6; wall++) {
-        const float metric = koshi_line(grid, &plan->tables, wall / 2,
-                                        KOSHI_LINE_METRIC + KOSHI_E)[koshi_wall_node(grid, wall / 2, wall % 2)];
-        for (int id = 0; id < KOSHI_IDS; id++)
-            cpu->walls.ratio[wall / 2][wall % 2][id] = koshi_mur_ratio(plan->tables.media[id].wall_speed, metric);
-    }
-    const koshi_index rows = grid->volume / grid->size[2];
-    KOSHI_NEW(&cpu->host.stepper.arena, cpu->walls.end_ratios, rows);
-    for (koshi_index row = 0; row < rows; row++)
-        for (int side = 0; side < 2; side++)
-            for (int a = 0; a < 2 && grid->mur[2][side]; a++) {
-                const int id = plan->ids[(1 - a) * grid->volume + row * grid->size[2] + koshi_wall_node(grid, 2, side)];
-                cpu->walls.end_ratios[row][side][a] = cpu->walls.ratio[2][side][id];
+        const int axis = wall / 2, side = wall % 2;
+        if (!grid->mur[axis][side])
+            continue;
+        koshi_slots face = {{0, 0, 0}, {grid->size[0], grid->size[1], grid->size[2]}};
+        face.high[axis] = 1;
+        if (axis < 2)
+            KOSHI_NEW(&cpu->host.stepper.arena, cpu->walls.side_ratios[axis][side], 2 * koshi_slot_count(face));
+        KOSHI_FOR_BOX (at, face.low, face.high)
+            for (int turn = 0; turn < 2; turn++) {
+                float *ratio =
+                    axis < 2 ? &cpu->walls.side_ratios[axis][side][(2 * at[1 - axis] + turn) * grid->stride[1] + at[2]]
+                             : &cpu->walls.end_ratios[(koshi_index)at[0] * grid->size[1] + at[1]][side][turn];
+                *ratio = wall_ratio(plan, axis, side, (axis + 2 - turn) % 3, at);
             }
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status index_skin(cpu_stepper *cpu) {
+    const koshi_plan *plan = &cpu->host.stepper.plan;
+    const int rows = plan->grid.skin_count ? plan->grid.size[0] * plan->grid.size[1] : 0;
+    KOSHI_NEW(&cpu->host.stepper.arena, cpu->first_skin, rows + 1);
+    for (int row = 0, number = 0; row <= rows; cpu->first_skin[row++] = number)
+        while (number < plan->grid.skin_count && plan->skin[number].row < row)
+            number++;
     return KOSHI_OK;
 }
 
 static koshi_status equip_worker(cpu_stepper *cpu, koshi_row_worker *worker) {
     koshi_arena *arena = &cpu->host.stepper.arena;
     const int pitch = cpu->host.stepper.plan.grid.size[2];
-    *worker = (koshi_row_worker){.host = &cpu->host, .patterns = &cpu->patterns, .walls = &cpu->walls};
+    *worker = (koshi_row_worker){
+        .host = &cpu->host, .patterns = &cpu->patterns, .walls = &cpu->walls, .first_skin = cpu->first_skin};
     for (int component = 0; component < 6; component++)
         worker->components[component] = koshi_host_component(&cpu->host, component);
     KOSHI_NEW(arena, worker->unlisted, cpu->patterns.runs + 1);
@@ -252,6 +276,7 @@ static koshi_status open_cpu(koshi_stepper *stepper) {
     KOSHI_TRY(koshi_list_patterns(&stepper->arena, &stepper->plan, &cpu->patterns));
     stepper->bytes += cpu->patterns.bytes;
     KOSHI_TRY(tabulate_walls(cpu));
+    KOSHI_TRY(index_skin(cpu));
     cpu->code = KOSHI_SIMD_PICK(koshi_rows);
     cpu->periodic = grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
     choose_strips(cpu);

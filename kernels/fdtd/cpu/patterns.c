@@ -6,22 +6,30 @@
 #include <string.h>
 
 typedef struct {
-    uint8_t id[3][KOSHI_RUN];
-    uint8_t field;
+    uint16_t id[3][KOSHI_RUN];
+    uint16_t field;
 } run_key;
 
 static run_key key_of(const koshi_plan *plan, int field, koshi_index first) {
-    run_key key = {.field = (uint8_t)field};
+    run_key key = {.field = (uint16_t)field};
     for (int a = 0; a < 3; a++)
-        memcpy(key.id[a], plan->ids + (3 * field + a) * plan->grid.volume + first, KOSHI_RUN);
+        for (int s = 0; s < KOSHI_RUN; s++)
+            key.id[a][s] = (uint16_t)koshi_id(plan, 3 * field + a, first + s);
     return key;
 }
 
+static bool is_first_of_its_id(const uint16_t *ids, int sample) {
+    int first = 0;
+    while (ids[first] != ids[sample])
+        first++;
+    return first == sample;
+}
+
 static void expand(const koshi_plan *plan, const run_key *key, koshi_pattern *out) {
-    const koshi_medium *media = plan->tables.media + key->field * KOSHI_IDS;
+    const koshi_medium *media = plan->tables.media + key->field * plan->grid.id_count;
     memcpy(out->id, key->id, sizeof out->id);
     out->needs = 0;
-    out->is_even = memcmp(key->id, (const uint8_t *)key->id + 1, sizeof key->id - 1) == 0;
+    out->is_even = memcmp(key->id, (const uint16_t *)key->id + 1, sizeof key->id - sizeof(uint16_t)) == 0;
     for (int a = 0; a < 3; a++) {
         out->pole_leaders[a] = 0;
         for (int s = 0; s < KOSHI_RUN; s++) {
@@ -34,7 +42,7 @@ static void expand(const koshi_plan *plan, const run_key *key, koshi_pattern *ou
             const int id = key->id[a][s];
             if (koshi_scatters(plan, key->field, id))
                 out->needs |= KOSHI_HAS_SCATTERER;
-            if (key->field == KOSHI_E && koshi_is_dispersive(plan, id) && !memchr(key->id[a], id, (size_t)s)) {
+            if (key->field == KOSHI_E && koshi_is_dispersive(plan, id) && is_first_of_its_id(key->id[a], s)) {
                 out->pole_leaders[a] |= 1U << s;
                 out->needs |= KOSHI_HAS_POLES;
             }
@@ -48,9 +56,9 @@ void koshi_make_pattern(const koshi_plan *plan, int field, koshi_index first, ko
 }
 
 static bool repeats_last_row(const koshi_plan *plan, int field, koshi_index row) {
-    const koshi_index pitch = plan->grid.stride[1];
+    const koshi_index bytes = (koshi_index)koshi_id_bytes(&plan->grid), pitch = plan->grid.stride[1] * bytes;
     for (int a = 0; a < 3; a++) {
-        const uint8_t *ids = plan->ids + (3 * field + a) * plan->grid.volume + row * pitch;
+        const char *ids = (const char *)plan->ids + (3 * field + a) * plan->grid.volume * bytes + row * pitch;
         if (row == 0 || memcmp(ids, ids - pitch, (size_t)pitch) != 0)
             return false;
     }
@@ -84,8 +92,9 @@ static koshi_status list_row(const koshi_plan *plan, int field, koshi_index row,
 koshi_status koshi_list_patterns(koshi_arena *arena, const koshi_plan *plan, koshi_patterns *out) {
     const koshi_grid *grid = &plan->grid;
     const koshi_index rows = (koshi_index)grid->size[0] * grid->size[1];
-    /* At most ten bytes a cell. Pages of the table that stay unused cost nothing. */
-    const uint32_t most = (uint32_t)koshi_tuning("KOSHI_CPU_PATTERNS", (int)(grid->volume / 64 + 1024));
+    /* Enough for every run that a surface cuts in a small model, and ten bytes a cell beyond that. Pages of the table
+     * that stay unused cost nothing. */
+    const uint32_t most = (uint32_t)koshi_tuning("KOSHI_CPU_PATTERNS", (int)(grid->volume / 64 + 65536));
     koshi_catalogue keys = {.arena = arena, .key_size = sizeof(run_key)};
     out->runs = grid->size[2] / KOSHI_RUN;
     KOSHI_NEW(arena, out->table, most + 2); /* two patterns fill a kilobyte, from which blocks are aligned */

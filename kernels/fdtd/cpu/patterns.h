@@ -17,7 +17,7 @@ enum {
 
 typedef struct KOSHI_ALIGNED(64) {
     float keep[3][KOSHI_RUN], gain[3][KOSHI_RUN], layer_rate[3][KOSHI_RUN];
-    uint8_t id[3][KOSHI_RUN];
+    uint16_t id[3][KOSHI_RUN];
     uint16_t pole_leaders[3]; /* a bit for the first sample of each dispersive id */
     uint8_t needs;
     bool is_even; /* all its samples have one id, so two numbers stand for its keep and gain */

@@ -8,8 +8,8 @@
 
 /* What Mur walls need, gathered so that a row finds it in cache. */
 typedef struct {
-    float ratio[3][2][KOSHI_IDS]; /* [axis][side][id of E on the wall] */
-    float (*end_ratios)[2][2];    /* [row][side][component of h]: at the ends of each row */
+    float *side_ratios[2][2];  /* [axis][side], each [row of the wall][turn to the component of h][column] */
+    float (*end_ratios)[2][2]; /* [row][side][component of h]: at the ends of each row */
 } koshi_wall_tables;
 
 /* One thread's view of the model, with its own scratch rows. */
@@ -17,6 +17,7 @@ typedef struct {
     const koshi_host_fields *host;
     const koshi_patterns *patterns;
     const koshi_wall_tables *walls;
+    const int *first_skin; /* [row]: the number of its first sample in the skin, or of the next row's */
     float *components[6];
     koshi_pattern *unlisted; /* one row of patterns */
     uint32_t *in_order;      /* 0, 1, 2, ...: indexes them */

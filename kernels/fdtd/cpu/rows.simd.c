@@ -207,20 +207,15 @@ static void add_extras(const koshi_row_worker *worker, const row *r, unsigned ne
 /* Mur's condition for the row of ghosts beside this one: its old-value half, or its new-value half. */
 static void apply_side_wall(const koshi_row_worker *worker, const row *r, int axis, int side, bool h_is_new) {
     const koshi_grid *grid = r->grid;
-    const float *ratios = worker->walls->ratio[axis][side];
-    for (int turn = 1; turn < 3; turn++) {
+    const float *ratios = worker->walls->side_ratios[axis][side] + 2 * r->at[1 - axis] * grid->stride[1];
+    for (int turn = 1; turn < 3; turn++, ratios += grid->size[2]) {
         const int along = (axis + turn) % 3, across = 3 - axis - along;
         if (r->own[along] == worker->discard)
             continue;
         const float *inner = r->own[along];
         float *ghost = r->own[along] + (2 * side - 1) * grid->stride[axis];
-        const uint8_t *ids =
-            worker->host->stepper.plan.ids + across * grid->volume + r->first + side * grid->stride[axis];
         for (int k = 0; k < grid->size[2]; k += LANES) {
-            vector ratio = ratios[ids[k]] - (vector){0};
-            if (memcmp(ids + k, ids + k + 1, LANES - 1) != 0)
-                for (int lane = 0; lane < LANES; lane++)
-                    ratio[lane] = ratios[ids[k + lane]];
+            const vector ratio = AT(ratios + k);
             AT(ghost + k) = h_is_new ? AT(ghost + k) + ratio * AT(inner + k) : AT(inner + k) - ratio * AT(ghost + k);
         }
         for (int end = 0; across == 2 && end < 2; end++) /* outside two walls at once */
@@ -248,6 +243,14 @@ static void apply_edges(const koshi_row_worker *worker, const row *r, const floa
     }
     for (; number < r->grid->edge_count && edges[number].at[0] == r->at[0] && edges[number].at[1] == r->at[1]; number++)
         koshi_apply_edge(r->grid, r->tables, worker->host->fields, worker->host->state, number, moment, record);
+}
+
+static void apply_skin(const koshi_row_worker *worker, const row *r, const float *moment, bool lit) {
+    const koshi_host_fields *host = worker->host;
+    const int *first = worker->first_skin + r->at[0] * r->grid->size[1] + r->at[1];
+    for (int number = first[0]; number < first[1]; number++)
+        koshi_apply_skin(r->grid, r->tables, host->stepper.plan.skin_poles, host->fields, host->state,
+                         host->stepper.plan.skin[number], number, moment, lit);
 }
 
 static void list_row_now(const koshi_row_worker *worker, int field, row *r) {
@@ -304,6 +307,8 @@ KOSHI_INLINE void update_h_row(const koshi_row_worker *worker, row *r, const flo
     if (near_side)
         apply_side_walls(worker, r, false);
     update_row(worker, r, KOSHI_H, moment, lit);
+    if (grid->skin_count)
+        apply_skin(worker, r, moment, lit);
     for (int side = 0; side < 2; side++)
         for (int a = 0; a < 2 && grid->mur[2][side]; a++)
             r->own[a][koshi_ghost_slot(grid, 2, side)] =

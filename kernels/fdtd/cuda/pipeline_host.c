@@ -164,6 +164,9 @@ static bool is_worth_it(const koshi_gpu_stepper *self) {
 }
 
 koshi_status koshi_open_pipeline(koshi_gpu_stepper *self) {
+    /* Its tables in shared memory hold ids of one byte, and it steps no skin. Blocks of one grid must choose alike. */
+    if (koshi_has_wide_ids(&self->stepper.plan.grid) || self->stepper.plan.grid.skin_pole_count)
+        return KOSHI_OK;
     choose_shape(self);
     /* Offsets within a plane are 32-bit, and a tile must be wider than its two rims. */
     if (!self->stepper.plan.seamless || self->stepper.plan.grid.stride[0] > INT32_MAX ||

@@ -67,7 +67,8 @@ static void gather_ids(const koshi_tiling *tiling, const koshi_pipeline_job *til
     for (int row = 0; row < 2 * tiling->warps; row++) {
         const int at[3] = {plane, koshi_home_slot(grid, 1, tile->corner[1] + row), 0};
         for (int a = 0; a < 3; a++) {
-            const uint8_t *ids = tiling->plan->ids + (3 * field + a) * grid->volume + koshi_slot(grid, at);
+            const uint8_t *ids =
+                (const uint8_t *)tiling->plan->ids + (3 * field + a) * grid->volume + koshi_slot(grid, at);
             if (tile->meets[0] & KOSHI_MEETS_SEAM) {
                 for (int column = 0; column < KOSHI_TILE_COLUMNS; column++)
                     out[a][row][column] = ids[koshi_home_slot(grid, 2, corner + column)];

@@ -30,8 +30,25 @@ KOSHI_INLINE quad line_quad(const koshi_grid *grid, const koshi_tables *tables, 
     return same;
 }
 
-KOSHI_INLINE int id_in(unsigned ids, int sample) {
-    return ids >> (8 * sample) & 0xff;
+/* The ids of four samples: a byte each in the first word, or two bytes each in both. */
+typedef struct KOSHI_ALIGNED(8) {
+    unsigned words[2];
+} id_quad;
+
+KOSHI_INLINE id_quad load_ids(KOSHI_GLOBAL const unsigned *ids, koshi_index sample, bool wide) {
+    if (wide)
+        return ((KOSHI_GLOBAL const id_quad *)ids)[sample >> 2];
+    const id_quad narrow = {{ids[sample >> 2], 0}};
+    return narrow;
+}
+
+KOSHI_INLINE int id_in(id_quad ids, int sample, bool wide) {
+    return wide ? ids.words[sample / 2] >> (16 * (sample % 2)) & 0xffff : ids.words[0] >> (8 * sample) & 0xff;
+}
+
+KOSHI_INLINE KOSHI_GLOBAL const koshi_medium *medium_of(const koshi_grid *grid, const koshi_tables *tables, int field,
+                                                        int id, bool wide) {
+    return tables->media + field * (wide ? grid->id_count : KOSHI_IDS) + id;
 }
 
 KOSHI_INLINE bool is_chosen(const koshi_row_choice *rows, int i, int j) {
@@ -40,8 +57,8 @@ KOSHI_INLINE bool is_chosen(const koshi_row_choice *rows, int i, int j) {
 
 /* The term of the curl of `component` that is a difference along `axis`, with Mur walls and PML. */
 KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL float *fields,
-                            KOSHI_GLOBAL float *state, const quad others[3], unsigned ids, int component, int axis,
-                            const int at[3], bool plain) {
+                            KOSHI_GLOBAL float *state, const quad others[3], id_quad ids, int component, int axis,
+                            const int at[3], bool plain, bool wide) {
     const int field = component / 3, source = 3 - component % 3 - axis;
     KOSHI_GLOBAL float *other =
         fields + grid->origin + (3 * (1 - field) + source) * grid->component_stride + koshi_slot(grid, at);
@@ -60,7 +77,7 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
         const int slot = at[axis] + (axis == 2 ? s : 0);
         const bool low = slot == koshi_wall_node(grid, axis, 0) && grid->mur[axis][0];
         if (field == KOSHI_E && (low || (slot == koshi_wall_node(grid, axis, 1) && grid->mur[axis][1]))) {
-            const float ratio = koshi_mur_ratio(tables->media[id_in(ids, s)].wall_speed, metric.at[s]);
+            const float ratio = koshi_mur_ratio(tables->media[id_in(ids, s, wide)].wall_speed, metric.at[s]);
             const float inner = low ? own.at[s] : beside.at[s],
                         ghost = (low ? beside.at[s] : own.at[s]) + ratio * inner;
             other[s - (low ? grid->stride[axis] : 0)] = inner - ratio * ghost;
@@ -75,7 +92,7 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
         const quad shift = line_quad(grid, tables, axis, KOSHI_LINE_SHIFT + field, at);
         quad kept = QUAD_AT(address);
         EACH (s, KOSHI_QUAD) {
-            const float rate = tables->media[field * KOSHI_IDS + id_in(ids, s)].layer_rate;
+            const float rate = medium_of(grid, tables, field, id_in(ids, s, wide), wide)->layer_rate;
             kept.at[s] = koshi_stretch(kept.at[s], term.at[s], rate * loss.at[s], shift.at[s]);
             term.at[s] += kept.at[s];
         }
@@ -87,8 +104,8 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
 /* A thread updates four slots of one field; blocks along y are planes. `plain` leaves out PML, poles and waves. */
 KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL float *fields,
                          KOSHI_GLOBAL const unsigned *id_quads, KOSHI_GLOBAL float *state,
-                         KOSHI_GLOBAL const float *moment, const koshi_row_choice *rows, int lit, int field,
-                         bool plain) {
+                         KOSHI_GLOBAL const float *moment, const koshi_row_choice *rows, int lit, int field, bool plain,
+                         bool wide) {
     const unsigned in_plane = KOSHI_BLOCK(x) * KOSHI_BLOCK_THREADS + KOSHI_THREAD, in_row = grid->size[2] / KOSHI_QUAD;
     /* E walks the planes downwards, so that it starts on what h left in the cache. */
     const int at[3] = {field == KOSHI_H ? KOSHI_BLOCK(y) : grid->size[0] - 1 - KOSHI_BLOCK(y), (int)(in_plane / in_row),
@@ -98,20 +115,20 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
     const koshi_index n = koshi_slot(grid, at);
     KOSHI_GLOBAL float *here = fields + grid->origin + n;
     quad values[3], others[3];
-    unsigned ids[3];
+    id_quad ids[3];
     EACH (a, 3) {
         values[a] = QUAD_AT(here + (3 * field + a) * grid->component_stride);
         others[a] = QUAD_AT(here + (3 * (1 - field) + a) * grid->component_stride);
-        ids[a] = id_quads[((3 * field + a) * grid->volume + n) >> 2];
+        ids[a] = load_ids(id_quads, (3 * field + a) * grid->volume + n, wide);
     }
     EACH (a, 3) {
         const int component = 3 * field + a, b = (a + 1) % 3, c = (a + 2) % 3;
-        const quad first = curl_term(grid, tables, fields, state, others, ids[a], component, b, at, plain);
-        const quad second = curl_term(grid, tables, fields, state, others, ids[a], component, c, at, plain);
+        const quad first = curl_term(grid, tables, fields, state, others, ids[a], component, b, at, plain, wide);
+        const quad second = curl_term(grid, tables, fields, state, others, ids[a], component, c, at, plain, wide);
         EACH (s, KOSHI_QUAD) {
-            const int id = id_in(ids[a], s), sample[3] = {at[0], at[1], at[2] + s};
-            const float keep = tables->media[field * KOSHI_IDS + id].keep,
-                        gain = tables->media[field * KOSHI_IDS + id].gain;
+            const int id = id_in(ids[a], s, wide), sample[3] = {at[0], at[1], at[2] + s};
+            const float keep = medium_of(grid, tables, field, id, wide)->keep,
+                        gain = medium_of(grid, tables, field, id, wide)->gain;
             const float old = values[a].at[s];
             float next = keep * old + gain * (first.at[s] + second.at[s]);
             if (!plain && id != KOSHI_VACUUM) {
@@ -132,16 +149,35 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
         QUAD_AT(here + (3 * field + a) * grid->component_stride) = values[a];
 }
 
-#define UPDATE_KERNEL(name, field, plain)                                                                              \
+#define UPDATE_KERNEL(name, field, plain, wide)                                                                        \
     KOSHI_KERNEL name(STEP_PARAMETERS, KOSHI_GLOBAL const unsigned *ids, const int lit) {                              \
         const koshi_tables tables = {media, lines, poles, 0};                                                          \
-        update(&grid, &tables, fields, ids, state, MOMENT, &rows, lit, field, plain);                                  \
+        update(&grid, &tables, fields, ids, state, MOMENT, &rows, lit, field, plain, wide);                            \
     }
 
-UPDATE_KERNEL(koshi_update_e, KOSHI_E, false)
-UPDATE_KERNEL(koshi_update_h, KOSHI_H, false)
-UPDATE_KERNEL(koshi_update_plain_e, KOSHI_E, true)
-UPDATE_KERNEL(koshi_update_plain_h, KOSHI_H, true)
+UPDATE_KERNEL(koshi_update_e, KOSHI_E, false, false)
+UPDATE_KERNEL(koshi_update_h, KOSHI_H, false, false)
+UPDATE_KERNEL(koshi_update_plain_e, KOSHI_E, true, false)
+UPDATE_KERNEL(koshi_update_plain_h, KOSHI_H, true, false)
+UPDATE_KERNEL(koshi_update_wide_e, KOSHI_E, false, true)
+UPDATE_KERNEL(koshi_update_wide_h, KOSHI_H, false, true)
+UPDATE_KERNEL(koshi_update_wide_plain_e, KOSHI_E, true, true)
+UPDATE_KERNEL(koshi_update_wide_plain_h, KOSHI_H, true, true)
+
+KOSHI_KERNEL koshi_update_skin(STEP_PARAMETERS, KOSHI_GLOBAL const koshi_skin_sample *samples,
+                               KOSHI_GLOBAL const koshi_pole *skin_poles, const int lit) {
+    const koshi_tables tables = {media, lines, poles, 0};
+    const int number = KOSHI_BLOCK(x) * KOSHI_BLOCK_THREADS + KOSHI_THREAD;
+    if (number >= grid.skin_count)
+        return;
+    const koshi_skin_sample sample = samples[number];
+    if (is_chosen(&rows, sample.row / grid.size[1], sample.row % grid.size[1]))
+        EACH (axis, 3) { /* a constant axis keeps the grid's arrays out of local memory */
+            const koshi_skin_sample own = {sample.row, sample.column, sample.id, (unsigned short)axis};
+            if (axis == sample.axis)
+                koshi_apply_skin(&grid, &tables, skin_poles, fields, state, own, number, MOMENT, lit);
+        }
+}
 
 KOSHI_KERNEL koshi_update_edges(STEP_PARAMETERS, KOSHI_GLOBAL const koshi_edge *edges, KOSHI_GLOBAL float *records) {
     const koshi_tables tables = {media, lines, poles, edges};
@@ -186,7 +222,7 @@ KOSHI_KERNEL koshi_wrap(const koshi_grid grid, KOSHI_GLOBAL float *fields, const
 /* Mur's ratio for the ghost at `at` of h's component `turn` across `axis`. `wall_ids` is [wall][turn][place on the
  * face], each `face_stride` long. */
 KOSHI_INLINE float ghost_ratio(const koshi_grid *grid, const koshi_tables *tables,
-                               KOSHI_GLOBAL const unsigned char *wall_ids, koshi_index face_stride, int axis, int side,
+                               KOSHI_GLOBAL const unsigned short *wall_ids, koshi_index face_stride, int axis, int side,
                                int turn, const int at[3]) {
     const koshi_index place = (koshi_index)at[axis == 0] * grid->size[axis == 2 ? 1 : 2] + at[axis == 2 ? 1 : 2];
     const int id = wall_ids[(4 * axis + 2 * side + turn) * face_stride + place];
@@ -196,7 +232,7 @@ KOSHI_INLINE float ghost_ratio(const koshi_grid *grid, const koshi_tables *table
 }
 
 /* Blocks along y are the six walls. */
-KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned char *wall_ids,
+KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned short *wall_ids,
                                const koshi_index face_stride, const int to_ghosts) {
     const koshi_tables tables = {media, lines, 0, 0};
     const int wall = KOSHI_BLOCK(y), side = wall % 2;
@@ -220,7 +256,7 @@ KOSHI_KERNEL koshi_swap_ghosts(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned cha
 
 /* A sample as it would be after koshi_swap_ghosts and koshi_wrap, of which only the second has run. */
 KOSHI_INLINE float read_sample(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL const float *fields,
-                               KOSHI_GLOBAL const unsigned char *wall_ids, koshi_index face_stride, int component,
+                               KOSHI_GLOBAL const unsigned short *wall_ids, koshi_index face_stride, int component,
                                const int at[3]) {
     KOSHI_GLOBAL const float *own = fields + grid->origin + component * grid->component_stride + koshi_slot(grid, at);
     EACH (axis, 3)
@@ -245,7 +281,7 @@ typedef struct KOSHI_ALIGNED(8) {
 
 /* Blocks along y are the monitors. The sums of many frequencies are far larger than the samples, so up to `most_held`
  * samples wait in `held`, which has a value for each sum, and are then added at once; `last` ends the wait. */
-KOSHI_KERNEL koshi_sample(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned char *wall_ids, const koshi_index face_stride,
+KOSHI_KERNEL koshi_sample(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned short *wall_ids, const koshi_index face_stride,
                           KOSHI_GLOBAL const koshi_monitor *monitors, KOSHI_GLOBAL phasor *spectra,
                           KOSHI_GLOBAL const phasor *phases, KOSHI_GLOBAL float *held, const int frequency_count,
                           const int most_held, const int sample, const int last) {

@@ -67,6 +67,9 @@ static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_port
         const bool plain = !lit && GRID.pole_offset == 0 && (field == KOSHI_H || GRID.pole_count == 0);
         RUN(self->update[plain][field], GRID.stride[0] / KOSHI_QUAD, GRID.size[0], STEP_ARGUMENTS(step, rows),
             KOSHI_ARGUMENT(self->ids), KOSHI_ARGUMENT(lit));
+        if (field == KOSHI_H && GRID.skin_count)
+            RUN(self->update_skin, GRID.skin_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->skin),
+                KOSHI_ARGUMENT(self->skin_poles), KOSHI_ARGUMENT(lit));
         if (field == KOSHI_H)
             wrap(self);
     }
@@ -221,7 +224,7 @@ koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from,
 
 typedef struct {
     const koshi_gpu_stepper *self;
-    uint8_t *ids;
+    uint16_t *ids;
 } wall_lists;
 
 static void list_wall_ids(void *context, int64_t list, int thread) {
@@ -232,9 +235,9 @@ static void list_wall_ids(void *context, int64_t list, int thread) {
     int low[3] = {0, 0, 0}, high[3] = {GRID.size[0], GRID.size[1], GRID.size[2]};
     low[axis] = koshi_wall_node(&GRID, axis, side);
     high[axis] = low[axis] + (GRID.mur[axis][side] != 0);
-    uint8_t *next = lists->ids + list * self->face_stride;
+    uint16_t *next = lists->ids + list * self->face_stride;
     KOSHI_FOR_BOX (at, low, high)
-        *next++ = self->stepper.plan.ids[across * GRID.volume + koshi_slot(&GRID, at)];
+        *next++ = (uint16_t)koshi_id(&self->stepper.plan, across, koshi_slot(&GRID, at));
 }
 
 /* The ids of tangential E on the Mur walls, as general.cl's ghost_ratio reads them. */
@@ -242,10 +245,10 @@ static koshi_status store_wall_ids(koshi_gpu_stepper *self) {
     for (int axis = 0; axis < 3; axis++)
         if ((GRID.mur[axis][0] || GRID.mur[axis][1]) && face_slots(&GRID, axis) > self->face_stride)
             self->face_stride = face_slots(&GRID, axis);
-    uint8_t *ids;
+    uint16_t *ids;
     KOSHI_NEW(&self->stepper.arena, ids, 12 * self->face_stride);
     koshi_parallel_for(self->stepper.device.threads, 12, list_wall_ids, &(wall_lists){self, ids});
-    self->wall_ids = koshi_stepper_buffer(self, ids, 12 * (size_t)self->face_stride);
+    self->wall_ids = koshi_stepper_buffer(self, ids, 12 * (size_t)self->face_stride * sizeof *ids);
     koshi_free(&self->stepper.arena, ids);
     return KOSHI_OK;
 }
@@ -253,13 +256,16 @@ static koshi_status store_wall_ids(koshi_gpu_stepper *self) {
 static void store_plan(koshi_gpu_stepper *self) {
     const koshi_plan *plan = &self->stepper.plan;
     const koshi_tables *tables = &plan->tables;
+    const size_t ids = (size_t)GRID.id_count;
     self->fields[0] = koshi_stepper_buffer(self, NULL, (size_t)koshi_field_floats(&GRID) * sizeof(float));
     self->state[0] = koshi_stepper_buffer(self, NULL, (size_t)GRID.state_size * sizeof(float));
     self->spectra = koshi_stepper_buffer(self, NULL, 2 * (size_t)plan->spectra_size * sizeof(float));
-    self->media = koshi_stepper_buffer(self, tables->media, 2 * KOSHI_IDS * sizeof *tables->media);
+    self->media = koshi_stepper_buffer(self, tables->media, 2 * ids * sizeof *tables->media);
     self->lines = koshi_stepper_buffer(self, tables->lines, 3 * KOSHI_LINES * (size_t)GRID.line_stride * sizeof(float));
-    self->poles =
-        koshi_stepper_buffer(self, tables->poles, KOSHI_IDS * (size_t)GRID.pole_count * sizeof *tables->poles);
+    self->poles = koshi_stepper_buffer(self, tables->poles, ids * (size_t)GRID.pole_count * sizeof *tables->poles);
+    self->skin = koshi_stepper_buffer(self, plan->skin, (size_t)GRID.skin_count * sizeof *plan->skin);
+    self->skin_poles =
+        koshi_stepper_buffer(self, plan->skin_poles, ids * (size_t)GRID.skin_pole_count * sizeof *plan->skin_poles);
     self->edges = koshi_stepper_buffer(self, tables->edges, (size_t)GRID.edge_count * sizeof *tables->edges);
     self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
     self->timeline = koshi_stepper_buffer(self, NULL, timeline_bytes(plan, KOSHI_MAX_BATCH));
@@ -275,10 +281,14 @@ static void find_kernels(koshi_gpu_stepper *self) {
     koshi_gpu *gpu = &self->gpu;
     void *module = koshi_gpu_load(gpu, gpu->kind == KOSHI_DEVICE_CUDA ? koshi_embedded_general_fatbin
                                                                       : koshi_embedded_general_opencl);
-    self->update[0][KOSHI_E] = koshi_gpu_kernel(gpu, module, "koshi_update_e");
-    self->update[0][KOSHI_H] = koshi_gpu_kernel(gpu, module, "koshi_update_h");
-    self->update[1][KOSHI_E] = koshi_gpu_kernel(gpu, module, "koshi_update_plain_e");
-    self->update[1][KOSHI_H] = koshi_gpu_kernel(gpu, module, "koshi_update_plain_h");
+    for (int plain = 0; plain < 2; plain++)
+        for (int field = 0; field < 2; field++) {
+            char name[32];
+            snprintf(name, sizeof name, "koshi_update_%s%s%c", koshi_has_wide_ids(&GRID) ? "wide_" : "",
+                     plain ? "plain_" : "", "eh"[field]);
+            self->update[plain][field] = koshi_gpu_kernel(gpu, module, name);
+        }
+    self->update_skin = koshi_gpu_kernel(gpu, module, "koshi_update_skin");
     self->update_edges = koshi_gpu_kernel(gpu, module, "koshi_update_edges");
     self->wrap = koshi_gpu_kernel(gpu, module, "koshi_wrap");
     self->swap_ghosts = koshi_gpu_kernel(gpu, module, "koshi_swap_ghosts");
@@ -288,7 +298,7 @@ static void find_kernels(koshi_gpu_stepper *self) {
 
 static void set_up_in_place(koshi_gpu_stepper *self) {
     const koshi_plan *plan = &self->stepper.plan;
-    self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume);
+    self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume * koshi_id_bytes(&GRID));
     /* An early portion is launched over the whole grid, which is not worth it for a small part. */
     while (self->most_early_steps < KOSHI_MAX_BATCH &&
            koshi_slot_count(koshi_early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)

@@ -28,10 +28,10 @@ typedef struct {
     koshi_gpu gpu;
     koshi_gpu_buffer fields[2], state[2]; /* the second of each is the pipeline's */
     int current;                          /* which of the two holds the latest step */
-    koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors;
+    koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors, skin, skin_poles;
     koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
     void *update[2][2]; /* [plain][field] */
-    void *update_edges, *wrap, *swap_ghosts, *sample, *measure;
+    void *update_skin, *update_edges, *wrap, *swap_ghosts, *sample, *measure;
     koshi_index face_stride, largest_monitor;
     int most_held; /* see koshi_sample */
     bool readable; /* whether the fields show true ghosts and a whole seam */

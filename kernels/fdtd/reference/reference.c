@@ -1,6 +1,7 @@
 /* The textbook loop, one sample at a time. It stays slow, and judges all other back ends. */
 #include "kernels/fdtd/host_fields.h"
 #include "kernels/fdtd/sample.h"
+#include "kernels/fdtd/skin.h"
 
 #include "common/simd.h"
 
@@ -13,12 +14,22 @@ static bool is_ghost(const koshi_grid *grid, int component, const int at[3]) {
     return component >= 3 && (koshi_is_mur_ghost(grid, b, at[b]) || koshi_is_mur_ghost(grid, c, at[c]));
 }
 
+/* The state of a sample of h, or NULL if it is not in the skin. */
+static float *skin_state(const koshi_host_fields *host, int axis, const int at[3]) {
+    const koshi_plan *plan = &host->stepper.plan;
+    const int end = koshi_first_skin_sample(plan, at[0], at[1], at[2] + 1);
+    for (int n = koshi_first_skin_sample(plan, at[0], at[1], at[2]); n < end; n++)
+        if (plan->skin[n].axis == axis)
+            return host->state + plan->grid.skin_offset + (koshi_index)n * koshi_skin_floats(&plan->grid);
+    return NULL;
+}
+
 static void update_sample(koshi_host_fields *host, int component, const int at[3], const float *moment, bool lit) {
     const koshi_plan *plan = &host->stepper.plan;
     const koshi_grid *grid = &plan->grid;
     const koshi_tables *tables = &plan->tables;
-    const int field = component / 3, id = plan->ids[component * grid->volume + koshi_slot(grid, at)];
-    const koshi_medium medium = tables->media[field * KOSHI_IDS + id];
+    const int field = component / 3, id = koshi_id(plan, component, koshi_slot(grid, at));
+    const koshi_medium medium = tables->media[field * grid->id_count + id];
     float *value = koshi_host_component(host, component) + koshi_slot(grid, at);
 
     float curl = 0;
@@ -36,10 +47,15 @@ static void update_sample(koshi_host_fields *host, int component, const int at[3
     }
     const koshi_incident incident =
         lit && id != KOSHI_VACUUM ? koshi_incident_at(grid, tables, moment, component, at) : (koshi_incident){0};
+    const float old_total = *value + moment[KOSHI_TIMELINE_STARTED] * incident.previous;
+    float *skin = field == KOSHI_H ? skin_state(host, component - 3, at) : NULL;
     if (field == KOSHI_E)
-        curl += koshi_step_poles(grid, tables, host->state, id, component, at,
-                                 *value + moment[KOSHI_TIMELINE_STARTED] * incident.previous);
+        curl += koshi_step_poles(grid, tables, host->state, id, component, at, old_total);
+    else if (skin)
+        curl += koshi_step_skin_poles(grid, plan->skin_poles, skin, id, old_total);
     *value = medium.keep * *value + medium.gain * curl + koshi_scattering_source(medium.keep, medium.gain, incident);
+    if (skin)
+        skin[2 * grid->skin_pole_count] = *value;
 }
 
 static void update_field(koshi_host_fields *host, int field, const float *moment, bool lit) {
@@ -63,8 +79,7 @@ static void apply_wall(koshi_host_fields *host, int axis, int side, int along, b
         if (koshi_is_mur_ghost(grid, across, at[across]))
             continue;
         const koshi_index n = koshi_slot(grid, at);
-        const float ratio =
-            koshi_mur_ratio(plan->tables.media[plan->ids[across * grid->volume + n]].wall_speed, metric);
+        const float ratio = koshi_mur_ratio(plan->tables.media[koshi_id(plan, across, n)].wall_speed, metric);
         float *h = koshi_host_component(host, 3 + along) + n;
         float *ghost = h + (koshi_ghost_slot(grid, axis, side) - node) * grid->stride[axis];
         const float inner = h[(koshi_inner_slot(grid, axis, side) - node) * grid->stride[axis]];
