@@ -48,7 +48,11 @@ PREPROCESS := -I. -D_GNU_SOURCE $(SYSTEM_PREPROCESS) $(if $(CUDA),-DKOSHI_WITH_C
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 THREAD_FLAGS := $(if $(filter 1,$(OPENMP)),-fopenmp,-fopenmp-simd -pthread)
 COMPILE := $(CC) -std=c11 $(THREAD_FLAGS) $(SYSTEM_FLAGS) -fno-math-errno $(PREPROCESS) $(WARNINGS) $(CFLAGS)
-LIBRARIES := $(THREAD_FLAGS) -lyaml -lpng -lz $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
+# Debian's archives of the reference LAPACK are linked in, so nothing of it is needed at run time. Elsewhere, LAPACK
+# names the system's library.
+LAPACK ?= $(or $(if $(filter posix,$(SYSTEM)),$(wildcard $(addprefix /usr/lib/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu/, \
+    lapack/liblapack.a blas/libblas.a))),-llapack -lblas)
+LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
 
 # Each *.simd.c file is built once per instruction set; common/simd.h picks one at run time.
 SIMD_portable :=
@@ -95,6 +99,14 @@ $(BUILD)/libkoshi.a: $(OBJECTS)
 $(BUILD)/%.o: %.c $(BUILD)/configuration
 	@mkdir -p $(@D) && echo "cc   $<"
 	@$(COMPILE) -MMD -MP -c -o $@ $<
+
+# One object with the routines that it calls, whose names are then local: libkoshi.a stands alone, and clashes with none.
+ifneq ($(filter %.a,$(LAPACK)),)
+$(BUILD)/common/linear_algebra.o: common/linear_algebra.c $(filter %.a,$(LAPACK)) $(BUILD)/configuration
+	@mkdir -p $(@D) && echo "cc   $<"
+	@$(COMPILE) -MMD -MP -MF $(@:.o=.d) -MT $@ -c -o $@.own $<
+	@$(CC) -r -nostdlib -o $@ $@.own $(filter %.a,$(LAPACK)) && $(OBJCOPY) -w -G 'koshi_*' $@
+endif
 
 $(BUILD)/kernels/device/cuda.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
 

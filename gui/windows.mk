@@ -18,13 +18,13 @@ lint-windows: $(if $(wildcard /usr/$(WINDOWS_HOST)/include/windows.h),$(WINDOWS_
 $(WINDOWS_CHECKS): TIDY_FLAGS += --target=$(WINDOWS_HOST) -isystem /usr/$(WINDOWS_HOST)/include -Icommon/windows
 $(WINDOWS_CHECKS): TIDY_OPTIONS := --checks=-performance-no-int-to-ptr
 
-windows: $(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a
-	@$(MAKE) --no-print-directory zip BUILD=$(BUILD)/windows CC="$(WINDOWS_CC)" AR=$(WINDOWS_HOST)-ar HDF5=0 \
+windows: $(WINDOWS_LIBRARIES)/lib/liblapack.a
+	@$(MAKE) --no-print-directory zip BUILD=$(BUILD)/windows CC="$(WINDOWS_CC)" AR=$(WINDOWS_HOST)-ar HDF5=0 LAPACK=-llapack \
 	    CFLAGS=-O2 CPPFLAGS="-isystem $(WINDOWS_LIBRARIES)/include" LDFLAGS="-s -L$(WINDOWS_LIBRARIES)/lib" \
 	    WINDOWS_LIBRARIES=$(WINDOWS_LIBRARIES) WINDOWS_ZIP=$(WINDOWS_ZIP)
 
-$(WINDOWS_LIBRARIES)/lib/libmicrohttpd.a:
-	@for tool in $(WINDOWS_HOST)-gcc dpkg-source autoreconf libtoolize zip; do command -v $$tool >/dev/null || { \
+$(WINDOWS_LIBRARIES)/lib/liblapack.a:
+	@for tool in $(WINDOWS_HOST)-gcc $(WINDOWS_HOST)-gfortran dpkg-source autoreconf libtoolize zip; do command -v $$tool >/dev/null || { \
 	    echo "$$tool is missing; docs/windows.md lists the packages to install" >&2; exit 1; }; done
 	gui/windows_libraries.sh $(WINDOWS_HOST) $(WINDOWS_LIBRARIES)
 

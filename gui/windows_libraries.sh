@@ -4,6 +4,7 @@
 # packages. They come from the mirrors that apt is set up with; the system's own apt state is not touched.
 set -euo pipefail
 host=$1
+lapack_routines=$(sed -n 's/^void \([sdcz][a-z0-9]*\)_(.*/\1/p' "$(dirname "$0")/../common/linear_algebra.c")
 rm -rf "$2/work"
 mkdir -p "$2"/{include,lib,licences,work/lists/partial}
 prefix=$(realpath "$2")
@@ -50,6 +51,27 @@ build libyaml CPPFLAGS=-DYAML_DECLARE_STATIC
 build libpng1.6
 build libmicrohttpd --disable-https --disable-doc --disable-examples --disable-curl --disable-bauth --disable-dauth \
     --disable-postprocessor --disable-httpupgrade
+
+# Of LAPACK and its BLAS, only the routines that koshi calls and those that they call in turn.
+fetch lapack
+echo "build lapack"
+(
+    cd lapack-*/ && mkdir objects && cp debian/copyright "$prefix/licences/lapack.txt"
+    fortran=("$host-gfortran" -O2 -frecursive -Jobjects -c)
+    for module in la_constants.f90 la_xisnan.F90; do
+        "${fortran[@]}" "SRC/$module" -o "objects/${module%.*}.o"
+    done
+    wanted=$lapack_routines
+    while [[ $wanted ]]; do
+        for name in $wanted; do
+            source=$(find SRC BLAS/SRC INSTALL -maxdepth 1 -name "$name.[fF]*" -print -quit)
+            "${fortran[@]}" "$source" -o "objects/$name.o"
+        done
+        wanted=$("$host-nm" -u objects/*.o | sed -n 's/^ *U \([a-z][a-z0-9_]*\)_$/\1/p' | sort -u |
+            while read -r name; do [[ $name == xerbla || -f objects/$name.o ]] || echo "$name"; done)
+    done
+    "$host-ar" rcs "$prefix/lib/liblapack.a" objects/*.o
+)
 
 cp /usr/share/doc/libz-mingw-w64-dev/copyright "$prefix/licences/zlib.txt"
 cp /usr/share/doc/mingw-w64-common/copyright "$prefix/licences/mingw-w64.txt"

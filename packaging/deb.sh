@@ -18,6 +18,7 @@ DESTDIR=$root PREFIX=/usr LIBDIR=$libdir PYTHONDIR=/usr/lib/python3/dist-package
 cd "$root"
 rm usr/share/koshi/installed-files # dpkg keeps its own list
 mv usr/share/doc/koshi/{LICENSE,copyright}
+[[ ! -f /usr/share/doc/liblapack-dev/copyright ]] || cp /usr/share/doc/liblapack-dev/copyright usr/share/doc/koshi/copyright.lapack
 gzip -9n usr/share/man/man1/koshi.1
 strip --strip-unneeded usr/bin/* ".$libdir/libkoshi.so.$VERSION"
 strip --strip-debug ".$libdir/libkoshi.a"

@@ -253,6 +253,7 @@ static const koshi_key optimize_keys[] = {
     {KOSHI_KEY(struct koshi_optimize_keys, goal, NUMBER), "stop as soon as the expression is this good"},
     {KOSHI_KEY(struct koshi_optimize_keys, tolerance, NUMBER), "stop when each parameter is settled to this share of its range", .fallback = "0.01", BETWEEN(1e-9, 0.5)},
     {KOSHI_KEY(struct koshi_optimize_keys, evaluations, INTEGER), "the most models to solve; by default 50 for each parameter", BETWEEN(1, 1e6)},
+    {KOSHI_KEY_AS("method", struct koshi_optimize_keys, uses_simplex, WORD), "a trust region with a model of the results, or Nelder and Mead's simplex", .fallback = "trust_region", WORDS("trust_region", "simplex")},
 };
 TABLE(optimize, "'optimize'", struct koshi_optimize_keys);
 

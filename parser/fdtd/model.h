@@ -250,7 +250,7 @@ typedef struct {
         const koshi_node *vary;
         const char *minimize, *maximize;
         double goal, tolerance;
-        int evaluations;
+        int evaluations, uses_simplex;
     } optimize;
     struct koshi_refine_keys {
         koshi_origin origin;

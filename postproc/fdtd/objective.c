@@ -39,10 +39,15 @@ static const struct {
     [RCS] = {0, 2, "(frequency) or (frequency, theta, phi)"},
 };
 
+enum { BAND_POINTS = 101 };
+
 typedef struct {
     const koshi_model *model;
-    const koshi_answers *answers; /* NULL in a trial without results */
     koshi_position where;
+    /* With neither of these, it is a trial without results. */
+    const koshi_answers *answers;
+    const double *given, *given_end; /* responses that are yet to be used */
+    koshi_responses *measured;       /* of the answers */
     bool needs_fields, asked;
 } evaluation;
 
@@ -59,19 +64,40 @@ static koshi_status read_frequency(const evaluation *e, const koshi_quantity *gi
     return KOSHI_OK;
 }
 
-static koshi_status of_ports(const evaluation *e, function f, const int ports[2], const double band[2], double *value) {
-    koshi_answers scan;
-    KOSHI_TRY(koshi_scan_ports(e->answers, band[0], band[1], band[0] == band[1] ? 1 : 101, &scan));
-    for (int n = 0; n < scan.frequencies.count; n++) {
-        const double complex s = koshi_s_parameter(&scan, ports[0], ports[1], n),
-                             z = koshi_impedance(&scan, ports[0], n);
+static koshi_status note(const evaluation *e, double response) {
+    KOSHI_APPEND(e->measured->arena, e->measured->values, e->measured->count, response);
+    return KOSHI_OK;
+}
+
+/* S is bounded and smooth where an impedance or a level is not, so it is the response for all of these. */
+static double of_s(const evaluation *e, function f, int port, const double *responses, int points) {
+    double value = 0;
+    for (int n = 0; n < points; n++) {
+        const double complex s = responses[2 * n] + I * responses[2 * n + 1],
+                             z = e->model->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
         const double here = f == S_DEG        ? koshi_degrees(s)
                             : f == VSWR       ? koshi_vswr(s)
                             : f == RESISTANCE ? creal(z)
                             : f == REACTANCE  ? cimag(z)
-                                              : koshi_decibels(koshi_power(s));
-        *value = n == 0 || (f == S_DB_MIN ? here < *value : here > *value) ? here : *value;
+                                              : koshi_power(s);
+        value = n == 0 || (f == S_DB_MIN ? here < value : here > value) ? here : value;
     }
+    return f == S_DB || f == S_DB_MIN ? koshi_decibels(value) : value;
+}
+
+static koshi_status of_ports(const evaluation *e, function f, const int ports[2], const double band[2], int points,
+                             double *value) {
+    koshi_answers scan;
+    KOSHI_TRY(koshi_scan_ports(e->answers, band[0], band[1], points, &scan));
+    for (int n = 0; n < points; n++) {
+        const double complex s =
+            f == RESISTANCE || f == REACTANCE
+                ? koshi_reflection(koshi_impedance(&scan, ports[0], n), e->model->ports.items[ports[0]].impedance)
+                : koshi_s_parameter(&scan, ports[0], ports[1], n);
+        KOSHI_TRY(note(e, creal(s)));
+        KOSHI_TRY(note(e, cimag(s)));
+    }
+    *value = of_s(e, f, ports[0], e->measured->values + e->measured->count - 2 * points, points);
     return KOSHI_OK;
 }
 
@@ -110,7 +136,7 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
     KOSHI_TRY(koshi_make_pattern_for(e->answers, &output, 0, &pattern));
     const double peak = koshi_total_power(koshi_strongest(&pattern, 0));
     *value = f == EFFICIENCY ? pattern.mean[0] : koshi_decibels(peak * (f == REALIZED_GAIN ? pattern.match[0] : 1));
-    return KOSHI_OK;
+    return note(e, *value);
 }
 
 static koshi_status call(void *context, int f, const koshi_quantity *arguments, int count, double *value) {
@@ -129,19 +155,28 @@ static koshi_status call(void *context, int f, const koshi_quantity *arguments, 
     }
     if (ports[0] != ports[1] && e->model->together)
         return REFUSE(e, "ports that are driven together have no S matrix; use 'excite: each'");
+    const int points = port_count == 0 || f == RESONANCE ? 0 : count > least ? BAND_POINTS : 1;
+    if (e->given) {
+        const double *own = e->given;
+        if (e->given_end - own < koshi_max(1, 2 * points))
+            return KOSHI_EINPUT;
+        e->given += koshi_max(1, 2 * points);
+        *value = points ? of_s(e, f, ports[0], own, points) : *own;
+        return KOSHI_OK;
+    }
     if (f == RESONANCE) {
         koshi_extrema dips = {1, {koshi_band_centre(e->model) * 1.0137}};
         if (e->answers)
             KOSHI_TRY(koshi_find_extrema(e->answers, KOSHI_LEAST_REFLECTION, ports[0], &dips));
         *value = dips.count ? dips.frequencies[0] / e->model->scope.unit[KOSHI_FREQUENCY] : NAN;
-        return KOSHI_OK;
+        return e->answers ? note(e, *value) : KOSHI_OK;
     }
     double band[2];
     KOSHI_TRY(read_frequency(e, &arguments[port_count], &band[0]));
     if (port_count == 0)
         return of_far_field(e, f, band[0], count > 1 ? arguments + 1 : NULL, value);
     KOSHI_TRY(read_frequency(e, &arguments[count - 1], &band[1]));
-    return e->answers ? of_ports(e, f, ports, band, value) : KOSHI_OK;
+    return e->answers ? of_ports(e, f, ports, band, points, value) : KOSHI_OK;
 }
 
 static koshi_status evaluate(evaluation *e, const char *expression, double *value) {
@@ -154,10 +189,42 @@ static koshi_status evaluate(evaluation *e, const char *expression, double *valu
     return status;
 }
 
-koshi_status koshi_evaluate_objective(const koshi_search *search, const koshi_answers *answers, double *value) {
-    const koshi_status status =
-        evaluate(&(evaluation){answers->model, answers, search->where}, search->expression, value);
+koshi_status koshi_evaluate_objective(const koshi_search *search, const koshi_answers *answers,
+                                      koshi_responses *responses, double *value) {
+    evaluation e = {answers->model, search->where, answers, .measured = responses};
+    for (int p = 0; p < e.model->scope.parameter_count; p++)
+        KOSHI_TRY(note(&e, e.model->scope.parameters[p].quantity.value));
+    const koshi_status status = evaluate(&e, search->expression, value);
     return status == KOSHI_EINPUT ? KOSHI_OK : status; /* it passed its trial, so only its value can be at fault */
+}
+
+static koshi_status predict(const koshi_search *search, koshi_model *model, const double *responses, int count,
+                            double *value) {
+    koshi_scope *scope = &model->scope;
+    const koshi_parameter *own = scope->parameters;
+    if (count < scope->parameter_count)
+        return KOSHI_EINPUT;
+    KOSHI_NEW(scope->arena, scope->parameters, scope->parameter_count);
+    for (int p = 0; p < scope->parameter_count; p++) {
+        scope->parameters[p] = own[p];
+        scope->parameters[p].quantity.value = responses[p];
+    }
+    return evaluate(&(evaluation){model, search->where, NULL, responses + scope->parameter_count, responses + count},
+                    search->expression, value);
+}
+
+koshi_status koshi_predict_objective(const koshi_search *search, const koshi_model *model, const double *responses,
+                                     int count, double *value) {
+    koshi_arena scratch = {.diag = model->scope.arena->diag};
+    koshi_model varied = *model;
+    varied.scope.arena = &scratch;
+    const koshi_status status = predict(search, &varied, responses, count, value);
+    koshi_arena_release(&scratch);
+    if (status != KOSHI_EINPUT)
+        return status;
+    scratch.diag->error[0] = '\0';
+    *value = NAN;
+    return KOSHI_OK;
 }
 
 static koshi_status read_variable(const koshi_scope *scope, const koshi_entry *entry, koshi_variable *out) {
@@ -223,7 +290,7 @@ koshi_status koshi_read_search(const koshi_model *model, koshi_search *out) {
     KOSHI_NEW(model->scope.arena, out->variables, out->variable_count);
     for (int v = 0; v < out->variable_count; v++)
         KOSHI_TRY(read_variable(&model->scope, &keys->vary->entries[v], &out->variables[v]));
-    evaluation trial = {model, NULL, out->where};
+    evaluation trial = {model, out->where};
     double value;
     const koshi_status status = evaluate(&trial, out->expression, &value);
     if (status != KOSHI_OK && !(trial.asked && strstr(diag->error, "not a finite number"))) /* stand-ins may do that */

@@ -1,7 +1,8 @@
-/* `koshi optimize`: a simplex search over the file's parameters. Declared in study.h. */
+/* `koshi optimize`: a search over the file's parameters. Declared in study.h. */
 #include "solver/fdtd/study.h"
 
 #include "common/minimise.h"
+#include "common/trust_region.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/files/csv.h"
 #include "solver/named_files.h"
@@ -20,7 +21,9 @@ typedef struct {
     koshi_search search;
     const koshi_node *root; /* without the outputs that the search does not need */
     uint64_t identity;
-    double *rows; /* [evaluation][each variable, then the objective] */
+    double *rows;               /* [evaluation][each variable, then the objective] */
+    koshi_responses *responses; /* [evaluation]; none where there was no value */
+    bool uses_simplex;
     int count, replayed, best, limit, failures;
     const char *ending; /* why the search stopped */
     char first_failure[KOSHI_MESSAGE_SIZE];
@@ -38,6 +41,9 @@ static koshi_status reserve_row(searcher *s) {
     KOSHI_NEED(s->rows =
                    koshi_reserve(s->study->job->arena, s->rows,
                                  (size_t)(s->count + 1) * (size_t)(s->search.variable_count + 1), sizeof(double)));
+    KOSHI_NEED(s->responses =
+                   koshi_reserve(s->study->job->arena, s->responses, (size_t)s->count + 1, sizeof *s->responses));
+    s->responses[s->count] = (koshi_responses){s->study->job->arena};
     return KOSHI_OK;
 }
 
@@ -90,7 +96,29 @@ static koshi_label heading_of(const searcher *s) {
     return label;
 }
 
-/* The simplex is deterministic, so it retraces its steps through the stored values without solving. */
+/* A line has the variables, the objective and then the responses. */
+static koshi_status recall_line(searcher *s, const char *path, char **at) {
+    const int width = s->search.variable_count + 1;
+    KOSHI_TRY(reserve_row(s));
+    koshi_responses *responses = &s->responses[s->count];
+    char *end = NULL;
+    for (int v = 0; !end || *end != '\n'; v++, *at = end + 1) {
+        const double number = strtod(*at, &end);
+        if (end == *at || **at == '\n' || !(*end == ' ' || (*end == '\n' && v + 1 >= width)))
+            return koshi_refuse(s->study->job->arena->diag, (koshi_position){path, s->count + 2, 1},
+                                "this line is damaged; delete it, or leave out --resume");
+        if (v < width)
+            row_of(s, s->count)[v] = number;
+        else
+            KOSHI_APPEND(responses->arena, responses->values, responses->count, number);
+    }
+    /* A simplex keeps no responses, and only a simplex can go on without them. */
+    s->uses_simplex = s->uses_simplex || (responses->count == 0 && !isnan(objective_of(s, s->count)));
+    accept_row(s);
+    return KOSHI_OK;
+}
+
+/* Both methods are deterministic, so they retrace their steps through the stored values without solving. */
 static koshi_status recall_history(searcher *s) {
     koshi_job *job = s->study->job;
     const char *folder = koshi_job_results_path(job),
@@ -106,16 +134,8 @@ static koshi_status recall_history(searcher *s) {
             job->arena->diag, (koshi_position){path, 0, 0},
             "this search was for another model or objective; leave out --resume, or name another folder with -o");
     KOSHI_TRY(koshi_require_same_model(job, folder));
-    for (char *at = text.data + strlen(heading.text), *end; *at; at++, s->replayed++) {
-        KOSHI_TRY(reserve_row(s));
-        for (int v = 0; v <= s->search.variable_count; v++, at = end) {
-            row_of(s, s->count)[v] = strtod(at, &end);
-            if (end == at || *end != (v < s->search.variable_count ? ' ' : '\n'))
-                return koshi_refuse(job->arena->diag, (koshi_position){path, s->count + 2, 1},
-                                    "this line is damaged; delete it, or leave out --resume");
-        }
-        accept_row(s);
-    }
+    for (char *at = text.data + strlen(heading.text); *at; s->replayed++)
+        KOSHI_TRY(recall_line(s, path, &at));
     return KOSHI_OK;
 }
 
@@ -144,8 +164,10 @@ static koshi_status write_history(const searcher *s, koshi_folder *folder) {
     const int width = s->search.variable_count + 1;
     koshi_text exact = {.arena = folder->arena};
     koshi_append(&exact, "%s", heading_of(s).text);
-    for (int n = 0; n < s->count * width; n++)
-        koshi_append(&exact, "%.17g%c", s->rows[n], (n + 1) % width ? ' ' : '\n');
+    for (int e = 0; e < s->count; e++)
+        for (int n = 0, end = width + s->responses[e].count; n < end; n++)
+            koshi_append(&exact, "%.17g%c", n < width ? row_of(s, e)[n] : s->responses[e].values[n - width],
+                         n + 1 < end ? ' ' : '\n');
     KOSHI_TRY(koshi_folder_write(folder, "search.txt", &exact));
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "history.csv", NULL, &csv));
@@ -197,7 +219,9 @@ static koshi_status solve_point(searcher *s, double *row) {
     koshi_status status =
         koshi_solve_trial(study, s->root, settings, job->options.setting_count + count, (koshi_variation){0}, trial);
     if (status == KOSHI_OK)
-        status = koshi_evaluate_objective(&s->search, &trial->answers, &row[count]);
+        status = koshi_evaluate_objective(&s->search, &trial->answers, &s->responses[s->count], &row[count]);
+    if (isnan(row[count]) || s->uses_simplex)
+        s->responses[s->count].count = 0;
     if (isnan(row[count]) && !s->first_failure[0])
         memcpy(s->first_failure, trial->diag.error, KOSHI_MESSAGE_SIZE);
     if (status != KOSHI_OK)
@@ -208,14 +232,14 @@ static koshi_status solve_point(searcher *s, double *row) {
     return s->count > 0 && (status == KOSHI_EINPUT || status == KOSHI_EDIVERGED) ? KOSHI_OK : status;
 }
 
-static koshi_status try_point(void *context, const double *x, double *value) {
-    searcher *s = context;
+/* `x` less `origin` are shares of the ranges. Gives the evaluation that was made there, now or earlier. */
+static koshi_status try_point(searcher *s, const double *x, double origin, double *value, int *evaluation) {
     const int count = s->search.variable_count;
     KOSHI_TRY(reserve_row(s));
     double *row = row_of(s, s->count);
     for (int v = 0; v < count; v++) { /* rounded, to give numbers that one would type */
         const koshi_variable *variable = &s->search.variables[v];
-        const double range = variable->max - variable->min, exact = variable->min + (x[v] - RANGE_START) * range;
+        const double range = variable->max - variable->min, exact = variable->min + (x[v] - origin) * range;
         const double scale = pow(10, -floor(log10(range * s->model.optimize.tolerance / 10)));
         row[v] = fmax(variable->min, fmin(variable->max, scale < 1 ? round(exact * scale) * round(1 / scale)
                                                                    : round(exact * scale) / scale));
@@ -231,21 +255,29 @@ static koshi_status try_point(void *context, const double *x, double *value) {
         accept_row(s);
         KOSHI_TRY(save_progress(s));
     }
+    *evaluation = known;
     *value = s->ending ? NAN : s->search.sign * objective_of(s, known);
     if (koshi_given(&s->model.optimize.origin, "goal") && *value <= s->search.sign * s->model.optimize.goal)
         s->ending = "goal";
-    return s->ending ? KOSHI_EINTERRUPTED : KOSHI_OK; /* which is how a simplex is told to stop */
+    return s->ending ? KOSHI_EINTERRUPTED : KOSHI_OK; /* which is how a method is told to stop */
 }
 
-static koshi_status run_simplex(searcher *s) {
+static double share_of_range(const koshi_variable *variable, double value) {
+    return (value - variable->min) / (variable->max - variable->min);
+}
+
+static koshi_status try_vertex(void *context, const double *x, double *value) {
+    return try_point(context, x, RANGE_START, value, &(int){0});
+}
+
+static koshi_status run_simplex(searcher *s, double *x, bool *has_settled) {
     koshi_arena *arena = s->study->job->arena;
     const int count = s->search.variable_count;
-    double *x;
-    KOSHI_NEW(arena, x, 4 * count);
-    double *lower = x + count, *upper = lower + count, *offset = upper + count;
+    double *lower;
+    KOSHI_NEW(arena, lower, 3 * count);
+    double *upper = lower + count, *offset = upper + count;
     for (int v = 0; v < count; v++) {
-        const koshi_variable *variable = &s->search.variables[v];
-        x[v] = RANGE_START + (variable->start - variable->min) / (variable->max - variable->min);
+        x[v] += RANGE_START;
         lower[v] = RANGE_START;
         upper[v] = RANGE_START + 1;
         offset[v] = 0.15;
@@ -253,13 +285,45 @@ static koshi_status run_simplex(searcher *s) {
     const koshi_minimiser how = {count, lower, upper, .tolerance = s->model.optimize.tolerance / RANGE_START,
                                  .offset = offset};
     koshi_minimum found;
-    const koshi_status status = koshi_nelder_mead(arena, &how, try_point, s, x, &found);
+    KOSHI_TRY(koshi_nelder_mead(arena, &how, try_vertex, s, x, &found));
+    *has_settled = koshi_converged(found.stop);
+    return KOSHI_OK;
+}
+
+static koshi_status respond(void *context, double *x, double *value, const double **responses, int *count) {
+    searcher *s = context;
+    int evaluation;
+    KOSHI_TRY(try_point(s, x, 0, value, &evaluation));
+    for (int v = 0; v < s->search.variable_count; v++)
+        x[v] = share_of_range(&s->search.variables[v], row_of(s, evaluation)[v]);
+    *responses = s->responses[evaluation].values;
+    *count = s->responses[evaluation].count;
+    return KOSHI_OK;
+}
+
+static koshi_status combine(void *context, const double *responses, int count, double *value) {
+    const searcher *s = context;
+    KOSHI_TRY(koshi_predict_objective(&s->search, &s->model, responses, count, value));
+    *value *= s->search.sign;
+    return KOSHI_OK;
+}
+
+static koshi_status run_search(searcher *s) {
+    koshi_arena *arena = s->study->job->arena;
+    const koshi_costly_function function = {s->search.variable_count, s->model.optimize.tolerance, s, respond, combine};
+    double *x;
+    KOSHI_NEW(arena, x, function.unknowns);
+    for (int v = 0; v < function.unknowns; v++)
+        x[v] = share_of_range(&s->search.variables[v], s->search.variables[v].start);
+    bool has_settled = true;
+    const koshi_status status =
+        s->uses_simplex ? run_simplex(s, x, &has_settled) : koshi_trust_region(arena, &function, x);
     if (status == KOSHI_EINTERRUPTED && !s->ending)
         return koshi_fail(arena->diag, status, KOSHI_NOWHERE, "interrupted after %d evaluations; %s", s->count,
                           s->count ? "run the same command with --resume to go on" : "earlier results are untouched");
     if (!s->ending)
         KOSHI_TRY(status);
-    s->ending = s->ending ? s->ending : koshi_converged(found.stop) ? "tolerance" : "evaluations";
+    s->ending = s->ending ? s->ending : has_settled ? "tolerance" : "evaluations";
     return s->best >= 0
                ? KOSHI_OK
                : koshi_fail(
@@ -336,6 +400,7 @@ static koshi_status optimize(koshi_study *study) {
     for (int v = 0; v < s.search.variable_count; v++)
         koshi_warn_if_unused(job->arena->diag, job->input.root, s.search.variables[v].name,
                              s.model.optimize.vary->entries[v].where);
+    s.uses_simplex = s.model.optimize.uses_simplex;
     s.identity = identify(&s);
     const bool outputs_set_band =
         !s.model.frequencies.count || s.model.frequencies.values[0] != s.model.lowest_frequency ||
@@ -345,7 +410,7 @@ static koshi_status optimize(koshi_study *study) {
     KOSHI_TRY(koshi_take_checksums(job));
     if (job->options.resume)
         KOSHI_TRY(recall_history(&s));
-    KOSHI_TRY(run_simplex(&s));
+    KOSHI_TRY(run_search(&s));
     KOSHI_TRY(save_progress(&s));
     warn_of_doubts(&s);
 

@@ -61,9 +61,21 @@ def test_search_matches_a_load_and_writes_a_model_that_gives_the_same(tmp_path):
     assert "Models solved" in (results.folder / "report.html").read_text()
 
 
-def test_resumed_search_replays_its_history_and_ends_in_the_same_place(tmp_path):
-    whole = perform("optimize", searching(evaluations=14), tmp_path, "--no-plots").table("history")
-    short = perform("optimize", searching(evaluations=6), tmp_path, "--no-plots")
+@pytest.mark.parametrize("expression", ["s_db(1, 1, 2.5)", "vswr(1, 2.3, 2.7) + abs(r - 45) / 20"])
+def test_trust_region_does_as_well_as_the_simplex_in_half_the_solves(tmp_path, expression):
+    simplex, region = (
+        perform("optimize", searching(minimize=expression, method=method), tmp_path, "--no-plots").summary["optimize"]
+        for method in ("simplex", None)
+    )
+    assert region["stopped_by"] == simplex["stopped_by"] == "tolerance"
+    assert region["objective"] < simplex["objective"] + 0.005
+    assert region["evaluations"] <= simplex["evaluations"] / 2
+
+
+@pytest.mark.parametrize("method", ["trust_region", "simplex"])
+def test_resumed_search_replays_its_history_and_ends_in_the_same_place(tmp_path, method):
+    whole = perform("optimize", searching(evaluations=14, method=method), tmp_path, "--no-plots").table("history")
+    short = perform("optimize", searching(evaluations=6, method=method), tmp_path, "--no-plots")
     koshi("post", short.folder, "--no-plots")
     assert short.warned("had not settled") and Results(short.folder).warned("had not settled")
     assert len(Results(short.folder).summary["warnings"]) == len(short.summary["warnings"])
@@ -78,8 +90,9 @@ def test_resumed_search_replays_its_history_and_ends_in_the_same_place(tmp_path)
     assert "another model" in perform("optimize", searching(minimize="vswr(1, 2)"), tmp_path, "--resume", status=2)
 
 
-def test_search_stops_at_its_goal_and_backs_away_from_refused_models(tmp_path):
-    keys = searching(goal=-15, vary={"r": {"min": 10, "max": 100}, "c": {"min": -8, "max": 2.1}})
+@pytest.mark.parametrize("method", ["trust_region", "simplex"])
+def test_search_stops_at_its_goal_and_backs_away_from_refused_models(tmp_path, method):
+    keys = searching(goal=-15, method=method, vary={"r": {"min": 10, "max": 100}, "c": {"min": -13, "max": 2.1}})
     keys["parameters"]["c"] = 1.4
     results = perform("optimize", keys, tmp_path, "--no-plots")
     objective = results.table("history")["objective"]
