@@ -38,6 +38,25 @@ void koshi_archive_bytes(koshi_archive *archive, void *data, size_t bytes) {
     archive->checksum = (uint32_t)crc32_z(archive->checksum, data, bytes);
 }
 
+void koshi_archive_require(koshi_archive *archive, bool is_sound) {
+    if (archive->reading && !is_sound && archive->status == KOSHI_OK)
+        archive->status = KOSHI_EIO;
+}
+
+void koshi_archive_count(koshi_archive *archive, int *count, int most) {
+    KOSHI_ARCHIVE(archive, *count);
+    koshi_archive_require(archive, *count >= 0 && *count <= most);
+    if (archive->reading && archive->status != KOSHI_OK)
+        *count = 0;
+}
+
+void koshi_archive_checksum(koshi_archive *archive) {
+    const uint32_t computed = archive->checksum;
+    uint32_t stored = computed;
+    KOSHI_ARCHIVE(archive, stored);
+    koshi_archive_require(archive, stored == computed);
+}
+
 void *koshi_archive_array(koshi_archive *archive, const void *items, size_t count, size_t size) {
     void *array = (void *)items;
     if (archive->reading) {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 typedef struct {
     char magic[20];
@@ -54,7 +54,7 @@ koshi_status koshi_write_checkpoint(const koshi_checkpoint *checkpoint) {
     (void)koshi_make_folders(path_of(folder, KOSHI_CHECKPOINTS).text); /* a failure shows when the file is made */
     KOSHI_TRY(koshi_inspect_path(path.text) == KOSHI_PATH_FILE ? koshi_file_create(path.text, &file, diag)
                                                                : koshi_folder_create(folder, name.text, &file));
-    koshi_archive archive = {folder->arena, file.stream};
+    koshi_archive archive = {folder->arena, file.stream, .format = FORMAT_VERSION};
     file_header header = this_format;
     header.fingerprint = checkpoint->fingerprint;
     KOSHI_ARCHIVE(&archive, header);
@@ -108,11 +108,13 @@ static koshi_status read_contents(koshi_archive *archive, const char *path, cons
     KOSHI_ARCHIVE(archive, header);
     if (archive->status != KOSHI_OK || memcmp(header.magic, this_format.magic, sizeof header.magic) != 0)
         return refuse_damaged(diag, path);
-    if (header.version != FORMAT_VERSION)
-        return koshi_refuse(diag, where,
-                            "this checkpoint has format %u, and this koshi reads format %d; resume with the koshi that "
-                            "wrote it, or run without --resume",
-                            header.version, FORMAT_VERSION);
+    if (header.version < 1 || header.version > FORMAT_VERSION)
+        return koshi_refuse(
+            diag, where,
+            "this checkpoint has format %u, and this koshi reads up to format %d; resume with the koshi that "
+            "wrote it, or run without --resume",
+            header.version, FORMAT_VERSION);
+    archive->format = (int)header.version;
     if (!checkpoint)
         return KOSHI_OK;
     if (header.fingerprint != checkpoint->fingerprint)

@@ -10,7 +10,8 @@ typedef struct {
     const char *stem; /* "excitation" and 0 name checkpoints/excitation-0001.koshi */
     int index;
     uint64_t fingerprint; /* of all that decides what it holds */
-    /* Describes the contents, for both directions. A failure of the archive itself need not be returned. */
+    /* Describes the contents, for both directions and for each archive->format. A failure of the archive itself need
+     * not be returned. */
     koshi_status (*transfer)(koshi_archive *archive, void *context);
     void *context;
 } koshi_checkpoint;

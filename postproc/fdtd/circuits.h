@@ -39,4 +39,9 @@ typedef struct {
     koshi_recorded_feed feed;
 } koshi_recorded_port;
 
+/* Besides the port's own voltage and current. */
+static inline int koshi_feed_signals(koshi_port_type type) {
+    return type == KOSHI_PORT_MICROSTRIP ? 2 * KOSHI_FEED_STATIONS : type == KOSHI_PORT_WAVEGUIDE;
+}
+
 #endif

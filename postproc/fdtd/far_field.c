@@ -126,7 +126,7 @@ static void add_image(const radiator *r, int image, koshi_direction *directions,
     }
     integrate_faces(r, group, scratch);
     for (int d = 0; d < count; d++) {
-        double complex scale = r->wavenumber / sqrt(4 * KOSHI_PI);
+        double complex scale = -I * r->wavenumber / sqrt(4 * KOSHI_PI);
         for (int a = 0; a < 3; a++) {
             if (r->mirror[a] >= 0 && basis[d][0][a] * (2 * r->mirror[a] - 1) > 0)
                 scale = 0; /* behind the wall */

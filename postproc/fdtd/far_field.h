@@ -22,7 +22,7 @@ int koshi_moments_needed(double kappa);
 
 typedef struct {
     double theta, phi;       /* degrees */
-    double complex field[2]; /* along theta and phi; |field|^2 is 4 pi r^2 |E|^2 */
+    double complex field[2]; /* along theta and phi: E = field exp(-j k r) / (r sqrt(4 pi)), r from the origin */
 } koshi_direction;
 
 /* Fills in the field of each direction at the surface's frequency number `frequency`. */

@@ -105,8 +105,9 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
                        "the ports give no measurable power at %s, so there is no gain; run longer, or check the ports",
                        koshi_with_prefix(frequency, "Hz").text);
         const double scale = accepted > 0 ? 1 / (2 * KOSHI_ETA0 * accepted) : NAN;
+        const double complex turn = model->openfdtd ? I : 1; /* OpenFDTD leaves out the -j of the radiation integral */
         for (size_t d = 0; d < 2 * out->count; d++)
-            directions[d / 2].field[d % 2] *= sqrt(scale);
+            directions[d / 2].field[d % 2] *= turn * sqrt(scale);
         out->match[f] = accepted / available;
         const bool from_grid = model->openfdtd && output->form == KOSHI_PATTERN_SPHERE;
         out->mean[f] = from_grid ? grid_mean(output, directions, out->count) : scale * record->outflow[recorded];

@@ -1,4 +1,4 @@
-/* What a run leaves behind, from which every output can be made again. docs/results.md gives the file's layout. */
+/* What a run leaves behind, from which every output can be made again. */
 #ifndef KOSHI_POSTPROC_FDTD_RECORDING_H
 #define KOSHI_POSTPROC_FDTD_RECORDING_H
 
@@ -6,9 +6,6 @@
 #include "parser/fdtd/pulse.h"
 #include "postproc/fdtd/circuits.h"
 #include "postproc/fdtd/outline.h"
-#include "postproc/files/folder.h"
-
-#define KOSHI_RECORDING_FILE "recording.koshi"
 
 typedef struct {
     double steps, mean[2]; /* steps taken; the mean over cells of |x| + |y| + |z|, for E and h */
@@ -30,6 +27,7 @@ typedef struct {
     double band[2], refinement; /* for which the mesh and the materials were made */
     char device[200];
     double setup_s, solve_s, memory_bytes;
+    KOSHI_LIST(const char *) warnings; /* that the model drew before it was stepped, as they were printed */
 
     koshi_mesh mesh;
     koshi_outline *outline; /* NULL unless it was traced for pictures */
@@ -72,13 +70,8 @@ static inline bool koshi_was_solved_with_wall(const koshi_recording *recording, 
 /* A hash of the input's text, less the keys that only ask for results. */
 uint64_t koshi_fingerprint(const koshi_node *root);
 
-koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_recording *recording);
-
-/* The variation with which to make the problem again; all zeros if the file does not say. */
-koshi_variation koshi_recorded_variation(const char *path);
-
-/* Refuses a file that is damaged, or that was recorded for another model. */
-koshi_status koshi_load_recording(const char *path, const koshi_model *model, koshi_recording *out);
+/* Whether two runs have the same lines, walls and time step. */
+bool koshi_have_one_mesh(const koshi_recording *a, const koshi_recording *b);
 
 static inline double complex koshi_recorded_pulse(const koshi_recording *recording, double frequency) {
     return koshi_pulse_spectrum(&recording->pulse, recording->mesh.dt, recording->pulse_steps, frequency);

@@ -4,6 +4,8 @@
 #include "postproc/fdtd/pictures.h"
 #include "postproc/fdtd/regions.h"
 #include "postproc/fdtd/surface.h"
+#include "solver/fdtd/saved_run.h"
+#include "solver/fdtd/spread.h"
 #include "solver/fdtd/tracing.h"
 
 #include <string.h>
@@ -53,6 +55,8 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
                              .region_count = problem->region_count,
                              .run_count = problem->excitations};
     memcpy(out->waves, problem->waves, sizeof out->waves);
+    for (int w = 0; w < arena->diag->warning_count && w < KOSHI_MAX_WARNINGS - 1; w++)
+        KOSHI_APPEND(arena, out->warnings.items, out->warnings.count, arena->diag->warnings[w]);
     KOSHI_NEW(arena, out->runs, out->run_count);
     KOSHI_NEW(arena, out->ports.items, out->ports.count);
     for (int n = 0; n < model->ports.count; n++)
@@ -139,6 +143,31 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
 koshi_status koshi_record_outline(const koshi_problem *problem, koshi_recording *recording) {
     KOSHI_NEW(problem->model.scope.arena, recording->outline, 1);
     return koshi_trace_outline(problem, recording->outline);
+}
+
+static koshi_status describe_job(koshi_job *job, koshi_variation variation, bool with_outline, koshi_recording *out,
+                                 uint64_t *plan_fingerprint) {
+    koshi_problem *problem;
+    KOSHI_NEW(job->arena, problem, 1);
+    KOSHI_TRY(koshi_outline_varied_problem(&job->scope, job->input.root, variation, problem));
+    KOSHI_TRY(koshi_paint_fdtd(job, problem, false, NULL));
+    KOSHI_TRY(koshi_begin_recording(problem, out));
+    if (plan_fingerprint)
+        *plan_fingerprint = koshi_problem_fingerprint(problem);
+    return with_outline ? koshi_record_outline(problem, out) : KOSHI_OK;
+}
+
+koshi_status koshi_describe_quietly(koshi_job *job, koshi_variation variation, bool with_outline, koshi_recording *out,
+                                    uint64_t *plan_fingerprint) {
+    koshi_diagnostics *diag = job->arena->diag, *before;
+    KOSHI_NEW(job->arena, before, 1);
+    *before = *diag;
+    diag->on_warning = NULL;
+    const koshi_status status = describe_job(job, variation, with_outline, out, plan_fingerprint);
+    if (status != KOSHI_EINPUT)
+        memcpy(before->error, diag->error, sizeof before->error);
+    *diag = *before;
+    return status;
 }
 
 koshi_status koshi_draw_problem(const koshi_problem *problem, koshi_report *report) {

@@ -4,6 +4,8 @@
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/findings.h"
 #include "solver/fdtd/placement.h"
+#include "solver/fdtd/recall.h"
+#include "solver/fdtd/resuming.h"
 #include "solver/fdtd/study.h"
 #include "solver/named_files.h"
 #include "solver/resume.h"
@@ -35,27 +37,26 @@ koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, 
 }
 
 koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *out) {
-    koshi_problem *problem;
-    koshi_recording *recording;
-    koshi_variation variation = koshi_recorded_variation(path);
-    variation.folder = job->folder.path;
-    KOSHI_TRY(koshi_prepare_varied_fdtd(job, variation, NULL, &problem));
-    KOSHI_NEW(job->arena, recording, 1);
-    KOSHI_TRY(koshi_begin_recording(problem, recording));
-    KOSHI_TRY(koshi_load_recording(path, &problem->model, recording));
-    if (job->options.plots)
-        KOSHI_TRY(koshi_record_outline(problem, recording));
+    koshi_stored_run *stored;
+    KOSHI_NEW(job->arena, stored, 1);
+    KOSHI_TRY(koshi_recall_run(job, job->folder.path, path, stored));
+    const koshi_recording *recording = &stored->recording;
+    for (int w = 0; w < recording->warnings.count; w++)
+        koshi_repeat_warning(job->arena->diag, recording->warnings.items[w]);
+    if (job->options.plots && !recording->outline)
+        KOSHI_TRY(koshi_retrace_outline(job, stored));
     snprintf(job->device, sizeof job->device, "%s", recording->device);
     job->setup_s = recording->setup_s;
     job->solve_s = recording->solve_s;
     job->started -= job->setup_s + job->solve_s;
-    const koshi_model *model = &problem->model;
+    const koshi_model *model = &stored->model;
     if (fmin(koshi_pulse_strength(&recording->pulse, model->lowest_frequency),
              koshi_pulse_strength(&recording->pulse, model->highest_frequency)) < 1e-3)
         koshi_warn(job->arena->diag, koshi_where(job->input.root, "frequencies"),
                    "the pulse that was solved has almost no energy at one end of this band, so results there are "
                    "noise; solve it with 'koshi run'");
-    return koshi_work_out_answers(&problem->model, recording, job->options.device.threads, out);
+    KOSHI_TRY(koshi_work_out_answers(model, recording, job->options.device.threads, out));
+    return stored->format == 1 ? koshi_repeat_summary_warnings(job) : KOSHI_OK; /* its recording has none */
 }
 
 static double total_steps(const koshi_recording *recording) {
@@ -258,4 +259,5 @@ static koshi_status post(koshi_job *job) {
     return finish(job, &(summary){&answers, koshi_add_findings, &findings});
 }
 
-const koshi_driver koshi_fdtd_driver = {&koshi_fdtd_schema, run, check, post, &koshi_fdtd_sweeper};
+const koshi_driver koshi_fdtd_driver = {&koshi_fdtd_schema,    run, check, post, &koshi_fdtd_sweeper,
+                                        koshi_judge_fdtd_point};

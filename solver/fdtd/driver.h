@@ -2,6 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_DRIVER_H
 #define KOSHI_SOLVER_FDTD_DRIVER_H
 
+#include "postproc/fdtd/recording_file.h"
 #include "postproc/fdtd/writers.h"
 #include "solver/fdtd/solve.h"
 
@@ -16,7 +17,7 @@ koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_prob
 koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation, koshi_device *device,
                                        koshi_problem **out);
 
-/* Makes a problem agree with a stored recording, and works out its answers. */
+/* Works out the answers of a stored recording. */
 koshi_status koshi_recall_fdtd(koshi_job *job, const char *path, koshi_answers *out);
 
 /* Writes everything but the recording into the job's open folder. */

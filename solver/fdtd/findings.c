@@ -11,19 +11,25 @@ static koshi_status read_summary(koshi_arena *arena, const char *path, const kos
     return koshi_read_yaml(arena, path, &text, root);
 }
 
-koshi_status koshi_recall_findings(const koshi_job *job, koshi_findings *out) {
-    *out = (koshi_findings){0};
+/* NULL if the folder has none, or a damaged one, which is one more thing to write again. */
+static koshi_status find_summary(const koshi_job *job, const koshi_node **summary) {
+    *summary = NULL;
+    if (!job->folder.path)
+        return KOSHI_OK;
     const char *path = koshi_format(job->arena, "%s/summary.json", job->folder.path);
-    const koshi_node *summary = NULL;
     KOSHI_NEED(path);
-    if (job->sweep || koshi_inspect_path(path) != KOSHI_PATH_FILE)
-        return KOSHI_OK;
-    const koshi_status status = read_summary(job->arena, path, &summary);
-    if (status == KOSHI_EINPUT) { /* a damaged summary is one more thing to write again */
-        job->arena->diag->error[0] = '\0';
-        return KOSHI_OK;
-    }
-    KOSHI_TRY(status);
+    const koshi_status status =
+        koshi_inspect_path(path) == KOSHI_PATH_FILE ? read_summary(job->arena, path, summary) : KOSHI_OK;
+    if (status != KOSHI_EINPUT)
+        return status;
+    job->arena->diag->error[0] = '\0';
+    *summary = NULL;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_recall_findings(const koshi_job *job, koshi_findings *out) {
+    const koshi_node *summary = NULL;
+    KOSHI_TRY(job->sweep ? KOSHI_OK : find_summary(job, &summary));
     *out = (koshi_findings){koshi_lookup(summary, "optimize"), koshi_lookup(summary, "refine")};
     out->warnings = out->search || out->refinement ? koshi_lookup(summary, "warnings") : NULL;
     return KOSHI_OK;
@@ -64,20 +70,30 @@ koshi_status koshi_report_findings(koshi_job *job, const koshi_model *model, con
     return KOSHI_OK;
 }
 
-/* The place of a warning differs, since `post` reads the folder's copy of the input. */
 void koshi_repeat_warnings(koshi_diagnostics *diag, const koshi_findings *findings) {
+    for (int e = 0; findings->warnings && e < findings->warnings->count; e++)
+        koshi_repeat_warning(diag, findings->warnings->entries[e].value->text);
+}
+
+koshi_status koshi_repeat_summary_warnings(const koshi_job *job) {
+    const koshi_node *summary;
+    KOSHI_TRY(find_summary(job, &summary));
+    koshi_repeat_warnings(job->arena->diag, &(koshi_findings){.warnings = koshi_lookup(summary, "warnings")});
+    return KOSHI_OK;
+}
+
+/* The place of a warning differs, since `post` reads the folder's copy of the input. */
+void koshi_repeat_warning(koshi_diagnostics *diag, const char *whole) {
     static const char marker[] = ": warning: ";
-    for (int e = 0; findings->warnings && e < findings->warnings->count; e++) {
-        const char *whole = findings->warnings->entries[e].value->text, *said = whole ? strstr(whole, marker) : NULL;
-        bool is_new = said != NULL;
-        for (int w = 0; is_new && w < diag->warning_count; w++)
-            is_new = !strstr(diag->warnings[w], said);
-        if (!is_new)
-            continue;
-        char place[KOSHI_MESSAGE_SIZE];
-        snprintf(place, sizeof place, "%.*s", (int)(said - whole), whole);
-        koshi_warn(diag, (koshi_position){place, 0, 0}, "%s", said + strlen(marker));
-    }
+    const char *said = whole ? strstr(whole, marker) : NULL;
+    bool is_new = said != NULL;
+    for (int w = 0; is_new && w < diag->warning_count; w++)
+        is_new = !strstr(diag->warnings[w], said);
+    if (!is_new)
+        return;
+    char place[KOSHI_MESSAGE_SIZE];
+    snprintf(place, sizeof place, "%.*s", (int)(said - whole), whole);
+    koshi_warn(diag, (koshi_position){place, 0, 0}, "%s", said + strlen(marker));
 }
 
 static void copy_value(koshi_json *json, const char *key, const koshi_node *node) {

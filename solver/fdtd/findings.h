@@ -19,6 +19,10 @@ koshi_status koshi_report_findings(koshi_job *job, const koshi_model *model, con
 /* Gives those of the study's warnings that have not been given again by now. */
 void koshi_repeat_warnings(koshi_diagnostics *diag, const koshi_findings *findings);
 
+/* Likewise for all that the folder's summary has, and for one as it was printed. */
+koshi_status koshi_repeat_summary_warnings(const koshi_job *job);
+void koshi_repeat_warning(koshi_diagnostics *diag, const char *whole);
+
 koshi_summary_fields koshi_add_findings; /* is given the koshi_findings */
 
 /* A number of a summary; NaN for null, or for no node. */

@@ -1,6 +1,7 @@
 #include "solver/fdtd/saved_run.h"
 
 #include "common/numbers.h"
+#include "postproc/fdtd/recording_file.h"
 
 #include <string.h>
 
@@ -114,10 +115,28 @@ static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run
     return status;
 }
 
+static koshi_status transfer_description(koshi_archive *archive, void *context) {
+    koshi_recording *description = context;
+    if (archive->format > 1) {
+        KOSHI_ARCHIVE(archive, description->fingerprint);
+        koshi_transfer_description(archive, description);
+    }
+    return archive->status;
+}
+
+koshi_status koshi_describe_saved_run(koshi_folder *folder, int excitation, koshi_recording *out) {
+    const uint64_t fingerprint = koshi_stored_fingerprint(folder, KOSHI_EXCITATION_STEM, excitation);
+    *out = (koshi_recording){0};
+    return koshi_peek_at_checkpoint(
+        &(koshi_checkpoint){folder, KOSHI_EXCITATION_STEM, excitation, fingerprint, transfer_description, out});
+}
+
 static koshi_status transfer_head(koshi_archive *archive, void *context) {
     koshi_saved_run *saved = context;
     const koshi_problem *problem = saved->problem;
     koshi_run_record *run = saved->run;
+    koshi_recording description = archive->reading ? (koshi_recording){0} : *saved->description;
+    KOSHI_TRY(transfer_description(archive, &description));
     int form = (int)saved->stepper->form;
     int *const counts[] = {&saved->closed, &form, &run->steps, &run->converged, &run->test_count};
     for (size_t c = 0; c < KOSHI_COUNT(counts); c++)

@@ -1,8 +1,10 @@
 #include "solver/fdtd/solve.h"
 
+#include "solver/fdtd/describe.h"
 #include "solver/fdtd/divergence.h"
 #include "solver/fdtd/driver.h"
 #include "solver/fdtd/partial.h"
+#include "solver/fdtd/resuming.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/fdtd/stepping.h"
 #include "solver/team/helpers.h"
@@ -80,11 +82,21 @@ static bool heed_team(void *listener, koshi_progress_report report) {
     return koshi_send_progress(&options->progress, report) && !(options->team && options->team->asked_to_stop);
 }
 
+/* While its results are still there. */
+static koshi_status judge_earlier_run(koshi_job *job, const koshi_stepping *stepping) {
+    koshi_recording present;
+    KOSHI_TRY(koshi_begin_recording(stepping->problem, &present));
+    KOSHI_TRY(koshi_judge_plan(job, &present, stepping->fingerprint));
+    return job->resumed
+               ? koshi_judge_saved_runs(&job->folder, stepping->problem, stepping->fingerprint, stepping->stepper)
+               : KOSHI_OK;
+}
+
 static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_ports,
                              koshi_status (*open_results)(koshi_job *job), koshi_recording *out) {
     snprintf(job->device, sizeof job->device, "%s", stepping->stepper->description);
-    if (open_results && job->resumed && !job->sweep) /* while its results are still there */
-        KOSHI_TRY(koshi_judge_saved_runs(&job->folder, stepping->problem, stepping->fingerprint, stepping->stepper));
+    if (open_results && job->resumed && !job->sweep)
+        KOSHI_TRY(judge_earlier_run(job, stepping));
     if (open_results) {
         KOSHI_TRY(open_results(job));
         stepping->folder = &job->folder;

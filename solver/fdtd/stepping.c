@@ -169,7 +169,8 @@ static bool show_progress(const time_loop *loop) {
 static koshi_status use_checkpoint(time_loop *loop, koshi_status (*act)(const koshi_checkpoint *)) {
     if (!*loop->fingerprint)
         *loop->fingerprint = koshi_problem_fingerprint(loop->problem);
-    koshi_saved_run saved = {loop->problem, loop->stepper, loop->run, koshi_seconds() - loop->started, loop->closed};
+    koshi_saved_run saved = {loop->problem, loop->stepper,  loop->run, koshi_seconds() - loop->started,
+                             loop->closed,  loop->recording};
     const koshi_status status = act(&(koshi_checkpoint){loop->stepping->folder, KOSHI_EXCITATION_STEM, loop->excitation,
                                                         *loop->fingerprint, koshi_transfer_saved_run, &saved});
     loop->started = koshi_seconds() - saved.seconds;

@@ -6,6 +6,7 @@
 #include "kernels/fdtd/backend.h"
 #include "parser/fdtd/problem.h"
 #include "postproc/fdtd/answers.h"
+#include "postproc/files/folder.h"
 
 typedef struct {
     const koshi_problem *problem;

@@ -1,0 +1,286 @@
+#include "postproc/fdtd/recording_file.h"
+
+#include "common/numbers.h"
+#include "postproc/fdtd/far_field.h"
+
+#include <errno.h>
+#include <string.h>
+
+static const char MAGIC[16] = "koshi recording\n";
+
+#define NUMBERS(s, ...) transfer_numbers(s, (double *const[]){__VA_ARGS__, NULL})
+
+static void transfer_numbers(koshi_archive *s, double *const *numbers) {
+    for (; *numbers; numbers++)
+        KOSHI_ARCHIVE(s, **numbers);
+}
+
+/* The length of a list and, when reading, room for its items. Each stands for a byte of the file at least. */
+static void *transfer_length(koshi_archive *s, void *items, int *count, size_t size) {
+    koshi_archive_count(s, count, s->reading ? (int)fmin(1e8, (double)(s->length - s->position)) : INT32_MAX);
+    if (s->reading && !(items = koshi_allocate(s->arena, (size_t)*count, size))) {
+        s->status = KOSHI_ENOMEM;
+        *count = 0;
+    }
+    return items;
+}
+
+/* A list whose items hold neither pointers nor padding. */
+static void *transfer_plain(koshi_archive *s, void *items, int *count, size_t size) {
+    koshi_archive_count(s, count, INT32_MAX);
+    items = koshi_archive_array(s, items, (size_t)*count, size);
+    *count = s->reading && !items ? 0 : *count;
+    return items;
+}
+
+float complex *koshi_transfer_phasors(koshi_archive *s, float complex *items, double count) {
+    koshi_archive_require(s, count * sizeof *items <= (double)(s->length - s->position));
+    if (s->status != KOSHI_OK)
+        return s->reading ? NULL : items;
+    if (s->reading && !(items = koshi_allocate(s->arena, (size_t)count + KOSHI_MOMENT_SLACK, sizeof *items)))
+        s->status = KOSHI_ENOMEM;
+    koshi_archive_bytes(s, items, (size_t)count * sizeof *items);
+    return items;
+}
+
+static void transfer_mesh(koshi_archive *s, koshi_mesh *mesh) {
+    KOSHI_ARCHIVE(s, mesh->dt);
+    for (koshi_axis *axis = mesh->axes; axis < mesh->axes + 3; axis++) {
+        koshi_archive_count(s, &axis->cells, KOSHI_MAX_AXIS_CELLS);
+        axis->nodes = koshi_archive_array(s, axis->nodes, (size_t)axis->cells + 1, sizeof *axis->nodes);
+        NUMBERS(s, &axis->smallest, &axis->largest, &axis->tie);
+        for (int side = 0; side < 2; side++) {
+            koshi_archive_count(s, (int *)&axis->wall[side], KOSHI_WALL_PERIODIC);
+            koshi_archive_count(s, &axis->layers[side], INT32_MAX);
+        }
+    }
+}
+
+static void transfer_sources(koshi_archive *s, koshi_recording *r) {
+    koshi_pulse *pulse = &r->pulse;
+    koshi_archive_count(s, (int *)&pulse->shape, KOSHI_PULSE_GAUSSIAN);
+    NUMBERS(s, &pulse->rate, &pulse->middle, &pulse->carrier, &pulse->peak, &pulse->end, &pulse->top_frequency,
+            &pulse->phase_delay);
+    koshi_archive_count(s, &r->pulse_steps, INT32_MAX);
+    koshi_archive_count(s, &r->wave_count, KOSHI_MAX_WAVES);
+    for (koshi_wave *wave = r->waves; wave < r->waves + r->wave_count; wave++) {
+        KOSHI_ARCHIVE(s, wave->travel);
+        KOSHI_ARCHIVE(s, wave->amplitude);
+        KOSHI_ARCHIVE(s, wave->reference);
+        KOSHI_ARCHIVE(s, wave->phase_delay);
+    }
+}
+
+static koshi_resonance *transfer_poles(koshi_archive *s, koshi_resonance *poles, int *count) {
+    poles = transfer_length(s, poles, count, sizeof *poles);
+    for (int p = 0; p < *count; p++)
+        NUMBERS(s, &poles[p].delta_epsilon, &poles[p].relaxation_time, &poles[p].frequency, &poles[p].linewidth);
+    return poles;
+}
+
+static void transfer_material(koshi_archive *s, koshi_material *m) {
+    NUMBERS(s, &m->epsilon, &m->conductivity, &m->permeability, &m->kernel.a, &m->kernel.b, &m->kernel.gamma);
+    m->debye.items = transfer_poles(s, m->debye.items, &m->debye.count);
+    m->drude.items = transfer_poles(s, m->drude.items, &m->drude.count);
+    m->lorentz.items = transfer_poles(s, m->lorentz.items, &m->lorentz.count);
+}
+
+static void transfer_port(koshi_archive *s, koshi_recorded_port *port) {
+    koshi_recorded_feed *feed = &port->feed;
+    koshi_archive_count(s, (int *)&port->type, KOSHI_PORT_WAVEGUIDE);
+    KOSHI_ARCHIVE(s, port->edges);
+    NUMBERS(s, &port->impedance, &port->amplitude);
+    koshi_archive_count(s, &feed->first_signal, INT32_MAX);
+    if (port->type == KOSHI_PORT_LUMPED)
+        return;
+    koshi_archive_count(s, &feed->axis, 2);
+    KOSHI_ARCHIVE(s, feed->direction);
+    KOSHI_ARCHIVE(s, feed->stations);
+    KOSHI_ARCHIVE(s, feed->reference_plane);
+    if (port->type == KOSHI_PORT_MICROSTRIP) {
+        koshi_archive_count(s, &feed->is_lumped, 1);
+        feed->statics.items = transfer_plain(s, feed->statics.items, &feed->statics.count, sizeof *feed->statics.items);
+    } else {
+        KOSHI_ARCHIVE(s, feed->cutoff);
+        transfer_material(s, &feed->filling);
+    }
+}
+
+static void transfer_box(koshi_archive *s, koshi_values *frequencies, int low[3], int high[3]) {
+    frequencies->values = transfer_plain(s, frequencies->values, &frequencies->count, sizeof(double));
+    for (int a = 0; a < 3; a++) {
+        koshi_archive_count(s, &high[a], KOSHI_MAX_AXIS_CELLS);
+        koshi_archive_count(s, &low[a], high[a]);
+    }
+}
+
+static void transfer_monitors(koshi_archive *s, koshi_recording *r) {
+    transfer_box(s, &r->surface.frequencies, r->surface.low, r->surface.high);
+    for (int face = 0; face < 6; face++) {
+        int present = r->surface.has_face[face / 2][face % 2];
+        koshi_archive_count(s, &present, 1);
+        r->surface.has_face[face / 2][face % 2] = present;
+    }
+    r->regions = transfer_length(s, r->regions, &r->region_count, sizeof *r->regions);
+    for (int n = 0; n < r->region_count; n++) {
+        koshi_archive_count(s, &r->regions[n].field, KOSHI_H);
+        transfer_box(s, &r->regions[n].frequencies, r->regions[n].low, r->regions[n].high);
+    }
+}
+
+void koshi_transfer_description(koshi_archive *s, koshi_recording *r) {
+    NUMBERS(s, &r->band[0], &r->band[1], &r->refinement);
+    transfer_mesh(s, &r->mesh);
+    koshi_archive_count(s, &r->step_limit, INT32_MAX);
+    transfer_sources(s, r);
+    koshi_archive_count(s, &r->together, 1);
+    r->ports.items = transfer_length(s, r->ports.items, &r->ports.count, sizeof *r->ports.items);
+    for (int port = 0; port < r->ports.count; port++)
+        transfer_port(s, &r->ports.items[port]);
+    r->loads.items = transfer_plain(s, r->loads.items, &r->loads.count, sizeof *r->loads.items);
+    r->probes.items = transfer_plain(s, r->probes.items, &r->probes.count, sizeof *r->probes.items);
+    koshi_archive_count(s, &r->hidden_probes, 2);
+    koshi_archive_count(s, &r->signal_count, INT32_MAX);
+    transfer_monitors(s, r);
+}
+
+static void transfer_outline(koshi_archive *s, koshi_recording *r) {
+    int present = r->outline != NULL;
+    r->outline = transfer_length(s, r->outline, &present, sizeof *r->outline);
+    if (!present) {
+        r->outline = NULL;
+        return;
+    }
+    KOSHI_ARCHIVE(s, r->outline->low);
+    KOSHI_ARCHIVE(s, r->outline->high);
+    r->outline->facets = transfer_plain(s, r->outline->facets, &r->outline->count, sizeof *r->outline->facets);
+}
+
+static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_record *run) {
+    koshi_archive_count(s, &run->steps, INT32_MAX);
+    koshi_archive_count(s, &run->converged, 1);
+    run->tests = transfer_plain(s, run->tests, &run->test_count, sizeof *run->tests);
+    run->signals = koshi_archive_array(s, run->signals, (size_t)run->steps, (size_t)r->signal_count * sizeof(double));
+    run->moments = koshi_transfer_phasors(s, run->moments, (double)koshi_moment_count(r));
+    run->outflow = koshi_archive_array(s, run->outflow, (size_t)r->surface.frequencies.count, sizeof(double));
+    int regions = r->region_count;
+    run->regions = transfer_length(s, run->regions, &regions, sizeof(float complex *));
+    koshi_archive_require(s, regions == r->region_count);
+    for (int n = 0; n < regions && s->status == KOSHI_OK; n++) {
+        const koshi_region *region = &r->regions[n];
+        run->regions[n] = koshi_transfer_phasors(
+            s, run->regions[n], 3.0 * region->frequencies.count * (double)koshi_node_count(region->low, region->high));
+    }
+}
+
+void koshi_transfer_recording(koshi_archive *s, koshi_recording *r) {
+    koshi_transfer_description(s, r);
+    KOSHI_ARCHIVE(s, r->device);
+    r->device[sizeof r->device - 1] = '\0';
+    NUMBERS(s, &r->setup_s, &r->solve_s, &r->memory_bytes);
+    r->warnings.items = transfer_length(s, r->warnings.items, &r->warnings.count, sizeof(const char *));
+    for (int w = 0; w < r->warnings.count; w++)
+        r->warnings.items[w] = koshi_archive_text(s, r->warnings.items[w]);
+    transfer_outline(s, r);
+    for (int a = 0; a < 3; a++)
+        koshi_archive_count(s, &r->orders[a], KOSHI_MOST_MOMENTS);
+    r->runs = transfer_length(s, r->runs, &r->run_count, sizeof *r->runs);
+    for (int n = 0; n < r->run_count && s->status == KOSHI_OK; n++)
+        transfer_run(s, r, &r->runs[n]);
+    koshi_archive_checksum(s);
+}
+
+koshi_status koshi_save_recording(koshi_folder *folder, const char *name, koshi_recording *recording) {
+    koshi_file file;
+    KOSHI_TRY(koshi_folder_create(folder, name, &file));
+    koshi_archive s = {folder->arena, file.stream, .format = KOSHI_RECORDING_FORMAT};
+    koshi_archive_bytes(&s, (void *)MAGIC, sizeof MAGIC);
+    KOSHI_ARCHIVE(&s, s.format);
+    KOSHI_ARCHIVE(&s, recording->fingerprint);
+    koshi_transfer_recording(&s, recording);
+    return koshi_file_commit(&file, folder->arena->diag);
+}
+
+koshi_status koshi_open_recording(koshi_arena *arena, const char *path, koshi_archive *out, uint64_t *fingerprint) {
+    const koshi_position where = {path, 0, 0};
+    *out = (koshi_archive){arena, koshi_open_file(path, "rb"), .reading = true};
+    if (!out->file)
+        return koshi_refuse(arena->diag, where, "cannot read the recording: %s; solve the model first",
+                            strerror(errno));
+    fseeko(out->file, 0, SEEK_END);
+    out->length = (size_t)ftello(out->file);
+    rewind(out->file);
+    char magic[sizeof MAGIC] = "";
+    KOSHI_ARCHIVE(out, magic);
+    KOSHI_ARCHIVE(out, out->format);
+    KOSHI_ARCHIVE(out, *fingerprint);
+    const bool is_recording = out->status == KOSHI_OK && memcmp(magic, MAGIC, sizeof magic) == 0;
+    if (is_recording && out->format >= 1 && out->format <= KOSHI_RECORDING_FORMAT)
+        return KOSHI_OK;
+    fclose(out->file);
+    if (!is_recording)
+        return koshi_refuse(arena->diag, where, "this is not a recording that koshi wrote; solve the model again");
+    return koshi_refuse(arena->diag, where,
+                        "this recording has format %d, which this koshi does not read; use a later koshi, or solve the "
+                        "model again",
+                        out->format);
+}
+
+static bool is_node(const koshi_mesh *mesh, int axis, int64_t node) {
+    return node >= 0 && node <= mesh->axes[axis].cells;
+}
+
+static bool holds_box(const koshi_mesh *mesh, const int low[3], const int high[3]) {
+    bool holds = true;
+    for (int a = 0; a < 3; a++)
+        holds = holds && is_node(mesh, a, low[a]) && is_node(mesh, a, high[a]) && low[a] <= high[a];
+    return holds;
+}
+
+static bool holds_edges(const koshi_mesh *mesh, const koshi_edge_row *rows, int count) {
+    bool holds = true;
+    for (int n = 0; n < count; n++)
+        holds = holds && rows[n].axis >= 0 && rows[n].axis < 3 && holds_box(mesh, rows[n].at, rows[n].at) &&
+                is_node(mesh, rows[n].axis, (int64_t)rows[n].at[rows[n].axis] + rows[n].count);
+    return holds;
+}
+
+static bool mesh_is_sound(const koshi_mesh *mesh) {
+    bool sound = mesh->dt > 0 && isfinite(mesh->dt);
+    for (const koshi_axis *axis = mesh->axes; axis < mesh->axes + 3; axis++) {
+        sound = sound && axis->cells > 0 && isfinite(koshi_extent(axis));
+        for (int cell = 0; sound && cell < axis->cells; cell++)
+            sound = axis->nodes[cell] < axis->nodes[cell + 1];
+    }
+    return sound;
+}
+
+static bool circuits_are_sound(const koshi_recording *r) {
+    int signals = 2 * r->ports.count + r->probes.count + r->hidden_probes;
+    bool sound = r->hidden_probes == 0 || (r->hidden_probes == 2 && r->probes.count > 0);
+    for (int n = 0; n < r->ports.count; n++) {
+        const koshi_recorded_port *port = &r->ports.items[n];
+        sound = sound && holds_edges(&r->mesh, &port->edges, 1) && port->feed.first_signal == signals &&
+                (port->type != KOSHI_PORT_MICROSTRIP || port->feed.statics.count > 0);
+        for (int s = 0; s < KOSHI_FEED_STATIONS; s++)
+            sound = sound && is_node(&r->mesh, port->feed.axis, port->feed.stations[s]);
+        signals += koshi_feed_signals(port->type);
+    }
+    return sound && signals == r->signal_count && holds_edges(&r->mesh, r->loads.items, r->loads.count) &&
+           holds_edges(&r->mesh, r->probes.items, r->probes.count);
+}
+
+bool koshi_recording_is_sound(const koshi_recording *r, const koshi_model *model) {
+    bool sound = mesh_is_sound(&r->mesh) && r->ports.count == model->ports.count &&
+                 r->probes.count == model->probes.count && circuits_are_sound(r) &&
+                 r->run_count == (r->together ? 1 : koshi_max(1, r->ports.count)) &&
+                 holds_box(&r->mesh, r->surface.low, r->surface.high);
+    for (int n = 0; n < r->region_count; n++)
+        sound = sound && holds_box(&r->mesh, r->regions[n].low, r->regions[n].high);
+    for (int n = 0; r->outline && n < r->outline->count; n++) {
+        const koshi_facet *facet = &r->outline->facets[n];
+        sound = sound && holds_box(&r->mesh, facet->low, facet->high) && facet->material >= 0 &&
+                facet->material < model->materials.count;
+    }
+    return sound;
+}

@@ -1,0 +1,180 @@
+#include "solver/release1/materials.h"
+
+#include "common/numbers.h"
+
+#include <complex.h>
+#include <string.h>
+
+static const koshi_material catalogue[] = {
+    {{NULL, "fr4"}, .epsilon = 4.3, .loss_tangent = 0.02},
+    {{NULL, "ro4003c"}, .epsilon = 3.55, .loss_tangent = 0.0027, .frequency = 10e9},
+    {{NULL, "ro4350b"}, .epsilon = 3.66, .loss_tangent = 0.0037, .frequency = 10e9},
+    {{NULL, "ro3010"}, .epsilon = 10.2, .loss_tangent = 0.0022, .frequency = 10e9},
+    {{NULL, "rt5880"}, .epsilon = 2.2, .loss_tangent = 0.0009, .frequency = 10e9},
+    {{NULL, "copper"}, .epsilon = 1, .conductivity = 5.8e7},
+    {{NULL, "silver"}, .epsilon = 1, .conductivity = 6.3e7},
+    {{NULL, "gold"}, .epsilon = 1, .conductivity = 4.11e7},
+    {{NULL, "aluminium"}, .epsilon = 1, .conductivity = 3.77e7},
+    {{NULL, "aluminum"}, .epsilon = 1, .conductivity = 3.77e7},
+    {{NULL, "brass"}, .epsilon = 1, .conductivity = 1.59e7},
+};
+
+static int reserved_material(const char *name) {
+    return koshi_same_word(name, "pec")                                      ? KOSHI_CONDUCTOR
+           : koshi_same_word(name, "air") || koshi_same_word(name, "vacuum") ? KOSHI_VACUUM
+                                                                             : -1;
+}
+
+enum { MOST_RELAXATIONS = 8 };
+
+typedef struct {
+    int count;
+    double corner[MOST_RELAXATIONS], strength[MOST_RELAXATIONS];
+} relaxations;
+
+static double complex susceptibility(const relaxations *poles, double frequency) {
+    double complex sum = 0;
+    for (int p = 0; p < poles->count; p++)
+        sum += poles->strength[p] / (1 + I * frequency / poles->corner[p]);
+    return sum;
+}
+
+/* Poles whose loss follows frequency^-power across the band. Each is rescaled by the error at its own corner, which
+ * keeps it positive and so passive. */
+static relaxations spread_poles(const double band[2], double power) {
+    const double ratio = band[1] / band[0];
+    relaxations poles = {ratio < 1.8 ? 1 : koshi_min(MOST_RELAXATIONS, 1 + (int)ceil(1.3 * log10(ratio)))};
+    for (int p = 0; p < poles.count; p++) {
+        poles.corner[p] = band[0] * pow(ratio, poles.count > 1 ? p / (poles.count - 1.0) : 0.5);
+        poles.strength[p] = 1;
+    }
+    for (int round = 0; round < 50; round++)
+        for (int p = 0; p < poles.count; p++)
+            poles.strength[p] *=
+                pow(poles.corner[p] / band[0], -power) / -cimag(susceptibility(&poles, poles.corner[p]));
+    return poles;
+}
+
+/* A causal medium with a constant loss angle d has a permittivity that falls as frequency^(-2 d / pi). That law carries
+ * the given values into the band, and Debye poles follow it there. */
+static koshi_status apply_loss_tangent(const r1_model *model, koshi_material *material) {
+    const double *band = model->band, given = material->frequency > 0 ? material->frequency : r1_band_centre(model);
+    if (material->loss_tangent == 0)
+        return KOSHI_OK;
+    const double power = 2 * atan(material->loss_tangent) / KOSHI_PI, exact = fmax(band[0], fmin(band[1], given));
+    const double epsilon = material->epsilon * pow(exact / given, -power);
+    const relaxations poles = spread_poles(band, power);
+    const double complex shape = susceptibility(&poles, exact);
+    const double scale = epsilon * material->loss_tangent / -cimag(shape), limit = epsilon - scale * creal(shape);
+    if (limit < 0.9 * fmin(1, epsilon)) {
+        material->conductivity += material->loss_tangent * material->epsilon * KOSHI_EPSILON0 * 2 * KOSHI_PI * exact;
+        return KOSHI_OK;
+    }
+    material->epsilon = limit;
+    for (int p = 0; p < poles.count; p++)
+        KOSHI_APPEND(model->scope.arena, material->debye.items, material->debye.count,
+                     (koshi_resonance){.delta_epsilon = scale * poles.strength[p],
+                                       .relaxation_time = 1 / (2 * KOSHI_PI * poles.corner[p])});
+    return KOSHI_OK;
+}
+
+static koshi_status add_material(r1_model *model, koshi_material material) {
+    KOSHI_TRY(apply_loss_tangent(model, &material));
+    KOSHI_APPEND(model->scope.arena, model->materials.items, model->materials.count, material);
+    return KOSHI_OK;
+}
+
+koshi_status r1_complete_materials(r1_model *model) {
+    const koshi_material *given = model->materials.items;
+    const int count = model->materials.count;
+    model->materials.items = NULL;
+    model->materials.count = 0;
+    KOSHI_TRY(add_material(model, (koshi_material){{NULL, "air"}, .epsilon = 1, .permeability = 1}));
+    KOSHI_TRY(add_material(model, (koshi_material){{NULL, "pec"}, .epsilon = 1, .permeability = 1}));
+    for (int m = 0; m < count; m++)
+        KOSHI_TRY(add_material(model, given[m]));
+    return KOSHI_OK;
+}
+
+/* The user's own materials hide built-in ones of the same name, in any letter case. */
+static koshi_status find_material(r1_model *model, const char *name, int *number) {
+    *number = reserved_material(name);
+    for (int m = 0; *number < 0 && m < model->materials.count; m++)
+        if (strcmp(model->materials.items[m].origin.name, name) == 0)
+            *number = m;
+    for (const koshi_material *entry = catalogue; *number < 0 && entry < catalogue + KOSHI_COUNT(catalogue); entry++) {
+        if (!koshi_same_word(entry->origin.name, name))
+            continue;
+        for (*number = 0; *number < model->materials.count; ++*number)
+            if (koshi_same_word(model->materials.items[*number].origin.name, name))
+                return KOSHI_OK;
+        koshi_material material = *entry;
+        material.origin.node = model->origin.node;
+        material.permeability = 1;
+        return add_material(model, material);
+    }
+    return *number >= 0 ? KOSHI_OK : KOSHI_EINPUT;
+}
+
+/* A good conductor acts through its surface, unless the user's mesh lines resolve its skin depth. */
+static bool is_metal(const r1_model *model, const koshi_material *material) {
+    if (material->conductivity < 1e5 || material->permeability != 1 || material->drude.count || material->lorentz.count)
+        return false;
+    const double depth = 1 / sqrt(KOSHI_PI * r1_band_centre(model) * KOSHI_MU0 * material->conductivity);
+    for (const r1_mesh_axis *axis = model->mesh.axes; axis < model->mesh.axes + 3; axis++)
+        for (int s = 0; s + 1 < axis->lines.count; s++)
+            if (axis->lines.values[s + 1] - axis->lines.values[s] <
+                depth * (s < axis->cells.count ? axis->cells.values[s] : 1))
+                return false;
+    return true;
+}
+
+/* Of a triangle or quadrilateral, such as a turned box has, across its longest side. */
+static double mean_width(const r1_shape *prism) {
+    double twice_area = 0, longest = 0;
+    for (int c = 0, before = prism->corner_count - 1; c < prism->corner_count; before = c++) {
+        const double *p = prism->corners[before], *q = prism->corners[c], *first = prism->corners[0];
+        twice_area += (p[0] - first[0]) * (q[1] - first[1]) - (q[0] - first[0]) * (p[1] - first[1]);
+        longest = fmax(longest, hypot(q[0] - p[0], q[1] - p[1]));
+    }
+    return longest > 0 ? fabs(twice_area) / 2 / longest : 0;
+}
+
+/* The depth of metal behind its surface; 0 if the shape does not say. */
+static double thickness_of(const r1_shape *shape) {
+    switch (shape->shape) {
+    case R1_SHAPE_BOX:
+        return fmin(fabs(shape->span[0][1] - shape->span[0][0]),
+                    fmin(fabs(shape->span[1][1] - shape->span[1][0]), fabs(shape->span[2][1] - shape->span[2][0])));
+    case R1_SHAPE_PRISM:
+        return fmin(fabs(shape->along[1] - shape->along[0]), shape->corner_count > 4 ? INFINITY : mean_width(shape));
+    case R1_SHAPE_WIRE: /* its section over its circumference */
+        return shape->radius[0] / 2;
+    case R1_SHAPE_CYLINDER:
+        return fmin(shape->radius[0] / 2, hypot(shape->to[0] - shape->from[0],
+                                                hypot(shape->to[1] - shape->from[1], shape->to[2] - shape->from[2])));
+    default:
+        return 0;
+    }
+}
+
+/* That of a slab, which falls from 1 / (conductivity thickness) for a film to 1 / (conductivity depth). A thickness
+ * under an atom's is rounding error in a sheet. */
+double r1_surface_resistance(const r1_shape *shape, double frequency) {
+    const double atom = 1e-10, thickness = thickness_of(shape);
+    const double thick_metal = sqrt(KOSHI_PI * frequency * KOSHI_MU0 / shape->conductivity);
+    const double x = 2 * thickness * shape->conductivity * thick_metal; /* twice the thickness, in skin depths */
+    if (thickness < atom || x > 30)
+        return thick_metal;
+    return thick_metal * (sinh(x) + sin(x)) / (2 * (sinh(x / 2) * sinh(x / 2) + sin(x / 2) * sin(x / 2)));
+}
+
+koshi_status r1_assign_material(r1_model *model, const char *name, r1_shape *shape) {
+    KOSHI_TRY(find_material(model, name, &shape->material_number));
+    const koshi_material *material = &model->materials.items[shape->material_number];
+    if (is_metal(model, material)) {
+        shape->material_number = KOSHI_CONDUCTOR;
+        shape->conductivity = material->conductivity;
+    }
+    return KOSHI_OK;
+}
