@@ -46,3 +46,13 @@ void koshi_warn(koshi_diagnostics *diag, koshi_position where, const char *forma
     snprintf(diag->warnings[KOSHI_MAX_WARNINGS - 1], KOSHI_MESSAGE_SIZE,
              "koshi: warning: %d more warnings are not shown; mend those above to see them", ++diag->warnings_left_out);
 }
+
+void koshi_note(koshi_diagnostics *diag, const char *format, ...) {
+    char message[KOSHI_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(message, KOSHI_NOWHERE, "note", format, arguments);
+    va_end(arguments);
+    if (diag->on_note)
+        diag->on_note(diag->listener, message);
+}

@@ -34,6 +34,7 @@ typedef struct {
     int warnings_left_out; /* past KOSHI_MAX_WARNINGS; the last kept warning gives this count */
     void (*on_warning)(void *listener, const char *message);
     void *listener;
+    void (*on_note)(void *listener, const char *message);
 } koshi_diagnostics;
 
 void koshi_set_error(koshi_diagnostics *diag, koshi_position where, const char *format, ...) KOSHI_PRINTF(3);
@@ -44,5 +45,8 @@ void koshi_set_error(koshi_diagnostics *diag, koshi_position where, const char *
 
 /* A warning that repeats an earlier one word for word is dropped. */
 void koshi_warn(koshi_diagnostics *diag, koshi_position where, const char *format, ...) KOSHI_PRINTF(3);
+
+/* Tells of something that koshi did as it should, such as moving a run aside. Notes are passed on, and not kept. */
+void koshi_note(koshi_diagnostics *diag, const char *format, ...) KOSHI_PRINTF(2);
 
 #endif

@@ -1,8 +1,10 @@
 #include "common/files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 /* Known without reading it, unless it is a pipe or a device. */
 static bool is_longer(FILE *file, size_t limit) {
@@ -52,6 +54,7 @@ static koshi_status cannot_write(const char *path, int problem, koshi_diagnostic
 
 koshi_status koshi_file_create(const char *path, koshi_file *file, koshi_diagnostics *diag) {
     file->stream = NULL;
+    file->install = NULL;
     if (snprintf(file->path, sizeof file->path, "%s", path) >= (int)sizeof file->path)
         return cannot_write(path, ENAMETOOLONG, diag);
     const partial_name partial = partial_path(file);
@@ -64,6 +67,8 @@ koshi_status koshi_file_commit(koshi_file *file, koshi_diagnostics *diag) {
     const bool written = !ferror(file->stream);
     const bool closed = fclose(file->stream) == 0;
     file->stream = NULL;
+    if (written && closed && file->install)
+        return file->install(file->keeper, file->path);
     if (written && closed && koshi_rename(partial.text, file->path))
         return KOSHI_OK;
     const int problem = errno;
@@ -80,6 +85,35 @@ void koshi_file_discard(koshi_file *file) {
     koshi_remove_file(partial.text);
 }
 
+koshi_status koshi_copy_file(const char *from, const char *to, koshi_diagnostics *diag) {
+    koshi_file copy;
+    KOSHI_TRY(koshi_file_create(to, &copy, diag));
+    FILE *source = koshi_open_file(from, "rb");
+    char piece[1 << 16];
+    for (size_t count; source && (count = fread(piece, 1, sizeof piece, source)) > 0;)
+        fwrite(piece, 1, count, copy.stream);
+    const int problem = !source || ferror(source) ? errno : 0;
+    if (source)
+        fclose(source);
+    if (!problem)
+        return koshi_file_commit(&copy, diag);
+    koshi_file_discard(&copy);
+    return koshi_fail(diag, KOSHI_EIO, KOSHI_NOWHERE, "cannot read '%s': %s; check the path", from, strerror(problem));
+}
+
+koshi_file_checksum koshi_checksum_file(const char *path) {
+    koshi_file_checksum sum = {0};
+    FILE *file = koshi_file_size(path) >= 0 ? koshi_open_file(path, "rb") : NULL; /* a pipe would wait for a writer */
+    if (!file)
+        return sum;
+    unsigned char piece[1 << 16];
+    for (size_t count; (count = fread(piece, 1, sizeof piece, file)) > 0; sum.size += count)
+        sum.crc = (uint32_t)crc32(sum.crc, piece, (uInt)count);
+    sum.is_known = !ferror(file);
+    fclose(file);
+    return sum;
+}
+
 const char *koshi_base_name(const char *path) {
     const char *name = path + strlen(path);
     while (name > path && !strchr(KOSHI_PATH_SEPARATORS, name[-1]))
@@ -92,4 +126,24 @@ const char *koshi_path_beside(koshi_arena *arena, const char *file, const char *
     const bool absolute = path[first] && (first == 0 || path[first] == ':'); /* a colon follows a drive */
     const int folder_length = absolute ? 0 : (int)(koshi_base_name(file) - file);
     return koshi_format(arena, "%.*s%s", folder_length, file, path);
+}
+
+/* Files of one name in two folders are told apart by a hash of the path. A manifest lists no name that has "..". */
+const char *koshi_name_of_copy(koshi_arena *arena, const char *given) {
+    const char *base = koshi_base_name(given);
+    const uint32_t hash = (uint32_t)crc32(0, (const Bytef *)given, (uInt)strlen(given));
+    char *name = base == given ? koshi_format(arena, KOSHI_INPUT_COPIES "%s", base)
+                               : koshi_format(arena, KOSHI_INPUT_COPIES "%08" PRIx32 "-%.200s", hash, base);
+    for (char *c = name; c && *c; c++)
+        if ((unsigned char)*c < ' ' || (c[0] == '.' && c[1] == '.'))
+            *c = '_';
+    return name;
+}
+
+const char *koshi_locate_data(koshi_arena *arena, const char *input, const char *given) {
+    const char *path = koshi_path_beside(arena, input, given);
+    if (!path || strcmp(koshi_base_name(input), "input.yaml") != 0 || koshi_inspect_path(path) != KOSHI_PATH_ABSENT)
+        return path;
+    const char *name = koshi_name_of_copy(arena, given), *copy = name ? koshi_path_beside(arena, input, name) : NULL;
+    return !copy || koshi_inspect_path(copy) == KOSHI_PATH_FILE ? copy : path;
 }

@@ -21,6 +21,16 @@ bool koshi_is_out_of_bounds(const char *path) {
     return true;
 }
 
+static bool note_entry(void *is_empty, const char *name) {
+    (void)name;
+    return *(bool *)is_empty = false;
+}
+
+bool koshi_is_empty_folder(const char *path) {
+    bool is_empty = true;
+    return koshi_list_folder(path, note_entry, &is_empty) && is_empty;
+}
+
 bool koshi_make_folders(const char *path) {
     char partial[KOSHI_PATH_SIZE];
     const size_t length = strlen(path);

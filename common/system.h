@@ -31,6 +31,13 @@ bool koshi_find_function(void *library, const char *name, void *function_pointer
 typedef enum { KOSHI_PATH_ABSENT, KOSHI_PATH_FILE, KOSHI_PATH_EMPTY_FOLDER, KOSHI_PATH_FOLDER } koshi_path_kind;
 koshi_path_kind koshi_inspect_path(const char *path);
 
+/* In bytes; negative unless it is an ordinary file. */
+double koshi_file_size(const char *path);
+
+/* Calls `visit` with the name of each entry until it returns false. False if the folder cannot be read. */
+bool koshi_list_folder(const char *path, bool (*visit)(void *context, const char *name), void *context);
+bool koshi_is_empty_folder(const char *path);
+
 enum { KOSHI_PATH_SIZE = 4096 };
 bool koshi_absolute_path(const char *path, char absolute[KOSHI_PATH_SIZE]); /* with links followed, and slashes */
 bool koshi_own_path(char path[KOSHI_PATH_SIZE]);                            /* of the running program */
@@ -62,7 +69,10 @@ bool koshi_rename(const char *from, const char *to); /* replaces a file atomical
 /* Returns once all that was written is on the disk. */
 bool koshi_sync_file(FILE *file);
 
-/* False when another process holds the lock. It ends when the file is closed or the process dies. */
+bool koshi_empty_file(FILE *file);
+
+/* False when another holds the lock. It ends with the process, and a forked child has no share in it. */
 bool koshi_lock_file(FILE *file);
+void koshi_unlock_file(FILE *file); /* before it is closed */
 
 #endif

@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,20 +104,28 @@ bool koshi_find_function(void *library, const char *name, void *function_pointer
     return address != NULL;
 }
 
-koshi_path_kind koshi_inspect_path(const char *path) {
-    struct stat about;
-    if (stat(path, &about) != 0)
-        return KOSHI_PATH_ABSENT;
-    if (!S_ISDIR(about.st_mode))
-        return KOSHI_PATH_FILE;
+bool koshi_list_folder(const char *path, bool (*visit)(void *context, const char *name), void *context) {
     DIR *folder = opendir(path);
     if (!folder)
-        return KOSHI_PATH_FOLDER;
-    bool empty = true;
-    for (const struct dirent *entry; empty && (entry = readdir(folder));)
-        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 && !visit(context, entry->d_name))
+            break;
     closedir(folder);
-    return empty ? KOSHI_PATH_EMPTY_FOLDER : KOSHI_PATH_FOLDER;
+    return true;
+}
+
+koshi_path_kind koshi_inspect_path(const char *path) {
+    struct stat about;
+    return stat(path, &about) != 0       ? KOSHI_PATH_ABSENT
+           : !S_ISDIR(about.st_mode)     ? KOSHI_PATH_FILE
+           : koshi_is_empty_folder(path) ? KOSHI_PATH_EMPTY_FOLDER
+                                         : KOSHI_PATH_FOLDER;
+}
+
+double koshi_file_size(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode) ? (double)about.st_size : -1;
 }
 
 bool koshi_absolute_path(const char *path, char absolute[KOSHI_PATH_SIZE]) {
@@ -169,7 +179,46 @@ bool koshi_sync_file(FILE *file) {
     return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); /* some file systems cannot */
 }
 
+bool koshi_empty_file(FILE *file) {
+    return fseek(file, 0, SEEK_SET) == 0 && ftruncate(fileno(file), 0) == 0;
+}
+
+/* A lock belongs to the open file, which fork shares. So a child swaps these descriptors for ones that hold nothing.
+ * Each entry is a descriptor plus one, or 0. */
+static atomic_int locked_files[256];
+
+static void drop_locks_in_child(void) {
+    for (size_t at = 0; at < sizeof locked_files / sizeof *locked_files; at++) {
+        const int descriptor = atomic_exchange(&locked_files[at], 0) - 1;
+        const int nothing = descriptor < 0 ? -1 : open("/dev/null", O_RDWR);
+        if (nothing >= 0) {
+            dup2(nothing, descriptor);
+            close(nothing);
+        }
+    }
+}
+
+static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, drop_locks_in_child);
+}
+
+static void swap_locked_file(int from, int to) {
+    for (size_t at = 0; at < sizeof locked_files / sizeof *locked_files; at++)
+        if (atomic_compare_exchange_strong(&locked_files[at], &(int){from}, to))
+            return;
+}
+
 bool koshi_lock_file(FILE *file) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
     /* A file system without locks must not stop a run. */
-    return flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    if (flock(fileno(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return false;
+    swap_locked_file(0, fileno(file) + 1);
+    return true;
+}
+
+void koshi_unlock_file(FILE *file) {
+    flock(fileno(file), LOCK_UN);
+    swap_locked_file(fileno(file) + 1, 0);
 }

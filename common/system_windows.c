@@ -124,24 +124,36 @@ bool koshi_find_function(void *library, const char *name, void *function_pointer
     return address != NULL;
 }
 
-koshi_path_kind koshi_inspect_path(const char *path) {
-    const DWORD attributes = GetFileAttributesW(koshi_wide_path(path).text);
-    if (attributes == INVALID_FILE_ATTRIBUTES)
-        return KOSHI_PATH_ABSENT;
-    if (!(attributes & FILE_ATTRIBUTE_DIRECTORY))
-        return KOSHI_PATH_FILE;
-    char pattern[KOSHI_PATH_SIZE + 2];
+bool koshi_list_folder(const char *path, bool (*visit)(void *context, const char *name), void *context) {
+    char pattern[KOSHI_PATH_SIZE + 2], name[KOSHI_PATH_SIZE];
     snprintf(pattern, sizeof pattern, "%s/*", path);
     WIN32_FIND_DATAW entry;
     const HANDLE search = FindFirstFileW(koshi_wide_path(pattern).text, &entry);
-    if (search == INVALID_HANDLE_VALUE)
-        return KOSHI_PATH_FOLDER;
-    bool empty;
+    if (!koshi_succeeded(search != INVALID_HANDLE_VALUE))
+        return false;
+    bool goes_on;
     do
-        empty = wcscmp(entry.cFileName, L".") == 0 || wcscmp(entry.cFileName, L"..") == 0;
-    while (empty && FindNextFileW(search, &entry));
+        goes_on = !koshi_narrow(entry.cFileName, name) || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+                  visit(context, name);
+    while (goes_on && FindNextFileW(search, &entry));
     FindClose(search);
-    return empty ? KOSHI_PATH_EMPTY_FOLDER : KOSHI_PATH_FOLDER;
+    return true;
+}
+
+koshi_path_kind koshi_inspect_path(const char *path) {
+    const DWORD attributes = GetFileAttributesW(koshi_wide_path(path).text);
+    return attributes == INVALID_FILE_ATTRIBUTES      ? KOSHI_PATH_ABSENT
+           : !(attributes & FILE_ATTRIBUTE_DIRECTORY) ? KOSHI_PATH_FILE
+           : koshi_is_empty_folder(path)              ? KOSHI_PATH_EMPTY_FOLDER
+                                                      : KOSHI_PATH_FOLDER;
+}
+
+double koshi_file_size(const char *path) {
+    WIN32_FILE_ATTRIBUTE_DATA about;
+    if (!GetFileAttributesExW(koshi_wide_path(path).text, GetFileExInfoStandard, &about) ||
+        (about.dwFileAttributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_DEVICE)))
+        return -1;
+    return 0x1p32 * about.nFileSizeHigh + about.nFileSizeLow;
 }
 
 static bool with_slashes(wchar_t *path, char out[KOSHI_PATH_SIZE]) {
@@ -239,10 +251,18 @@ bool koshi_sync_file(FILE *file) {
     return fflush(file) == 0 && _commit(_fileno(file)) == 0;
 }
 
+bool koshi_empty_file(FILE *file) {
+    return fseek(file, 0, SEEK_SET) == 0 && _chsize(_fileno(file), 0) == 0;
+}
+
 /* A lock here keeps others from reading, so it is put on a byte far past the end. */
 bool koshi_lock_file(FILE *file) {
     OVERLAPPED far_away = {.OffsetHigh = 1 << 30};
     return LockFileEx((HANDLE)_get_osfhandle(_fileno(file)), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1,
                       0, &far_away) ||
            GetLastError() != ERROR_LOCK_VIOLATION;
+}
+
+void koshi_unlock_file(FILE *file) {
+    UnlockFileEx((HANDLE)_get_osfhandle(_fileno(file)), 0, 1, 0, &(OVERLAPPED){.OffsetHigh = 1 << 30});
 }

@@ -24,6 +24,7 @@ typedef struct {
     koshi_options options;
     koshi_rendering rendering;
     char scratch[KOSHI_PATH_SIZE]; /* empty until something needs a temporary folder */
+    koshi_text notes;
     koshi_results *results;
 } errand;
 
@@ -36,6 +37,12 @@ static const char *without_scratch(const errand *self, const char *message) {
 static void relay_warning(void *listener, const char *message) {
     const errand *self = listener;
     self->document->on_warning(self->document->listener, without_scratch(self, message));
+}
+
+/* They end up below the headline. */
+static void keep_note(void *listener, const char *message) {
+    errand *self = listener;
+    koshi_append(&self->notes, "%s\n", message);
 }
 
 static bool relay_progress(void *listener, koshi_progress_report report) {
@@ -87,6 +94,7 @@ static koshi_status place_input(errand *self, const char **path) {
         return KOSHI_OK;
     }
     *path = KOSHI_DOCUMENT_NAME;
+    self->options.is_nameless = true;
     self->options.text = &self->rendering.yaml;
     KOSHI_TRY(koshi_render(arena, document, KOSHI_DOCUMENT_NAME, &self->rendering));
     if (self->rendering.arrays.count == 0)
@@ -110,10 +118,13 @@ static koshi_status carry_out(errand *self, job_command *command) {
     koshi_job job = {0};
     KOSHI_TRY(koshi_use_document(call, self->document));
     call->diag.on_warning = self->document->on_warning ? relay_warning : NULL;
+    call->diag.on_note = keep_note;
     call->diag.listener = self;
+    self->notes.arena = &call->arena;
     KOSHI_TRY(translate_options(self));
     KOSHI_TRY(place_input(self, &path));
     const bool temporary = !self->given.output && command != koshi_check;
+    self->options.is_temporary = temporary;
     if (temporary)
         KOSHI_TRY(scratch_path(self, "results", &self->options.output));
     const koshi_status status = command(&call->arena, path, &self->options, &job);
@@ -123,6 +134,10 @@ static koshi_status carry_out(errand *self, job_command *command) {
         self->rendering.arrays.count && self->document->kind != KOSHI_KIND_FDTD)
         KOSHI_TRY(store_arrays(self));
     KOSHI_TRY(status);
+    if (self->notes.data)
+        koshi_append(&job.headline, "%s", self->notes.data);
+    KOSHI_TRY(koshi_text_status(&self->notes));
+    KOSHI_TRY(koshi_text_status(&job.headline));
     return koshi_make_results(call, job.has_summary ? self->options.output : NULL, temporary ? self->scratch : NULL,
                               job.headline.data, &self->results);
 }

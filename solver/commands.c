@@ -15,7 +15,7 @@ static koshi_status run_loaded(koshi_job *job) {
         if (job->resumed && driver->judge_checkpoints && !is_sweep(job))
             KOSHI_TRY(driver->judge_checkpoints(job, &job->folder));
         KOSHI_TRY(is_sweep(job) ? koshi_sweep_run(job) : driver->run(job));
-        return koshi_folder_mark_solved(&job->folder);
+        return koshi_folder_mark(&job->folder, KOSHI_MARK_SOLVED);
     }
     koshi_append(&job->headline, "%s: this run has finished already\nreport: %s/report.html\n", job->input.title,
                  job->folder.path);
@@ -33,6 +33,7 @@ koshi_status koshi_run(koshi_arena *arena, const char *path, const koshi_options
 
 koshi_status koshi_check(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
     KOSHI_TRY(koshi_job_load(arena, path, options, job));
+    job->only_draws = true;
     const koshi_status status = is_sweep(job) ? koshi_sweep_check(job) : koshi_driver_for(job->input.kind)->check(job);
     koshi_folder_close(&job->folder);
     return status;
@@ -51,10 +52,14 @@ static koshi_status post_in(koshi_folder *folder, const char *path, koshi_option
         return koshi_refuse(arena->diag, koshi_where(job->input.root, "kind"),
                             "results of 'kind: %s' cannot be redrawn; use 'koshi run'",
                             koshi_kind_names[job->input.kind]);
+    KOSHI_TRY(koshi_folder_adopt(folder));
+    KOSHI_TRY(koshi_folder_spare_pictures(folder));
     job->folder = *folder;
     const char *points = koshi_format(arena, "%s/points", folder->path); /* absent from the folder of one point */
     KOSHI_NEED(points);
-    return is_sweep(job) && koshi_inspect_path(points) == KOSHI_PATH_FOLDER ? koshi_sweep_post(job) : driver->post(job);
+    const bool has_points = is_sweep(job) && koshi_inspect_path(points) == KOSHI_PATH_FOLDER;
+    KOSHI_TRY(has_points ? koshi_sweep_post(job) : driver->post(job));
+    return koshi_folder_drop_stale_pictures(folder);
 }
 
 koshi_status koshi_post(koshi_arena *arena, const char *folder, const char *path, const koshi_options *options,

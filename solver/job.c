@@ -1,5 +1,6 @@
 #include "solver/job.h"
 
+#include "common/numbers.h"
 #include "solver/checkpoint.h"
 #include "solver/named_files.h"
 #include "solver/resume.h"
@@ -56,9 +57,20 @@ koshi_status koshi_job_take_up_earlier_run(koshi_job *job, bool *is_complete) {
     return KOSHI_OK;
 }
 
+koshi_status koshi_job_take_up_search(koshi_job *job) {
+    const char *path = koshi_job_results_path(job);
+    KOSHI_NEED(path);
+    KOSHI_TRY(koshi_folder_reopen(job->arena, path, &job->folder));
+    job->resumed = job->folder.manifest && !koshi_folder_has_mark(&job->folder, KOSHI_MARK_FINISHED);
+    if (!job->resumed)
+        koshi_folder_close(&job->folder);
+    return KOSHI_OK;
+}
+
 static koshi_status remove_result(koshi_folder *folder, const char *name, void *context) {
     (void)context;
-    static const char *const lasting[] = {"input.", SETTINGS_FILE, KOSHI_CHECKSUMS_FILE, "snapshot_"};
+    static const char *const lasting[] = {"input",     SETTINGS_FILE, KOSHI_CHECKSUMS_FILE, KOSHI_SOURCES_FILE,
+                                          "snapshot_", "search.txt",  "history.csv",        "best.yaml"};
     bool keep = strchr(name, '/'); /* checkpoints, and the points of a sweep */
     for (size_t n = 0; n < KOSHI_COUNT(lasting); n++)
         keep = keep || strncmp(name, lasting[n], strlen(lasting[n])) == 0;
@@ -75,11 +87,30 @@ static koshi_status remove_earlier_results(koshi_job *job) {
     return koshi_folder_visit(&job->folder, remove_result, NULL);
 }
 
-/* A single fit leaves nothing to go on from, and may be quicker than a second pass over its data. */
-static koshi_status store_checksums(koshi_job *job) {
-    if (job->input.kind != KOSHI_KIND_FIT || job->options.resume)
-        KOSHI_TRY(koshi_take_checksums(job));
-    return job->checksums.length ? koshi_folder_write(&job->folder, KOSHI_CHECKSUMS_FILE, &job->checksums) : KOSHI_OK;
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return koshi_hash(hash, text, strlen(text) + 1);
+}
+
+/* An input is known by its place, whatever edits it has had; one that has no place, by its text. */
+static koshi_run_origin origin_of(const koshi_job *job) {
+    char place[KOSHI_PATH_SIZE];
+    const bool has_place = !job->options.is_nameless && koshi_file_size(job->input.path) >= 0 &&
+                           koshi_absolute_path(job->input.path, place);
+    koshi_run_origin origin = {has_place ? hash_text(KOSHI_HASH_START, place)
+                                         : koshi_hash(KOSHI_HASH_START, job->input.bytes.data, job->input.bytes.length),
+                               hash_text(KOSHI_HASH_START, job->study ? job->study : "run")};
+    for (int s = 0; s < job->options.setting_count; s++)
+        origin.variant += hash_text(KOSHI_HASH_START, job->options.settings[s]);
+    return origin;
+}
+
+static koshi_status start_folder(koshi_job *job) {
+    koshi_new_run run = {origin_of(job), job->only_draws};
+    const char *path = koshi_job_results_path(job);
+    KOSHI_NEED(path);
+    KOSHI_TRY(koshi_list_inputs(job, &run.inputs, &run.input_count));
+    KOSHI_TRY(koshi_folder_start(job->arena, path, &run, &job->folder));
+    return koshi_store_named_files(job);
 }
 
 koshi_status koshi_job_open_results(koshi_job *job) {
@@ -89,13 +120,10 @@ koshi_status koshi_job_open_results(koshi_job *job) {
     else if (job->options.resume && !job->resumed)
         KOSHI_TRY(koshi_job_take_up_earlier_run(job, &is_complete));
     if (job->resumed) {
-        KOSHI_TRY(koshi_folder_mark_resumed(&job->folder));
+        KOSHI_TRY(koshi_folder_mark_resumed(&job->folder, origin_of(job)));
         KOSHI_TRY(remove_earlier_results(job));
     } else if (!job->sweep) {
-        const char *path = koshi_job_results_path(job);
-        KOSHI_NEED(path);
-        KOSHI_TRY(koshi_folder_start(job->arena, path, &job->folder));
-        KOSHI_TRY(store_checksums(job));
+        KOSHI_TRY(start_folder(job));
     }
     return koshi_job_store_input(job);
 }
@@ -166,7 +194,7 @@ koshi_status koshi_job_finish(koshi_job *job, const char *status, koshi_summary_
     KOSHI_TRY(koshi_text_status(&job->headline));
     KOSHI_TRY(write_summary(job, status, NULL, add_fields, context));
     if (!interrupted)
-        KOSHI_TRY(koshi_folder_mark_finished(&job->folder));
+        KOSHI_TRY(koshi_folder_mark(&job->folder, KOSHI_MARK_FINISHED));
     const bool done = strcmp(status, "complete") == 0 || strcmp(status, "converged") == 0;
     return done && !job->keeps_checkpoints ? koshi_remove_checkpoints(&job->folder) : KOSHI_OK;
 }

@@ -15,6 +15,7 @@ enum { KOSHI_MOST_THREADS = 1024, KOSHI_USUAL_CHECKPOINT_S = 300 };
 
 typedef struct {
     const char *output; /* the result folder; NULL for <stem>-results */
+    bool is_temporary;  /* that folder goes once the results are read */
     koshi_device device;
     const char *const *settings; /* NAME=VALUE */
     int setting_count;
@@ -23,6 +24,7 @@ typedef struct {
     double checkpoint_s; /* seconds between checkpoints; 0 writes none, not even on an interruption */
     koshi_progress progress;
     const koshi_text *text; /* the input file's bytes, if they are in memory; its path then only names and places it */
+    bool is_nameless;       /* that text was made in memory, and no file holds it */
     koshi_team *team;       /* other ranks to share the work with; may be NULL */
 } koshi_options;
 
@@ -38,6 +40,8 @@ typedef struct {
     char device[200];     /* set by the driver: the back end's name, then its details */
     double started;       /* koshi_seconds() */
     double setup_s, solve_s;
+    const char *study; /* "optimize" or "refine"; NULL for a plain run */
+    bool only_draws;   /* it solves nothing, so its folder supersedes no results */
     bool has_summary;
     bool resumed; /* the folder holds an earlier run of this input, which this one continues */
     const struct koshi_assignment *helping; /* set if it does a share of another rank's job: solver/team/helpers.h */
@@ -80,6 +84,9 @@ koshi_status koshi_job_load_stored(koshi_arena *arena, const koshi_folder *folde
 
 /* For --resume: opens the result folder and sets `resumed` if it holds a run of this input. */
 koshi_status koshi_job_take_up_earlier_run(koshi_job *job, bool *is_complete);
+
+/* For a search that has read its history back: it goes on in the same folder, unless it had finished there. */
+koshi_status koshi_job_take_up_search(koshi_job *job);
 
 /* Starts the result folder and copies the input there. Call it only once the input has passed every check and the
  * device is open: it moves earlier results aside. With `options.resume` it keeps the checkpoints of an earlier run of

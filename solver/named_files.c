@@ -4,10 +4,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <zlib.h>
 
 enum { NAME_COLUMN = 8 + 1 + 14 + 1 }; /* a line is the CRC-32, the size in bytes and the name */
+enum { LARGEST_COPY = 16 << 20 };
 
 typedef struct {
     koshi_arena *arena;
@@ -41,34 +40,88 @@ static koshi_status gather_names(name_list *list, const koshi_table *table, cons
     return KOSHI_OK;
 }
 
-/* A file that cannot be read counts as empty: its reader says what is wrong with it. */
-static void append_checksum(koshi_text *out, const char *path, const char *name) {
-    FILE *file = koshi_is_out_of_bounds(path) ? NULL : koshi_open_file(path, "rb");
-    struct stat about;
-    const bool has_an_end = file && fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode);
-    uint32_t checksum = 0;
-    uint64_t size = 0;
-    unsigned char piece[1 << 16];
-    for (size_t count; has_an_end && (count = fread(piece, 1, sizeof piece, file)) > 0; size += count)
-        checksum = (uint32_t)crc32_z(checksum, piece, count);
-    if (file)
-        fclose(file);
-    koshi_append(out, "%08" PRIx32 " %14" PRIu64 " %.*s\n", checksum, size, (int)strcspn(name, "\r\n"), name);
+static koshi_status list_names(const koshi_job *job, name_list *list) {
+    *list = (name_list){job->arena};
+    return gather_names(list, koshi_driver_for(job->input.kind)->schema, job->input.root);
 }
 
+static const char *path_of(const koshi_job *job, const name_list *list, int n) {
+    return job->input.kind == KOSHI_KIND_FDTD
+               ? koshi_locate_attachment(job->arena, job->input.path, list->names.items[n], n + 1)
+               : koshi_locate_data(job->arena, job->input.path, list->names.items[n]);
+}
+
+/* A file that cannot be read counts as empty: its reader says what is wrong with it. */
 static koshi_status list_checksums(const koshi_job *job, koshi_text *out) {
-    name_list list = {job->arena};
+    name_list list;
     *out = (koshi_text){.arena = job->arena};
-    KOSHI_TRY(gather_names(&list, koshi_driver_for(job->input.kind)->schema, job->input.root));
+    KOSHI_TRY(list_names(job, &list));
     for (int n = 0; n < list.names.count; n++) {
-        const char *name = list.names.items[n];
-        const char *path = job->input.kind == KOSHI_KIND_FDTD
-                               ? koshi_locate_attachment(job->arena, job->input.path, name, n + 1)
-                               : koshi_path_beside(job->arena, job->input.path, name);
+        const char *name = list.names.items[n], *path = path_of(job, &list, n);
         KOSHI_NEED(path);
-        append_checksum(out, path, name);
+        const koshi_file_checksum sum = koshi_checksum_file(path);
+        koshi_append(out, "%08" PRIx32 " %14" PRIu64 " %.*s\n", sum.crc, sum.size, (int)strcspn(name, "\r\n"), name);
     }
     return koshi_text_status(out);
+}
+
+koshi_status koshi_list_inputs(const koshi_job *job, const char *const **paths, int *count) {
+    name_list list;
+    const char **found;
+    KOSHI_TRY(list_names(job, &list));
+    KOSHI_NEW(job->arena, found, list.names.count + 1);
+    *paths = found;
+    *count = 0;
+    for (int n = job->options.is_nameless ? 0 : -1; n < list.names.count; n++) {
+        char absolute[KOSHI_PATH_SIZE];
+        const char *path = n < 0 ? job->input.path : path_of(job, &list, n);
+        KOSHI_NEED(path);
+        if (koshi_absolute_path(path, absolute))
+            KOSHI_NEED(found[(*count)++] = koshi_copy_text(job->arena, absolute, strlen(absolute)));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status copy_data(koshi_job *job, const char *path, const char *given) {
+    const char *name = koshi_name_of_copy(job->arena, given);
+    koshi_text bytes;
+    KOSHI_NEED(name);
+    KOSHI_TRY(koshi_read_file(job->arena, path, SIZE_MAX, KOSHI_NOWHERE, &bytes));
+    KOSHI_TRY(koshi_folder_write(&job->folder, name, &bytes));
+    koshi_free(job->arena, bytes.data);
+    return KOSHI_OK;
+}
+
+static koshi_status store_data(koshi_job *job) {
+    name_list list;
+    koshi_text sources = {.arena = job->arena};
+    const char *line = job->checksums.data;
+    KOSHI_TRY(list_names(job, &list));
+    for (int n = 0; n < list.names.count; n++, line = strchr(line, '\n') + 1) {
+        char absolute[KOSHI_PATH_SIZE];
+        const char *path = path_of(job, &list, n);
+        KOSHI_NEED(path);
+        const double size = koshi_file_size(path);
+        if (size < 0 || !koshi_absolute_path(path, absolute) ||
+            (job->options.is_nameless && strcmp(path, list.names.items[n]) != 0))
+            continue; /* a pipe, or an array that the library stores itself */
+        if (size <= LARGEST_COPY)
+            KOSHI_TRY(copy_data(job, path, list.names.items[n]));
+        else
+            koshi_append(&sources, "%.*s%.*s\n", NAME_COLUMN, line, (int)strcspn(absolute, "\r\n"), absolute);
+    }
+    return sources.length || sources.failed ? koshi_folder_write(&job->folder, KOSHI_SOURCES_FILE, &sources) : KOSHI_OK;
+}
+
+koshi_status koshi_store_named_files(koshi_job *job) {
+    const bool is_fit = job->input.kind == KOSHI_KIND_FIT;
+    if (is_fit && job->options.is_temporary) /* a fit may be quicker than a second pass over its data */
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_take_checksums(job));
+    if (job->checksums.length == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_folder_write(&job->folder, KOSHI_CHECKSUMS_FILE, &job->checksums));
+    return is_fit && !job->only_draws ? store_data(job) : KOSHI_OK;
 }
 
 koshi_status koshi_take_checksums(koshi_job *job) {

@@ -124,7 +124,7 @@ static koshi_status judge(koshi_job *job, koshi_arena *scratch, koshi_earlier_ru
     if (changed && checkpoints)
         return refuse_changed_file(job, folder->path, changed);
     const bool has_more_to_do = checkpoints && job->input.kind != KOSHI_KIND_ISING; /* which always keeps some */
-    if (!changed && !has_more_to_do && koshi_folder_is_solved(folder) && is_same_input(job, &earlier))
+    if (!changed && !has_more_to_do && koshi_folder_has_mark(folder, KOSHI_MARK_SOLVED) && is_same_input(job, &earlier))
         *found = KOSHI_RUN_IS_COMPLETE;
     else if (checkpoints) /* otherwise there is nothing to go on from, and finished results move aside as usual */
         *found = KOSHI_RUN_TO_CONTINUE;

@@ -4,6 +4,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,test_*.c))
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/support,*.c))
 EMULATOR := $(if $(CAN_EMULATE),$(BUILD)/emulator/libcuda.so.1)
 EMULATOR_OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(call find,tests/emulator,*.cpp))
+MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(call find,tests/mocks,*.c))
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/bench,*.c))
 C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui examples tests,*.$(ending)))
 KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
@@ -11,7 +12,7 @@ RUN_PYTHON := KOSHI_BUILD=$(abspath $(BUILD)) PYTHONPATH=. $(PYTHON)
 
 .PHONY: test test-programs unit-test system-test conformance soak bench sanitize coverage lint format docs
 test: unit-test system-test
-test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR)
+test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR) $(MOCKS)
 
 $(UNIT_TESTS): %: %.o $(SUPPORT) $(BUILD)/libkoshi.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
@@ -27,6 +28,10 @@ $(BUILD)/emulator/libcuda.so.1: $(EMULATOR_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CXX) -shared -Wl,-Bsymbolic -o $@ $^
 
+$(BUILD)/mocks/%.so: tests/mocks/%.c $(BUILD)/configuration
+	@mkdir -p $(@D) && echo "cc   $<"
+	@$(CC) -std=c11 -shared -fPIC $(PREPROCESS) $(WARNINGS) -o $@ $< -ldl
+
 # Programs named test_*_gpu run twice: on the CUDA emulator, which is slowest and so goes first, and on real GPUs.
 unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS)))) $(UNIT_TESTS:%=%.run)
 %.run: %
@@ -34,7 +39,7 @@ unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS))
 %.emulate: % $(EMULATOR)
 	@LD_LIBRARY_PATH=$(BUILD)/emulator $<
 
-system-test: $(BUILD)/koshi $(EMULATOR) unit-test
+system-test: $(BUILD)/koshi $(EMULATOR) $(MOCKS) unit-test
 	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
 # DEVICE=cuda or DEVICE=opencl checks another back end.

@@ -89,7 +89,7 @@ static koshi_status read_start_table(const koshi_fit_problem *problem, double *s
     const koshi_fit_plan *plan = &problem->plan;
     koshi_arena *arena = data->scope->arena;
     const koshi_position where = koshi_where(data->keys->origin.node, "starts");
-    const char *path = koshi_path_beside(arena, data->input_path, data->keys->starts), **names;
+    const char *path = koshi_locate_data(arena, data->input_path, data->keys->starts), **names;
     KOSHI_NEED(path);
     KOSHI_NEW(arena, names, plan->unknowns);
     for (int u = 0; u < problem->unknown_count; u++)

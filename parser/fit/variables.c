@@ -100,7 +100,7 @@ static koshi_status declare_table(koshi_fit_data *data, const char *const *expre
     const koshi_data_keys *keys = data->keys;
     koshi_dialect dialect = {KOSHI_SEPARATORS[keys->separator], KOSHI_DECIMAL_MARKS[keys->decimal], keys->skip_lines};
     KOSHI_TRY(gather_likely_names(data, expressions, &dialect));
-    const char *path = koshi_path_beside(arena, data->input_path, keys->file);
+    const char *path = koshi_locate_data(arena, data->input_path, keys->file);
     KOSHI_NEED(path);
     KOSHI_TRY(koshi_open_table(arena, path, koshi_where(keys->origin.node, "file"), &dialect, &data->table));
     if (!keys->columns)
@@ -223,7 +223,7 @@ koshi_status koshi_declare_data(koshi_fit_data *data, const char *const *express
     for (int e = 0; keys->curves && e < keys->curves->count; e++) {
         const koshi_entry *entry = &keys->curves->entries[e];
         koshi_variable variable = {entry->key, .where = entry->value->where, .column = -1};
-        KOSHI_NEED(variable.array_path = koshi_path_beside(arena, data->input_path, entry->value->text));
+        KOSHI_NEED(variable.array_path = koshi_locate_data(arena, data->input_path, entry->value->text));
         KOSHI_TRY(declare(data, variable));
     }
     for (int e = 0; keys->generate && e < keys->generate->count; e++)

@@ -3,170 +3,28 @@
 #include <errno.h>
 #include <string.h>
 
-#define MANIFEST ".koshi-files"
-#define FINISHED "/finished" /* manifest lines that no file can have as its name */
-#define SOLVED "/solved"
-#define RESUMED "/resumed"
+#define KEPT "kept"
 
-static koshi_status cannot(koshi_arena *arena, const char *action, const char *path) {
-    return koshi_fail(arena->diag, KOSHI_EIO, KOSHI_NOWHERE,
-                      "cannot %s '%s': %s; check its permissions and the free disk space, or choose another with -o",
-                      action, path, strerror(errno));
+struct koshi_redrawing {
+    const char **stale; /* pictures, named from the manifest; NULL for those drawn since */
+    int stale_count;
+    bool has_plotted;
+};
+
+typedef struct {
+    char text[2 * KOSHI_PATH_SIZE];
+} name_buffer;
+
+static name_buffer joined(const char *first, const char *second, const char *third) {
+    name_buffer name;
+    if (snprintf(name.text, sizeof name.text, "%s%s%s", first, second, third) >= (int)sizeof name.text)
+        name.text[0] = '\0'; /* longer than any system takes */
+    return name;
 }
 
-/* Leaves `manifest` NULL if the folder has none and `create` is false. */
-static koshi_status lock(koshi_folder *folder, bool create) {
-    const char *path = koshi_format(folder->arena, "%s/" MANIFEST, folder->path);
-    KOSHI_NEED(path);
-    if (!create && koshi_inspect_path(path) != KOSHI_PATH_FILE)
-        return KOSHI_OK;
-    folder->manifest = koshi_open_file(path, "a+b");
-    if (!folder->manifest)
-        return cannot(folder->arena, "write in", folder->path);
-    if (koshi_lock_file(folder->manifest))
-        return KOSHI_OK;
-    koshi_folder_close(folder);
-    return koshi_refuse(folder->arena->diag, KOSHI_NOWHERE,
-                        "another run is writing to '%s'; wait for it, or choose another folder with -o", folder->path);
-}
-
-static bool next_line(FILE *manifest, char line[KOSHI_PATH_SIZE]) {
-    if (!fgets(line, KOSHI_PATH_SIZE, manifest))
-        return false;
-    line[strcspn(line, "\r\n")] = '\0';
-    return true;
-}
-
-static bool has_mark(const koshi_folder *folder, const char *mark) {
-    char line[KOSHI_PATH_SIZE];
-    bool marked = false;
-    rewind(folder->manifest);
-    while (next_line(folder->manifest, line))
-        marked = strcmp(line, mark) == 0 || (marked && strcmp(line, RESUMED) != 0);
-    return marked;
-}
-
-bool koshi_folder_is_finished(const koshi_folder *folder) {
-    return has_mark(folder, FINISHED);
-}
-
-bool koshi_folder_is_solved(const koshi_folder *folder) {
-    return has_mark(folder, SOLVED);
-}
-
-bool koshi_is_checkpoint(const char *name) {
-    return strncmp(name, KOSHI_CHECKPOINTS, strlen(KOSHI_CHECKPOINTS)) == 0 || strstr(name, "/" KOSHI_CHECKPOINTS);
-}
-
-koshi_status koshi_folder_visit(koshi_folder *folder,
-                                koshi_status (*visit)(koshi_folder *folder, const char *name, void *context),
-                                void *context) {
-    const char *prefix = folder->prefix ? folder->prefix : "";
-    char name[KOSHI_PATH_SIZE];
-    if (folder->manifest)
-        rewind(folder->manifest);
-    while (folder->manifest && next_line(folder->manifest, name))
-        if (name[0] && name[0] != '/' && !strstr(name, "..") && strncmp(name, prefix, strlen(prefix)) == 0)
-            KOSHI_TRY(visit(folder, name + strlen(prefix), context));
-    return KOSHI_OK;
-}
-
-koshi_status koshi_folder_remove(koshi_folder *folder, const char *name) {
-    char *path = koshi_format(folder->arena, "%s/%s" KOSHI_PARTIAL_ENDING, folder->path, name);
-    KOSHI_NEED(path);
-    koshi_remove_file(path);
-    path[strlen(path) - strlen(KOSHI_PARTIAL_ENDING)] = '\0';
-    if (!koshi_remove_file(path) && errno != ENOENT)
-        return cannot(folder->arena, "remove", path);
-    for (char *slash; (slash = strrchr(path, '/')) > path + strlen(folder->path);) {
-        *slash = '\0';
-        koshi_remove_empty_folder(path);
-    }
-    koshi_free(folder->arena, path);
-    return KOSHI_OK;
-}
-
-static koshi_status remove_unless_kept(koshi_folder *folder, const char *name, void *context) {
-    const char *const *kept = context;
-    bool keep = kept && koshi_is_checkpoint(name);
-    for (int k = 0; kept && kept[k]; k++)
-        keep = keep || strcmp(name, kept[k]) == 0;
-    return keep ? KOSHI_OK : koshi_folder_remove(folder, name);
-}
-
-koshi_status koshi_folder_clear(koshi_folder *folder, const char *const *kept) {
-    return koshi_folder_visit(folder, remove_unless_kept, (void *)kept);
-}
-
-static koshi_status delete_run(koshi_folder *folder) {
-    if (!folder->manifest)
-        return KOSHI_OK;
-    const char *manifest = koshi_format(folder->arena, "%s/" MANIFEST, folder->path);
-    KOSHI_NEED(manifest);
-    KOSHI_TRY(koshi_folder_clear(folder, NULL));
-    return koshi_remove_file(manifest) ? KOSHI_OK : cannot(folder->arena, "remove", manifest);
-}
-
-/* Frees the name `path`. Files of the user's there move on to PATH-N. */
-static koshi_status vacate(koshi_arena *arena, const char *path) {
-    koshi_folder older = {.arena = arena, .path = path};
-    KOSHI_TRY(lock(&older, false));
-    const koshi_status deleted = delete_run(&older);
-    koshi_folder_close(&older);
-    KOSHI_TRY(deleted);
-    if (koshi_inspect_path(path) == KOSHI_PATH_ABSENT || koshi_remove_empty_folder(path))
-        return KOSHI_OK;
-    for (int number = 1;; number++) {
-        const char *aside = koshi_format(arena, "%s-%d", path, number);
-        KOSHI_NEED(aside);
-        if (koshi_inspect_path(aside) != KOSHI_PATH_ABSENT)
-            continue;
-        koshi_warn(arena->diag, KOSHI_NOWHERE, "'%s' held files that koshi did not write; they are now in '%s'", path,
-                   aside);
-        return koshi_rename(path, aside) ? KOSHI_OK : cannot(arena, "move", path);
-    }
-}
-
-static koshi_status look_for_checkpoint(koshi_folder *folder, const char *name, void *found) {
-    if (!koshi_is_checkpoint(name))
-        return KOSHI_OK;
-    char *path = koshi_format(folder->arena, "%s/%s", folder->path, name);
-    KOSHI_NEED(path);
-    *(bool *)found |= koshi_inspect_path(path) == KOSHI_PATH_FILE;
-    koshi_free(folder->arena, path);
-    return KOSHI_OK;
-}
-
-static koshi_status retire_run(koshi_folder *folder) {
-    const bool finished = koshi_folder_is_finished(folder);
-    bool resumable = false;
-    if (!finished)
-        KOSHI_TRY(koshi_folder_visit(folder, look_for_checkpoint, &resumable));
-    if (!finished && !resumable)
-        return delete_run(folder);
-    char absolute[KOSHI_PATH_SIZE], working[KOSHI_PATH_SIZE];
-    if (!koshi_absolute_path(folder->path, absolute))
-        return cannot(folder->arena, "find", folder->path);
-    if (koshi_absolute_path(".", working) && strncmp(working, absolute, strlen(absolute)) == 0 &&
-        (working[strlen(absolute)] == '\0' || working[strlen(absolute)] == '/'))
-        return koshi_refuse(folder->arena->diag, KOSHI_NOWHERE,
-                            "'%s' holds an earlier run and cannot be moved aside while you are in it; run koshi from "
-                            "outside it, or choose another folder with -o",
-                            folder->path);
-    const char *previous = koshi_format(folder->arena, "%s.%s", absolute, finished ? "previous" : "unfinished");
-    KOSHI_NEED(previous);
-    KOSHI_TRY(vacate(folder->arena, previous));
-    if (resumable)
-        koshi_warn(folder->arena->diag, KOSHI_NOWHERE,
-                   "'%s' held an unfinished run, which is now in '%s'; to go on with it, name that folder with -o and "
-                   "add --resume",
-                   folder->path, previous);
-    bool moved = koshi_rename(absolute, previous);
-    if (!moved) { /* Windows moves no folder that has an open file, so there the lock ends a moment early */
-        koshi_folder_close(folder);
-        moved = koshi_rename(absolute, previous);
-    }
-    return moved && koshi_make_folders(absolute) ? KOSHI_OK : cannot(folder->arena, "move", absolute);
+/* As the manifest has it. */
+static name_buffer full_name(const koshi_folder *folder, const char *name) {
+    return joined(folder->prefix ? folder->prefix : "", name, "");
 }
 
 static koshi_status name_folder(koshi_arena *arena, const char *path, koshi_folder *folder) {
@@ -177,83 +35,259 @@ static koshi_status name_folder(koshi_arena *arena, const char *path, koshi_fold
     return folder->path ? KOSHI_OK : KOSHI_ENOMEM;
 }
 
-koshi_status koshi_folder_start(koshi_arena *arena, const char *path, koshi_folder *folder) {
+static koshi_status lock_if_managed(koshi_arena *arena, const char *path, koshi_folder *folder) {
     KOSHI_TRY(name_folder(arena, path, folder));
-    KOSHI_TRY(lock(folder, false));
-    const koshi_path_kind kind = koshi_inspect_path(folder->path);
-    if (folder->manifest) {
-        const koshi_status retired = retire_run(folder);
-        koshi_folder_close(folder);
-        KOSHI_TRY(retired);
-    } else if (kind == KOSHI_PATH_FILE || kind == KOSHI_PATH_FOLDER) {
-        return koshi_refuse(arena->diag, KOSHI_NOWHERE, "'%s' %s; choose a new or empty folder with -o", folder->path,
-                            kind == KOSHI_PATH_FILE ? "is a file" : "holds files that koshi did not write");
+    KOSHI_TRY(koshi_undo_broken_move(arena, folder->path));
+    return koshi_manifest_open(arena, folder->path, KOSHI_LOCK_IF_PRESENT, &folder->manifest);
+}
+
+/* The root of a new ext4 volume has this one entry. */
+static bool note_foreign_entry(void *found, const char *name) {
+    *(bool *)found = strcmp(name, "lost+found") != 0;
+    return !*(bool *)found;
+}
+
+static koshi_status make_room(koshi_folder *folder, const koshi_new_run *run) {
+    koshi_arena *arena = folder->arena;
+    if (!folder->manifest) {
+        const koshi_path_kind kind = koshi_inspect_path(folder->path);
+        bool has_files = false;
+        if (kind == KOSHI_PATH_FILE ||
+            (kind == KOSHI_PATH_FOLDER &&
+             (!koshi_list_folder(folder->path, note_foreign_entry, &has_files) || has_files)))
+            return koshi_refuse(arena->diag, KOSHI_NOWHERE, "'%s' %s; choose a new or empty folder with -o",
+                                folder->path,
+                                kind == KOSHI_PATH_FILE ? "is a file" : "holds files that koshi did not write");
+        if (!koshi_make_folders(folder->path))
+            return koshi_cannot(arena, "create", folder->path);
+        KOSHI_TRY(koshi_manifest_open(arena, folder->path, KOSHI_LOCK_OR_CREATE, &folder->manifest));
     }
-    return koshi_make_folders(folder->path) ? lock(folder, true) : cannot(arena, "create", folder->path);
+    KOSHI_TRY(koshi_set_run_aside(&folder->manifest, run));
+    KOSHI_TRY(koshi_manifest_set_origin(folder->manifest, run->origin));
+    return run->is_drawing ? koshi_manifest_mark(folder->manifest, KOSHI_MARK_DRAWING) : KOSHI_OK;
+}
+
+koshi_status koshi_folder_start(koshi_arena *arena, const char *path, const koshi_new_run *run, koshi_folder *folder) {
+    KOSHI_TRY(lock_if_managed(arena, path, folder));
+    const koshi_status status = make_room(folder, run);
+    if (status != KOSHI_OK)
+        koshi_folder_close(folder);
+    return status;
 }
 
 koshi_status koshi_folder_reopen(koshi_arena *arena, const char *path, koshi_folder *folder) {
-    KOSHI_TRY(name_folder(arena, path, folder));
-    KOSHI_TRY(lock(folder, false));
+    KOSHI_TRY(lock_if_managed(arena, path, folder));
     if (!folder->manifest && koshi_inspect_path(folder->path) != KOSHI_PATH_FOLDER)
         return koshi_refuse(arena->diag, KOSHI_NOWHERE, "'%s' is not a result folder; name one that 'koshi run' wrote",
                             path);
     return KOSHI_OK;
 }
 
+koshi_status koshi_folder_adopt(koshi_folder *folder) {
+    koshi_arena *arena = folder->arena;
+    char absolute[KOSHI_PATH_SIZE];
+    if (folder->manifest)
+        return KOSHI_OK;
+    if (!koshi_absolute_path(folder->path, absolute))
+        return koshi_cannot(arena, "find", folder->path);
+    const char *number = koshi_base_name(absolute);
+    const ptrdiff_t top_length = number - absolute - (ptrdiff_t)strlen("/points/");
+    if (top_length > 0 && strncmp(absolute + top_length, "/points/", strlen("/points/")) == 0) {
+        const char *top = koshi_copy_text(arena, absolute, (size_t)top_length);
+        const char *prefix = koshi_format(arena, "points/%s/", number);
+        KOSHI_NEED(top && prefix);
+        KOSHI_TRY(koshi_manifest_open(arena, top, KOSHI_LOCK_IF_PRESENT, &folder->manifest));
+        folder->prefix = folder->manifest ? prefix : NULL;
+    }
+    return folder->manifest ? KOSHI_OK
+                            : koshi_manifest_open(arena, folder->path, KOSHI_LOCK_OR_CREATE, &folder->manifest);
+}
+
 koshi_status koshi_folder_join(koshi_arena *arena, const char *path, koshi_folder *folder) {
     KOSHI_TRY(name_folder(arena, path, folder));
-    const char *manifest = koshi_format(arena, "%s/" MANIFEST, folder->path);
-    KOSHI_NEED(manifest);
-    if (koshi_inspect_path(folder->path) != KOSHI_PATH_FOLDER || koshi_inspect_path(manifest) != KOSHI_PATH_FILE)
+    if (koshi_inspect_path(folder->path) != KOSHI_PATH_FOLDER ||
+        koshi_inspect_path(joined(folder->path, "/", KOSHI_MANIFEST).text) != KOSHI_PATH_FILE)
         return koshi_fail(arena->diag, KOSHI_EIO, KOSHI_NOWHERE,
                           "cannot see '%s'; choose a folder that all hosts share with -o", folder->path);
-    folder->manifest = koshi_open_file(manifest, "a+b");
-    return folder->manifest ? KOSHI_OK : cannot(arena, "write in", folder->path);
+    return koshi_manifest_open(arena, folder->path, KOSHI_SHARE, &folder->manifest);
 }
 
 koshi_status koshi_folder_within(koshi_folder *folder, const char *name, koshi_folder *inner) {
     *inner = *folder;
     KOSHI_NEED(inner->path = koshi_format(folder->arena, "%s/%s", folder->path, name));
-    KOSHI_NEED(inner->prefix = koshi_format(folder->arena, "%s%s/", folder->prefix ? folder->prefix : "", name));
-    return koshi_make_folders(inner->path) ? KOSHI_OK : cannot(folder->arena, "create", inner->path);
-}
-
-static koshi_status add_line(koshi_folder *folder, const char *line) {
-    if (!folder->manifest)
-        return KOSHI_OK;
-    fseek(folder->manifest, 0, SEEK_END);
-    fprintf(folder->manifest, "%s%s\n", folder->prefix ? folder->prefix : "", line);
-    return fflush(folder->manifest) == 0 ? KOSHI_OK : cannot(folder->arena, "write in", folder->path);
-}
-
-koshi_status koshi_folder_mark_finished(koshi_folder *folder) {
-    return folder->prefix ? KOSHI_OK : add_line(folder, FINISHED);
-}
-
-koshi_status koshi_folder_mark_solved(koshi_folder *folder) {
-    return add_line(folder, SOLVED);
-}
-
-koshi_status koshi_folder_mark_resumed(koshi_folder *folder) {
-    return folder->prefix ? KOSHI_OK : add_line(folder, RESUMED);
+    KOSHI_NEED(inner->prefix = koshi_format(folder->arena, "%s/", full_name(folder, name).text));
+    return koshi_make_folders(inner->path) ? KOSHI_OK : koshi_cannot(folder->arena, "create", inner->path);
 }
 
 void koshi_folder_close(koshi_folder *folder) {
-    if (folder->manifest)
-        fclose(folder->manifest);
+    koshi_manifest_close(folder->manifest);
     folder->manifest = NULL;
 }
 
-koshi_status koshi_folder_claim(koshi_folder *folder, const char *name, const char **path) {
-    KOSHI_NEED(*path = name[0] == '/' ? name : koshi_format(folder->arena, "%s/%s", folder->path, name));
-    return add_line(folder, name);
+koshi_status koshi_folder_visit(koshi_folder *folder,
+                                koshi_status (*visit)(koshi_folder *folder, const char *name, void *context),
+                                void *context) {
+    koshi_manifest *manifest = folder->manifest;
+    const char *prefix = folder->prefix ? folder->prefix : "";
+    const size_t length = strlen(prefix);
+    if (manifest)
+        KOSHI_TRY(koshi_manifest_refresh(manifest));
+    for (int n = 0; manifest && n < manifest->name_count; n++)
+        if (strncmp(manifest->names[n], prefix, length) == 0 && strncmp(manifest->names[n], KEPT, strlen(KEPT)) != 0)
+            KOSHI_TRY(visit(folder, manifest->names[n] + length, context));
+    return KOSHI_OK;
+}
+
+/* It is listed, so that it moves with its run, but has no seal, so that run is never deleted. */
+static koshi_status keep(koshi_manifest *manifest, const char *name) {
+    koshi_label subfolder = {KEPT};
+    name_buffer place = joined(manifest->folder, "/", subfolder.text);
+    for (int number = 2; koshi_inspect_path(joined(place.text, "/", name).text) != KOSHI_PATH_ABSENT; number++) {
+        snprintf(subfolder.text, sizeof subfolder.text, KEPT "-%d", number);
+        place = joined(manifest->folder, "/", subfolder.text);
+    }
+    KOSHI_TRY(koshi_manifest_list(manifest, joined(subfolder.text, "/", name).text));
+    KOSHI_TRY(koshi_move_result(manifest->arena, manifest->folder, name, place.text));
+    if (manifest->origin.file)
+        koshi_note(manifest->arena->diag, "'%s/%s' is not as koshi wrote it, so it is kept as '%s/%s'",
+                   manifest->folder, name, place.text, name);
+    else if (!manifest->has_kept_files)
+        koshi_note(manifest->arena->diag, "'%s' has no checksums to show edits, so the files replaced are kept in '%s'",
+                   manifest->folder, place.text);
+    manifest->has_kept_files = true;
+    return KOSHI_OK;
+}
+
+static koshi_status is_own(koshi_manifest *manifest, const char *name, koshi_file_checksum contents, bool *own) {
+    KOSHI_TRY(koshi_manifest_refresh(manifest));
+    *own = koshi_manifest_has_seal(manifest, name, contents);
+    return KOSHI_OK;
+}
+
+static koshi_status remove_or_keep(koshi_manifest *manifest, const char *name) {
+    const name_buffer path = joined(manifest->folder, "/", name);
+    bool own = koshi_is_checkpoint(name) || koshi_inspect_path(path.text) == KOSHI_PATH_ABSENT;
+    if (!own)
+        KOSHI_TRY(is_own(manifest, name, koshi_checksum_file(path.text), &own));
+    return own ? KOSHI_OK : keep(manifest, name);
+}
+
+koshi_status koshi_folder_remove(koshi_folder *folder, const char *name) {
+    struct koshi_redrawing *redrawing = folder->redrawing;
+    koshi_manifest *manifest = folder->manifest;
+    if (!manifest)
+        return KOSHI_OK;
+    if (redrawing && koshi_ends_with(name, ".png")) {
+        const char *stale = koshi_format(manifest->arena, "%s", full_name(folder, name).text);
+        const char **list =
+            koshi_reserve(manifest->arena, redrawing->stale, (size_t)redrawing->stale_count + 1, sizeof *list);
+        redrawing->stale = list ? list : redrawing->stale;
+        KOSHI_NEED(stale && list);
+        list[redrawing->stale_count++] = stale;
+        return KOSHI_OK;
+    }
+    KOSHI_TRY(remove_or_keep(manifest, full_name(folder, name).text));
+    return koshi_delete_result(folder->arena, folder->path, name);
+}
+
+static koshi_status remove_unless_spared(koshi_folder *folder, const char *name, void *context) {
+    bool is_spared = koshi_is_checkpoint(name);
+    for (const char *const *spared = context; *spared; spared++)
+        is_spared = is_spared || strcmp(name, *spared) == 0;
+    return is_spared ? KOSHI_OK : koshi_folder_remove(folder, name);
+}
+
+koshi_status koshi_folder_clear(koshi_folder *folder, const char *const *spared) {
+    return koshi_folder_visit(folder, remove_unless_spared, (void *)spared);
+}
+
+koshi_status koshi_folder_spare_pictures(koshi_folder *folder) {
+    KOSHI_NEW(folder->arena, folder->redrawing, 1);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_folder_drop_stale_pictures(koshi_folder *folder) {
+    const struct koshi_redrawing *redrawing = folder->redrawing;
+    for (int s = 0; redrawing->has_plotted && s < redrawing->stale_count; s++)
+        if (redrawing->stale[s]) {
+            KOSHI_TRY(remove_or_keep(folder->manifest, redrawing->stale[s]));
+            KOSHI_TRY(koshi_delete_result(folder->arena, folder->manifest->folder, redrawing->stale[s]));
+        }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_folder_mark(koshi_folder *folder, koshi_mark mark) {
+    return folder->manifest && !folder->prefix ? koshi_manifest_mark(folder->manifest, mark) : KOSHI_OK;
+}
+
+koshi_status koshi_folder_mark_resumed(koshi_folder *folder, koshi_run_origin origin) {
+    KOSHI_TRY(koshi_folder_mark(folder, KOSHI_MARK_RESUMED));
+    return folder->manifest && !folder->prefix ? koshi_manifest_set_origin(folder->manifest, origin) : KOSHI_OK;
+}
+
+bool koshi_folder_has_mark(const koshi_folder *folder, koshi_mark mark) {
+    return folder->manifest && folder->manifest->marks[mark];
+}
+
+/* The seal comes before the rename, so that a kill leaves no file of koshi's that would pass for an edited one. */
+static koshi_status replace(koshi_manifest *manifest, const char *name, const char *partial, const char *path) {
+    const koshi_file_checksum fresh = koshi_checksum_file(partial);
+    if (koshi_inspect_path(path) != KOSHI_PATH_ABSENT) {
+        const koshi_file_checksum old = koshi_checksum_file(path);
+        bool own;
+        KOSHI_TRY(is_own(manifest, name, old, &own));
+        if (!own && old.is_known && old.crc == fresh.crc && old.size == fresh.size)
+            return KOSHI_OK; /* such as an input that lies in the folder: it stays the user's */
+        if (!own)
+            KOSHI_TRY(keep(manifest, name));
+    }
+    KOSHI_TRY(koshi_manifest_seal(manifest, name, fresh));
+    return koshi_rename(partial, path) ? KOSHI_OK : koshi_cannot(manifest->arena, "write", path);
+}
+
+static koshi_status install(void *keeper, const char *path) {
+    koshi_folder *folder = keeper;
+    const name_buffer name = full_name(folder, path + strlen(folder->path) + 1);
+    const name_buffer partial = joined(path, KOSHI_PARTIAL_ENDING, "");
+    const koshi_status status = replace(folder->manifest, name.text, partial.text, path);
+    koshi_remove_file(partial.text);
+    struct koshi_redrawing *redrawing = folder->redrawing;
+    for (int s = redrawing && koshi_ends_with(path, ".png") ? redrawing->stale_count : 0; s-- > 0;)
+        if (redrawing->stale[s] && strcmp(redrawing->stale[s], name.text) == 0)
+            redrawing->stale[s] = NULL;
+    return status;
+}
+
+koshi_status koshi_folder_claim(koshi_folder *folder, const char *name) {
+    return folder->manifest ? koshi_manifest_list(folder->manifest, full_name(folder, name).text) : KOSHI_OK;
+}
+
+koshi_status koshi_folder_install_plot(koshi_folder *folder, const char *name) {
+    const name_buffer path = joined(folder->path, "/", name);
+    if (folder->redrawing)
+        folder->redrawing->has_plotted = true;
+    if (folder->manifest)
+        return install(folder, path.text);
+    return koshi_rename(joined(path.text, KOSHI_PARTIAL_ENDING, "").text, path.text)
+               ? KOSHI_OK
+               : koshi_cannot(folder->arena, "write", path.text);
 }
 
 koshi_status koshi_folder_create(koshi_folder *folder, const char *name, koshi_file *file) {
-    const char *path;
-    KOSHI_TRY(koshi_folder_claim(folder, name, &path));
-    return koshi_file_create(path, file, folder->arena->diag);
+    name_buffer path = name[0] == '/' ? joined(name, "", "") : joined(folder->path, "/", name);
+    KOSHI_TRY(koshi_folder_claim(folder, name));
+    char *slash = strrchr(path.text, '/');
+    if (folder->manifest && slash && strchr(name, '/')) {
+        *slash = '\0';
+        (void)koshi_make_folders(path.text); /* a failure shows when the file is made */
+        *slash = '/';
+    }
+    KOSHI_TRY(koshi_file_create(path.text, file, folder->arena->diag));
+    if (folder->manifest && !koshi_is_checkpoint(name)) {
+        file->install = install;
+        file->keeper = folder;
+    }
+    return KOSHI_OK;
 }
 
 koshi_status koshi_folder_write(koshi_folder *folder, const char *name, const koshi_text *text) {

@@ -160,8 +160,7 @@ static void run_gnuplot(void *context, int64_t index, int thread) {
 /* Gives a drawn plot its final name, or else falls back. */
 static koshi_status collect_plot(koshi_report *report, report_item *item, bool run_succeeded, bool *drawn) {
     koshi_arena *arena = report->folder->arena;
-    const char *path = koshi_format(arena, "%s/%s", report->folder->path, item->file);
-    const char *partial = path ? koshi_format(arena, "%s" KOSHI_PARTIAL_ENDING, path) : NULL;
+    const char *partial = koshi_format(arena, "%s/%s" KOSHI_PARTIAL_ENDING, report->folder->path, item->file);
     KOSHI_NEED(partial);
     /* gnuplot does not report a full disk, so look for the chunk that ends a PNG file. */
     char ending[8] = "";
@@ -169,11 +168,11 @@ static koshi_status collect_plot(koshi_report *report, report_item *item, bool r
     *drawn = file && fseek(file, -8, SEEK_END) == 0 && fread(ending, 1, 8, file) == 8 && memcmp(ending, "IEND", 4) == 0;
     if (file)
         fclose(file);
-    *drawn = *drawn && run_succeeded && koshi_rename(partial, path);
-    if (!*drawn) {
-        koshi_remove_file(partial);
-        item->file = item->fallback;
-    }
+    *drawn = *drawn && run_succeeded;
+    if (*drawn)
+        return koshi_folder_install_plot(report->folder, item->file);
+    koshi_remove_file(partial);
+    item->file = item->fallback;
     return KOSHI_OK;
 }
 
@@ -188,9 +187,8 @@ static koshi_status draw_plots(koshi_report *report) {
         KOSHI_TRY(koshi_text_status(&item->script));
         if (!item->script.data)
             continue;
-        const char *path;
         koshi_text *script = &runs[plots++ % run_count].script;
-        KOSHI_TRY(koshi_folder_claim(report->folder, item->file, &path));
+        KOSHI_TRY(koshi_folder_claim(report->folder, item->file));
         koshi_append_bytes(script, item->script.data, item->script.length);
         KOSHI_TRY(koshi_text_status(script));
     }

@@ -81,6 +81,7 @@ static koshi_status solve(invocation *call, koshi_folder *here) {
     koshi_answers answers;
     KOSHI_TRY(koshi_prepare_fdtd(job, &device, &problem));
     if (problem->model.plots.geometry_only) {
+        job->only_draws = true;
         KOSHI_TRY(open_report(job));
         KOSHI_TRY(koshi_draw_problem(problem, &job->report));
         KOSHI_TRY(koshi_job_finish(job, "complete", NULL, NULL));

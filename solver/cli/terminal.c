@@ -27,6 +27,12 @@ static void print_warning(void *listener, const char *message) {
     fprintf(stderr, "%s\n", message);
 }
 
+static void print_note(void *listener, const char *message) {
+    const terminal *screen = listener;
+    if (!screen->quiet)
+        print_warning(listener, message);
+}
+
 static koshi_label time_left(double elapsed, double first_share, double share) {
     koshi_label label = {""};
     const double seconds = share > first_share + 0.001 ? elapsed * (1 - share) / (share - first_share) : 0;
@@ -72,6 +78,7 @@ static bool show_progress(void *listener, koshi_progress_report report) {
 
 koshi_options terminal_open(terminal *screen) {
     screen->diag.on_warning = print_warning;
+    screen->diag.on_note = print_note;
     screen->diag.listener = screen;
     screen->arena.diag = &screen->diag;
     const char *interval = getenv("KOSHI_PROGRESS_SECONDS");

@@ -179,6 +179,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     koshi_describe_cells(problem, &job->headline);
     if (!draw)
         return koshi_text_status(&job->headline);
+    job->only_draws = true;
     KOSHI_TRY(koshi_job_open_results(job));
     KOSHI_TRY(koshi_draw_problem(problem, &job->report));
     job->setup_s = koshi_seconds() - job->started;

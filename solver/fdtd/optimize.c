@@ -136,7 +136,7 @@ static koshi_status recall_history(searcher *s) {
     KOSHI_TRY(koshi_require_same_model(job, folder));
     for (char *at = text.data + strlen(heading.text); *at; s->replayed++)
         KOSHI_TRY(recall_line(s, path, &at));
-    return KOSHI_OK;
+    return koshi_job_take_up_search(job);
 }
 
 static koshi_status write_best_model(const searcher *s, koshi_folder *folder) {
@@ -393,6 +393,7 @@ static void add_fields(koshi_json *json, const void *context) {
 
 static koshi_status optimize(koshi_study *study) {
     koshi_job *job = study->job;
+    job->study = "optimize";
     searcher s = {study, .root = job->input.root, .best = -1};
     KOSHI_TRY(koshi_read_model(&job->scope, job->input.root, &s.model));
     KOSHI_TRY(koshi_read_search(&s.model, &s.search));

@@ -307,6 +307,7 @@ static koshi_status solve_coarser(koshi_study *study, level *l) {
 
 static koshi_status refine(koshi_study *study) {
     koshi_job *job = study->job;
+    job->study = "refine";
     refinement r = {0};
     koshi_answers answers;
     KOSHI_TRY(plan_levels(job, &r));

@@ -94,6 +94,7 @@ koshi_status koshi_sweep_begin(koshi_sweep_point *point) {
 
 koshi_status koshi_sweep_open_point(koshi_job *job) {
     koshi_job *top = job->sweep->job;
+    top->only_draws = top->only_draws || job->only_draws;
     if (!top->report.folder)
         KOSHI_TRY(koshi_job_open_results(top));
     koshi_folder outer = top->folder;

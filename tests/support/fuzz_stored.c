@@ -83,7 +83,7 @@ static koshi_status lay_out(koshi_arena *arena, const stored_run *run, const kos
     const koshi_text stored = {.data = bytes->data + 1, .length = bytes->length ? bytes->length - 1 : 0};
     repair_checksum(run, stored.data, stored.length);
     koshi_folder folder;
-    KOSHI_TRY(koshi_folder_start(arena, path, &folder));
+    KOSHI_TRY(koshi_folder_start(arena, path, &(koshi_new_run){0}, &folder));
     (void)koshi_make_folders(checkpoints); /* a failure shows when the file is made */
     koshi_status status =
         koshi_folder_write(&folder, run->model == fuzz_scatterer ? "input.ofd" : "input.yaml", &model);

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KOSHI_BUILD", ROOT / "build"))
 KOSHI = BUILD / "koshi"
 EMULATOR = BUILD / "emulator"
+MOCKS = BUILD / "mocks"
 
 
 def koshi(*arguments, status=0, cwd=None, env=None, program=KOSHI):
