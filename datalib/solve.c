@@ -1,6 +1,8 @@
 /* Checking and solving: the command line's jobs, on a document. */
 #include "datalib/render.h"
 #include "datalib/results.h"
+#include "solver/fdtd/optimize.h"
+#include "solver/fdtd/refine.h"
 #include "solver/fdtd/study.h"
 
 #include <errno.h>

@@ -1,5 +1,4 @@
-/* Charts, units and colours. Declared in pictures.h. */
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/chart.h"
 
 #include <stdarg.h>
 #include <string.h>

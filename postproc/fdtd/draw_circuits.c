@@ -1,7 +1,9 @@
-/* Plots of ports and probes, against frequency and time. Declared in pictures.h. */
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/draw_circuits.h"
 
 #include "common/numbers.h"
+#include "postproc/fdtd/chart.h"
+#include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/ports.h"
 
 typedef struct {
     const koshi_answers *answers;
@@ -146,12 +148,12 @@ static void draw_probes(const koshi_answers *answers, koshi_report *report) {
     const int probes = answers->recording->probes.count;
     sweep_chart s;
     begin_sweep(&s, answers, report, "S-parameters from probes", "magnitude (dB)", &model->plots.s_parameters);
-    for (int probe = 0; answers->line_waves && probe < probes; probe++) {
+    for (int probe = 0; answers->probe_waves && probe < probes; probe++) {
         char name[32];
         snprintf(name, sizeof name, "S%d1", probe + 1);
         double *y = add_sweep(&s, KOSHI_LINE, probe, name, (koshi_label){""});
         for (int f = 0; y && f < answers->frequencies.count; f++)
-            y[f] = koshi_decibels(koshi_power(answers->line_waves[f * probes + probe]));
+            y[f] = koshi_decibels(koshi_power(answers->probe_waves[f * probes + probe]));
     }
     koshi_finish_chart(&s.chart, "probe_s_parameters", NULL);
     begin_sweep(&s, answers, report, "Coupling", "probe over port voltage (dB)", &model->plots.coupling);
@@ -176,7 +178,7 @@ static void draw_lines(const koshi_answers *answers, koshi_report *report) {
         double *z = add_sweep(&impedance, style, port, "", port_label(model, port)),
                *epsilon = add_sweep(&permittivity, style, port, "", port_label(model, port));
         for (int f = 0; z && epsilon && f < answers->frequencies.count; f++) {
-            const koshi_line_constants line = koshi_line_at(answers, port, answers->frequencies.values[f]);
+            const koshi_feed_constants line = koshi_feed_at(answers, port, answers->frequencies.values[f]);
             z[f] = creal(line.impedance);
             epsilon[f] = koshi_effective_permittivity(line, answers->frequencies.values[f]);
         }

@@ -1,5 +1,9 @@
-/* Near fields on lines and planes. Declared in pictures.h. */
+#include "postproc/fdtd/draw_maps.h"
+
+#include "postproc/fdtd/chart.h"
+#include "postproc/fdtd/near_field.h"
 #include "postproc/fdtd/raster.h"
+#include "postproc/fdtd/tables.h"
 
 #include <string.h>
 

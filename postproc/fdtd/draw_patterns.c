@@ -1,5 +1,8 @@
-/* Plots of far fields and cross sections. Declared in pictures.h. */
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/draw_patterns.h"
+
+#include "postproc/fdtd/chart.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/tables.h"
 
 enum { MOST_CUTS = 6 }; /* frequencies in one plot */
 

@@ -1,4 +1,6 @@
-/* Sections through the meshed model. Declared in pictures.h. */
+#include "postproc/fdtd/draw_sections.h"
+
+#include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/raster.h"
 
 #include <string.h>

@@ -1,5 +1,7 @@
 #include "postproc/fdtd/extrema.h"
 
+#include "postproc/fdtd/ports.h"
+
 koshi_status koshi_scan_ports(const koshi_answers *answers, double low, double high, int count, koshi_answers *out) {
     koshi_values frequencies = {.count = count};
     KOSHI_NEW(answers->arena, frequencies.values, count);

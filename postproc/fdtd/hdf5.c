@@ -1,5 +1,6 @@
-/* fields.h5: a group for each near field. Declared in writers.h. */
-#include "postproc/fdtd/writers.h"
+#include "postproc/fdtd/hdf5.h"
+
+#include "postproc/fdtd/tables.h"
 
 #ifdef KOSHI_WITH_HDF5
 

@@ -1,5 +1,4 @@
-/* Fields on the nodes of lines, planes and volumes. Declared in answers.h. */
-#include "postproc/fdtd/answers.h"
+#include "postproc/fdtd/near_field.h"
 
 /* Finds a recorded region that holds the map at this frequency, and the frequency's place in it. Both searches start
  * where the last ended. */

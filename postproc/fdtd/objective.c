@@ -1,6 +1,8 @@
 #include "postproc/fdtd/objective.h"
 
 #include "postproc/fdtd/extrema.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
 
 #include <string.h>
 

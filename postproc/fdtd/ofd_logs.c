@@ -1,7 +1,9 @@
-/* OpenFDTD's text logs, in its layout, so that scripts which read them keep working. Declared in writers.h. */
-#include "postproc/fdtd/writers.h"
+#include "postproc/fdtd/ofd_logs.h"
 
 #include "common/decimal.h"
+#include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
 
 #include <time.h>
 
@@ -68,7 +70,7 @@ static void append_ratios(const koshi_answers *answers, char letter, koshi_text 
     for (int f = 0; f < answers->frequencies.count; f++) {
         koshi_append(out, "\n  %13.5e", answers->frequencies.values[f]);
         for (int e = 0; e < entries; e++) {
-            const double complex value = letter == 'S' ? answers->line_waves[f * probes + e]
+            const double complex value = letter == 'S' ? answers->probe_waves[f * probes + e]
                                                        : koshi_coupling(answers, e % probes, e / probes, f);
             koshi_append(out, "%9.3f%9.3f", koshi_decibels(koshi_power(value)), koshi_degrees(value));
         }
@@ -82,7 +84,7 @@ void koshi_compose_ofd_log(const koshi_answers *answers, const koshi_ofd_logs *l
     append_summary(answers, logs, out);
     if (answers->recording->ports.count)
         append_impedances(answers, out);
-    if (answers->line_waves)
+    if (answers->probe_waves)
         append_ratios(answers, 'S', out);
     if (answers->recording->ports.count && answers->recording->probes.count)
         append_ratios(answers, 'C', out);

@@ -1,5 +1,6 @@
-/* Gain and cross sections. Declared in answers.h. */
-#include "postproc/fdtd/answers.h"
+#include "postproc/fdtd/patterns.h"
+
+#include "postproc/fdtd/ports.h"
 
 void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]) {
     const double complex theta = direction->field[0], phi = direction->field[1];

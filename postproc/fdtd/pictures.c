@@ -1,6 +1,16 @@
 /* The order of the report, and its numbers. */
 #include "postproc/fdtd/pictures.h"
 
+#include "postproc/fdtd/draw_circuits.h"
+#include "postproc/fdtd/draw_maps.h"
+#include "postproc/fdtd/draw_patterns.h"
+#include "postproc/fdtd/draw_sections.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
+#include "postproc/fdtd/scene.h"
+#include "postproc/fdtd/tables.h"
+#include "postproc/fdtd/vtk.h"
+
 enum { MOST_HEADLINES = 8, MOST_ROWS = 2000 };
 
 static void describe_mesh(const koshi_mesh *mesh, koshi_report *report) {
@@ -130,7 +140,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     headline_far_fields(answers, report, headline);
     if (report->with_plots)
         KOSHI_TRY(show_model(model, answers->recording, answers, report));
-    if (answers->recording->ports.count || (answers->line_waves && report->with_plots)) {
+    if (answers->recording->ports.count || (answers->probe_waves && report->with_plots)) {
         koshi_report_section(report, answers->recording->ports.count ? "Ports" : "Probes");
         koshi_draw_circuits(answers, report);
     }

@@ -1,7 +1,7 @@
-/* From voltages and currents in time to impedance and S-parameters. Declared in answers.h. */
-#include "postproc/fdtd/answers.h"
+#include "postproc/fdtd/ports.h"
 
 #include "common/parallel.h"
+#include "postproc/fdtd/feed_lines.h"
 
 typedef struct {
     const koshi_answers *answers;
@@ -186,10 +186,10 @@ static koshi_status check_physics(koshi_answers *answers) {
 }
 
 /* Three voltages a cell apart give the line's propagation factor, and with it the forward and backward waves. */
-static koshi_status find_line_waves(koshi_answers *answers) {
+static koshi_status find_probe_waves(koshi_answers *answers) {
     const koshi_model *model = answers->model;
     const int count = answers->recording->probes.count;
-    KOSHI_NEW(answers->arena, answers->line_waves, (size_t)answers->frequencies.count * (size_t)count);
+    KOSHI_NEW(answers->arena, answers->probe_waves, (size_t)answers->frequencies.count * (size_t)count);
     double largest = 0, least_turn = INFINITY;
     for (int f = 0; f < answers->frequencies.count; f++) {
         const double complex *u = koshi_spectra_at(answers, 0, f) + 2 * answers->recording->ports.count,
@@ -199,8 +199,8 @@ static koshi_status find_line_waves(koshi_answers *answers) {
         const double complex forward = koshi_ratio(behind * z - ahead / z, z * z - 1 / (z * z));
         const double complex backward = koshi_ratio(ahead * z - behind / z, z * z - 1 / (z * z));
         for (int probe = 0; probe < count; probe++)
-            answers->line_waves[f * count + probe] = koshi_ratio(probe ? u[probe] : backward, forward);
-        largest = fmax(largest, cabs(answers->line_waves[f * count]));
+            answers->probe_waves[f * count + probe] = koshi_ratio(probe ? u[probe] : backward, forward);
+        largest = fmax(largest, cabs(answers->probe_waves[f * count]));
         least_turn = fmin(least_turn, fabs(carg(z)));
     }
     if (largest > 1.02 || least_turn < 0.02)
@@ -239,5 +239,5 @@ koshi_status koshi_answer_ports(koshi_answers *answers) {
     KOSHI_TRY(find_spectra(answers));
     if (answers->recording->ports.count)
         KOSHI_TRY(check_physics(answers));
-    return answers->recording->hidden_probes ? find_line_waves(answers) : KOSHI_OK;
+    return answers->recording->hidden_probes ? find_probe_waves(answers) : KOSHI_OK;
 }

@@ -1,5 +1,7 @@
 #include "postproc/fdtd/raster.h"
 
+#include "postproc/fdtd/chart.h"
+
 #include <string.h>
 
 koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster *r) {

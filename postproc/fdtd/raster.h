@@ -2,7 +2,7 @@
 #ifndef KOSHI_POSTPROC_FDTD_RASTER_H
 #define KOSHI_POSTPROC_FDTD_RASTER_H
 
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/chart.h"
 #include "postproc/files/png.h"
 
 /* Entries of the palette: the levels of a scale, then three for drawing over it. */

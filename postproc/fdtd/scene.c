@@ -1,7 +1,10 @@
-/* The data for the report's 3D view, which viewer.js draws. Declared in pictures.h. */
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/scene.h"
 
 #include "common/embedded.h"
+#include "postproc/fdtd/chart.h"
+#include "postproc/fdtd/draw_maps.h"
+#include "postproc/fdtd/draw_patterns.h"
+#include "postproc/fdtd/patterns.h"
 #include "postproc/files/json.h"
 
 KOSHI_EMBEDDED(viewer_js);

@@ -1,6 +1,9 @@
-/* The CSV tables and .npy arrays of an FDTD run. docs/results.md lists their columns. */
-#include "postproc/fdtd/writers.h"
+#include "postproc/fdtd/tables.h"
 
+#include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
 #include "postproc/files/csv.h"
 #include "postproc/files/npy.h"
 
@@ -48,7 +51,7 @@ static koshi_status write_lines(const koshi_answers *answers, koshi_folder *fold
         for (int f = 0;
              f < answers->frequencies.count && answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
             const double frequency = answers->frequencies.values[f];
-            const koshi_line_constants line = koshi_line_at(answers, port, frequency);
+            const koshi_feed_constants line = koshi_feed_at(answers, port, frequency);
             NUMBERS(&csv, port + 1, frequency, creal(line.impedance), koshi_effective_permittivity(line, frequency),
                     creal(line.gamma), cimag(line.gamma));
             end_with_name(&csv, &model->ports.items[port]);
@@ -69,8 +72,8 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
                                              cexp(2 * I * KOSHI_PI * frequency * answers->recording->mesh.dt);
                 const double complex voltage =
                     koshi_ratio(koshi_spectra_at(answers, run, f)[2 * answers->recording->ports.count + probe], pulse);
-                const double complex s = answers->line_waves && run == 0
-                                             ? answers->line_waves[f * answers->recording->probes.count + probe]
+                const double complex s = answers->probe_waves && run == 0
+                                             ? answers->probe_waves[f * answers->recording->probes.count + probe]
                                              : NAN;
                 NUMBERS(&csv, probe + 1, frequency, koshi_excited_port(answers, run), cabs(voltage),
                         koshi_degrees(voltage), koshi_decibels(koshi_power(s)), koshi_degrees(s));
@@ -256,7 +259,7 @@ static koshi_status write_map(const koshi_answers *answers, const koshi_field_ma
 koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *folder) {
     if (answers->recording->ports.count)
         KOSHI_TRY(write_ports(answers, folder));
-    if (koshi_has_lines(answers))
+    if (koshi_has_feeds(answers))
         KOSHI_TRY(write_lines(answers, folder));
     if (answers->recording->probes.count)
         KOSHI_TRY(write_probes(answers, folder));

@@ -1,5 +1,4 @@
-/* The S matrix as a Touchstone file: version 1, or version 2 where the ports' references differ. */
-#include "postproc/fdtd/writers.h"
+#include "postproc/fdtd/touchstone.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,7 @@
-/* Geometry and near fields in VTK's XML formats, for ParaView. Declared in writers.h. */
-#include "postproc/fdtd/writers.h"
+#include "postproc/fdtd/vtk.h"
+
+#include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/tables.h"
 
 #define VTK_FILE                                                                                                       \
     "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"1.0\" byte_order=\"LittleEndian\" "                       \

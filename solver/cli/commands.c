@@ -5,6 +5,8 @@
 #include "solver/bench.h"
 #include "solver/cli/command.h"
 #include "solver/convert.h"
+#include "solver/fdtd/optimize.h"
+#include "solver/fdtd/refine.h"
 #include "solver/fdtd/study.h"
 #include "solver/json_schema.h"
 

@@ -1,5 +1,7 @@
 #include "solver/cli/ofd_commands.h"
 
+#include "postproc/fdtd/analysis.h"
+#include "postproc/fdtd/ofd_logs.h"
 #include "solver/cli/launch.h"
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/driver.h"

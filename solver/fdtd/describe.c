@@ -1,6 +1,7 @@
 #include "solver/fdtd/describe.h"
 
 #include "parser/fdtd/wires.h"
+#include "postproc/fdtd/draw_sections.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/fdtd/regions.h"
 #include "postproc/fdtd/surface.h"

@@ -3,7 +3,6 @@
 #define KOSHI_SOLVER_FDTD_DRIVER_H
 
 #include "postproc/fdtd/recording_file.h"
-#include "postproc/fdtd/writers.h"
 #include "solver/fdtd/solve.h"
 
 extern const koshi_driver koshi_fdtd_driver;

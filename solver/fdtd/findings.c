@@ -1,5 +1,7 @@
 #include "solver/fdtd/findings.h"
 
+#include "solver/fdtd/refine.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -28,7 +28,4 @@ koshi_summary_fields koshi_add_findings; /* is given the koshi_findings */
 /* A number of a summary; NaN for null, or for no node. */
 double koshi_stored_number(const koshi_node *node);
 
-/* refine.c: the table of a refinement, from its list in a summary. */
-koshi_status koshi_retabulate_refinement(koshi_job *job, const koshi_model *model, const koshi_node *list);
-
 #endif

@@ -1,10 +1,10 @@
-/* `koshi optimize`: a search over the file's parameters. Declared in study.h. */
-#include "solver/fdtd/study.h"
+#include "solver/fdtd/optimize.h"
 
 #include "common/minimise.h"
 #include "common/trust_region.h"
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/chart.h"
 #include "postproc/files/csv.h"
+#include "solver/fdtd/study.h"
 #include "solver/named_files.h"
 #include "solver/resume.h"
 

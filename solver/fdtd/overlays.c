@@ -1,8 +1,10 @@
-/* The curves of a sweep's points, drawn over one another. Declared in study.h. */
-#include "solver/fdtd/study.h"
+#include "solver/fdtd/overlays.h"
 
+#include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/extrema.h"
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
+#include "solver/fdtd/study.h"
 
 enum { REFLECTION, TRANSMISSION, RESISTANCE, REACTANCE, BACKSCATTER, CURVES };
 enum { MOST_DRAWN = 10, MOST_HEADLINES = 20 };

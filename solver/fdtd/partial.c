@@ -1,5 +1,8 @@
 #include "solver/fdtd/partial.h"
 
+#include "postproc/fdtd/analysis.h"
+#include "postproc/fdtd/tables.h"
+#include "postproc/fdtd/touchstone.h"
 #include "solver/fdtd/driver.h"
 
 #include <string.h>

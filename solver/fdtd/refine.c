@@ -1,10 +1,12 @@
-/* `koshi refine`: the same model on finer meshes, and where its figures are heading. Declared in study.h. */
-#include "solver/fdtd/study.h"
+#include "solver/fdtd/refine.h"
 
+#include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/extrema.h"
-#include "postproc/fdtd/pictures.h"
+#include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/patterns.h"
 #include "postproc/files/csv.h"
 #include "solver/fdtd/findings.h"
+#include "solver/fdtd/study.h"
 
 #include <string.h>
 
@@ -55,7 +57,7 @@ static koshi_status take_figures(const koshi_answers *answers, level *l) {
         const int port = n / KOSHI_EXTREMUM_KINDS, kind = n % KOSHI_EXTREMUM_KINDS;
         koshi_extrema found = {0};
         if (kind == KOSHI_LEAST_REFLECTION ||
-            (kind == KOSHI_PEAK_RESISTANCE ? model->ports.count == 1 && !koshi_has_lines(answers)
+            (kind == KOSHI_PEAK_RESISTANCE ? model->ports.count == 1 && !koshi_has_feeds(answers)
                                            : port > 0 && answers->scattering))
             KOSHI_TRY(koshi_find_extrema(answers, kind, port, &found));
         for (int f = 0; f < found.count; f++)

@@ -1,5 +1,7 @@
 #include "solver/fdtd/study.h"
 
+#include "postproc/fdtd/analysis.h"
+
 #include <string.h>
 
 koshi_status koshi_run_study(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job,

@@ -7,10 +7,6 @@
 #include "solver/fdtd/driver.h"
 #include "solver/sweep.h"
 
-/* Like koshi_run. The folder gets the results of the best model, or of the finest mesh, and the study's own files. */
-koshi_status koshi_optimize(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
-koshi_status koshi_refine(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job);
-
 #define KOSHI_STUDY_FILES "history.csv", "history.png", "search.txt", "best.yaml", "refinement.csv", "refinement.png"
 
 /* What the files of these commands share. */
@@ -46,11 +42,5 @@ koshi_status koshi_solve_trial(koshi_study *study, const koshi_node *root, const
 
 /* Solves the study's own job, opens its folder if that is not open yet, and keeps the recording there. */
 koshi_status koshi_solve_last(koshi_study *study, koshi_variation variation, koshi_answers *out);
-
-extern const koshi_sweeper koshi_fdtd_sweeper; /* sweeper.c */
-
-/* overlays.c: a point's curves are kept for when the sweep compares them. */
-koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers);
-koshi_status koshi_overlay_curves(koshi_sweep *sweep);
 
 #endif

@@ -1,10 +1,9 @@
-/* Solves a sweep's points. A small model cannot fill a GPU or many cores, so small ones are stepped side by side, each
- * on a thread and a GPU stream of its own. All else, files and messages included, stays on the first thread. Declared
- * in study.h. */
-#include "solver/fdtd/study.h"
+#include "solver/fdtd/sweeper.h"
 
 #include "common/parallel.h"
+#include "solver/fdtd/overlays.h"
 #include "solver/fdtd/placement.h"
+#include "solver/fdtd/study.h"
 
 #include <string.h>
 

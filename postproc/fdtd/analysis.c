@@ -1,5 +1,8 @@
-#include "postproc/fdtd/answers.h"
+#include "postproc/fdtd/analysis.h"
 
+#include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/settling.h"
 
 static void warn_of_step_limit(const koshi_answers *answers) {
