@@ -197,11 +197,25 @@ static const koshi_key coordinates_keys[] = {
 };
 TABLE(coordinates, "a position", koshi_coordinates);
 
-enum { FAR = 1, NEAR = 2 };
+static const koshi_key pair_keys[] = {
+    {KOSHI_KEY(koshi_port_pair, name, TEXT), "used in tables and plots"},
+    {KOSHI_KEY_AS("positive", koshi_port_pair, ports[0], INTEGER), "the number of one conductor's port", REQUIRED, BETWEEN(1, 1e6)},
+    {KOSHI_KEY_AS("negative", koshi_port_pair, ports[1], INTEGER), "that of the other's, which has the same `impedance`", REQUIRED, BETWEEN(1, 1e6)},
+};
+TABLE(pair, "a pair of ports", koshi_port_pair);
+
+static const koshi_key weight_keys[] = {
+    {KOSHI_KEY(koshi_port_weight, amplitude, NUMBER), "of the port's source, in place of its own", .fallback = "1", .dimension = KOSHI_VOLTAGE},
+    {KOSHI_KEY(koshi_port_weight, phase, NUMBER), "by which it leads", .fallback = "0", ANGLE},
+    {KOSHI_KEY(koshi_port_weight, delay, NUMBER), "by which it lags, in place of the port's own", .fallback = "0", TIME},
+};
+static const koshi_table weight = {"a weight", sizeof(koshi_port_weight), weight_keys, KOSHI_COUNT(weight_keys), "amplitude"};
+
+enum { FAR = 1, NEAR = 2, MIXED_MODE = 4, TDR = 8, GROUP_DELAY = 16, BANDS = 32, NETWORK = MIXED_MODE | TDR | GROUP_DELAY | BANDS };
 
 static const koshi_key output_keys[] = {
-    {KOSHI_KEY(koshi_output, type, WORD), "what to compute", REQUIRED, WORDS("far_field", "near_field")},
-    {KOSHI_KEY(koshi_output, frequencies, VALUES), "by default `field_frequencies`, or else the centre of `frequencies`", FREQUENCY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_output, type, WORD), "what to compute", REQUIRED, WORDS("far_field", "near_field", "mixed_mode", "tdr", "group_delay", "bands")},
+    {KOSHI_KEY(koshi_output, frequencies, VALUES), "by default `field_frequencies`, or else the centre of `frequencies`", FREQUENCY, NOT_NEGATIVE, .only = FAR | NEAR},
     {KOSHI_KEY(koshi_output, step, PAIR), "between angles, or [theta, phi]; by default 5 over the sphere and 1 in a cut", ANGLE, BETWEEN(0.001, 360), .only = FAR},
     {KOSHI_KEY(koshi_output, cut, WORD), "a cut in this plane, in place of the whole sphere", WORDS("yz", "xz", "xy"), .only = FAR},
     {KOSHI_KEY(koshi_output, theta, NUMBER), "a cut at this theta; with `phi`, one direction", ANGLE, .only = FAR},
@@ -211,6 +225,8 @@ static const koshi_key output_keys[] = {
     {KOSHI_KEY(koshi_output, normalize, FLAG), "draw each cut relative to its maximum", .fallback = "false", .only = FAR},
     {KOSHI_KEY_AS("style", koshi_output, cartesian, WORD), "how cuts are drawn", .fallback = "polar", WORDS("polar", "cartesian"), .only = FAR},
     {KOSHI_KEY(koshi_output, object_size, NUMBER), "the model's size beside the pattern in the 3D view", .fallback = "0.5", NOT_NEGATIVE, .only = FAR},
+    {KOSHI_KEY(koshi_output, weights, RECORDS), "one for each port: the pattern and the active reflections of all driven at once, added up from their own runs", .table = &weight, .only = FAR},
+    {KOSHI_KEY(koshi_output, correlation, FLAG), "also give the envelope correlation of each two ports' patterns", .fallback = "false", .only = FAR},
     {KOSHI_KEY(koshi_output, plane, RECORD), "one coordinate, such as `{x: 30}`", .table = &coordinates, .only = NEAR},
     {KOSHI_KEY(koshi_output, line, RECORD), "two coordinates; with neither `plane` nor `line`, the whole volume", .table = &coordinates, .only = NEAR},
     {KOSHI_KEY_AS("x", koshi_output, span[0], PAIR), "keep only this range", LENGTH, .only = NEAR},
@@ -223,7 +239,12 @@ static const koshi_key output_keys[] = {
     {KOSHI_KEY(koshi_output, smooth, FLAG), "interpolate between nodes", .fallback = "true", .only = NEAR},
     {KOSHI_KEY(koshi_output, overlay, FLAG), "outline the geometry on the map", .fallback = "true", .only = NEAR},
     {KOSHI_KEY(koshi_output, views, WORDS), "where a plane is drawn; by default both", WORDS("flat", "3d"), .only = NEAR},
-    {KOSHI_KEY(koshi_output, decibels, FLAG), "draw in decibels; by default far fields are, and near fields are not"},
+    {KOSHI_KEY(koshi_output, pairs, RECORDS), "differential ports, numbered from 1; the ports that are in none follow them", .table = &pair, .only = NETWORK},
+    {KOSHI_KEY(koshi_output, rise_time, NUMBER), "of the step, from 10 to 90 %; by default the shortest that the band allows", TIME, POSITIVE, .only = TDR},
+    {KOSHI_KEY(koshi_output, duration, NUMBER), "of the response; by default as long as the fields rang", TIME, POSITIVE, .only = TDR},
+    {KOSHI_KEY(koshi_output, match_level, NUMBER), "in dB: a port is matched where its reflection is below this", .fallback = "-10", BETWEEN(-100, -0.01), .only = BANDS},
+    {KOSHI_KEY(koshi_output, pass_level, NUMBER), "in dB: a passband ends where transmission is this far from its peak", .fallback = "-3", BETWEEN(-100, -0.01), .only = BANDS},
+    {KOSHI_KEY(koshi_output, decibels, FLAG), "draw in decibels; by default far fields are, and near fields are not", .only = FAR | NEAR},
     {KOSHI_KEY(koshi_output, range, PAIR), "the ends of the drawn scale"},
     {KOSHI_KEY(koshi_output, divisions, INTEGER), "of that scale", BETWEEN(1, 100)},
 };
@@ -279,7 +300,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, loads, RECORDS), "lumped R, L and C", .table = &load},
     {KOSHI_KEY(koshi_model, probes, RECORDS), "voltage probes", .table = &probe},
     {KOSHI_KEY(koshi_model, run, RECORD), "when to stop", .table = &run},
-    {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields", .table = &output, .most = 1000},
+    {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields, and the figures of networks", .table = &output, .most = 1000},
     {KOSHI_KEY(koshi_model, plots, RECORD), "scales of the plots against frequency", .table = &plots},
     {KOSHI_KEY(koshi_model, optimize, RECORD), "what `koshi optimize` searches for", .table = &optimize},
     {KOSHI_KEY(koshi_model, refine, RECORD), "the meshes that `koshi refine` solves", .table = &refine},

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "parser/fdtd/body.h"
+#include "parser/fdtd/output_checks.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -252,6 +253,7 @@ static koshi_status complete_pattern(const koshi_model *model, koshi_output *out
 }
 
 static koshi_status complete_output(const koshi_model *model, koshi_output *output) {
+    KOSHI_TRY(koshi_check_output(model, output));
     if (output->frequencies.count == 0)
         output->frequencies = model->field_frequencies;
     if (output->frequencies.count == 0) {

@@ -133,7 +133,27 @@ typedef struct {
     int divisions;
 } koshi_scale;
 
-typedef enum { KOSHI_FAR_FIELD, KOSHI_NEAR_FIELD } koshi_output_type;
+/* Two ports that are the two conductors of one differential port. */
+typedef struct {
+    koshi_origin origin;
+    const char *name;
+    int ports[2]; /* positive, then negative; from 1 */
+} koshi_port_pair;
+
+/* A port's source in a pattern that is added up from the ports' own runs. */
+typedef struct {
+    koshi_origin origin;
+    double amplitude, phase, delay;
+} koshi_port_weight;
+
+typedef enum {
+    KOSHI_FAR_FIELD,
+    KOSHI_NEAR_FIELD,
+    KOSHI_MIXED_MODE,
+    KOSHI_TDR,
+    KOSHI_GROUP_DELAY,
+    KOSHI_BANDS
+} koshi_output_type;
 typedef enum {
     KOSHI_PATTERN_SPHERE,
     KOSHI_PATTERN_PHI_CUT,
@@ -155,7 +175,8 @@ typedef struct {
     double step[2], theta, phi, object_size;
     int cut, cartesian;
     unsigned components;
-    bool normalize, realized;
+    bool normalize, realized, correlation;
+    KOSHI_LIST(koshi_port_weight) weights;
     koshi_pattern_form form; /* worked out; a phi cut holds phi fixed */
     int intervals[2];        /* worked out: in theta and in phi */
     /* Near fields. */
@@ -165,7 +186,17 @@ typedef struct {
     int frames, grey;
     unsigned views;
     bool scattered, smooth, overlay;
+    /* Networks. */
+    KOSHI_LIST(koshi_port_pair) pairs;
+    double rise_time, duration, match_level, pass_level;
 } koshi_output;
+
+/* The 10 to 90 % rise time of a step under a Hamming window, in periods of the window's top frequency. */
+#define KOSHI_RISE_CYCLES 0.895
+
+static inline bool koshi_is_network_output(const koshi_output *output) {
+    return output->type >= KOSHI_MIXED_MODE && output->type <= KOSHI_BANDS;
+}
 
 /* What a near field's `field` names: KOSHI_E or KOSHI_H, and an axis, or -1 for the whole vector. */
 static inline int koshi_output_field(const koshi_output *output) {

@@ -1,6 +1,10 @@
 #include "postproc/fdtd/analysis.h"
 
+#include "postproc/fdtd/arrays.h"
+#include "postproc/fdtd/bands.h"
+#include "postproc/fdtd/beam.h"
 #include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/networks.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/settling.h"
@@ -68,6 +72,48 @@ static void warn_of_near_layers(const koshi_answers *answers) {
                    koshi_with_prefix(highest, "Hz").text, ENOUGH_LAYERS);
 }
 
+static koshi_status add_pattern(koshi_answers *answers, const koshi_output *output, int number, int run) {
+    koshi_far_pattern *pattern = &answers->patterns[answers->pattern_count++];
+    KOSHI_TRY(koshi_make_pattern_for(answers, output, run, pattern));
+    pattern->number = number;
+    if (run == KOSHI_WEIGHTED_RUN) {
+        KOSHI_NEW(answers->arena, pattern->spectra,
+                  (size_t)answers->frequencies.count * (size_t)answers->recording->signal_count);
+        KOSHI_TRY(koshi_weighted_spectra(answers, output, &answers->frequencies, pattern->spectra));
+    }
+    return answers->cross_sections ? KOSHI_OK : koshi_measure_beams(answers, pattern);
+}
+
+static koshi_status answer_run(koshi_answers *answers, const koshi_output *output, int number, int run) {
+    if (output->type == KOSHI_FAR_FIELD && output->weights.count == 0)
+        return add_pattern(answers, output, number, run);
+    if (output->type != KOSHI_NEAR_FIELD)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_make_field_map(answers, output, run, &answers->maps[answers->map_count]));
+    answers->maps[answers->map_count++].number = number;
+    return KOSHI_OK;
+}
+
+/* What needs every port's run, which an interrupted solve may lack. */
+static koshi_status answer_all_runs(koshi_answers *answers, const koshi_output *output, int number) {
+    if (output->weights.count)
+        KOSHI_TRY(add_pattern(answers, output, number, KOSHI_WEIGHTED_RUN));
+    if (output->correlation) {
+        koshi_correlation correlation;
+        KOSHI_TRY(koshi_correlate_ports(answers, output, &correlation));
+        correlation.number = number;
+        KOSHI_APPEND(answers->arena, answers->correlations.items, answers->correlations.count, correlation);
+    }
+    if (!koshi_is_network_output(output))
+        return KOSHI_OK;
+    koshi_network_result result;
+    KOSHI_TRY(koshi_list_network_ports(answers, output, &result));
+    KOSHI_TRY(output->type == KOSHI_BANDS ? koshi_find_bands(answers, &result) : koshi_trace_network(answers, &result));
+    result.number = number;
+    KOSHI_APPEND(answers->arena, answers->networks.items, answers->networks.count, result);
+    return KOSHI_OK;
+}
+
 koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_recording *recording, int threads,
                                     koshi_answers *out) {
     *out = (koshi_answers){model, recording, model->scope.arena, threads};
@@ -79,15 +125,9 @@ koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_record
     KOSHI_NEW(out->arena, out->patterns, (size_t)model->outputs.count * (size_t)recording->run_count);
     KOSHI_NEW(out->arena, out->maps, (size_t)model->outputs.count * (size_t)recording->run_count);
     for (int run = 0; run < recording->run_count; run++)
-        for (int o = 0; o < model->outputs.count; o++) {
-            const koshi_output *output = &model->outputs.items[o];
-            if (output->type == KOSHI_FAR_FIELD) {
-                KOSHI_TRY(koshi_make_pattern_for(out, output, run, &out->patterns[out->pattern_count]));
-                out->patterns[out->pattern_count++].number = o + 1;
-            } else {
-                KOSHI_TRY(koshi_make_field_map(out, output, run, &out->maps[out->map_count]));
-                out->maps[out->map_count++].number = o + 1;
-            }
-        }
+        for (int o = 0; o < model->outputs.count; o++)
+            KOSHI_TRY(answer_run(out, &model->outputs.items[o], o + 1, run));
+    for (int o = 0; o < model->outputs.count && recording->ports.count == model->ports.count; o++)
+        KOSHI_TRY(answer_all_runs(out, &model->outputs.items[o], o + 1));
     return KOSHI_OK;
 }

@@ -8,16 +8,60 @@
 
 #include <math.h>
 
+/* The shape of a main beam. NaN where the pattern has no such figure. */
+typedef struct {
+    double width[2];                      /* degrees between the half-power points: along theta, and across that */
+    double sidelobe_db, front_to_back_db; /* the first is below the peak, and so negative */
+} koshi_beam;
+
+enum { KOSHI_WEIGHTED_RUN = -1 }; /* the sum of the ports' runs under an output's weights */
+
 /* One far-field output of one run. */
 typedef struct {
     const koshi_output *output;
     int number; /* of the output, from 1 */
     int run;
-    size_t count;                /* directions: theta by theta, with phi running fastest */
-    koshi_direction *directions; /* [frequency][count]; |field|^2 is the gain, or the cross section in m^2 */
-    double *match;               /* [frequency]: realised gain over gain */
-    double *mean;                /* [frequency]: the efficiency, or the total scattering cross section */
+    size_t count;                   /* directions: theta by theta, with phi running fastest */
+    koshi_direction *directions;    /* [frequency][count]; |field|^2 is the gain, or the cross section in m^2 */
+    double *match;                  /* [frequency]: realised gain over gain */
+    double *mean;                   /* [frequency]: the efficiency, or the total scattering cross section */
+    const koshi_run_record *record; /* whose moments it comes from */
+    koshi_beam *beams;              /* [frequency]; NULL for cross sections */
+    double complex *spectra;        /* of the weighted run alone: [the ports' frequency][signal] */
 } koshi_far_pattern;
+
+/* The envelope correlation coefficients of the ports' patterns, for one far-field output. */
+typedef struct {
+    const koshi_output *output;
+    int number;
+    double *values; /* [frequency][port][port] */
+} koshi_correlation;
+
+/* One mode of a port, or of a pair of ports. Its wave is the sum of theirs, each times its weight. */
+typedef struct {
+    int number; /* from 1: the pairs, and then the ports that are in none */
+    char mode;  /* 'd' for differential, 'c' for common, or 's' for single-ended */
+    int ports[2];
+    double weights[2], impedance;
+    const char *name;
+} koshi_network_port;
+
+/* Where a reflection is under its level, or a transmission near its peak. An edge beyond the model's band is NaN. */
+typedef struct {
+    int to, from; /* among the network's ports */
+    double edges[2], level_db, best_frequency, best_db;
+} koshi_band;
+
+/* One output of mixed-mode S, a step response, group delay or bands. */
+typedef struct {
+    const koshi_output *output;
+    int number;
+    KOSHI_LIST(koshi_network_port) ports;
+    koshi_values axis;      /* frequencies, or the times of a step response */
+    double complex *values; /* [to][from][axis]: S, the step response, or the delay in seconds */
+    double *strongest;      /* [to][from]: the largest |S| */
+    KOSHI_LIST(koshi_band) bands;
+} koshi_network_result;
 
 /* One near-field output of one run. */
 typedef struct {
@@ -48,9 +92,11 @@ typedef struct {
     double power_gain, asymmetry;
     double complex *probe_waves; /* [frequency][probe]: S-parameters from probes; NULL without `travel` */
     double (*cross_sections)[3]; /* [frequency of koshi_cross_section_frequencies]: backward, forward, total */
-    koshi_far_pattern *patterns;
+    koshi_far_pattern *patterns; /* run by run, and then the weighted ones */
     koshi_field_map *maps;
     int pattern_count, map_count;
+    KOSHI_LIST(koshi_correlation) correlations;
+    KOSHI_LIST(koshi_network_result) networks;
 } koshi_answers;
 
 /* The port that a run drives, from 1; 0 when it drives several, or a plane wave. */

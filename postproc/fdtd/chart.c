@@ -18,6 +18,15 @@ koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node) {
     return label;
 }
 
+koshi_label koshi_drive_caption(const koshi_answers *answers, int run) {
+    koshi_label label = {""};
+    if (run == KOSHI_WEIGHTED_RUN)
+        snprintf(label.text, sizeof label.text, "The ports driven with their weights.");
+    else if (answers->recording->run_count > 1)
+        snprintf(label.text, sizeof label.text, "Port %d driven.", koshi_excited_port(answers, run));
+    return label;
+}
+
 double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style style, int colour, const char *format,
                          ...) {
     const int number = chart->plot.series_count;
@@ -47,7 +56,7 @@ void koshi_finish_chart(koshi_chart *chart, const char *name, const char *captio
     }
     chart->plot.series = chart->series;
     if (chart->plot.series_count)
-        koshi_report_plot(chart->report, name, &chart->plot, caption);
+        koshi_report_plot(chart->report, name, &chart->plot, caption && caption[0] ? caption : NULL);
 }
 
 void koshi_scale_colour(koshi_palette palette, double share, uint8_t colour[3]) {

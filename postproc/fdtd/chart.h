@@ -15,6 +15,9 @@ koshi_axis_unit koshi_unit_for(const char *quantity, const char *symbol, double 
 /* "x = 30 mm" */
 koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node);
 
+/* "Port 2 driven."; empty if the model has only one run. */
+koshi_label koshi_drive_caption(const koshi_answers *answers, int run);
+
 /* A plot being put together. Its series live in the report's arena. */
 enum { KOSHI_MOST_SERIES = 16 };
 typedef struct {

@@ -109,9 +109,7 @@ static void draw_cut(const koshi_answers *answers, const koshi_far_pattern *patt
                 x[pattern->count + n] = output->cartesian ? value : cimag(point);
             }
         }
-    char caption[64];
-    snprintf(caption, sizeof caption, "Port %d driven.", pattern->run + 1);
-    koshi_finish_chart(&chart, name, answers->recording->run_count > 1 ? caption : NULL);
+    koshi_finish_chart(&chart, name, koshi_drive_caption(answers, pattern->run).text);
 }
 
 /* A pattern over the sphere is shown by its three principal cuts, worked out at a finer step. */
@@ -168,7 +166,7 @@ static void draw_against_frequency(const koshi_answers *answers, const koshi_far
                     : value;
         }
     }
-    koshi_finish_chart(&chart, name, NULL);
+    koshi_finish_chart(&chart, name, koshi_drive_caption(answers, pattern->run).text);
 }
 
 static void draw_cross_sections(const koshi_answers *answers, koshi_report *report) {

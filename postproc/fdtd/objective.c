@@ -1,6 +1,7 @@
 #include "postproc/fdtd/objective.h"
 
 #include "postproc/fdtd/extrema.h"
+#include "postproc/fdtd/figures.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
 
@@ -17,11 +18,12 @@ typedef enum {
     GAIN,
     REALIZED_GAIN,
     EFFICIENCY,
-    RCS
+    RCS,
+    FIRST_FIGURE /* those of figures.h follow */
 } function;
 static const char *const names[] = {
-    "s_db",     "s_db_min",          "s_deg",      "vswr",     "resistance", "reactance", "resonance",
-    "gain_dbi", "realized_gain_dbi", "efficiency", "rcs_dbsm", NULL};
+    "s_db",     "s_db_min",          "s_deg",      "vswr",    "resistance", "reactance", "resonance",
+    "gain_dbi", "realized_gain_dbi", "efficiency", "rcs_dbsm"};
 
 /* Each takes some ports, then a frequency, and then `more` optional values. */
 static const struct {
@@ -112,18 +114,22 @@ static bool is_recorded(const koshi_model *model, double frequency) {
     return found;
 }
 
+static koshi_status require_far_field(evaluation *e, const char *name, double frequency) {
+    e->needs_fields = true;
+    if (is_recorded(e->model, frequency))
+        return KOSHI_OK;
+    return REFUSE(e, "%s needs the far field at %s; add {type: far_field, frequencies: [%.12g]} to 'outputs'", name,
+                  koshi_with_prefix(frequency, "Hz").text, frequency / e->model->scope.unit[KOSHI_FREQUENCY]);
+}
+
 /* Without angles: the peak gain over the sphere, or the cross section back towards the source. */
 static koshi_status of_far_field(evaluation *e, function f, double frequency, const koshi_quantity *angles,
                                  double *value) {
     const koshi_model *model = e->model;
-    e->needs_fields = true;
     if ((f == RCS) != koshi_has_plane_wave(model))
         return REFUSE(e, "%s needs %s; use %s", names[f], f == RCS ? "a plane wave" : "a port",
                       names[f == RCS ? GAIN : RCS]);
-    if (!is_recorded(model, frequency))
-        return REFUSE(e, "%s needs the far field at %s; add {type: far_field, frequencies: [%.12g]} to 'outputs'",
-                      names[f], koshi_with_prefix(frequency, "Hz").text,
-                      frequency / model->scope.unit[KOSHI_FREQUENCY]);
+    KOSHI_TRY(require_far_field(e, names[f], frequency));
     if (!e->answers)
         return KOSHI_OK;
     const bool sphere = !angles && f != RCS && f != EFFICIENCY;
@@ -141,19 +147,54 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
     return note(e, *value);
 }
 
+static koshi_status read_port(const evaluation *e, double number, int *port) {
+    if (!(number >= 1 && number <= e->model->ports.count && number == floor(number)))
+        return REFUSE(e, "there is no port %g; the model has %d, numbered from 1", number, e->model->ports.count);
+    *port = (int)number - 1;
+    return KOSHI_OK;
+}
+
+static koshi_status call_figure(evaluation *e, const koshi_figure *figure, const koshi_quantity *arguments, int count,
+                                double *value) {
+    const int least = figure->ports + figure->has_frequency;
+    koshi_figure_arguments given = {0};
+    if (count != least && !(figure->takes_angles && count == least + 2))
+        return REFUSE(e, "%s takes %s; check the commas", figure->name, figure->usage);
+    if (e->model->ports.count == 0 || (figure->needs_each_run && e->model->together && e->model->ports.count > 1))
+        return REFUSE(e, "%s needs %s", figure->name,
+                      e->model->ports.count ? "a run for each port; use 'excite: each'" : "a port; add one");
+    for (int p = 0; p < figure->ports; p++)
+        KOSHI_TRY(read_port(e, arguments[p].value, &given.ports[p]));
+    if (figure->has_frequency)
+        KOSHI_TRY(read_frequency(e, &arguments[figure->ports], &given.frequency));
+    if (figure->needs_far_field)
+        KOSHI_TRY(require_far_field(e, figure->name, given.frequency));
+    if (e->given) {
+        if (e->given == e->given_end)
+            return KOSHI_EINPUT;
+        *value = *e->given++;
+    }
+    if (!e->answers)
+        return KOSHI_OK;
+    const double angles[2] = {arguments[koshi_max(0, count - 2)].value, arguments[count - 1].value};
+    given.angles = count > least ? angles : NULL;
+    KOSHI_TRY(figure->measure(e->answers, figure->variant, &given, value));
+    return note(e, *value);
+}
+
 static koshi_status call(void *context, int f, const koshi_quantity *arguments, int count, double *value) {
     evaluation *e = context;
-    const int port_count = forms[f].ports, least = port_count + (f != RESONANCE);
     e->asked = true;
     *value = 0.37; /* stands in while there are no results; no usual formula is singular there */
+    if (f >= FIRST_FIGURE)
+        return call_figure(e, &koshi_figures[f - FIRST_FIGURE], arguments, count, value);
+    const int port_count = forms[f].ports, least = port_count + (f != RESONANCE);
     if (count != least && count != port_count + 1 + forms[f].more)
         return REFUSE(e, "%s takes %s; check the commas", names[f], forms[f].usage);
     int ports[2] = {0, 0};
     for (int p = 0; p < port_count; p++) {
-        const double number = arguments[p].value;
-        if (!(number >= 1 && number <= e->model->ports.count && number == floor(number)))
-            return REFUSE(e, "there is no port %g; the model has %d, numbered from 1", number, e->model->ports.count);
-        ports[p] = ports[1] = (int)number - 1;
+        KOSHI_TRY(read_port(e, arguments[p].value, &ports[p]));
+        ports[1] = ports[p];
     }
     if (ports[0] != ports[1] && e->model->together)
         return REFUSE(e, "ports that are driven together have no S matrix; use 'excite: each'");
@@ -182,7 +223,10 @@ static koshi_status call(void *context, int f, const koshi_quantity *arguments, 
 }
 
 static koshi_status evaluate(evaluation *e, const char *expression, double *value) {
-    const koshi_functions functions = {names, call, e};
+    const char *all[FIRST_FIGURE + KOSHI_FIGURE_COUNT + 1] = {0};
+    for (int f = 0; f < FIRST_FIGURE + KOSHI_FIGURE_COUNT; f++)
+        all[f] = f < FIRST_FIGURE ? names[f] : koshi_figures[f - FIRST_FIGURE].name;
+    const koshi_functions functions = {all, call, e};
     koshi_scope scope = e->model->scope;
     koshi_quantity result = {NAN};
     scope.functions = &functions;

@@ -1,5 +1,6 @@
 #include "postproc/fdtd/patterns.h"
 
+#include "postproc/fdtd/arrays.h"
 #include "postproc/fdtd/ports.h"
 
 void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]) {
@@ -23,6 +24,12 @@ const koshi_direction *koshi_strongest(const koshi_far_pattern *pattern, int fre
     return best;
 }
 
+double koshi_axial_ratio_db(const koshi_direction *direction) {
+    double powers[KOSHI_POLARISATIONS];
+    koshi_polarisations(direction, powers);
+    return koshi_decibels(powers[KOSHI_MAJOR]) - koshi_decibels(powers[KOSHI_MINOR]);
+}
+
 double koshi_shown_scale(const koshi_far_pattern *pattern, int frequency) {
     if (pattern->output->normalize && pattern->count > 1)
         return 1 / koshi_total_power(koshi_strongest(pattern, frequency));
@@ -40,13 +47,16 @@ static koshi_status find_recorded(const koshi_answers *answers, double frequency
 }
 
 /* The power that the driven ports give to the model, and the power that they could give. In watts. */
-static void input_power(const koshi_answers *answers, int run, const double complex *spectra, double frequency,
-                        double *accepted, double *available) {
+static void input_power(const koshi_answers *answers, const koshi_far_pattern *pattern, const double complex *spectra,
+                        double frequency, double *accepted, double *available) {
     const koshi_model *model = answers->model;
     const double pulse = koshi_power(koshi_recorded_pulse(answers->recording, frequency));
     *accepted = *available = 0;
     for (int port = 0; port < answers->recording->ports.count; port++) {
-        if (!koshi_drives_port(answers->recording, run, port) && !model->openfdtd)
+        const bool is_driven = pattern->run == KOSHI_WEIGHTED_RUN
+                                   ? pattern->output->weights.items[port].amplitude != 0
+                                   : koshi_drives_port(answers->recording, pattern->run, port);
+        if (!is_driven && !model->openfdtd)
             continue;
         const double complex voltage = spectra[2 * port], current = spectra[2 * port + 1];
         const double reference = answers->recording->ports.items[port].impedance,
@@ -78,10 +88,24 @@ static double grid_mean(const koshi_output *output, const koshi_direction *direc
     return sum * KOSHI_PI / (2.0 * output->intervals[0] * output->intervals[1]);
 }
 
+/* Sets the pattern's record, and the ports' spectra at its frequencies. */
+static koshi_status find_drive(const koshi_answers *answers, koshi_far_pattern *pattern, double complex *spectra) {
+    const koshi_output *output = pattern->output;
+    if (pattern->run != KOSHI_WEIGHTED_RUN) {
+        pattern->record = &answers->recording->runs[pattern->run];
+        koshi_transform_signals(answers, pattern->run, &output->frequencies, spectra);
+        return KOSHI_OK;
+    }
+    koshi_run_record *sum;
+    KOSHI_NEW(answers->arena, sum, 1);
+    pattern->record = sum;
+    KOSHI_TRY(koshi_weighted_run(answers, output, sum));
+    return koshi_weighted_spectra(answers, output, &output->frequencies, spectra);
+}
+
 koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_output *output, int run,
                                     koshi_far_pattern *out) {
     const koshi_model *model = answers->model;
-    const koshi_run_record *record = &answers->recording->runs[run];
     const int frequencies = output->frequencies.count, signals = answers->recording->signal_count;
     *out = (koshi_far_pattern){output, .run = run,
                                .count = (size_t)(output->intervals[0] + 1) * (size_t)(output->intervals[1] + 1)};
@@ -90,7 +114,8 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
     KOSHI_NEW(answers->arena, out->match, frequencies);
     KOSHI_NEW(answers->arena, out->mean, frequencies);
     KOSHI_NEW(answers->arena, spectra, (size_t)frequencies * (size_t)signals);
-    koshi_transform_signals(answers, run, &output->frequencies, spectra);
+    KOSHI_TRY(find_drive(answers, out, spectra));
+    const koshi_run_record *record = out->record;
     for (int f = 0, recorded = 0; f < frequencies; f++) {
         const double frequency = output->frequencies.values[f];
         koshi_direction *directions = out->directions + (size_t)f * out->count;
@@ -100,7 +125,7 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
                                 directions, out->count));
         double accepted = 1 / (2 * KOSHI_ETA0), available = accepted; /* a plane wave's, per square metre */
         if (answers->recording->ports.count)
-            input_power(answers, run, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
+            input_power(answers, out, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
         if (!(accepted > 0))
             koshi_warn(answers->arena->diag, output->origin.node->where,
                        "the ports give no measurable power at %s, so there is no gain; run longer, or check the ports",

@@ -8,6 +8,7 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
                                     koshi_far_pattern *out);
 koshi_status koshi_answer_cross_sections(koshi_answers *answers);
 void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]); /* each as |F|^2 */
+double koshi_axial_ratio_db(const koshi_direction *direction);
 const koshi_direction *koshi_strongest(const koshi_far_pattern *pattern, int frequency);
 
 /* What a drawn or logged pattern's powers are multiplied by: the output's `realized` and `normalize`. */

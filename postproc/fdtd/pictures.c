@@ -1,8 +1,10 @@
 /* The order of the report, and its numbers. */
 #include "postproc/fdtd/pictures.h"
 
+#include "postproc/fdtd/draw_antennas.h"
 #include "postproc/fdtd/draw_circuits.h"
 #include "postproc/fdtd/draw_maps.h"
+#include "postproc/fdtd/draw_networks.h"
 #include "postproc/fdtd/draw_patterns.h"
 #include "postproc/fdtd/draw_sections.h"
 #include "postproc/fdtd/patterns.h"
@@ -69,7 +71,9 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
             continue;
         snprintf(label, sizeof label, "Gain at %s%s",
                  koshi_with_prefix(widest->output->frequencies.values[f], "Hz").text,
-                 answers->recording->run_count > 1 ? ", port 1" : "");
+                 widest->run == KOSHI_WEIGHTED_RUN   ? ", weighted"
+                 : answers->recording->run_count > 1 ? ", port 1"
+                                                     : "");
         snprintf(text, sizeof text, "%.2f dBi, efficiency %.0f %%", koshi_decibels(koshi_total_power(d)),
                  100 * widest->mean[f]);
         koshi_report_fact(report, label, "%s", text);
@@ -152,10 +156,13 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
                                answers->asymmetry);
     if (answers->recording->ports.count)
         tabulate_ports(answers, report);
+    koshi_draw_networks(answers, report, headline);
     if (answers->pattern_count || answers->cross_sections) {
         koshi_report_section(report, "Far field");
         tabulate_far_fields(answers, report);
         KOSHI_TRY(koshi_draw_far_fields(answers, report));
+        if (!answers->cross_sections)
+            koshi_draw_antenna_figures(answers, report);
     }
     if (!report->with_plots)
         return KOSHI_OK;

@@ -145,8 +145,7 @@ static double largest_gain(const double complex *s, int n, double complex *in, d
     return largest;
 }
 
-static double gain_when_together(const koshi_answers *answers, int frequency) {
-    const double complex *spectra = koshi_spectra_at(answers, 0, frequency);
+double koshi_total_reflection(const koshi_answers *answers, const double complex *spectra) {
     double given = 0, returned = 0;
     for (int port = 0; port < answers->recording->ports.count; port++) {
         const double reference = answers->recording->ports.items[port].impedance;
@@ -164,7 +163,8 @@ static koshi_status check_physics(koshi_answers *answers) {
     KOSHI_NEW(answers->arena, waves, 2 * n);
     for (int f = 0; f < answers->frequencies.count; f++) {
         const double complex *s = answers->scattering ? answers->scattering + (size_t)f * n * n : NULL;
-        const double power = s ? largest_gain(s, n, waves, waves + n) : gain_when_together(answers, f);
+        const double power =
+            s ? largest_gain(s, n, waves, waves + n) : koshi_total_reflection(answers, koshi_spectra_at(answers, 0, f));
         for (int entry = 0; s && entry < n * n; entry++)
             asymmetry = fmax(asymmetry, cabs(s[entry] - s[entry % n * n + entry / n]));
         gain_frequency = power > gain ? answers->frequencies.values[f] : gain_frequency;

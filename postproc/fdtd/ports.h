@@ -15,6 +15,9 @@ double complex koshi_reflection(double complex impedance, double reference);
 double koshi_vswr(double complex reflection);
 double complex koshi_coupling(const koshi_answers *answers, int probe, int port, int frequency);
 
+/* From one drive's spectra at a frequency: the power that comes back out of all the ports, over that which goes in. */
+double koshi_total_reflection(const koshi_answers *answers, const double complex *spectra);
+
 static inline const double complex *koshi_spectra_at(const koshi_answers *answers, int run, int frequency) {
     return answers->spectra + ((size_t)run * (size_t)answers->frequencies.count + (size_t)frequency) *
                                   (size_t)answers->recording->signal_count;

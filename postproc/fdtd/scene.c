@@ -90,7 +90,9 @@ static void add_pattern(koshi_json *json, const koshi_answers *answers, const ko
     const koshi_plot_axis axis = koshi_pattern_axis(pattern);
     char label[160];
     snprintf(label, sizeof label,
-             answers->recording->run_count > 1 ? "Pattern at %s, %s, port %d" : "Pattern at %s, %s",
+             pattern->run == KOSHI_WEIGHTED_RUN  ? "Pattern at %s, %s, weighted"
+             : answers->recording->run_count > 1 ? "Pattern at %s, %s, port %d"
+                                                 : "Pattern at %s, %s",
              koshi_with_prefix(output->frequencies.values[frequency], "Hz").text,
              koshi_polarisation_names[polarisation], pattern->run + 1);
     open_view(json, label, koshi_pattern_label(answers, output).text, (double[]){axis.min, axis.max}, KOSHI_HEAT);

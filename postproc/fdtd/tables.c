@@ -2,6 +2,7 @@
 
 #include "postproc/fdtd/feed_lines.h"
 #include "postproc/fdtd/near_field.h"
+#include "postproc/fdtd/network_tables.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
 #include "postproc/files/csv.h"
@@ -9,13 +10,10 @@
 
 #include <string.h>
 
-#define NUMBERS(csv, ...) koshi_csv_numbers(csv, (double[]){__VA_ARGS__}, KOSHI_COUNT(((double[]){__VA_ARGS__})))
-#define ROW(csv, ...) (NUMBERS(csv, __VA_ARGS__), koshi_csv_end_row(csv))
-
 koshi_label koshi_output_name(const koshi_answers *answers, const char *stem, int number, int run) {
     koshi_label label;
     const int length = snprintf(label.text, sizeof label.text, number ? "%s_%d" : "%s", stem, number);
-    if (answers->recording->run_count > 1)
+    if (answers->recording->run_count > 1 && run != KOSHI_WEIGHTED_RUN)
         snprintf(label.text + length, sizeof label.text - (size_t)length, "_port%d", run + 1);
     return label;
 }
@@ -34,8 +32,9 @@ static koshi_status write_ports(const koshi_answers *answers, koshi_folder *fold
         for (int f = 0; f < answers->frequencies.count; f++) {
             const double complex z = koshi_impedance(answers, port, f),
                                  reflection = koshi_reflection(z, answers->recording->ports.items[port].impedance);
-            NUMBERS(&csv, port + 1, answers->frequencies.values[f], creal(z), cimag(z),
-                    koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection), koshi_degrees(reflection));
+            KOSHI_CSV_NUMBERS(&csv, port + 1, answers->frequencies.values[f], creal(z), cimag(z),
+                              koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection),
+                              koshi_degrees(reflection));
             end_with_name(&csv, &model->ports.items[port]);
         }
     return koshi_csv_commit(&csv);
@@ -52,8 +51,8 @@ static koshi_status write_lines(const koshi_answers *answers, koshi_folder *fold
              f < answers->frequencies.count && answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
             const double frequency = answers->frequencies.values[f];
             const koshi_feed_constants line = koshi_feed_at(answers, port, frequency);
-            NUMBERS(&csv, port + 1, frequency, creal(line.impedance), koshi_effective_permittivity(line, frequency),
-                    creal(line.gamma), cimag(line.gamma));
+            KOSHI_CSV_NUMBERS(&csv, port + 1, frequency, creal(line.impedance),
+                              koshi_effective_permittivity(line, frequency), creal(line.gamma), cimag(line.gamma));
             end_with_name(&csv, &model->ports.items[port]);
         }
     return koshi_csv_commit(&csv);
@@ -75,8 +74,8 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
                 const double complex s = answers->probe_waves && run == 0
                                              ? answers->probe_waves[f * answers->recording->probes.count + probe]
                                              : NAN;
-                NUMBERS(&csv, probe + 1, frequency, koshi_excited_port(answers, run), cabs(voltage),
-                        koshi_degrees(voltage), koshi_decibels(koshi_power(s)), koshi_degrees(s));
+                KOSHI_CSV_NUMBERS(&csv, probe + 1, frequency, koshi_excited_port(answers, run), cabs(voltage),
+                                  koshi_degrees(voltage), koshi_decibels(koshi_power(s)), koshi_degrees(s));
                 end_with_name(&csv, &model->probes.items[probe]);
             }
     KOSHI_TRY(koshi_csv_commit(&csv));
@@ -87,8 +86,8 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
         for (int probe = 0; probe < answers->recording->probes.count; probe++)
             for (int f = 0; f < answers->frequencies.count; f++) {
                 const double complex coupling = koshi_coupling(answers, probe, port, f);
-                ROW(&csv, port + 1, probe + 1, answers->frequencies.values[f], koshi_decibels(koshi_power(coupling)),
-                    koshi_degrees(coupling));
+                KOSHI_CSV_ROW(&csv, port + 1, probe + 1, answers->frequencies.values[f],
+                              koshi_decibels(koshi_power(coupling)), koshi_degrees(coupling));
             }
     return koshi_csv_commit(&csv);
 }
@@ -101,8 +100,8 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
     for (int run = 0; run < recording->run_count; run++)
         for (const koshi_stop_test *test = recording->runs[run].tests;
              test && test < recording->runs[run].tests + recording->runs[run].test_count; test++)
-            ROW(&csv, test->steps, koshi_excited_port(answers, run), test->mean[KOSHI_E],
-                test->mean[KOSHI_H] / KOSHI_ETA0);
+            KOSHI_CSV_ROW(&csv, test->steps, koshi_excited_port(answers, run), test->mean[KOSHI_E],
+                          test->mean[KOSHI_H] / KOSHI_ETA0);
     KOSHI_TRY(koshi_csv_commit(&csv));
     if (signals == 0)
         return KOSHI_OK;
@@ -117,7 +116,7 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
     koshi_csv_end_row(&csv);
     for (int run = 0; run < recording->run_count; run++)
         for (int step = 0; step < recording->runs[run].steps; step++) {
-            NUMBERS(&csv, (step + 1) * recording->mesh.dt, koshi_excited_port(answers, run));
+            KOSHI_CSV_NUMBERS(&csv, (step + 1) * recording->mesh.dt, koshi_excited_port(answers, run));
             koshi_csv_numbers(&csv, recording->runs[run].signals + (size_t)step * (size_t)recording->signal_count,
                               (size_t)signals);
             koshi_csv_end_row(&csv);
@@ -131,8 +130,8 @@ static koshi_status write_cross_sections(const koshi_answers *answers, koshi_fol
     KOSHI_TRY(
         koshi_csv_create(folder, "cross_sections.csv", "frequency_hz,backward_m2,forward_m2,scattering_m2", &csv));
     for (int f = 0; f < frequencies->count; f++)
-        ROW(&csv, frequencies->values[f], answers->cross_sections[f][0], answers->cross_sections[f][1],
-            answers->cross_sections[f][2]);
+        KOSHI_CSV_ROW(&csv, frequencies->values[f], answers->cross_sections[f][0], answers->cross_sections[f][1],
+                      answers->cross_sections[f][2]);
     return koshi_csv_commit(&csv);
 }
 
@@ -189,7 +188,9 @@ static koshi_status write_peaks(const koshi_answers *answers, koshi_folder *fold
     KOSHI_TRY(koshi_csv_create(
         folder, "far_field_peaks.csv",
         is_antenna
-            ? "frequency_hz,theta_deg,phi_deg,gain_dbi,realized_gain_dbi,directivity_dbi,efficiency,excited_port,output"
+            ? "frequency_hz,theta_deg,phi_deg,gain_dbi,realized_gain_dbi,directivity_dbi,efficiency,excited_port,"
+              "output,"
+              "total_efficiency,axial_ratio_db,beamwidth_theta_deg,beamwidth_phi_deg,sidelobe_db,front_to_back_db"
             : "frequency_hz,theta_deg,phi_deg,rcs_dbsm,scattering_m2,excited_port,output",
         &csv));
     for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
@@ -197,10 +198,16 @@ static koshi_status write_peaks(const koshi_answers *answers, koshi_folder *fold
         for (int f = 0; f < pattern->output->frequencies.count; f++) {
             const koshi_direction *d = koshi_strongest(pattern, f);
             const double peak = koshi_total_power(d);
-            NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, koshi_decibels(peak));
+            KOSHI_CSV_NUMBERS(&csv, pattern->output->frequencies.values[f], d->theta, d->phi, koshi_decibels(peak));
             if (is_antenna)
-                NUMBERS(&csv, koshi_decibels(peak * pattern->match[f]), koshi_decibels(peak / pattern->mean[f]));
-            ROW(&csv, pattern->mean[f], koshi_excited_port(answers, pattern->run), pattern->number);
+                KOSHI_CSV_NUMBERS(&csv, koshi_decibels(peak * pattern->match[f]),
+                                  koshi_decibels(peak / pattern->mean[f]));
+            KOSHI_CSV_NUMBERS(&csv, pattern->mean[f], koshi_excited_port(answers, pattern->run), pattern->number);
+            if (is_antenna)
+                KOSHI_CSV_NUMBERS(&csv, pattern->mean[f] * pattern->match[f], koshi_axial_ratio_db(d),
+                                  pattern->beams[f].width[0], pattern->beams[f].width[1], pattern->beams[f].sidelobe_db,
+                                  pattern->beams[f].front_to_back_db);
+            koshi_csv_end_row(&csv);
         }
     return koshi_csv_commit(&csv);
 }
@@ -271,5 +278,6 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
     }
     for (int m = 0; m < answers->map_count; m++)
         KOSHI_TRY(write_map(answers, &answers->maps[m], folder));
+    KOSHI_TRY(koshi_write_network_tables(answers, folder));
     return write_histories(answers, folder);
 }

@@ -17,6 +17,10 @@ koshi_status koshi_csv_create(koshi_folder *folder, const char *name, const char
 void koshi_csv_number(koshi_csv *csv, double value);
 void koshi_csv_numbers(koshi_csv *csv, const double *values, size_t count);
 
+#define KOSHI_CSV_NUMBERS(csv, ...)                                                                                    \
+    koshi_csv_numbers(csv, (double[]){__VA_ARGS__}, KOSHI_COUNT(((double[]){__VA_ARGS__})))
+#define KOSHI_CSV_ROW(csv, ...) (KOSHI_CSV_NUMBERS(csv, __VA_ARGS__), koshi_csv_end_row(csv))
+
 enum { KOSHI_MOST_COLUMNS = 32 };
 
 typedef struct {

@@ -1,0 +1,73 @@
+#include "parser/fdtd/output_checks.h"
+
+#define REFUSE(record, key, ...)                                                                                       \
+    koshi_refuse(model->scope.arena->diag, koshi_where((record)->origin.node, key), __VA_ARGS__)
+
+static koshi_status require_own_runs(const koshi_model *model, const koshi_output *output, const char *key,
+                                     int least_ports) {
+    if (model->ports.count < least_ports)
+        return REFUSE(output, key, "this needs %s; add to 'ports', or remove it",
+                      least_ports > 1 ? "two ports or more" : "a port");
+    if (model->together && model->ports.count > 1)
+        return REFUSE(output, key, "this needs a run for each port; use 'excite: each'");
+    return KOSHI_OK;
+}
+
+static koshi_status check_pairs(const koshi_model *model, const koshi_output *output) {
+    const koshi_port_pair *pairs = output->pairs.items;
+    if (output->type == KOSHI_MIXED_MODE && output->pairs.count == 0)
+        return REFUSE(output, "type", "mixed-mode S needs its pairs; add pairs: [{positive: 1, negative: 2}]");
+    for (int n = 0; n < 2 * output->pairs.count; n++) {
+        const int port = pairs[n / 2].ports[n % 2];
+        const char *key = n % 2 ? "negative" : "positive";
+        if (port > model->ports.count)
+            return REFUSE(&pairs[n / 2], key, "there is no port %d; the model has %d", port, model->ports.count);
+        for (int earlier = 0; earlier < n; earlier++)
+            if (pairs[earlier / 2].ports[earlier % 2] == port)
+                return REFUSE(&pairs[n / 2], key, "port %d is in a pair already; name each port once", port);
+        if (model->ports.items[port - 1].impedance != model->ports.items[pairs[n / 2].ports[0] - 1].impedance)
+            return REFUSE(&pairs[n / 2], key, "the two ports of a pair have different impedances; make them equal");
+    }
+    return KOSHI_OK;
+}
+
+/* A step is mostly its low frequencies. */
+static koshi_status check_step(const koshi_model *model, const koshi_output *output) {
+    for (int port = 0; port < model->ports.count; port++)
+        if (model->ports.items[port].type == KOSHI_PORT_WAVEGUIDE)
+            return REFUSE(output, "type", "a waveguide passes no step; use 'type: group_delay'");
+    if (model->lowest_frequency > 0.1001 * model->highest_frequency)
+        return REFUSE(output, "type",
+                      "a step needs a band that starts at %s or below, a tenth of its top; widen 'frequencies'",
+                      koshi_with_prefix(model->highest_frequency / 10, "Hz").text);
+    const double shortest = KOSHI_RISE_CYCLES / model->highest_frequency;
+    if (output->rise_time > 0 && output->rise_time < 0.999 * shortest)
+        return REFUSE(output, "rise_time",
+                      "this band allows a rise time of %s or more; lengthen it, or raise the top frequency",
+                      koshi_with_prefix(shortest, "s").text);
+    return KOSHI_OK;
+}
+
+static koshi_status check_weights(const koshi_model *model, const koshi_output *output) {
+    bool drives = false;
+    KOSHI_TRY(require_own_runs(model, output, "weights", 1));
+    if (output->weights.count != model->ports.count)
+        return REFUSE(output, "weights",
+                      "there are %d weights for %d ports; give one for each, with 0 for an idle port",
+                      output->weights.count, model->ports.count);
+    for (int port = 0; port < output->weights.count; port++)
+        drives = drives || output->weights.items[port].amplitude != 0;
+    return drives ? KOSHI_OK : REFUSE(output, "weights", "every weight is 0; drive a port");
+}
+
+koshi_status koshi_check_output(const koshi_model *model, const koshi_output *output) {
+    if (koshi_given(&output->origin, "weights"))
+        KOSHI_TRY(check_weights(model, output));
+    if (output->correlation)
+        KOSHI_TRY(require_own_runs(model, output, "correlation", 2));
+    if (!koshi_is_network_output(output))
+        return KOSHI_OK;
+    KOSHI_TRY(require_own_runs(model, output, "type", 1));
+    KOSHI_TRY(check_pairs(model, output));
+    return output->type == KOSHI_TDR ? check_step(model, output) : KOSHI_OK;
+}
