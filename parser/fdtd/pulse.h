@@ -26,6 +26,11 @@ double complex koshi_pulse_spectrum(const koshi_pulse *pulse, double dt, int ste
 /* The strength of the spectrum at `frequency`, over its peak. */
 double koshi_pulse_strength(const koshi_pulse *pulse, double frequency);
 
+/* The most steps between samples that keep apart all the frequencies in the pulse. */
+static inline double koshi_nyquist_steps(const koshi_pulse *pulse, double dt) {
+    return 1 / (2.2 * pulse->top_frequency * dt);
+}
+
 /* A plane wave, whose pulse passes `reference` at the pulse's own time. */
 typedef struct {
     double travel[3], amplitude[6], reference[3];

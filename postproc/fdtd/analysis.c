@@ -37,7 +37,7 @@ static void warn_of_unsettled_power(const koshi_answers *answers) {
         const koshi_run_record *record = &answers->recording->runs[run];
         const koshi_unsettled found =
             koshi_unsettled_power(answers->model, answers->recording, run, record, record->steps);
-        if (record->converged && found.share > 0.25) {
+        if (record->converged == KOSHI_ENDED_BY_DECAY && found.share > 0.25) {
             koshi_warn(answers->arena->diag, koshi_where(answers->model->origin.node, "run"),
                        "the model takes so little power at %s that its resistance and gain there had not settled when "
                        "the run ended; lower 'decay', or narrow the band",
@@ -121,6 +121,7 @@ koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_record
     warn_of_unsettled_power(out);
     KOSHI_TRY(koshi_answer_ports(out));
     warn_of_near_layers(out);
+    KOSHI_TRY(koshi_find_resonances(out->arena, recording, &out->resonances));
     KOSHI_TRY(koshi_answer_cross_sections(out));
     KOSHI_NEW(out->arena, out->patterns, (size_t)model->outputs.count * (size_t)recording->run_count);
     KOSHI_NEW(out->arena, out->maps, (size_t)model->outputs.count * (size_t)recording->run_count);

@@ -5,6 +5,7 @@
 
 #include "common/numbers.h"
 #include "postproc/fdtd/far_field.h"
+#include "postproc/fdtd/resonances.h"
 
 #include <math.h>
 
@@ -92,6 +93,7 @@ typedef struct {
     double power_gain, asymmetry;
     double complex *probe_waves; /* [frequency][probe]: S-parameters from probes; NULL without `travel` */
     double (*cross_sections)[3]; /* [frequency of koshi_cross_section_frequencies]: backward, forward, total */
+    koshi_resonances resonances;
     koshi_far_pattern *patterns; /* run by run, and then the weighted ones */
     koshi_field_map *maps;
     int pattern_count, map_count;

@@ -19,11 +19,14 @@ typedef enum {
     REALIZED_GAIN,
     EFFICIENCY,
     RCS,
+    MODE_FREQUENCY,
+    Q,
+    Q_UNLOADED,
     FIRST_FIGURE /* those of figures.h follow */
 } function;
 static const char *const names[] = {
-    "s_db",     "s_db_min",          "s_deg",      "vswr",    "resistance", "reactance", "resonance",
-    "gain_dbi", "realized_gain_dbi", "efficiency", "rcs_dbsm"};
+    "s_db",     "s_db_min",          "s_deg",      "vswr",     "resistance",     "reactance", "resonance",
+    "gain_dbi", "realized_gain_dbi", "efficiency", "rcs_dbsm", "mode_frequency", "q",         "q_unloaded"};
 
 /* Each takes some ports, then a frequency, and then `more` optional values. */
 static const struct {
@@ -41,6 +44,9 @@ static const struct {
     [REALIZED_GAIN] = {0, 2, "(frequency) or (frequency, theta, phi)"},
     [EFFICIENCY] = {0, 0, "(frequency)"},
     [RCS] = {0, 2, "(frequency) or (frequency, theta, phi)"},
+    [MODE_FREQUENCY] = {0, 0, "(frequency)"},
+    [Q] = {0, 0, "(frequency)"},
+    [Q_UNLOADED] = {0, 0, "(frequency)"},
 };
 
 enum { BAND_POINTS = 101 };
@@ -147,6 +153,18 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
     return note(e, *value);
 }
 
+static koshi_status of_nearest_mode(const evaluation *e, function f, double frequency, double *value) {
+    const koshi_resonances *list = &e->answers->resonances;
+    koshi_resonant_mode nearest = {INFINITY, NAN, NAN};
+    for (int n = 0; n < list->count; n++)
+        if (fabs(list->items[n].frequency - frequency) < fabs(nearest.frequency - frequency))
+            nearest = list->items[n];
+    *value = f == Q            ? nearest.q
+             : f == Q_UNLOADED ? nearest.q_unloaded
+                               : nearest.frequency / e->model->scope.unit[KOSHI_FREQUENCY];
+    return note(e, *value);
+}
+
 static koshi_status read_port(const evaluation *e, double number, int *port) {
     if (!(number >= 1 && number <= e->model->ports.count && number == floor(number)))
         return REFUSE(e, "there is no port %g; the model has %d, numbered from 1", number, e->model->ports.count);
@@ -216,6 +234,8 @@ static koshi_status call(void *context, int f, const koshi_quantity *arguments, 
     }
     double band[2];
     KOSHI_TRY(read_frequency(e, &arguments[port_count], &band[0]));
+    if (f >= MODE_FREQUENCY)
+        return e->answers ? of_nearest_mode(e, f, band[0], value) : KOSHI_OK;
     if (port_count == 0)
         return of_far_field(e, f, band[0], count > 1 ? arguments + 1 : NULL, value);
     KOSHI_TRY(read_frequency(e, &arguments[count - 1], &band[1]));

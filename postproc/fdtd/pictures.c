@@ -1,6 +1,7 @@
 /* The order of the report, and its numbers. */
 #include "postproc/fdtd/pictures.h"
 
+#include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/draw_antennas.h"
 #include "postproc/fdtd/draw_circuits.h"
 #include "postproc/fdtd/draw_maps.h"
@@ -12,6 +13,8 @@
 #include "postproc/fdtd/scene.h"
 #include "postproc/fdtd/tables.h"
 #include "postproc/fdtd/vtk.h"
+
+#include <string.h>
 
 enum { MOST_HEADLINES = 8, MOST_ROWS = 2000 };
 
@@ -99,6 +102,40 @@ static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
     note_rows_left_out(report, answers->recording->ports.count * count, "ports.csv");
 }
 
+static koshi_label spell_q(double q) {
+    koshi_label label = {"unbounded"};
+    if (isfinite(q))
+        snprintf(label.text, sizeof label.text, "%.*f", q < 10 ? 2 : q < 100, q);
+    return label;
+}
+
+/* With digits enough to place a peak within a tenth of its width. */
+static koshi_label spell_frequency(const koshi_resonant_mode *mode) {
+    const koshi_axis_unit unit = koshi_unit_for("", "Hz", mode->frequency);
+    koshi_label label;
+    snprintf(label.text, sizeof label.text, "%.*g %s", (int)fmax(4, fmin(8, 2.5 + log10(mode->q))),
+             mode->frequency / unit.size, strchr(koshi_with_prefix(unit.size, "Hz").text, ' ') + 1);
+    return label;
+}
+
+static void tabulate_resonances(const koshi_resonances *list, koshi_report *report, koshi_text *headline) {
+    enum { MOST_PRINTED = 4 };
+    koshi_report_section(report, "Resonances");
+    koshi_report_paragraph(report, "The modes that ring in the band, with the ports terminated. The unloaded Q leaves "
+                                   "out the power that the ports take.");
+    koshi_report_row(report, "frequency\tQ\tunloaded Q");
+    for (int n = 0; n < list->count; n++) {
+        const koshi_resonant_mode *mode = &list->items[n];
+        koshi_report_row(report, "%s\t%s\t%s", spell_frequency(mode).text, spell_q(mode->q).text,
+                         spell_q(mode->q_unloaded).text);
+        if (list->count <= MOST_PRINTED)
+            koshi_append(headline, "  resonance at %s: Q %s, unloaded %s\n", spell_frequency(mode).text,
+                         spell_q(mode->q).text, spell_q(mode->q_unloaded).text);
+    }
+    if (list->count > MOST_PRINTED)
+        koshi_append(headline, "  %d resonances, in resonances.csv\n", list->count);
+}
+
 static void tabulate_far_fields(const koshi_answers *answers, koshi_report *report) {
     if (answers->cross_sections) {
         const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
@@ -157,6 +194,8 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     if (answers->recording->ports.count)
         tabulate_ports(answers, report);
     koshi_draw_networks(answers, report, headline);
+    if (answers->resonances.count)
+        tabulate_resonances(&answers->resonances, report, headline);
     if (answers->pattern_count || answers->cross_sections) {
         koshi_report_section(report, "Far field");
         tabulate_far_fields(answers, report);

@@ -2,6 +2,7 @@
 
 #include "common/parallel.h"
 #include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/ring_down.h"
 
 typedef struct {
     const koshi_answers *answers;
@@ -10,24 +11,39 @@ typedef struct {
     double complex *out;
 } transform;
 
+/* The sum of x[n] exp(-j angle n), by Horner's rule over blocks, whose own sums do not wait for each other. */
+static double complex transform_samples(const double *x, size_t stride, int count, double angle) {
+    enum { BLOCK = 8 };
+    const double complex turn = cexp(-I * angle), leap = cexp(-I * angle * BLOCK);
+    double complex phases[BLOCK] = {1};
+    double real = 0, imaginary = 0;
+    for (int k = 1; k < BLOCK; k++)
+        phases[k] = phases[k - 1] * turn;
+    for (int first = (count - 1) / BLOCK * BLOCK; first >= 0; first -= BLOCK) {
+        double complex block = 0;
+        for (int k = 0; k < koshi_min(BLOCK, count - first); k++)
+            block += phases[k] * x[(size_t)(first + k) * stride];
+        const double turned = real * creal(leap) - imaginary * cimag(leap) + creal(block);
+        imaginary = real * cimag(leap) + imaginary * creal(leap) + cimag(block);
+        real = turned;
+    }
+    return real + I * imaginary;
+}
+
 /* Voltages are sampled with E and currents with h, half a step earlier. A shared phase would turn Z = V / I by
  * pi f dt, and show a lossless load as having resistance. Both count time from the first step's end. */
 double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
     const koshi_recording *recording = answers->recording;
     const koshi_run_record *record = &answers->recording->runs[run];
     const size_t count = (size_t)answers->recording->signal_count;
-    const double angle = 2 * KOSHI_PI * frequency * answers->recording->mesh.dt, c = cos(angle), s = -sin(angle);
-    double real = 0, imaginary = 0;
-    for (int step = record->steps - 1; step >= 0; step--) { /* Horner's rule */
-        const double turned = real * c - imaginary * s + record->signals[(size_t)step * count + (size_t)signal];
-        imaginary = real * s + imaginary * c;
-        real = turned;
-    }
+    const double angle = 2 * KOSHI_PI * frequency * answers->recording->mesh.dt;
+    const double complex sum = transform_samples(record->signals + signal, count, record->steps, angle) +
+                               koshi_signal_tail(record, signal, I * angle) * cexp(I * angle);
     bool is_current = signal < 2 * recording->ports.count && signal % 2;
     for (int port = 0; port < recording->ports.count && signal >= recording->ports.items[port].feed.first_signal;
          port++)
         is_current = (signal - recording->ports.items[port].feed.first_signal) % 2;
-    return (real + I * imaginary) * (is_current ? cexp(I * angle / 2) : 1);
+    return sum * (is_current ? cexp(I * angle / 2) : 1);
 }
 
 static void transform_at(void *context, int64_t index, int thread) {

@@ -11,11 +11,33 @@ typedef struct {
     double steps, mean[2]; /* steps taken; the mean over cells of |x| + |y| + |z|, for E and h */
 } koshi_stop_test;
 
+/* Channel c at step t is the real part of the sum over the modes of amplitudes[mode][c] exp(poles[mode] (t - step)). */
+typedef struct {
+    int step, channels, count;
+    double complex *poles; /* for each step; no imaginary part is negative */
+    double complex *amplitudes;
+} koshi_modes;
+
+/* Edges at which E is sampled, after first + n interval steps, so that no mode goes unseen. */
+typedef struct {
+    int count, first, interval;
+} koshi_watch;
+
+static inline size_t koshi_watched_values(const koshi_watch *watch, int steps) {
+    return watch->count && steps >= watch->first
+               ? (size_t)((steps - watch->first) / watch->interval + 1) * (size_t)watch->count
+               : 0;
+}
+
+typedef enum { KOSHI_NOT_ENDED, KOSHI_ENDED_BY_DECAY, KOSHI_ENDED_BY_FORECAST, KOSHI_ENDED_BY_STALL } koshi_ending;
+
 /* One excitation. Spectra are already divided by the pulse's. */
 typedef struct {
-    int steps, converged, test_count;
+    int steps, converged, test_count; /* `converged` is a koshi_ending */
     koshi_stop_test *tests;
     double *signals;         /* [step][signal]; voltages belong to the end of the step and currents to its middle */
+    float *watched;          /* [sample][watch point] */
+    koshi_modes tail;        /* the signals after the last step, if a forecast ended the run */
     float complex *moments;  /* of the far-field surface; see far_field.h */
     double *outflow;         /* [frequency]: the real part of E x h* over that surface, in V^2 */
     float complex **regions; /* [region][frequency][component][x][y][z]: E or h on the nodes */
@@ -45,6 +67,7 @@ typedef struct {
     int hidden_probes; /* two, a cell ahead of and behind the first probe, if that has `travel` */
     int together;      /* whether one run drives all the ports */
     int signal_count;
+    koshi_watch watch;
 
     /* Patches serve only while the sums are collected, and are not stored. */
     koshi_surface surface;

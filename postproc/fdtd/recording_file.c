@@ -141,6 +141,10 @@ void koshi_transfer_description(koshi_archive *s, koshi_recording *r) {
     r->probes.items = transfer_plain(s, r->probes.items, &r->probes.count, sizeof *r->probes.items);
     koshi_archive_count(s, &r->hidden_probes, 2);
     koshi_archive_count(s, &r->signal_count, INT32_MAX);
+    koshi_archive_count(s, &r->watch.count, 1000);
+    koshi_archive_count(s, &r->watch.interval, 1000);
+    koshi_archive_count(s, &r->watch.first, r->watch.interval);
+    koshi_archive_require(s, r->watch.count == 0 || r->watch.first > 0);
     transfer_monitors(s, r);
 }
 
@@ -158,9 +162,17 @@ static void transfer_outline(koshi_archive *s, koshi_recording *r) {
 
 static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_record *run) {
     koshi_archive_count(s, &run->steps, INT32_MAX);
-    koshi_archive_count(s, &run->converged, 1);
+    koshi_archive_count(s, &run->converged, KOSHI_ENDED_BY_STALL);
     run->tests = transfer_plain(s, run->tests, &run->test_count, sizeof *run->tests);
     run->signals = koshi_archive_array(s, run->signals, (size_t)run->steps, (size_t)r->signal_count * sizeof(double));
+    const size_t watched = s->status == KOSHI_OK ? koshi_watched_values(&r->watch, run->steps) : 0;
+    run->watched = koshi_archive_array(s, run->watched, watched, sizeof *run->watched);
+    koshi_modes *tail = &run->tail;
+    tail->channels = r->signal_count;
+    koshi_archive_count(s, &tail->step, run->steps);
+    tail->poles = transfer_plain(s, tail->poles, &tail->count, sizeof *tail->poles);
+    tail->amplitudes = koshi_archive_array(s, tail->amplitudes, (size_t)tail->count,
+                                           (size_t)tail->channels * sizeof *tail->amplitudes);
     run->moments = koshi_transfer_phasors(s, run->moments, (double)koshi_moment_count(r));
     run->outflow = koshi_archive_array(s, run->outflow, (size_t)r->surface.frequencies.count, sizeof(double));
     int regions = r->region_count;

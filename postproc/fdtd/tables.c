@@ -124,6 +124,14 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
     return koshi_csv_commit(&csv);
 }
 
+static koshi_status write_resonances(const koshi_resonances *list, koshi_folder *folder) {
+    koshi_csv csv;
+    KOSHI_TRY(koshi_csv_create(folder, "resonances.csv", "frequency_hz,q,q_unloaded", &csv));
+    for (const koshi_resonant_mode *mode = list->items; mode < list->items + list->count; mode++)
+        KOSHI_CSV_ROW(&csv, mode->frequency, mode->q, mode->q_unloaded);
+    return koshi_csv_commit(&csv);
+}
+
 static koshi_status write_cross_sections(const koshi_answers *answers, koshi_folder *folder) {
     const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
     koshi_csv csv;
@@ -270,6 +278,8 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
         KOSHI_TRY(write_lines(answers, folder));
     if (answers->recording->probes.count)
         KOSHI_TRY(write_probes(answers, folder));
+    if (answers->resonances.count)
+        KOSHI_TRY(write_resonances(&answers->resonances, folder));
     if (answers->cross_sections)
         KOSHI_TRY(write_cross_sections(answers, folder));
     if (answers->pattern_count) {

@@ -32,6 +32,8 @@ def columns(path):
     for heading, values in zip(headings, np.genfromtxt(path, delimiter=",", skip_header=1, ndmin=2).T, strict=True):
         if heading == "axial_ratio_db":
             yield heading, 10 ** (-values / 20)
+        elif heading == "minor_db":  # of a linear polarisation, the last bit of a difference
+            yield heading, 10 ** (np.maximum(values, -150) / 10)
         elif "phase" not in heading:
             yield heading, 10 ** (values / 10) if heading.endswith(("_db", "_dbi", "_dbsm")) else values
 

@@ -1,0 +1,177 @@
+#include "postproc/fdtd/resonances.h"
+
+#include "common/numbers.h"
+#include "postproc/fdtd/ring_down.h"
+
+#include <stdlib.h>
+
+static const double LOWEST_Q = 1.5, HIGHEST_Q = 1e7; /* past which single precision decides the damping */
+
+typedef struct {
+    double complex pole;
+    double doubt;    /* by how much another fit differs on the pole */
+    double external; /* the part of the damping that is due to the ports */
+    int fit, window; /* its number, and its length in steps */
+} candidate;
+
+typedef struct {
+    koshi_arena *arena, *scratch;
+    const koshi_recording *recording;
+    const koshi_run_record *run;
+    koshi_ring_down fit;
+    int fit_count;
+    double complex *spectra; /* [signal of a port] */
+    KOSHI_LIST(candidate) found;
+} finder;
+
+/* The Laplace transforms of the ports' voltages and currents, at a complex frequency. */
+static void transform_ports(const finder *f, double complex s) {
+    const koshi_channels ports = {0, 2 * f->recording->ports.count, f->fit.stride};
+    for (int c = 0; c < ports.count; c++)
+        f->spectra[c] = 0;
+    koshi_add_samples(f->recording, f->run, ports, 0, f->fit.first, s, f->spectra);
+    koshi_add_tail(&f->fit.modes, ports, f->fit.first, s, f->spectra);
+    for (int c = 1; c < ports.count; c += 2) /* currents are half a step earlier */
+        f->spectra[c] *= cexp(s / 2);
+}
+
+static double complex port_amplitude(const finder *f, int mode, int signal) {
+    const koshi_modes *modes = &f->fit.modes;
+    return modes->amplitudes[mode * modes->channels + signal] * (signal % 2 ? cexp(modes->poles[mode] / 2) : 1);
+}
+
+/* By coupled-mode theory, a mode that leaks through the ports at the amplitude rate g adds d d' / (s - pole) to S, with
+ * |d|^2 = 2 g. In voltages and currents, that is its power over its reaction with the sources. Exact for a lone mode.
+ */
+static double rate_by_residue(const finder *f, int mode) {
+    const double complex pole = f->fit.modes.poles[mode];
+    double complex reaction = 0;
+    double power = 0;
+    transform_ports(f, pole - 1e-5 * creal(pole)); /* its own singular terms cancel */
+    for (int v = 0; v < 2 * f->recording->ports.count; v += 2) {
+        const double complex voltage = port_amplitude(f, mode, v), current = port_amplitude(f, mode, v + 1);
+        power -= creal(voltage * conj(current));
+        reaction += voltage * f->spectra[v + 1] - current * f->spectra[v];
+    }
+    return power > 0 ? power * exp(-creal(pole) * f->fit.modes.step) / (2 * cabs(reaction)) : 0;
+}
+
+static double complex overlap_with_outgoing_waves(const finder *f, int mode, double complex s) {
+    double complex overlap = 0;
+    transform_ports(f, s);
+    for (int v = 0; v < 2 * f->recording->ports.count; v += 2)
+        overlap +=
+            conj(port_amplitude(f, mode, v)) * f->spectra[v + 1] + conj(port_amplitude(f, mode, v + 1)) * f->spectra[v];
+    return overlap * cexp(s * koshi_ring_down_start(f->recording) / 2) * (s - f->fit.modes.poles[mode]);
+}
+
+/* The mode run backwards in time is absorbed whole, so S has a zero, 2 g to the right of the pole. That holds however
+ * modes overlap, if the model loses little besides them. The secant method finds it. */
+static double rate_by_zero(const finder *f, int mode, double guess) {
+    const double complex pole = f->fit.modes.poles[mode];
+    double complex s[2] = {pole + 1.96 * guess, pole + 2 * guess};
+    double complex values[2] = {overlap_with_outgoing_waves(f, mode, s[0]), overlap_with_outgoing_waves(f, mode, s[1])};
+    for (int round = 0; round < 12; round++) {
+        const double complex next = s[1] - values[1] * (s[1] - s[0]) / (values[1] - values[0]);
+        if (!(cabs(next - pole - 2 * guess) < guess))
+            break;
+        if (cabs(next - s[1]) < 1e-5 * guess)
+            return creal(next - pole) / 2;
+        s[0] = s[1], values[0] = values[1];
+        s[1] = next, values[1] = overlap_with_outgoing_waves(f, mode, next);
+    }
+    return INFINITY;
+}
+
+/* Where either estimate does not hold it comes out too high, so the lower is taken. */
+static double external_rate(const finder *f, int mode) {
+    if (f->recording->ports.count == 0)
+        return 0;
+    const double rate = rate_by_residue(f, mode);
+    return rate > 0 ? fmin(rate, rate_by_zero(f, mode, fmin(rate, -creal(f->fit.modes.poles[mode])))) : rate;
+}
+
+static bool stands_out(const finder *f, int mode) {
+    const koshi_recording *recording = f->recording;
+    const double complex pole = f->fit.modes.poles[mode];
+    const double dt = recording->mesh.dt, frequency = cimag(pole) / (2 * KOSHI_PI * dt);
+    const double size = f->fit.sizes[mode] * exp(creal(pole) * (f->fit.first - f->fit.modes.step));
+    const double peak = size * recording->pulse.rate * dt / -creal(pole); /* in the spectrum, over the pulse's */
+    return frequency >= recording->band[0] && frequency <= recording->band[1] &&
+           cimag(pole) > -2 * LOWEST_Q * creal(pole) && size > 30 * f->fit.noise && peak > 0.003;
+}
+
+static koshi_status consider(finder *f, int mode, const koshi_modes *other) {
+    candidate new = {f->fit.modes.poles[mode], INFINITY, .fit = f->fit_count,
+                     .window = f->fit.modes.step - f->fit.first};
+    const double width = -creal(new.pole) + cimag(new.pole) / HIGHEST_Q * 10;
+    for (int m = 0; m < other->count; m++)
+        new.doubt = fmin(new.doubt, cabs(other->poles[m] - new.pole));
+    if (!(new.doubt < 0.05 * width) || !stands_out(f, mode))
+        return KOSHI_OK;
+    candidate *same = NULL;
+    for (candidate *old = f->found.items; old && old < f->found.items + f->found.count; old++) {
+        const double distance = old->fit == new.fit ? INFINITY : cabs(old->pole - new.pole);
+        if (old->window > 1.5 * new.window && distance < 0.2 / new.window)
+            return KOSHI_OK; /* a short window may see as one the modes that a long one has told apart */
+        same = distance < (same ? cabs(same->pole - new.pole) : 0.3 * width) ? old : same;
+    }
+    if (same && same->doubt <= new.doubt)
+        return KOSHI_OK;
+    new.external = external_rate(f, mode);
+    if (same)
+        *same = new;
+    else
+        KOSHI_APPEND(f->arena, f->found.items, f->found.count, new);
+    return KOSHI_OK;
+}
+
+static koshi_status search_window(finder *f, int end) {
+    koshi_ring_down earlier;
+    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end, &f->fit));
+    const int back = koshi_max(2 * f->fit.stride, (end - f->fit.first) / 6);
+    if (f->fit.modes.count == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end - back, &earlier));
+    for (int mode = 0; mode < f->fit.modes.count; mode++)
+        KOSHI_TRY(consider(f, mode, &earlier.modes));
+    f->fit_count++;
+    return KOSHI_OK;
+}
+
+/* Late windows see the sharp modes best, and early ones those that soon die. */
+static koshi_status search_runs(finder *f) {
+    const koshi_recording *recording = f->recording;
+    const int start = koshi_ring_down_start(recording), stride = koshi_ring_down_stride(recording);
+    KOSHI_NEW(f->arena, f->spectra, 2 * recording->ports.count);
+    for (f->run = recording->runs; f->run < recording->runs + recording->run_count; f->run++)
+        for (int length = f->run->steps - start; length > 0; length = length / stride > 160 ? length / 4 : 0) {
+            KOSHI_TRY(search_window(f, start + length));
+            koshi_arena_release(f->scratch);
+        }
+    return KOSHI_OK;
+}
+
+static int compare_frequencies(const void *left, const void *right) {
+    const koshi_resonant_mode *a = left, *b = right;
+    return (a->frequency > b->frequency) - (a->frequency < b->frequency);
+}
+
+koshi_status koshi_find_resonances(koshi_arena *arena, const koshi_recording *recording, koshi_resonances *out) {
+    koshi_arena scratch = {.diag = arena->diag};
+    finder f = {arena, &scratch, recording};
+    const koshi_status status = koshi_channel_count(recording) ? search_runs(&f) : KOSHI_OK;
+    koshi_arena_release(&scratch);
+    KOSHI_TRY(status);
+    KOSHI_NEW(arena, out->items, out->count = f.found.count);
+    for (int n = 0; n < out->count; n++) {
+        const candidate *mode = &f.found.items[n];
+        const double turn = cimag(mode->pole), damping = -creal(mode->pole), own = damping - mode->external;
+        const double least = fmax(turn / (2 * HIGHEST_Q), 2 * mode->doubt);
+        out->items[n] = (koshi_resonant_mode){turn / (2 * KOSHI_PI * recording->mesh.dt),
+                                              damping > least ? turn / (2 * damping) : INFINITY,
+                                              own > least + 1e-3 * damping ? turn / (2 * own) : INFINITY};
+    }
+    qsort(out->items, (size_t)out->count, sizeof *out->items, compare_frequencies);
+    return KOSHI_OK;
+}
