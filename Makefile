@@ -4,6 +4,7 @@
 # make conformance | soak | bench | lint | sanitize | coverage | format | docs | install | install-ofd-links | clean
 #
 # CUDA, OpenCL, HDF5 and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0 or GUI=0 leaves one out.
+# CUDA_ARCHS is native (the cards that are here), all, or a list such as "80 90".
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -12,23 +13,26 @@ CFLAGS ?= -O2 -g
 MACHINE := $(shell $(CC) -dumpmachine)
 SYSTEM ?= $(if $(findstring mingw,$(MACHINE)),windows,posix)
 OPENMP ?= 1
-NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
 PYTHON ?= build/venv/bin/python
 
 have_header = $(shell $(CC) $(CPPFLAGS) $(2) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo 1)
-CUDA_INCLUDE := $(if $(NVCC),-isystem $(dir $(realpath $(NVCC)))../include)
-CUDA ?= $(if $(NVCC),$(call have_header,cuda.h,$(CUDA_INCLUDE)))
-OPENCL ?= $(call have_header,CL/cl.h)
-HDF5 ?= $(shell pkg-config --exists hdf5 2>/dev/null && echo 1)
-override CUDA := $(filter 1,$(CUDA))
-override OPENCL := $(filter 1,$(OPENCL))
-override HDF5 := $(filter 1,$(HDF5))
-
-# Code for one generation also runs on its later cards (sm_80 on 86 and 89); PTX serves those not yet made.
-CUDA_ARCHS ?= $(filter 75 80 90 100 120,$(patsubst sm_%,%,$(if $(CUDA),$(shell $(NVCC) --list-gpu-code))))
-NVCC_FLAGS := -std=c++17 -O3 -I. -lineinfo --threads 0 -Xfatbin -compress-all \
-    $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-    -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+# $(call builds,HEADER,STATEMENTS,FLAGS) is 1 if a program of those statements compiles and links.
+builds = $(shell mkdir -p $(BUILD)/probes && echo 'int main(void) { $(2); return 0; }' | $(CC) $(CPPFLAGS) -include $(1) \
+    -Werror=implicit-function-declaration -x c - -x none -o $(BUILD)/probes/$$$$.exe $(LDFLAGS) $(3) >/dev/null 2>&1 && echo 1; \
+    rm -f $(BUILD)/probes/$$$$.exe)
+# $(call leave_out_unless,SWITCH,WORKS,NAME,FAULT) sets SWITCH to 1 or to nothing, unless the user has. A part that is found
+# but has a fault says so every time, and those that are not found when the configuration changes.
+define leave_out_unless
+$(if $(filter undefined,$(origin $(1))),$(if $(2),$(eval $(1) := 1), \
+    $(if $(4),$(info building without $(3): $(4)),$(eval NOT_FOUND += $(3)))))$(eval override $(1) := $(filter 1,$($(1))))
+endef
+OPENCL_PROBE := (void)sizeof(&clEnqueueFillBuffer)
+$(call leave_out_unless,OPENCL,$(call builds,CL/cl.h,$(OPENCL_PROBE),-DCL_TARGET_OPENCL_VERSION=120),OpenCL,$(if \
+    $(call have_header,CL/cl.h),its headers are older than version 1.2))
+HDF5_FLAGS := $(if $(filter 0,$(HDF5)),,$(shell pkg-config --cflags --libs hdf5 2>/dev/null))
+$(call leave_out_unless,HDF5,$(if $(HDF5_FLAGS),$(call builds,hdf5.h,H5open(),$(HDF5_FLAGS))),HDF5,$(if \
+    $(HDF5_FLAGS),the library that pkg-config names does not link))
+include kernels/device/cuda.mk
 
 ifeq ($(SYSTEM),windows)
 EXE := .exe
@@ -74,7 +78,8 @@ SOURCES := $(filter-out solver/cli/% solver/mpi/% $(SIMD_SOURCES),$(call for_sys
 EMBEDDED := $(call find,postproc,*.css) $(call find,postproc,*.js) $(call find,solver,*.yaml) \
     $(patsubst %.cu,$(BUILD)/%.fatbin,$(call find,kernels,*.cu)) \
     $(patsubst %.cl,$(BUILD)/%.opencl,$(call find,kernels,*.cl))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EMBEDDED:%=$(BUILD)/embedded/%.o) \
+# The GPU kernels take longest, so they start first.
+OBJECTS := $(EMBEDDED:%=$(BUILD)/embedded/%.o) $(SOURCES:%.c=$(BUILD)/%.o) \
     $(foreach level,$(SIMD_LEVELS),$(SIMD_SOURCES:%.simd.c=$(BUILD)/%.$(level).o))
 
 .PHONY: all clean install-ofd-links
@@ -87,6 +92,7 @@ CONFIGURATION := $(COMPILE) $(NVCC_FLAGS) $(LIBRARIES)
 ifneq ($(CONFIGURATION),$(file <$(BUILD)/configuration))
 $(shell mkdir -p $(BUILD))
 $(file >$(BUILD)/configuration,$(CONFIGURATION))
+IS_NEW_CONFIGURATION := 1
 endif
 
 $(BUILD)/koshi$(EXE): $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libkoshi.a
@@ -108,7 +114,7 @@ $(BUILD)/common/linear_algebra.o: common/linear_algebra.c $(filter %.a,$(LAPACK)
 	@$(CC) -r -nostdlib -o $@ $@.own $(filter %.a,$(LAPACK)) && $(OBJCOPY) -w -G 'koshi_*' $@
 endif
 
-$(BUILD)/kernels/device/cuda.o: COMPILE += -DKOSHI_OLDEST_ARCH='"$(firstword $(CUDA_ARCHS))"'
+$(BUILD)/kernels/device/cuda.o: COMPILE += $(CUDA_BUILD)
 
 # Painting is full of loops over three axes, which -O2 leaves rolled.
 $(patsubst %,$(BUILD)/parser/fdtd/%.o,paint average pieces solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)
@@ -149,5 +155,6 @@ clean:
 include kernels/fit/kernel_text.mk
 include tests/tests.mk
 include $(wildcard solver/mpi/*.mk datalib/*.mk gui/*.mk packaging/*.mk)
+$(if $(and $(IS_NEW_CONFIGURATION),$(NOT_FOUND)),$(info building without what was not found: $(NOT_FOUND)))
 -include $(shell find $(BUILD) -name '*.d' -not -path '*/venv/*' -not -path '$(BUILD)/windows*' \
     -not -path '$(BUILD)/coverage/*')

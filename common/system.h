@@ -9,10 +9,10 @@
 /* Seconds on a clock that never jumps. */
 double koshi_seconds(void);
 
-/* The processors that this process may use, container limits included. */
+/* The processors that this process may use, within the limits of its control group. */
 int koshi_processor_count(void);
 
-/* Bytes that can be allocated without swapping, container limits included. */
+/* Bytes that can be allocated without swapping, within the limits of its control group. */
 double koshi_available_memory(void);
 
 /* Bytes of the largest cache that one core has to itself. */

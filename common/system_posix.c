@@ -40,6 +40,61 @@ static void read_kernel_numbers(const char *path, const char *label, double numb
     fclose(file);
 }
 
+static double read_group_number(const char *folder, const char *name, const char *label, int which) {
+    char path[2 * KOSHI_PATH_SIZE];
+    double numbers[2] = {0, 0};
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path)
+        read_kernel_numbers(path, label, numbers);
+    return numbers[which];
+}
+
+/* What one control group allows, under version 2 or version 1 of them; infinite where it sets no limit. */
+static double processors_in(const char *group) {
+    const double time =
+        fmax(read_group_number(group, "cpu.max", "", 0), read_group_number(group, "cpu.cfs_quota_us", "", 0));
+    if (!(time > 0))
+        return INFINITY;
+    return ceil(time /
+                fmax(read_group_number(group, "cpu.max", "", 1), read_group_number(group, "cpu.cfs_period_us", "", 0)));
+}
+
+/* Cached files count against the limit too, but the kernel gives those up. */
+static double memory_in(const char *group) {
+    const double limit =
+        fmax(read_group_number(group, "memory.max", "", 0), read_group_number(group, "memory.limit_in_bytes", "", 0));
+    if (!(limit > 0))
+        return INFINITY;
+    return fmax(0, limit - fmax(read_group_number(group, "memory.stat", "anon ", 0),
+                                read_group_number(group, "memory.stat", "total_rss ", 0)));
+}
+
+/* The least that this process's control group and those above it allow: Slurm and systemd set their limits part of the
+ * way down. A line of /proc/self/cgroup is NUMBER:CONTROLLERS:PATH, with no controllers under version 2. In a container
+ * the path may be the host's, and then only the top of it exists. */
+static double least_allowed(const char *controller, double (*allowed_in)(const char *group)) {
+    double least = allowed_in("/sys/fs/cgroup");
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    char line[KOSHI_PATH_SIZE], group[KOSHI_PATH_SIZE + 32];
+    while (file && fgets(line, sizeof line, file)) {
+        char *controllers = strchr(line, ':'), *path = controllers ? strchr(++controllers, ':') : NULL;
+        if (!path)
+            continue;
+        *path++ = '\0';
+        const char *named = strstr(controllers, controller);
+        if (controllers[0] && !(named && strchr(",", named[strlen(controller)])))
+            continue;
+        const int top = snprintf(group, sizeof group, "/sys/fs/cgroup/%s", controllers[0] ? controller : ".");
+        snprintf(group + top, sizeof group - (size_t)top, "%.*s/", (int)strcspn(path, "\n"), path);
+        for (char *slash; (slash = strrchr(group, '/')) >= group + top;) {
+            *slash = '\0';
+            least = fmin(least, allowed_in(group));
+        }
+    }
+    if (file)
+        fclose(file);
+    return least;
+}
+
 int koshi_processor_count(void) {
     long count = sysconf(_SC_NPROCESSORS_ONLN);
 #ifdef __linux__
@@ -47,20 +102,16 @@ int koshi_processor_count(void) {
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         count = CPU_COUNT(&allowed);
 #endif
-    double quota[2]; /* run time, and the period in which it may be used */
-    read_kernel_numbers("/sys/fs/cgroup/cpu.max", "", quota);
-    if (quota[0] > 0 && quota[1] > 0)
-        count = (long)fmin((double)count, ceil(quota[0] / quota[1]));
+    count = (long)fmin((double)count, least_allowed("cpu", processors_in));
     return count < 1 ? 1 : (int)count;
 }
 
 double koshi_available_memory(void) {
-    double kilobytes[2], limit[2];
+    double kilobytes[2];
     read_kernel_numbers("/proc/meminfo", "MemAvailable:", kilobytes);
-    read_kernel_numbers("/sys/fs/cgroup/memory.max", "", limit);
     const double bytes =
         kilobytes[0] > 0 ? 1024 * kilobytes[0] : (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return limit[0] > 0 ? fmin(bytes, limit[0]) : bytes;
+    return fmin(bytes, least_allowed("memory", memory_in));
 }
 
 size_t koshi_private_cache_size(void) {

@@ -23,6 +23,7 @@ class SolverHook(BuildHookInterface):  # type: ignore[type-arg]
         shutil.rmtree(package, ignore_errors=True)  # it may hold modules of an earlier version
         # HDF5 would bring dozens of libraries into the wheel, for arrays that Python gets anyway.
         settings = [f"BUILD={BUILD}", f"HOST_PYTHON={sys.executable}", f"HDF5={os.environ.get('HDF5', '0')}"]
+        settings.append(f"CUDA_ARCHS={os.environ.get('CUDA_ARCHS', 'all')}")  # a wheel goes to other machines
         try:
             subprocess.run(["make", f"-j{os.cpu_count() or 1}", *settings, "python"], cwd=self.root, check=True)
         except (OSError, subprocess.CalledProcessError) as failure:

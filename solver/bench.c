@@ -1,7 +1,7 @@
 #include "solver/bench.h"
 
 #include "common/parallel.h"
-#include "kernels/device/gpu.h"
+#include "kernels/device/choice.h"
 #include "solver/fdtd/stepping.h"
 
 #include <string.h>
@@ -103,6 +103,8 @@ koshi_status koshi_bench(koshi_arena *arena, const koshi_options *options, koshi
     for (koshi_device device = options->device; device.kind <= KOSHI_DEVICE_OPENCL; device.kind++) {
         if (device.kind == KOSHI_DEVICE_AUTO)
             continue;
+        if (all && device.kind >= KOSHI_DEVICE_CUDA)
+            device.index = koshi_first_usable_gpu(device.kind);
         koshi_diagnostics *quiet; /* the test model's warnings are no news to the user */
         KOSHI_NEW(arena, quiet, 1);
         koshi_arena own = {.diag = quiet};

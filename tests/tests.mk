@@ -4,7 +4,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/unit,test_*.c))
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call find,tests/support,*.c))
 EMULATOR := $(if $(CAN_EMULATE),$(BUILD)/emulator/libcuda.so.1)
 EMULATOR_OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(call find,tests/emulator,*.cpp))
-MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(call find,tests/mocks,*.c))
+MOCKS := $(BUILD)/mocks/file_system.so $(if $(OPENCL),$(BUILD)/mocks/opencl/libOpenCL.so.1)
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/bench,*.c))
 C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui examples tests,*.$(ending)))
 KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
@@ -31,6 +31,9 @@ $(BUILD)/emulator/libcuda.so.1: $(EMULATOR_OBJECTS)
 $(BUILD)/mocks/%.so: tests/mocks/%.c $(BUILD)/configuration
 	@mkdir -p $(@D) && echo "cc   $<"
 	@$(CC) -std=c11 -shared -fPIC $(PREPROCESS) $(WARNINGS) -o $@ $< -ldl
+
+$(BUILD)/mocks/opencl/libOpenCL.so.1: $(BUILD)/mocks/opencl_card.so
+	@mkdir -p $(@D) && cp $< $@
 
 # Programs named test_*_gpu run twice: on the CUDA emulator, which is slowest and so goes first, and on real GPUs.
 unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS)))) $(UNIT_TESTS:%=%.run)
@@ -63,7 +66,7 @@ sanitize:
 COVERAGE := $(BUILD)/coverage
 coverage:
 	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
-	$(MAKE) BUILD=$(COVERAGE) CUDA_ARCHS=$(lastword $(CUDA_ARCHS)) CFLAGS="-O1 --coverage -fprofile-update=single" \
+	$(MAKE) BUILD=$(COVERAGE) CUDA_ARCHS=$(PTX_ARCH) CFLAGS="-O1 --coverage -fprofile-update=single" \
 	    PYTEST_FLAGS="--ignore tests/system/test_install.py -k 'not full_disk and not are_exported' $(PYTEST_FLAGS)" test
 	@mkdir -p $(COVERAGE)/html
 	gcovr $(addprefix --filter ,$(addsuffix /,$(FOLDERS) gui)) --gcov-ignore-parse-errors --print-summary \
@@ -83,7 +86,7 @@ lint: $(patsubst %.c,$(BUILD)/%.tidy,$(call for_system,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run -Werror $(C_FILES)
 	$(PYTHON) -m ruff check --quiet
 	$(PYTHON) -m ruff format --quiet --check
-	shellcheck quickstart .ci/run $(call find,tests,*.sh)
+	shellcheck quickstart .ci/run $(call find,kernels tests,*.sh)
 	NODE_PATH=/usr/share/nodejs eslint --format unix $(call find,postproc gui,*.js)
 
 format:

@@ -4,18 +4,20 @@
 #ifdef KOSHI_WITH_CUDA
 
 #include "common/system.h"
+#include "kernels/device/cuda_versions.h"
 
 #include <cuda.h>
-#include <stdlib.h>
 
-#ifndef KOSHI_OLDEST_ARCH /* the first of the Makefile's CUDA_ARCHS */
-#define KOSHI_OLDEST_ARCH "75"
+#ifndef KOSHI_CUDA_PTX /* the Makefile gives these for this file alone */
+#define KOSHI_CUDA_MACHINE_CODE ""
+#define KOSHI_CUDA_PTX 75
 #endif
 
 /* cuda.h maps some of these names to versioned ones, which STRING then looks up. */
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
-    X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
+    X(cuInit) X(cuDriverGetVersion) \
+    X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute) \
     X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) \
     X(cuCtxPopCurrent) X(cuMemGetInfo) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
@@ -25,7 +27,7 @@
 // clang-format on
 #define POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define STRING(name) #name
-#define FIND(name) found = found && koshi_find_function(library, STRING(name), &cuda->name);
+#define FIND(name) found = library && koshi_find_function(library, STRING(name), &cuda->name) && found;
 
 typedef struct {
     DRIVER_FUNCTIONS(POINTER)
@@ -63,18 +65,44 @@ static CUstream stream(const koshi_gpu *gpu) {
     return ((const cuda_state *)gpu->state)->stream;
 }
 
-/* The driver would say so only when the kernels are loaded, too late for `auto` to take another device. */
-static void refuse_if_too_old(koshi_gpu *gpu, int index) {
-    const cuda_state *cuda = gpu->state;
-    const long oldest = strtol(KOSHI_OLDEST_ARCH, NULL, 10);
-    int major = 0, minor = 0;
-    if (CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, cuda->device) &&
-        CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, cuda->device) &&
-        10 * major + minor < oldest)
-        koshi_gpu_fail(gpu, KOSHI_EINPUT,
-                       "there is no device cuda:%d (%s has compute capability %d.%d, but koshi was built for %ld.%ld "
-                       "and later); use --device opencl or --device cpu",
-                       index, gpu->properties.name, major, minor, oldest / 10, oldest % 10);
+static int attribute(const cuda_state *cuda, CUdevice_attribute which) {
+    int value = 0;
+    return cuda->cuDeviceGetAttribute(&value, which, cuda->device) == CUDA_SUCCESS ? value : 0;
+}
+
+/* Peak rates from the clocks, over an H200's. A GPU that shares the CPU's memory may state no clock for that. */
+static void rate(const cuda_state *cuda, int capability, koshi_gpu_properties *about) {
+    const double reference_bytes_per_s = 4.8e12, reference_floats_per_s = 132 * 128 * 1.98e9, shared_bytes_per_s = 2e11;
+    const double lanes = capability <= 80 ? 64 : 128, hertz = 1e3 * attribute(cuda, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+    const double bytes_per_s = 2e3 * attribute(cuda, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                               attribute(cuda, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+    const int floats_for_a_double = attribute(cuda, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
+    about->bandwidth = (bytes_per_s > 0 ? bytes_per_s : shared_bytes_per_s) / reference_bytes_per_s;
+    about->float_rate = about->multiprocessors * lanes * (hertz > 0 ? hertz : 1.5e9) / reference_floats_per_s;
+    about->double_rate = about->float_rate * 2 / (floats_for_a_double > 0 ? floats_for_a_double : 64);
+    about->has_watchdog = attribute(cuda, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+}
+
+/* The driver would object only when the kernels are loaded, too late for `auto` to take another device. */
+static void describe(koshi_gpu *gpu, int index, bool has_all_functions) {
+    static const koshi_cuda_build build = {CUDA_VERSION, KOSHI_CUDA_MACHINE_CODE, KOSHI_CUDA_PTX};
+    cuda_state *cuda = gpu->state;
+    koshi_gpu_properties *about = &gpu->properties;
+    size_t total = 0;
+    int driver = 0;
+    if (!(CALL(cuDeviceGet, &cuda->device, index) &&
+          CALL(cuDeviceGetName, about->name, sizeof about->name, cuda->device) &&
+          CALL(cuDeviceTotalMem, &total, cuda->device) && CALL(cuDriverGetVersion, &driver)))
+        return;
+    const int capability = 10 * attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                           attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    about->memory = about->free_memory = (double)total;
+    about->multiprocessors = attribute(cuda, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    about->shared_memory = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    rate(cuda, capability, about);
+    koshi_judge_cuda_card(&build, capability, driver, about);
+    if (about->obstacle[0] || !has_all_functions)
+        koshi_gpu_refuse(gpu, index, about->obstacle[0] ? NULL : "its driver lacks a function that koshi calls");
 }
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
@@ -84,29 +112,24 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
         return;
     }
     void *library = koshi_load_library("libcuda.so.1");
-    bool found = library != NULL;
+    bool found = true;
     DRIVER_FUNCTIONS(FIND)
+    const bool can_describe = cuda->cuInit && cuda->cuDriverGetVersion && cuda->cuGetErrorString &&
+                              cuda->cuDeviceGetCount && cuda->cuDeviceGet && cuda->cuDeviceGetName &&
+                              cuda->cuDeviceTotalMem && cuda->cuDeviceGetAttribute;
     int count = 0;
-    const CUresult started = found ? cuda->cuInit(0) : CUDA_ERROR_NOT_INITIALIZED;
+    const CUresult started = can_describe ? cuda->cuInit(0) : CUDA_ERROR_NOT_INITIALIZED;
     if (started != CUDA_SUCCESS || cuda->cuDeviceGetCount(&count) != CUDA_SUCCESS || index >= count) {
-        koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device cuda:%d (%s); see 'koshi devices', or use --device cpu",
-                       index,
-                       !library                  ? "no NVIDIA driver is installed"
-                       : !found                  ? "the NVIDIA driver is too old"
-                       : started != CUDA_SUCCESS ? reason_for(cuda, started)
-                                                 : "the driver has no such GPU");
+        koshi_gpu_refuse(gpu, index,
+                         !library                  ? "no NVIDIA driver is installed"
+                         : !can_describe           ? "the NVIDIA driver is too old"
+                         : started != CUDA_SUCCESS ? reason_for(cuda, started)
+                                                   : "the driver has no such GPU");
         return;
     }
     koshi_gpu_properties *about = &gpu->properties;
     size_t total = 0, available = 0;
-    CALL(cuDeviceGet, &cuda->device, index);
-    CALL(cuDeviceGetName, about->name, sizeof about->name, cuda->device);
-    CALL(cuDeviceTotalMem, &total, cuda->device);
-    CALL(cuDeviceGetAttribute, &about->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, cuda->device);
-    CALL(cuDeviceGetAttribute, &about->shared_memory, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-         cuda->device);
-    about->memory = about->free_memory = (double)total;
-    refuse_if_too_old(gpu, index);
+    describe(gpu, index, found);
     cuda->is_pushed = connect && gpu->status == KOSHI_OK &&
                       CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
                       CALL(cuCtxPushCurrent, cuda->context);
@@ -234,10 +257,7 @@ const koshi_gpu_api koshi_cuda_api = {.open = open_device,
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
     (void)connect;
-    koshi_gpu_fail(gpu, KOSHI_EINPUT,
-                   "there is no device cuda:%d (koshi was built without the CUDA Toolkit); install it and "
-                   "build again, or use --device cpu",
-                   index);
+    koshi_gpu_refuse(gpu, index, "koshi was built without the CUDA Toolkit");
 }
 
 const koshi_gpu_api koshi_cuda_api = {.open = open_device};

@@ -14,6 +14,18 @@ void koshi_gpu_fail(koshi_gpu *gpu, koshi_status status, const char *format, ...
     gpu->status = koshi_fail(gpu->arena.diag, status, KOSHI_NOWHERE, "%s", message);
 }
 
+void koshi_gpu_refuse(koshi_gpu *gpu, int index, const char *obstacle) {
+    koshi_gpu_properties *about = &gpu->properties;
+    if (obstacle)
+        snprintf(about->obstacle, sizeof about->obstacle, "%s", obstacle);
+    const char *kind = koshi_device_kind_name(gpu->kind), *advice = "see 'koshi devices', or use --device cpu";
+    if (about->name[0])
+        koshi_gpu_fail(gpu, KOSHI_EINPUT, "%s:%d, %s, cannot be used: %s; %s", kind, index, about->name,
+                       about->obstacle, advice);
+    else
+        koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device %s:%d (%s); %s", kind, index, about->obstacle, advice);
+}
+
 static koshi_status start(koshi_device_kind kind, int index, bool connect, koshi_diagnostics *diag, koshi_gpu *gpu) {
     *gpu = (koshi_gpu){
         .api = kind == KOSHI_DEVICE_CUDA ? &koshi_cuda_api : &koshi_opencl_api, .kind = kind, .arena.diag = diag};

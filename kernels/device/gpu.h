@@ -14,6 +14,11 @@ typedef struct {
     int multiprocessors;
     int shared_memory; /* the most bytes that a block may ask for */
     bool is_processor; /* an OpenCL device that is really the CPU */
+    bool has_watchdog; /* it drives a display, so a launch of more than a few seconds is killed */
+    double bandwidth, float_rate, double_rate; /* each as a share of koshi_reference_gpu's */
+    bool compiles_text;                        /* the driver takes this build's PTX */
+    char driver_for_text[40];                  /* the oldest that would */
+    char obstacle[200]; /* why it cannot be used, or, with no name, why there is none; empty if it can */
 } koshi_gpu_properties;
 
 /* With CUDA this is the device address, which kernels can also take inside a struct. */
@@ -74,7 +79,7 @@ struct koshi_gpu {
     int buffer_count;
 };
 
-/* A device that is absent is KOSHI_EINPUT. Close `gpu` whatever the outcome. */
+/* A device that is absent, or cannot be used, is KOSHI_EINPUT. Close `gpu` whatever the outcome. */
 koshi_status koshi_gpu_open(koshi_device_kind kind, int index, koshi_diagnostics *diag, koshi_gpu *gpu);
 void koshi_gpu_close(koshi_gpu *gpu); /* frees its buffers and modules; accepts all zeros */
 
@@ -106,5 +111,8 @@ void koshi_gpu_replay(koshi_gpu *gpu, void *graph);
 void koshi_gpu_forget(koshi_gpu *gpu, void *graph); /* accepts NULL */
 
 void koshi_gpu_fail(koshi_gpu *gpu, koshi_status status, const char *format, ...) KOSHI_PRINTF(3);
+
+/* Fails for the reason in `properties.obstacle`, which is first set to `obstacle` unless that is NULL. */
+void koshi_gpu_refuse(koshi_gpu *gpu, int index, const char *obstacle);
 
 #endif

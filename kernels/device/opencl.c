@@ -7,6 +7,7 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <math.h>
 #include <string.h>
 
 // clang-format off
@@ -21,6 +22,7 @@
 #define FIND(name) found = found && koshi_find_function(library, #name, &cl->name);
 
 enum { MOST_OBJECTS = 64 };
+enum { NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 }; /* PCI vendors */
 
 typedef struct {
     DRIVER_FUNCTIONS(POINTER)
@@ -94,13 +96,27 @@ static bool find_device(opencl_state *cl, int index) {
 /* The fields are one buffer, and a buffer may be held to a quarter of the memory. NVIDIA states that limit too, but
  * does not apply it. */
 static double usable_memory(koshi_gpu *gpu, cl_device_id device) {
-    enum { NVIDIA = 0x10de };
     cl_ulong memory = 0, largest_buffer = 0;
     cl_uint vendor = 0;
     CALL(clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL);
     CALL(clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest_buffer, &largest_buffer, NULL);
     CALL(clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
     return (double)(vendor == NVIDIA || memory < largest_buffer ? memory : largest_buffer);
+}
+
+/* OpenCL states no bandwidth. A card has about 0.06 bytes of it for each float that it can work out, and a GPU that
+ * shares the CPU's memory gets no more than two channels of that give. */
+static void rate(const opencl_state *cl, koshi_gpu_properties *about) {
+    const double reference_bytes_per_s = 4.8e12, reference_floats_per_s = 132 * 128 * 1.98e9, shared_bytes_per_s = 3e10;
+    cl_uint vendor = 0, megahertz = 0;
+    cl_bool is_integrated = CL_FALSE;
+    cl->clGetDeviceInfo(cl->device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    cl->clGetDeviceInfo(cl->device, CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof megahertz, &megahertz, NULL);
+    cl->clGetDeviceInfo(cl->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_integrated, &is_integrated, NULL);
+    const double lanes = vendor == NVIDIA ? 128 : vendor == AMD ? 64 : vendor == INTEL ? 8 : 16; /* of a compute unit */
+    const double floats_per_s = fmax(1, about->multiprocessors) * lanes * 1e6 * (megahertz ? megahertz : 1000);
+    about->float_rate = floats_per_s / reference_floats_per_s;
+    about->bandwidth = fmin(0.06 * floats_per_s, is_integrated ? shared_bytes_per_s : INFINITY) / reference_bytes_per_s;
 }
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
@@ -113,9 +129,8 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     bool found = library != NULL;
     DRIVER_FUNCTIONS(FIND)
     if (!found || !find_device(cl, index)) {
-        koshi_gpu_fail(gpu, KOSHI_EINPUT, "there is no device opencl:%d (%s); see 'koshi devices', or use --device cpu",
-                       index,
-                       found ? "no driver offers it with OpenCL 1.2 or later" : "no OpenCL library is installed");
+        koshi_gpu_refuse(gpu, index,
+                         found ? "no driver offers it with OpenCL 1.2 or later" : "no OpenCL library is installed");
         return;
     }
     char name[1024] = "";
@@ -130,6 +145,7 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
                                              .multiprocessors = (int)units,
                                              .is_processor = (type & CL_DEVICE_TYPE_CPU) != 0};
     snprintf(gpu->properties.name, sizeof gpu->properties.name, "%.150s", name);
+    rate(cl, &gpu->properties);
     if (!connect)
         return;
     cl_int result;
@@ -259,10 +275,7 @@ const koshi_gpu_api koshi_opencl_api = {.open = open_device,
 
 static void open_device(koshi_gpu *gpu, int index, bool connect) {
     (void)connect;
-    koshi_gpu_fail(gpu, KOSHI_EINPUT,
-                   "there is no device opencl:%d (koshi was built without the OpenCL headers); install "
-                   "them and build again, or use --device cpu",
-                   index);
+    koshi_gpu_refuse(gpu, index, "koshi was built without the OpenCL headers");
 }
 
 const koshi_gpu_api koshi_opencl_api = {.open = open_device};

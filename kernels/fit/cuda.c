@@ -43,25 +43,31 @@ static bool can_interpret(const koshi_fit_plan *plan) {
            koshi_max(plan->gradient.slot_count, plan->value.slot_count) <= KOSHI_FIT_INTERPRETER_SLOTS;
 }
 
-static double kernel_seconds(const koshi_fit_plan *plan, bool compiled) {
-    const double core_s = koshi_fit_cost(plan) / KOSHI_FIT_CORE_HZ;
-    return compiled ? compile_s + core_s / compiled_speed : can_interpret(plan) ? core_s / interpreter_speed : INFINITY;
+static double kernel_seconds(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu, bool compiled) {
+    const double share = plan->precision == KOSHI_FLOAT32 ? gpu->float_rate : gpu->double_rate;
+    const double core_s = koshi_fit_cost(plan) / KOSHI_FIT_CORE_HZ / share;
+    if (compiled)
+        return gpu->compiles_text ? compile_s + core_s / compiled_speed : INFINITY;
+    /* The interpreter spends most of its time on decoding, which is as quick for doubles as for floats. */
+    const double speed = fmin(interpreter_speed * gpu->float_rate / share, compiled_speed);
+    return can_interpret(plan) ? core_s / speed : INFINITY;
 }
 
-double koshi_fit_gpu_seconds(const koshi_fit_plan *plan) {
-    return plan->unknowns > KOSHI_FIT_GPU_UNKNOWNS ? INFINITY
-                                                   : start_s + koshi_fit_gpu_bytes(plan) / bytes_per_s +
-                                                         fmin(kernel_seconds(plan, true), kernel_seconds(plan, false));
+double koshi_fit_gpu_seconds(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu) {
+    if (plan->unknowns > KOSHI_FIT_GPU_UNKNOWNS || koshi_fit_gpu_bytes(plan) > gpu->memory)
+        return INFINITY;
+    return start_s + koshi_fit_gpu_bytes(plan) / bytes_per_s +
+           fmin(kernel_seconds(plan, gpu, true), kernel_seconds(plan, gpu, false));
 }
 
-static bool should_compile(const koshi_fit_plan *plan, bool automatic) {
+static bool should_compile(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu, bool automatic) {
     const char *wish = getenv("KOSHI_FIT_KERNEL");
     if (!can_interpret(plan))
         return true;
     if (wish && (strcmp(wish, "compiled") == 0 || strcmp(wish, "interpreted") == 0))
         return wish[0] == 'c';
-    return automatic ? kernel_seconds(plan, true) < kernel_seconds(plan, false)
-                     : koshi_fit_cost(plan) > SMALL_JOB_CYCLES;
+    return automatic ? kernel_seconds(plan, gpu, true) < kernel_seconds(plan, gpu, false)
+                     : gpu->compiles_text && koshi_fit_cost(plan) > SMALL_JOB_CYCLES;
 }
 
 /* Sets the size of the launch, and returns the kernel that it suits. */
@@ -195,7 +201,12 @@ koshi_status koshi_fit_open_gpu(koshi_arena *arena, const koshi_fit_plan *plan, 
                             "points, or --device cpu",
                             koshi_fit_gpu_bytes(plan) / 1e9, fit->gpu.properties.free_memory / 1e9);
     fit->plan = plan;
-    fit->compiled = should_compile(plan, device->kind == KOSHI_DEVICE_AUTO);
+    fit->compiled = should_compile(plan, &fit->gpu.properties, device->kind == KOSHI_DEVICE_AUTO);
+    if (fit->compiled && !fit->gpu.properties.compiles_text)
+        return koshi_refuse(arena->diag, KOSHI_NOWHERE,
+                            "to compile this formula, koshi needs an NVIDIA driver for %s or later; update it, or use "
+                            "--device cpu",
+                            fit->gpu.properties.driver_for_text);
     const koshi_fit_shape shape = arrange(fit);
     const double started = koshi_seconds();
     KOSHI_TRY(send_plan(arena, fit));

@@ -19,8 +19,8 @@ typedef struct {
 /* Device memory that a plan needs. */
 double koshi_fit_gpu_bytes(const koshi_fit_plan *plan);
 
-/* A rough time for the whole job, from opening the device; infinite for a plan that no GPU takes. */
-double koshi_fit_gpu_seconds(const koshi_fit_plan *plan);
+/* A rough time for the whole job, from opening the device; infinite for a plan that this GPU cannot take. */
+double koshi_fit_gpu_seconds(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu);
 
 /* Opens the device, prepares a kernel and sends the data; a plan that the device cannot hold is refused. A device asked
  * for by name compiles all but small jobs, since the driver keeps what it has compiled for later runs; `auto` compiles

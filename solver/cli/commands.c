@@ -1,7 +1,7 @@
 /* The subcommands, and those of them that take only a few lines. */
 #include "common/parallel.h"
 #include "common/simd.h"
-#include "kernels/device/gpu.h"
+#include "kernels/device/choice.h"
 #include "solver/bench.h"
 #include "solver/cli/command.h"
 #include "solver/convert.h"
@@ -63,12 +63,14 @@ static koshi_status devices(invocation *call) {
         const char *name = koshi_device_kind_name(kind);
         koshi_gpu_properties about;
         int index = 0;
-        for (; koshi_gpu_describe(kind, index, &call->screen.diag, &about) == KOSHI_OK; index++)
-            koshi_append(out, "%s:%-*d %s, %.1f GB\n", name, 9 - (int)strlen(name), index, about.name,
-                         about.memory / 1e9);
-        const char *reason = strchr(call->screen.diag.error, '(');
+        for (; koshi_survey_gpu(kind, index, &about); index++)
+            if (about.obstacle[0])
+                koshi_append(out, "%-10s number %d, %s, cannot be used: %s\n", name, index, about.name, about.obstacle);
+            else
+                koshi_append(out, "%s:%-*d %s, %.1f GB\n", name, 9 - (int)strlen(name), index, about.name,
+                             about.memory / 1e9);
         if (index == 0)
-            koshi_append(out, "%-10s none %.*s\n", name, reason ? (int)strcspn(reason, ";") : 0, reason ? reason : "");
+            koshi_append(out, "%-10s none (%s)\n", name, about.obstacle);
     }
     return koshi_text_status(out);
 }

@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/thread_team.h"
-#include "kernels/device/gpu.h"
+#include "kernels/device/choice.h"
 #include "solver/team/orders.h"
 
 #include <stdlib.h>
@@ -27,10 +27,8 @@ static void abandon(koshi_team *team, const char *error) {
 }
 
 koshi_status launch_on_all_gpus(terminal *screen, koshi_options *options) {
-    koshi_gpu_properties about;
-    int count = 0;
-    while (!options->team && koshi_gpu_describe(options->device.kind, count, &screen->diag, &about) == KOSHI_OK)
-        count++;
+    const int count = options->team ? 0 : koshi_count_usable_gpus(options->device.kind);
+    options->device.index = koshi_first_usable_gpu(options->device.kind);
     if (count < 2) /* ranks take the GPUs in turn anyway */
         return KOSHI_OK;
     KOSHI_TRY(koshi_start_thread_team(&screen->arena, count, serve, abandon, &gpu_team));

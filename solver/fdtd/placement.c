@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/system.h"
-#include "kernels/device/gpu.h"
+#include "kernels/device/choice.h"
 
 #include <math.h>
 
@@ -12,19 +12,26 @@ double koshi_likely_steps(const koshi_problem *problem) {
     return problem->model.run.decay > 0 ? fmin(problem->step_limit, settling) : problem->step_limit;
 }
 
-double koshi_expected_seconds(const koshi_problem *problem, koshi_device device, double steps) {
+/* A GPU's speed follows the bandwidth of its memory. */
+static double seconds_on(const koshi_problem *problem, koshi_device device, const koshi_gpu_properties *gpu,
+                         double steps) {
     static const struct {
         double start_s, step_s, slots_per_s;
     } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 3e8},
                   [KOSHI_DEVICE_REFERENCE] = {0, 0, 1e7},
                   [KOSHI_DEVICE_CUDA] = {0.6, 6e-6, 4e10},
-                  [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 8e9}};
+                  [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 3e10}};
     const double slots = (double)problem->mesh.volume;
-    const double threads =
-        device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : 1;
+    const double factor =
+        device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : gpu->bandwidth;
     return speeds[device.kind].start_s +
            problem->excitations * steps *
-               (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * threads));
+               (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * factor));
+}
+
+double koshi_expected_seconds(const koshi_problem *problem, koshi_device device, double steps) {
+    const koshi_gpu_properties gpu = koshi_rate_device(device);
+    return seconds_on(problem, device, &gpu, steps);
 }
 
 /* Of the fields, ids and PML, with the cells of every axis scaled. Walls, layers and padding do not shrink. */
@@ -63,19 +70,17 @@ static koshi_status require_room(const koshi_problem *problem, double needed, do
                         needed / 1e9, monitors / 1e9, holder, supply / 1e9, cells[0], cells[1], cells[2]);
 }
 
-/* The first real GPU that has room, if starting it pays. Looking for one takes time too, so small jobs do not. */
+static double gpu_seconds(const void *job, koshi_device_kind kind, const koshi_gpu_properties *gpu) {
+    const koshi_problem *problem = job;
+    return koshi_plan_bytes(&problem->plan) < 0.95 * gpu->memory
+               ? seconds_on(problem, (koshi_device){kind}, gpu, koshi_likely_steps(problem))
+               : INFINITY;
+}
+
 static koshi_device choose_device(const koshi_problem *problem, koshi_device cpu) {
-    const double steps = koshi_likely_steps(problem);
-    for (koshi_device gpu = {KOSHI_DEVICE_CUDA, 0, cpu.threads}; gpu.kind <= KOSHI_DEVICE_OPENCL;
-         gpu.kind++, gpu.index = 0) {
-        koshi_gpu_properties about;
-        for (; koshi_expected_seconds(problem, gpu, steps) < koshi_expected_seconds(problem, cpu, steps) &&
-               koshi_gpu_describe(gpu.kind, gpu.index, koshi_diagnostics_of(problem), &about) == KOSHI_OK;
-             gpu.index++)
-            if (!about.is_processor && koshi_plan_bytes(&problem->plan) < 0.95 * about.memory)
-                return gpu;
-    }
-    return cpu;
+    const koshi_forecasts forecasts = {koshi_expected_seconds(problem, cpu, koshi_likely_steps(problem)), gpu_seconds,
+                                       problem, .runs_on_opencl = true};
+    return koshi_choose_device(&forecasts, cpu.threads, koshi_diagnostics_of(problem));
 }
 
 koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device wanted, koshi_device *out) {

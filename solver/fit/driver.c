@@ -1,6 +1,7 @@
 #include "solver/fit/driver.h"
 
 #include "common/simd.h"
+#include "kernels/device/choice.h"
 #include "kernels/fit/cuda.h"
 #include "postproc/files/csv.h"
 #include "postproc/fit/results.h"
@@ -43,12 +44,18 @@ static double cpu_seconds(const fit_run *run, const koshi_fit_plan *plan) {
     return koshi_fit_cost(plan) / KOSHI_FIT_CORE_HZ / run->device.threads;
 }
 
+static double gpu_seconds(const void *plan, koshi_device_kind kind, const koshi_gpu_properties *gpu) {
+    (void)kind;
+    return koshi_fit_gpu_seconds(plan, gpu);
+}
+
 static koshi_status open_device(fit_run *run, const koshi_fit_plan *plan, koshi_fit_solution *solution) {
     koshi_job *job = run->job;
     koshi_device *device = &run->device;
     const bool automatic = device->kind == KOSHI_DEVICE_AUTO;
     if (automatic)
-        device->kind = koshi_fit_gpu_seconds(plan) < cpu_seconds(run, plan) ? KOSHI_DEVICE_CUDA : KOSHI_DEVICE_CPU;
+        *device = koshi_choose_device(&(koshi_forecasts){cpu_seconds(run, plan), gpu_seconds, plan}, device->threads,
+                                      job->arena->diag);
     if (device->kind == KOSHI_DEVICE_CUDA) {
         koshi_device asked = job->options.device;
         asked.index = device->index = koshi_seat_device(job->options.team, *device).index;
@@ -58,6 +65,9 @@ static koshi_status open_device(fit_run *run, const koshi_fit_plan *plan, koshi_
                      run->gpu.compiled ? "compiled" : "interpreted");
         if (status == KOSHI_OK || !automatic)
             return status;
+        const char *cause = strstr(job->arena->diag->error, "error: ");
+        koshi_warn(job->arena->diag, KOSHI_NOWHERE, "the GPU did not take this fit, so the CPU is used: %s",
+                   cause ? cause + strlen("error: ") : "it is out of memory");
         device->kind = KOSHI_DEVICE_CPU;
     }
     if (device->kind == KOSHI_DEVICE_REFERENCE)

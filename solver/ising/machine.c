@@ -1,6 +1,7 @@
 #include "solver/ising/machine.h"
 
 #include "common/simd.h"
+#include "kernels/device/choice.h"
 #include "postproc/ising/exact.h"
 #include "solver/team/orders.h"
 
@@ -86,18 +87,34 @@ static koshi_status open_gpu(koshi_ising_machine *machine, const koshi_ising_stu
     return koshi_gpu_open(KOSHI_DEVICE_CUDA, own.index, diag, &machine->gpu);
 }
 
+typedef struct {
+    koshi_ising_study *const *studies;
+    int count;
+} workload;
+
+/* The kernels are bound by integer arithmetic, which a card has in step with its floats. */
+static double gpu_seconds(const void *job, koshi_device_kind kind, const koshi_gpu_properties *gpu) {
+    const workload *work = job;
+    (void)kind;
+    return GPU_START_SECONDS +
+           koshi_ising_forecast_seconds(&koshi_ising_cuda, 1, work->studies, work->count) / fmin(1, gpu->float_rate);
+}
+
 static bool open_gpu_if_sooner(koshi_ising_machine *machine, koshi_ising_study *const *studies, int count,
                                koshi_diagnostics *diag) {
-    if (koshi_ising_forecast_seconds(&koshi_ising_cpu, machine->threads, studies, count) <=
-        GPU_START_SECONDS + koshi_ising_forecast_seconds(&koshi_ising_cuda, machine->threads, studies, count))
+    const koshi_forecasts forecasts = {koshi_ising_forecast_seconds(&koshi_ising_cpu, machine->threads, studies, count),
+                                       gpu_seconds, &(workload){studies, count}};
+    const koshi_device chosen = koshi_choose_device(&forecasts, machine->threads, diag);
+    if (chosen.kind != KOSHI_DEVICE_CUDA)
         return false;
+    machine->gpu_index = chosen.index;
     machine->backend = &koshi_ising_cuda;
     const koshi_status opened = open_gpu(machine, studies[0], diag);
     bool fits = opened == KOSHI_OK;
     for (int s = 0; s < count; s++)
         fits = fits &&
                koshi_ising_temperature_bytes(machine, studies[s]) + BUFFER_BYTES <= machine->gpu.properties.free_memory;
-    if (opened != KOSHI_EINPUT && !fits)
+    if (!fits)
         koshi_warn(diag, KOSHI_NOWHERE, "the GPU %s, so the CPU is used; see 'koshi devices'",
                    opened == KOSHI_OK ? "has too little free memory" : "did not start");
     if (!fits)

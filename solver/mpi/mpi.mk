@@ -6,7 +6,10 @@ MPI_FLAGS := $(if $(filter posix,$(SYSTEM)),$(if $(filter 0,$(MPI)),,$(shell $(M
 MPI_INCLUDE := $(patsubst -I%,-isystem %,$(filter -I%,$(MPI_FLAGS)))
 MPI_LIBRARIES := $(filter -L% -l% -Wl% -pthread,$(MPI_FLAGS))
 
-ifneq ($(and $(MPI_FLAGS),$(call have_header,mpi.h,$(MPI_INCLUDE))),)
+MPI_WORKS := $(if $(MPI_FLAGS),$(call builds,mpi.h,MPI_Finalize(),$(MPI_INCLUDE) $(MPI_LIBRARIES)))
+$(call leave_out_unless,MPI,$(MPI_WORKS),koshi-mpi,$(if $(MPI_FLAGS),the MPI library that $(MPICC) names does not link))
+
+ifneq ($(MPI_WORKS),)
 all test-programs system-test: $(BUILD)/koshi-mpi
 
 $(BUILD)/koshi-mpi: $(BUILD)/solver/mpi/ranks.o $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libkoshi.a

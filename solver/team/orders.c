@@ -1,6 +1,6 @@
 #include "solver/team/orders.h"
 
-#include "kernels/device/gpu.h"
+#include "kernels/device/choice.h"
 #include "solver/fit/rows.h"
 #include "solver/team/helpers.h"
 #include "solver/team/split.h"
@@ -51,15 +51,8 @@ koshi_status koshi_adopt_error(const koshi_team *team, int rank, koshi_status st
 }
 
 koshi_device koshi_seat_device(const koshi_team *team, koshi_device device) {
-    static _Thread_local koshi_diagnostics ignored;
-    if (!team || team->seat == 0 || device.kind < KOSHI_DEVICE_CUDA)
-        return device;
-    koshi_gpu_properties about;
-    int count = 0;
-    while (koshi_gpu_describe(device.kind, count, &ignored, &about) == KOSHI_OK)
-        count++;
-    if (count > 1 && device.index < count) /* one that is absent is refused when it is opened */
-        device.index = (device.index + team->seat) % count;
+    if (team && team->seat > 0 && device.kind >= KOSHI_DEVICE_CUDA)
+        device.index = koshi_gpu_after(device, team->seat);
     return device;
 }
 

@@ -68,11 +68,14 @@ bool emulator::add_kernel(const char *name, Binder bind) {
     return kernels().emplace(name, std::move(bind)).second;
 }
 
+/* EMULATOR_DRIVER is the driver's CUDA version, and EMULATOR_OLD_CARDS counts the Pascal cards that come first.
+ * EMULATOR_BUS_BITS and EMULATOR_FLOATS_FOR_A_DOUBLE make the card slower. */
 // clang-format off
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult, const char **text) { return give(text, "refused by the emulator"); }
-CUresult cuDeviceGetCount(int *count) { return give(count, 1); }
-CUresult cuDeviceGet(CUdevice *device, int) { return give(device, 0); }
+CUresult cuDriverGetVersion(int *version) { return give(version, setting("EMULATOR_DRIVER", CUDA_VERSION)); }
+CUresult cuDeviceGetCount(int *count) { return give(count, 1 + setting("EMULATOR_OLD_CARDS", 0)); }
+CUresult cuDeviceGet(CUdevice *device, int index) { return give(device, index); }
 CUresult cuDeviceGetName(char *name, int size, CUdevice) { std::snprintf(name, size, "emulator"); return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice) { return give(bytes, total_memory()); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) { return give(context, &handle); }
@@ -104,15 +107,23 @@ CUresult cuGraphLaunch(CUgraphExec graph, CUstream) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice card) {
     if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
         return give(value, setting("EMULATOR_MULTIPROCESSORS", 3));
     if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
         return give(value, shared_memory());
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
-        return give(value, setting("EMULATOR_GENERATION", 12));
+        return give(value, size_t(card) < setting("EMULATOR_OLD_CARDS", 0) ? 6 : setting("EMULATOR_GENERATION", 12));
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
         return give(value, 0);
+    if (attribute == CU_DEVICE_ATTRIBUTE_CLOCK_RATE)
+        return give(value, 1980000);
+    if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)
+        return give(value, 3201000);
+    if (attribute == CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)
+        return give(value, setting("EMULATOR_BUS_BITS", 6016));
+    if (attribute == CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)
+        return give(value, setting("EMULATOR_FLOATS_FOR_A_DOUBLE", 2));
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 

@@ -9,9 +9,9 @@
 /* Four samples along axis 2, loaded as one. */
 typedef struct KOSHI_ALIGNED(16) {
     float at[KOSHI_QUAD];
-} quad;
+} quartet;
 
-#define QUAD_AT(address) (*(KOSHI_GLOBAL quad *)(address))
+#define QUAD_AT(address) (*(KOSHI_GLOBAL quartet *)(address))
 #define EACH(index, count) KOSHI_UNROLL for (int index = 0; index < (count); index++)
 
 #define MODEL_PARAMETERS                                                                                               \
@@ -22,11 +22,12 @@ typedef struct KOSHI_ALIGNED(16) {
         KOSHI_GLOBAL const float *timeline, const int step, const koshi_row_choice rows
 #define MOMENT (timeline + step * (KOSHI_TIMELINE_DRIVES + grid.drive_count))
 
-KOSHI_INLINE quad line_quad(const koshi_grid *grid, const koshi_tables *tables, int axis, int line, const int at[3]) {
+KOSHI_INLINE quartet line_quad(const koshi_grid *grid, const koshi_tables *tables, int axis, int line,
+                               const int at[3]) {
     KOSHI_GLOBAL const float *values = koshi_line(grid, tables, axis, line) + at[axis];
     if (axis == 2)
         return QUAD_AT(values);
-    const quad same = {{*values, *values, *values, *values}};
+    const quartet same = {{*values, *values, *values, *values}};
     return same;
 }
 
@@ -56,13 +57,13 @@ KOSHI_INLINE bool is_chosen(const koshi_row_choice *rows, int i, int j) {
 }
 
 /* The term of the curl of `component` that is a difference along `axis`, with Mur walls and PML. */
-KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL float *fields,
-                            KOSHI_GLOBAL float *state, const quad others[3], id_quad ids, int component, int axis,
-                            const int at[3], bool plain, bool wide) {
+KOSHI_INLINE quartet curl_term(const koshi_grid *grid, const koshi_tables *tables, KOSHI_GLOBAL float *fields,
+                               KOSHI_GLOBAL float *state, const quartet others[3], id_quad ids, int component, int axis,
+                               const int at[3], bool plain, bool wide) {
     const int field = component / 3, source = 3 - component % 3 - axis;
     KOSHI_GLOBAL float *other =
         fields + grid->origin + (3 * (1 - field) + source) * grid->component_stride + koshi_slot(grid, at);
-    quad own = others[source], beside;
+    quartet own = others[source], beside;
     if (axis < 2)
         beside = QUAD_AT(other + koshi_neighbour(grid, field, axis));
     else if (field == KOSHI_E)
@@ -71,8 +72,8 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
     else
         EACH (s, KOSHI_QUAD)
             beside.at[s] = s < 3 ? own.at[(s + 1) % 4] : other[4];
-    const quad metric = line_quad(grid, tables, axis, KOSHI_LINE_METRIC + field, at);
-    quad term;
+    const quartet metric = line_quad(grid, tables, axis, KOSHI_LINE_METRIC + field, at);
+    quartet term;
     EACH (s, KOSHI_QUAD) {
         const int slot = at[axis] + (axis == 2 ? s : 0);
         const bool low = slot == koshi_wall_node(grid, axis, 0) && grid->mur[axis][0];
@@ -88,9 +89,9 @@ KOSHI_INLINE quad curl_term(const koshi_grid *grid, const koshi_tables *tables, 
     }
     if (!plain && koshi_in_layer(grid, axis, at[axis])) {
         KOSHI_GLOBAL float *address = state + koshi_layer_index(grid, axis, component, at);
-        const quad loss = line_quad(grid, tables, axis, KOSHI_LINE_LOSS + field, at);
-        const quad shift = line_quad(grid, tables, axis, KOSHI_LINE_SHIFT + field, at);
-        quad kept = QUAD_AT(address);
+        const quartet loss = line_quad(grid, tables, axis, KOSHI_LINE_LOSS + field, at);
+        const quartet shift = line_quad(grid, tables, axis, KOSHI_LINE_SHIFT + field, at);
+        quartet kept = QUAD_AT(address);
         EACH (s, KOSHI_QUAD) {
             const float rate = medium_of(grid, tables, field, id_in(ids, s, wide), wide)->layer_rate;
             kept.at[s] = koshi_stretch(kept.at[s], term.at[s], rate * loss.at[s], shift.at[s]);
@@ -114,7 +115,7 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
         return;
     const koshi_index n = koshi_slot(grid, at);
     KOSHI_GLOBAL float *here = fields + grid->origin + n;
-    quad values[3], others[3];
+    quartet values[3], others[3];
     id_quad ids[3];
     EACH (a, 3) {
         values[a] = QUAD_AT(here + (3 * field + a) * grid->component_stride);
@@ -123,8 +124,8 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
     }
     EACH (a, 3) {
         const int component = 3 * field + a, b = (a + 1) % 3, c = (a + 2) % 3;
-        const quad first = curl_term(grid, tables, fields, state, others, ids[a], component, b, at, plain, wide);
-        const quad second = curl_term(grid, tables, fields, state, others, ids[a], component, c, at, plain, wide);
+        const quartet first = curl_term(grid, tables, fields, state, others, ids[a], component, b, at, plain, wide);
+        const quartet second = curl_term(grid, tables, fields, state, others, ids[a], component, c, at, plain, wide);
         EACH (s, KOSHI_QUAD) {
             const int id = id_in(ids[a], s, wide), sample[3] = {at[0], at[1], at[2] + s};
             const float keep = medium_of(grid, tables, field, id, wide)->keep,
@@ -276,7 +277,7 @@ KOSHI_INLINE float read_sample(const koshi_grid *grid, const koshi_tables *table
 }
 
 typedef struct KOSHI_ALIGNED(8) {
-    float real, imaginary;
+    float real, imag;
 } phasor;
 
 /* Blocks along y are the monitors. The sums of many frequencies are far larger than the samples, so up to `most_held`
@@ -323,7 +324,7 @@ KOSHI_KERNEL koshi_sample(MODEL_PARAMETERS, KOSHI_GLOBAL const unsigned short *w
                     if (s <= waiting) {
                         const phasor phase = phases[2 * s * frequency_count + first + f];
                         sums[f].real = KOSHI_FUSE(phase.real, values[s], sums[f].real);
-                        sums[f].imaginary = KOSHI_FUSE(phase.imaginary, values[s], sums[f].imaginary);
+                        sums[f].imag = KOSHI_FUSE(phase.imag, values[s], sums[f].imag);
                     }
                 spectra[(first + f) * slots] = sums[f];
             }
