@@ -28,11 +28,20 @@ DEFINE_TEST(narrower_vectors) {
 }
 
 DEFINE_TEST(more_threads_than_cores_on_narrow_strips) {
+    setenv("KOSHI_CPU_SLABS", "0", 1);
     run_with("KOSHI_CPU_WIDTH", "2", 5, 500);
+    unsetenv("KOSHI_CPU_SLABS");
 }
 
 DEFINE_TEST(several_sweeps_between_samples) {
+    setenv("KOSHI_CPU_SLABS", "0", 1);
     run_with("KOSHI_CPU_DEPTH", "2", 3, 600);
+    unsetenv("KOSHI_CPU_SLABS");
+}
+
+DEFINE_TEST(the_wavefront_on_one_thread_and_slabs_on_four) {
+    run_with("KOSHI_CPU_SLABS", "0", 1, 900);
+    run_with("KOSHI_CPU_SLABS", "1", 4, 950);
 }
 
 DEFINE_TEST(a_full_pattern_table) {
@@ -48,6 +57,7 @@ int main(void) {
                                        TEST(narrower_vectors),
                                        TEST(more_threads_than_cores_on_narrow_strips),
                                        TEST(several_sweeps_between_samples),
+                                       TEST(the_wavefront_on_one_thread_and_slabs_on_four),
                                        TEST(a_full_pattern_table),
                                        TEST(wide_ids_and_poles_on_h)};
     return cmocka_run_group_tests_name("cpu back end", tests, NULL, NULL);

@@ -51,7 +51,8 @@ static double *take_batch(const koshi_problem *problem, koshi_stepper *stepper, 
 
 static void pass_state(const koshi_problem *problem, koshi_stepper *from, koshi_stepper *to) {
     koshi_archive archive = {&test_arena};
-    assert_ok(koshi_transfer_saved_run(&archive, &(koshi_saved_run){problem, from, &(koshi_run_record){0}}));
+    assert_ok(koshi_transfer_saved_run(
+        &archive, &(koshi_saved_run){problem, from, &(koshi_run_record){0}, .description = &(koshi_recording){0}}));
     archive.reading = true;
     assert_ok(koshi_transfer_saved_run(&archive, &(koshi_saved_run){problem, to, &(koshi_run_record){0}}));
     assert_ok(from->backend->reset(from));
