@@ -37,6 +37,24 @@ function thinned(points) {
   return stretch > 2 ? kept : points;
 }
 
+// Shows the values of the point that is nearest to the pointer.
+function followPointer(host, points, x, y) {
+  const svg = host.firstChild;
+  const mark = shape("g", { class: "readout" });
+  svg.append(mark);
+  svg.onpointerleave = () => mark.replaceChildren();
+  svg.onpointermove = (event) => {
+    const box = svg.getBoundingClientRect();
+    const away = (point) => Math.hypot(box.left + x.place(point[0]) - event.clientX, box.top + y.place(point[1]) - event.clientY);
+    const nearest = points.reduce((best, point) => (away(point) < away(best) ? point : best));
+    const [cx, cy] = [x.place(nearest[0]), y.place(nearest[1])];
+    const side = cx > box.width / 2 ? -1 : 1;
+    const text = `${host.chart.xLabel}: ${brief(nearest[0])}, ${host.chart.yLabel}: ${brief(nearest[1])}`;
+    mark.replaceChildren(shape("circle", { cx, cy, r: 4 }),
+      shape("text", { x: cx + 9 * side, y: Math.max(14, cy - 9), "text-anchor": side < 0 ? "end" : "start" }, text));
+  };
+}
+
 function render(host) {
   const { xLabel, yLabel, empty } = host.chart;
   const series = host.chart.series.map((one) => ({ ...one, points: thinned(one.points.filter((point) => point.every(Number.isFinite))) }));
@@ -57,6 +75,7 @@ function render(host) {
     label({ x: (left + right) / 2, y: bottom + 38 }, xLabel),
     label({ transform: `translate(20 ${(top + bottom) / 2}) rotate(-90)` }, yLabel),
     ...series.filter(({ points }) => points.length).map(trace)));
+  followPointer(host, all, x, y);
 }
 
 const watcher = new ResizeObserver((entries) => entries.forEach(({ target }) => target.clientWidth && render(target)));

@@ -45,6 +45,15 @@ function overlay(runs, names) {
   const [table, y, x] = ["table", "y", "x"].map((name) => make("select", { name }));
   const chart = make("div", { className: "chart" });
   const offer = (menu, values, best) => menu.replaceChildren(...values.map((value) => new Option(value, value, false, value === best)));
+  const hidden = new Set();
+  const switchFor = (run, side) => {
+    const box = make("input", { type: "checkbox", checked: true });
+    box.onchange = () => {
+      hidden[box.checked ? "delete" : "add"](side);
+      x.onchange();
+    };
+    return make("label", { className: SIDES[side] }, box, ` \u2501 ${run.name}`);
+  };
   const load = async () => {
     const name = table.value;
     const tables = await Promise.all(runs.map((run) => readTable(`${run.results}/${name}`)));
@@ -55,8 +64,8 @@ function overlay(runs, names) {
     offer(x, shared, usual.x.find((heading) => varying.includes(heading)) || varying[0]);
     offer(y, shared, usual.y.find((heading) => shared.includes(heading)) || varying[1]);
     x.onchange = y.onchange = () => drawChart(chart, {
-      xLabel: x.value, yLabel: y.value, empty: "These tables share no numbers.",
-      series: shared.length ? tables.flatMap((columns, side) => curves(columns.get(x.value), columns.get(y.value), SIDES[side])) : [],
+      xLabel: x.value, yLabel: y.value, empty: shared.length ? "Tick a run to see its curves." : "These tables share no numbers.",
+      series: shared.length ? tables.flatMap((columns, side) => (hidden.has(side) ? [] : curves(columns.get(x.value), columns.get(y.value), SIDES[side]))) : [],
     });
     x.onchange();
   };
@@ -67,7 +76,7 @@ function overlay(runs, names) {
   return [
     make("div", { className: "bar" }, labelled("From", table), labelled("plot", y), labelled("against", x)),
     chart,
-    make("div", { className: "legend" }, ...runs.map((run, side) => make("span", { className: SIDES[side] }, `\u2501 ${run.name}`))),
+    make("div", { className: "legend" }, ...runs.map(switchFor)),
   ];
 }
 

@@ -3,8 +3,8 @@
 #include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/networks.h"
 
-/* A transmission that never rises to this is isolation. */
-static const double ISOLATED_DB = -25;
+/* A transmission is isolation if its peak is under the first, or under the best from the same port by the second. */
+static const double ISOLATED_DB = -25, CROSSTALK_DB = -10;
 
 typedef struct {
     const koshi_answers *answers, *scan;
@@ -68,13 +68,22 @@ static int highest_in(const curve *c, int first, int end) {
     return best;
 }
 
+static double best_transmission(const curve *c) {
+    double best = -INFINITY;
+    curve other = *c;
+    for (other.to = 0; other.to < c->result->ports.count; other.to++)
+        if (other.to != c->from)
+            best = fmax(best, height(&other, c->scan, highest_in(&other, 0, c->scan->frequencies.count)));
+    return best;
+}
+
 static koshi_status add_bands(const curve *c) {
     koshi_network_result *result = c->result;
     const int count = c->scan->frequencies.count;
     double level = -result->output->match_level, frequency, top;
     if (c->to != c->from) {
         const int best = highest_in(c, 0, count);
-        if (!(height(c, c->scan, best) > ISOLATED_DB))
+        if (!(height(c, c->scan, best) > ISOLATED_DB) || height(c, c->scan, best) < best_transmission(c) + CROSSTALK_DB)
             return KOSHI_OK;
         KOSHI_TRY(find_top(c, best, &frequency, &top));
         level = top + result->output->pass_level;

@@ -33,7 +33,10 @@ double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style st
     chart->left_out += number == KOSHI_MOST_SERIES;
     if (number == KOSHI_MOST_SERIES || !chart->report->with_plots)
         return NULL;
-    double *values = koshi_allocate(chart->report->folder->arena, 2 * count, sizeof *values);
+    size_t columns = 2;
+    for (int r = 0; r < KOSHI_MOST_READINGS; r++)
+        columns += chart->plot.readings[r] != NULL;
+    double *values = koshi_allocate(chart->report->folder->arena, columns * count, sizeof *values);
     if (!values) {
         chart->report->status = KOSHI_ENOMEM;
         return NULL;
@@ -42,7 +45,8 @@ double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style st
     va_start(arguments, format);
     vsnprintf(chart->labels[number], sizeof chart->labels[number], format, arguments);
     va_end(arguments);
-    chart->series[number] = (koshi_series){chart->labels[number], values, values + count, NULL, count, style, colour};
+    chart->series[number] =
+        (koshi_series){chart->labels[number], values, values + count, NULL, count, style, colour, values + 2 * count};
     chart->plot.series_count++;
     return values;
 }

@@ -28,7 +28,8 @@ typedef struct {
     int left_out; /* series for which there was no room */
 } koshi_chart;
 
-/* Adds a series and gives its x and y to be filled, y after x; NULL when the chart is full or memory is out. */
+/* Adds a series and gives its x, its y and then the plot's readings to be filled, each after the other; NULL when the
+ * chart is full or memory is out. */
 double *koshi_add_series(koshi_chart *chart, size_t count, koshi_series_style style, int colour, const char *format,
                          ...) KOSHI_PRINTF(5);
 void koshi_finish_chart(koshi_chart *chart, const char *name, const char *caption);

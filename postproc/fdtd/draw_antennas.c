@@ -17,10 +17,11 @@ static koshi_label cell(double value, int decimals) {
 }
 
 static void tabulate_beams(const koshi_answers *answers, koshi_report *report) {
-    koshi_report_paragraph(report,
-                           "The beams. Widths are between the half-power points, and the back lobe is no sidelobe.");
-    koshi_report_row(report, "output\tfrequency\twidth along \u03b8 (\u00b0)\talong \u03c6 (\u00b0)\tsidelobe "
-                             "(dB)\tfront to back (dB)\taxial ratio (dB)\ttotal efficiency");
+    koshi_report_paragraph(
+        report,
+        "The beams: widths between the half-power points in degrees, and ratios in dB. The back lobe is no sidelobe.");
+    koshi_report_row(
+        report, "output\tfrequency\twidth \u03b8\twidth \u03c6\tsidelobe\tfront/back\taxial ratio\ttotal efficiency");
     int rows = 0;
     for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
          pattern++)
@@ -51,7 +52,7 @@ static void draw_against_frequency(const koshi_answers *answers, const koshi_far
     const koshi_values *frequencies = &pattern->output->frequencies;
     const koshi_label drive = koshi_drive_caption(answers, pattern->run);
     koshi_chart efficiency = {report,
-                              {"Efficiency", {unit.label}, {"efficiency (%)"}, .setup = "set yrange [0:100<*]"}};
+                              {"Efficiency", {unit.label}, {"efficiency (%)"}, .setup = "set yrange [0:105<*]"}};
     koshi_chart ellipse = {report,
                            {pattern->count == 1 ? "Axial ratio" : "Axial ratio in the strongest direction",
                             {unit.label},

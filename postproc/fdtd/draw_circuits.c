@@ -62,7 +62,7 @@ static void draw_reflection(const koshi_answers *answers, koshi_report *report) 
             char name[32] = "";
             if (matrix)
                 snprintf(name, sizeof name, n > 9 ? "S%d,%d" : "S%d%d", to + 1, from + 1);
-            double *y = add_sweep(&s, from % 2 ? KOSHI_DASHES : KOSHI_LINE, s.chart.plot.series_count, name,
+            double *y = add_sweep(&s, KOSHI_LINE, s.chart.plot.series_count, name,
                                   matrix ? (koshi_label){""} : port_label(model, from));
             for (int f = 0; y && f < answers->frequencies.count; f++)
                 y[f] = koshi_decibels(koshi_power(matrix ? answers->scattering[((size_t)f * n + to) * n + from]
@@ -96,19 +96,18 @@ static void draw_immittance(const koshi_answers *answers, koshi_report *report, 
 static void draw_smith_grid(koshi_text *setup) {
     static const double lines[] = {0.2, 0.5, 1, 2, 5};
     koshi_append(setup, "set size square\nunset border\nunset tics\nunset grid\nset object circle at 0,0 size 1 back "
-                        "fs empty border lc rgb '#555555'\n"
+                        "fs empty fc rgb '#555555'\n"
                         "set arrow from -1,0 to 1,0 nohead back lc rgb '#cccccc'\n");
     for (size_t n = 0; n < KOSHI_COUNT(lines); n++) {
         const double v = lines[n], sweep = 2 * atan(v) / KOSHI_DEGREE;
-        koshi_append(setup, "set object circle at %g,0 size %g back fs empty border lc rgb '#cccccc'\n", v / (1 + v),
+        koshi_append(setup, "set object circle at %g,0 size %g back fs empty fc rgb '#cccccc'\n", v / (1 + v),
                      1 / (1 + v));
         koshi_append(setup, "set label '%g' at %g,-0.045 font ',10' tc rgb '#666666' offset 0.2,0\n", v,
                      (v - 1) / (v + 1));
         for (int sign = -1; sign <= 1; sign += 2) {
             const double complex rim = 1.09 * koshi_reflection(I * sign * v, 1);
             koshi_append(
-                setup,
-                "set object circle at 1,%g size %g arc [%g:%g] nowedge noclip back fs empty border lc rgb '#cccccc'\n",
+                setup, "set object circle at 1,%g size %g arc [%g:%g] nowedge noclip back fs empty fc rgb '#cccccc'\n",
                 sign / v, 1 / v, sign > 0 ? 270 - sweep : 90, sign > 0 ? 270 : 90 + sweep);
             koshi_append(setup, "set label '%sj%g' at %g,%g center font ',10' tc rgb '#666666'\n",
                          sign < 0 ? "\u2212" : "+", v, creal(rim), cimag(rim));
@@ -116,31 +115,80 @@ static void draw_smith_grid(koshi_text *setup) {
     }
 }
 
-static void draw_smith_chart(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = answers->model;
+/* Marks a frequency on the first port's curve. Its label points away from the chart's middle, and is left out where it
+ * would lie on an earlier one. */
+static void mark_frequency(koshi_text *setup, double frequency, double complex place, double complex *labels,
+                           int *count) {
+    const double complex label = place + (cabs(place) > 0.8 ? -0.09 : 0.09) * cexp(I * carg(place));
+    bool has_room = true;
+    for (int n = 0; n < *count; n++)
+        has_room = has_room && (fabs(creal(label - labels[n])) > 0.34 || fabs(cimag(label - labels[n])) > 0.075);
+    if (!has_room || !isfinite(cabs(place)))
+        return;
+    labels[(*count)++] = label;
+    koshi_append(
+        setup,
+        "set label '' at %g,%g front point pt 7 ps 0.9 lc rgb '#222222'\nset label '%s' at %g,%g %s front font ',11'\n",
+        creal(place), cimag(place), koshi_with_prefix(frequency, "Hz").text,
+        creal(label) - copysign(0.03, creal(label - place)), cimag(label), creal(label - place) > 0 ? "left" : "right");
+}
+
+/* The best of the listed frequencies, the ends of the band, and the listed ones nearest to round numbers between. */
+static void mark_frequencies(const koshi_answers *answers, koshi_text *setup) {
+    enum { MOST_MARKS = 16 };
+    const double *listed = answers->frequencies.values;
     const int count = answers->frequencies.count;
+    const double low = fmin(listed[0], listed[count - 1]), span = fabs(listed[count - 1] - listed[0]);
+    const double decade = pow(10, floor(log10(span))), step = decade * (span > 5 * decade   ? 1
+                                                                        : span > 2 * decade ? 0.5
+                                                                                            : 0.2);
+    double complex labels[MOST_MARKS];
+    int marked = 0, best = 0;
+    for (int f = 1; f < count; f++)
+        best = cabs(reflection_of(answers, 0, f)) < cabs(reflection_of(answers, 0, best)) ? f : best;
+    const int chosen[3] = {best, 0, count - 1};
+    for (int n = 0; n < (span > 0 ? MOST_MARKS : 1); n++) {
+        const double round_number = (floor(low / step) + n - 2) * step;
+        int f = n < 3 ? chosen[n] : 0;
+        for (int other = 1; n >= 3 && other < count; other++)
+            f = fabs(listed[other] - round_number) < fabs(listed[f] - round_number) ? other : f;
+        mark_frequency(setup, listed[f], reflection_of(answers, 0, f), labels, &marked);
+    }
+}
+
+static void draw_smith_chart(const koshi_answers *answers, koshi_report *report) {
+    const koshi_recording *recording = answers->recording;
+    const int count = answers->frequencies.count;
+    const koshi_axis_unit unit = koshi_unit_for("frequency", "Hz", answers->model->highest_frequency);
     char title[64];
     snprintf(title, sizeof title,
-             answers->recording->ports.count > 1 ? "Smith chart, each port to its own reference"
-                                                 : "Smith chart, %g \u03a9",
-             answers->recording->ports.items[0].impedance);
+             recording->ports.count > 1 ? "Smith chart, each port to its own reference" : "Smith chart, %g \u03a9",
+             recording->ports.items[0].impedance);
     koshi_text setup = {.arena = answers->arena};
     draw_smith_grid(&setup);
-    koshi_chart chart = {report, {title, {NULL, -1.15, 1.15}, {NULL, -1.15, 1.15}, .width = 720, .height = 720}};
-    for (int port = 0; port < answers->recording->ports.count; port++) {
-        double *x = koshi_add_series(&chart, (size_t)count, KOSHI_LINE, port, "%s", port_label(model, port).text);
+    mark_frequencies(answers, &setup);
+    koshi_chart chart = {report,
+                         {title,
+                          {NULL, -1.15, 1.15},
+                          {NULL, -1.15, 1.15},
+                          .width = 720,
+                          .height = 720,
+                          .setup = setup.data,
+                          .readings = {unit.label, "R (\u03a9)", "X (\u03a9)", "reflection (dB)"}}};
+    for (int port = 0; port < recording->ports.count; port++) {
+        double *x =
+            koshi_add_series(&chart, (size_t)count, KOSHI_LINE, port, "%s", port_label(answers->model, port).text);
         for (int f = 0; x && f < count; f++) {
-            x[f] = creal(reflection_of(answers, port, f));
-            x[count + f] = cimag(reflection_of(answers, port, f));
-            if (port == 0 && (f == 0 || f == count - 1))
-                koshi_append(&setup, "set label '%s' at %g,%g front point pt 7 offset 0.6,%s font ',11'\n",
-                             koshi_with_prefix(answers->frequencies.values[f], "Hz").text, x[f], x[count + f],
-                             f ? "0.6" : "-0.6");
+            const double complex z = koshi_impedance(answers, port, f), reflection = reflection_of(answers, port, f);
+            const double row[] = {creal(reflection), cimag(reflection), answers->frequencies.values[f] / unit.size,
+                                  creal(z),          cimag(z),          koshi_decibels(koshi_power(reflection))};
+            for (size_t column = 0; column < KOSHI_COUNT(row); column++)
+                x[column * (size_t)count + (size_t)f] = row[column];
         }
     }
-    chart.plot.setup = setup.data;
     report->status = setup.failed ? KOSHI_ENOMEM : report->status;
-    koshi_finish_chart(&chart, "smith", NULL);
+    koshi_finish_chart(&chart, "smith",
+                       recording->ports.count > 1 ? "The marked frequencies are on port 1's curve." : NULL);
 }
 
 static void draw_probes(const koshi_answers *answers, koshi_report *report) {

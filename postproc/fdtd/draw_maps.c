@@ -18,13 +18,15 @@ static koshi_status outline_model(const koshi_raster *r) {
             if (face_on && facet->material == KOSHI_CONDUCTOR && koshi_touches_plane(r, facet) == pass)
                 koshi_stamp(r, facet->low, facet->high, 0, shadow, (uint8_t)(1 + pass));
             else if (!face_on && (koshi_touches_plane(r, facet) || koshi_flat_axes(facet) == 2))
-                koshi_stamp(r, facet->low, facet->high, 1, r->overlay, KOSHI_OUTLINE_INK);
+                koshi_stamp(r, facet->low, facet->high, koshi_flat_axes(facet) == 2, r->overlay, KOSHI_OUTLINE_INK);
         }
     for (int row = 1; row < r->pixels[1]; row++)
         for (int column = 1; column < r->pixels[0]; column++) {
             const size_t here = koshi_pixel_index(r, column, row), below = koshi_pixel_index(r, column, row - 1);
-            if (shadow[here] != shadow[here - 1] || shadow[here] != shadow[below])
-                r->overlay[here] = r->overlay[here - 1] = r->overlay[below] = KOSHI_OUTLINE_INK;
+            const size_t others[2] = {here - 1, below};
+            for (int n = 0; n < 2; n++) /* on the side away from the metal, so that a thin trace keeps its field */
+                if (shadow[here] != shadow[others[n]])
+                    r->overlay[shadow[here] < shadow[others[n]] ? here : others[n]] = KOSHI_OUTLINE_INK;
         }
     koshi_free(r->arena, shadow);
     koshi_stamp_ports(r);
@@ -83,7 +85,7 @@ static void set_palette(koshi_picture *picture, koshi_palette palette) {
 }
 
 static koshi_status draw_plane(const koshi_raster *r, const koshi_field_map *map, int frequency, const char *name,
-                               float *values, koshi_report *report) {
+                               float *values, const char *caption, koshi_report *report) {
     koshi_arena *arena = report->folder->arena;
     const koshi_palette palette = map->output->grey ? KOSHI_GREY : KOSHI_HEAT;
     double range[2];
@@ -111,9 +113,7 @@ static koshi_status draw_plane(const koshi_raster *r, const koshi_field_map *map
     snprintf(title, sizeof title, "Near field at %s, %s",
              koshi_node_label(&r->recording->mesh, r->normal, r->node).text,
              koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text);
-    char caption[64];
-    snprintf(caption, sizeof caption, "Port %d driven.", map->run + 1);
-    return koshi_frame_map(r, name, title, legend.data, r->recording->run_count > 1 ? caption : NULL, report);
+    return koshi_frame_map(r, name, title, legend.data, caption[0] ? caption : NULL, report);
 }
 
 /* One component shows with its sign; the whole vector by its length at each instant. */
@@ -177,8 +177,23 @@ static void draw_line(const koshi_mesh *mesh, const koshi_field_map *map, int ax
     koshi_finish_chart(&chart, name, NULL);
 }
 
-koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_field_map *map, koshi_report *report) {
+/* At each of a few frequencies, over the nodes of a box. */
+static koshi_status draw_planes(const koshi_answers *answers, const koshi_field_map *map, const koshi_facet *box,
+                                const char *stem, koshi_raster *r, float *values, koshi_report *report) {
     enum { MOST_MAPS = 12 };
+    KOSHI_TRY(koshi_make_raster(box->low, box->high, r));
+    if (map->output->overlay)
+        KOSHI_TRY(outline_model(r));
+    for (int f = 0; f < map->output->frequencies.count; f++) {
+        char name[96];
+        snprintf(name, sizeof name, map->output->frequencies.count > 1 ? "%s_f%d" : "%s", stem, f + 1);
+        if (koshi_is_shown(f, map->output->frequencies.count, MOST_MAPS))
+            KOSHI_TRY(draw_plane(r, map, f, name, values, koshi_drive_caption(answers, map->run).text, report));
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_field_map *map, koshi_report *report) {
     const koshi_label stem = koshi_output_name(answers, "near_field", map->number, map->run);
     koshi_raster r = {answers->recording, answers->arena};
     int extended = 0, along = 0;
@@ -194,14 +209,13 @@ koshi_status koshi_draw_map(const koshi_answers *answers, const koshi_field_map 
         return KOSHI_OK;
     float *values;
     KOSHI_NEW(answers->arena, values, map->count);
-    KOSHI_TRY(koshi_make_raster(map->low, map->high, &r));
-    if (map->output->overlay)
-        KOSHI_TRY(outline_model(&r));
-    for (int f = 0; f < map->output->frequencies.count; f++) {
+    const koshi_facet whole = {0, {map->low[0], map->low[1], map->low[2]}, {map->high[0], map->high[1], map->high[2]}};
+    koshi_facet detail = whole;
+    if (koshi_close_in_on_shapes(answers->recording, r.normal, detail.low, detail.high)) {
         char name[80];
-        snprintf(name, sizeof name, map->output->frequencies.count > 1 ? "%s_f%d" : "%s", stem.text, f + 1);
-        if (koshi_is_shown(f, map->output->frequencies.count, MOST_MAPS))
-            KOSHI_TRY(draw_plane(&r, map, f, name, values, report));
+        snprintf(name, sizeof name, "%s_detail", stem.text);
+        KOSHI_TRY(draw_planes(answers, map, &detail, name, &r, values, report));
     }
+    KOSHI_TRY(draw_planes(answers, map, &whole, stem.text, &r, values, report));
     return map->output->frames > 1 ? animate_plane(&r, map, stem.text, values, report) : KOSHI_OK;
 }

@@ -50,7 +50,7 @@ static void draw_polar_grid(koshi_text *setup, bool along_theta, koshi_plot_axis
     koshi_append(setup, "set size square\nunset border\nunset tics\nunset grid\n");
     for (int ring = 1; ring <= radial.divisions; ring++) {
         const double radius = (double)ring / radial.divisions;
-        koshi_append(setup, "set object circle at 0,0 size %g back fs empty border lc rgb '#%s'\n", radius,
+        koshi_append(setup, "set object circle at 0,0 size %g back fs empty fc rgb '#%s'\n", radius,
                      ring == radial.divisions ? "555555" : "d4d4d4");
         koshi_append(setup, "set label '%.4g' at %g,%g center front font ',10' tc rgb '#444444'\n",
                      radial.min + radius * (radial.max - radial.min), 0.26 * (radius - 0.04), 0.966 * (radius - 0.04));
@@ -81,11 +81,15 @@ static void draw_cut(const koshi_answers *answers, const koshi_far_pattern *patt
     draw_polar_grid(&setup, along_theta, radial);
     report->status = setup.failed ? KOSHI_ENOMEM : report->status;
     koshi_chart chart = {
-        report,
-        output->cartesian
-            ? (koshi_plot){title, {along_theta ? "\u03b8 (degrees)" : "\u03c6 (degrees)", 0, 360, 12}, radial}
-            : (koshi_plot){
-                  title, {NULL, -1.18, 1.18}, {NULL, -1.18, 1.18}, .width = 720, .height = 760, .setup = setup.data}};
+        report, output->cartesian
+                    ? (koshi_plot){title, {along_theta ? "\u03b8 (degrees)" : "\u03c6 (degrees)", 0, 360, 12}, radial}
+                    : (koshi_plot){title,
+                                   {NULL, -1.18, 1.18},
+                                   {NULL, -1.18, 1.18},
+                                   .width = 720,
+                                   .height = 760,
+                                   .setup = setup.data,
+                                   .readings = {along_theta ? "\u03b8 (degrees)" : "\u03c6 (degrees)", quantity.text}}};
     const int kinds = __builtin_popcount(output->components);
     for (int f = 0; f < output->frequencies.count; f++)
         for (int p = 0;
@@ -107,6 +111,10 @@ static void draw_cut(const koshi_answers *answers, const koshi_far_pattern *patt
                     fmin(1, (value - radial.min) / (radial.max - radial.min)) * screen_direction(along_theta, angle);
                 x[n] = output->cartesian ? angle : creal(point);
                 x[pattern->count + n] = output->cartesian ? value : cimag(point);
+                if (output->cartesian)
+                    continue;
+                x[2 * pattern->count + n] = along_theta && angle > 180 ? angle - 360 : angle;
+                x[3 * pattern->count + n] = koshi_shown_power(pattern, scale, d, p);
             }
         }
     koshi_finish_chart(&chart, name, koshi_drive_caption(answers, pattern->run).text);

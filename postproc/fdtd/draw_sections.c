@@ -5,6 +5,19 @@
 
 #include <string.h>
 
+/* Where cells are wide enough. On metal the lines take a shade of its own colour, so that a thin trace stays whole. */
+static void draw_mesh_lines(const koshi_raster *r, uint8_t *pixels) {
+    enum { NARROWEST = 4 }; /* pixels */
+    for (int d = 0; d < 2; d++)
+        for (int p = NARROWEST; p < r->pixels[d]; p++) {
+            const bool shows = r->cell[d][p] != r->cell[d][p - 1] && r->cell[d][p - 1] == r->cell[d][p - NARROWEST];
+            for (int q = 0; shows && q < r->pixels[1 - d]; q++) {
+                uint8_t *pixel = &pixels[d ? koshi_pixel_index(r, q, p) : koshi_pixel_index(r, p, q)];
+                *pixel = *pixel == KOSHI_CONDUCTOR || *pixel == KOSHI_OUTLINE_INK ? KOSHI_OUTLINE_INK : KOSHI_GRID_INK;
+            }
+        }
+}
+
 static void paint_section(const koshi_raster *r, const koshi_material_grid *cells, koshi_picture *picture,
                           uint8_t *pixels) {
     const koshi_mesh *mesh = &r->recording->mesh;
@@ -12,6 +25,7 @@ static void paint_section(const koshi_raster *r, const koshi_material_grid *cell
     for (int material = 0; material < KOSHI_LEVELS; material++)
         koshi_material_colour(material, picture->palette[material]);
     memcpy(picture->palette[KOSHI_GRID_INK], (uint8_t[]){205, 205, 205}, 3);
+    memcpy(picture->palette[KOSHI_OUTLINE_INK], (uint8_t[]){180, 108, 36}, 3);
     int at[3];
     at[r->normal] = koshi_min(r->node, mesh->axes[r->normal].cells - 1);
     for (int row = 0; row < r->pixels[1]; row++)
@@ -27,12 +41,9 @@ static void paint_section(const koshi_raster *r, const koshi_material_grid *cell
     for (const koshi_facet *facet = outline->facets; facet && facet < outline->facets + outline->count; facet++) {
         const bool face_on = koshi_flat_axes(facet) == 1 && facet->low[r->normal] == facet->high[r->normal];
         if (facet->material == KOSHI_CONDUCTOR && koshi_touches_plane(r, facet))
-            koshi_stamp(r, facet->low, facet->high, face_on ? 0 : 2, face_on ? pixels : r->overlay, KOSHI_CONDUCTOR);
+            koshi_stamp(r, facet->low, facet->high, face_on ? 0 : 1, face_on ? pixels : r->overlay, KOSHI_CONDUCTOR);
     }
-    for (int d = 0; d < 2; d++)
-        for (int p = 1; p < r->pixels[d] && 3 * mesh->axes[r->axes[d]].cells < r->pixels[d]; p++)
-            for (int q = 0; r->cell[d][p] != r->cell[d][p - 1] && q < r->pixels[1 - d]; q++)
-                pixels[d ? koshi_pixel_index(r, q, p) : koshi_pixel_index(r, p, q)] = KOSHI_GRID_INK;
+    draw_mesh_lines(r, pixels);
     koshi_stamp_ports(r);
 }
 
@@ -43,23 +54,31 @@ int koshi_section_plane(const koshi_recording *recording, int normal) {
     return first->at[normal] + (first->axis == normal ? first->count : 0);
 }
 
+static koshi_status draw_section(const koshi_recording *recording, const koshi_material_grid *cells, int normal,
+                                 const koshi_facet *box, const char *ending, koshi_report *report) {
+    koshi_raster r = {recording, report->folder->arena, normal};
+    KOSHI_TRY(koshi_make_raster(box->low, box->high, &r));
+    uint8_t *pixels;
+    KOSHI_NEW(r.arena, pixels, (size_t)r.pixels[0] * (size_t)r.pixels[1]);
+    koshi_picture picture = {.frames = 1, .pixels = pixels};
+    paint_section(&r, cells, &picture, pixels);
+    char name[32], title[96];
+    snprintf(name, sizeof name, "section_%s%s", koshi_axis_names[normal], ending);
+    snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&recording->mesh, normal, r.node).text);
+    KOSHI_TRY(koshi_save_raster(&r, name, "map", &picture, report->folder));
+    return koshi_frame_map(&r, name, title, "", NULL, report);
+}
+
 koshi_status koshi_draw_sections(const koshi_recording *recording, const koshi_material_grid sections[3],
                                  koshi_report *report) {
+    const koshi_axis *axes = recording->mesh.axes;
     for (int normal = 0; normal < 3; normal++) {
-        const koshi_axis *axes = recording->mesh.axes;
-        int low[3] = {0, 0, 0}, high[3] = {axes[0].cells, axes[1].cells, axes[2].cells};
-        low[normal] = koshi_section_plane(recording, normal);
-        koshi_raster r = {recording, report->folder->arena, normal};
-        KOSHI_TRY(koshi_make_raster(low, high, &r));
-        uint8_t *pixels;
-        KOSHI_NEW(report->folder->arena, pixels, (size_t)r.pixels[0] * (size_t)r.pixels[1]);
-        koshi_picture picture = {.frames = 1, .pixels = pixels};
-        paint_section(&r, &sections[normal], &picture, pixels);
-        char name[32], title[96];
-        snprintf(name, sizeof name, "section_%s", koshi_axis_names[normal]);
-        snprintf(title, sizeof title, "The mesh at %s", koshi_node_label(&recording->mesh, normal, r.node).text);
-        KOSHI_TRY(koshi_save_raster(&r, name, "map", &picture, report->folder));
-        KOSHI_TRY(koshi_frame_map(&r, name, title, "", NULL, report));
+        koshi_facet whole = {0, {0, 0, 0}, {axes[0].cells, axes[1].cells, axes[2].cells}};
+        whole.low[normal] = koshi_section_plane(recording, normal);
+        koshi_facet detail = whole;
+        if (koshi_close_in_on_shapes(recording, normal, detail.low, detail.high))
+            KOSHI_TRY(draw_section(recording, &sections[normal], normal, &detail, "_detail", report));
+        KOSHI_TRY(draw_section(recording, &sections[normal], normal, &whole, "", report));
     }
     return KOSHI_OK;
 }

@@ -31,12 +31,60 @@ koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster
     return KOSHI_OK;
 }
 
+static void widen(koshi_facet *bounds, const int low[3], const int high[3]) {
+    for (int a = 0; a < 3; a++) {
+        bounds->low[a] = koshi_min(bounds->low[a], low[a]);
+        bounds->high[a] = koshi_max(bounds->high[a], high[a]);
+    }
+}
+
+bool koshi_close_in_on_shapes(const koshi_recording *recording, int normal, int low[3], int high[3]) {
+    const double margin = 0.15, closer = 1.8; /* as a share of the shapes' size; and the least gain in scale */
+    const koshi_outline *outline = recording->outline;
+    koshi_facet bounds = {0, {INT32_MAX, INT32_MAX, INT32_MAX}, {-1, -1, -1}};
+    for (int all = 0; all < 2 && bounds.high[0] < 0; all++) /* beside the model, its shadow */
+        for (int n = 0; n < outline->count; n++)
+            if (all ||
+                (outline->facets[n].low[normal] <= low[normal] && outline->facets[n].high[normal] >= low[normal]))
+                widen(&bounds, outline->facets[n].low, outline->facets[n].high);
+    for (int port = 0; port < recording->ports.count; port++)
+        widen(&bounds, recording->ports.items[port].edges.at, recording->ports.items[port].edges.at);
+    if (bounds.high[0] < 0)
+        return false;
+    double size = 0, before = 0, after = 0;
+    for (int a = 0; a < 3; a++) {
+        const double *nodes = recording->mesh.axes[a].nodes;
+        size = a == normal ? size : fmax(size, nodes[bounds.high[a]] - nodes[bounds.low[a]]);
+    }
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &recording->mesh.axes[a];
+        const int first = koshi_min(bounds.low[a] - 2,
+                                    koshi_nearest(axis, false, axis->nodes[bounds.low[a]] - margin * size)),
+                  last = koshi_max(bounds.high[a] + 2,
+                                   koshi_nearest(axis, false, axis->nodes[bounds.high[a]] + margin * size));
+        if (a == normal)
+            continue;
+        before = fmax(before, axis->nodes[high[a]] - axis->nodes[low[a]]);
+        low[a] = koshi_max(low[a], first);
+        high[a] = koshi_min(high[a], last);
+        if (low[a] >= high[a])
+            return false;
+        after = fmax(after, axis->nodes[high[a]] - axis->nodes[low[a]]);
+    }
+    return before > closer * after;
+}
+
 void koshi_stamp(const koshi_raster *r, const int low[3], const int high[3], int reach, uint8_t *image, uint8_t value) {
     int first[2], end[2];
     for (int d = 0; d < 2; d++) {
         const double *nodes = r->recording->mesh.axes[r->axes[d]].nodes, scale = r->pixels[d] / (r->to[d] - r->from[d]);
         first[d] = (int)fmax(0, fmin(r->pixels[d], round((nodes[low[r->axes[d]]] - r->from[d]) * scale) - reach));
         end[d] = (int)fmax(0, fmin(r->pixels[d], round((nodes[high[r->axes[d]]] - r->from[d]) * scale) + reach));
+    }
+    for (int d = 0; d < 2; d++) {
+        const double *nodes = r->recording->mesh.axes[r->axes[d]].nodes;
+        if (first[d] == end[d] && nodes[low[r->axes[d]]] <= r->to[d] && nodes[high[r->axes[d]]] >= r->from[d])
+            end[d] = 1 + (first[d] = koshi_min(first[d], r->pixels[d] - 1));
     }
     for (int row = first[1]; row < end[1] && first[0] < end[0]; row++)
         memset(image + koshi_pixel_index(r, first[0], row), value, (size_t)(end[0] - first[0]));

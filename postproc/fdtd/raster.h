@@ -26,7 +26,11 @@ static inline size_t koshi_pixel_index(const koshi_raster *r, int column, int ro
 /* Start from {recording, arena, normal}. The plane is that of node low[normal]. */
 koshi_status koshi_make_raster(const int low[3], const int high[3], koshi_raster *r);
 
-/* Sets the pixels under a box of nodes, `reach` wider on each side. */
+/* Narrows a box of nodes in that plane to the shapes and ports that it cuts, with a margin. False if those fill much of
+ * it already. */
+bool koshi_close_in_on_shapes(const koshi_recording *recording, int normal, int low[3], int high[3]);
+
+/* Sets the pixels under a box of nodes, `reach` wider on each side, and at least one wide. */
 void koshi_stamp(const koshi_raster *r, const int low[3], const int high[3], int reach, uint8_t *image, uint8_t value);
 
 bool koshi_touches_plane(const koshi_raster *r, const koshi_facet *facet);

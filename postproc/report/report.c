@@ -4,6 +4,7 @@
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "common/process.h"
+#include "postproc/report/pointer.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -19,6 +20,8 @@ typedef struct koshi_report_item {
     const char *file;     /* FIGURE */
     const char *fallback; /* FIGURE */
     koshi_text script;    /* FIGURE, when gnuplot is to draw it */
+    const char *drawing;  /* FIGURE: the SVG file that passes through the folder, if the pointer can read the plot */
+    koshi_text data;      /* with that: the plot's numbers, and then the drawing */
 } report_item;
 
 static void escape(koshi_text *html, const char *text, size_t count) {
@@ -47,7 +50,8 @@ static report_item *add_item(koshi_report *report, item_kind kind) {
         return NULL;
     }
     report->items = items;
-    items[report->item_count] = (report_item){.kind = kind, .html.arena = arena, .script.arena = arena};
+    items[report->item_count] =
+        (report_item){.kind = kind, .html.arena = arena, .script.arena = arena, .data.arena = arena};
     return &items[report->item_count++];
 }
 
@@ -133,8 +137,17 @@ void koshi_report_plot(koshi_report *report, const char *name, const koshi_plot 
     koshi_report_picture(report, name, caption);
     char output[256];
     snprintf(output, sizeof output, "%s.png" KOSHI_PARTIAL_ENDING, name);
-    if (report->status == KOSHI_OK)
-        koshi_plot_commands(&report->items[report->item_count - 1].script, plot, output);
+    if (report->status != KOSHI_OK)
+        return;
+    report_item *item = &report->items[report->item_count - 1];
+    koshi_plot_commands(&item->script, plot, output);
+    if (!koshi_suits_pointer(plot))
+        return;
+    snprintf(output, sizeof output, "%s.svg" KOSHI_PARTIAL_ENDING, name);
+    koshi_svg_commands(&item->script, plot, output);
+    koshi_append_plot_data(&item->data, plot);
+    if (!(item->drawing = koshi_format(report->folder->arena, "%s.svg", name)))
+        report->status = KOSHI_ENOMEM;
 }
 
 void koshi_report_fallback(koshi_report *report, const char *name) {
@@ -176,6 +189,22 @@ static koshi_status collect_plot(koshi_report *report, report_item *item, bool r
     return KOSHI_OK;
 }
 
+/* Moves a plot's SVG from the folder into its item. Without it, the page has the picture alone. */
+static koshi_status collect_drawing(koshi_report *report, report_item *item, bool drawn) {
+    koshi_arena *arena = report->folder->arena;
+    const char *partial = koshi_format(arena, "%s/%s" KOSHI_PARTIAL_ENDING, report->folder->path, item->drawing);
+    KOSHI_NEED(partial);
+    koshi_text svg = {0};
+    const bool is_there = drawn && koshi_inspect_path(partial) == KOSHI_PATH_FILE;
+    const koshi_status status = is_there ? koshi_read_file(arena, partial, SIZE_MAX, KOSHI_NOWHERE, &svg) : KOSHI_OK;
+    koshi_remove_file(partial);
+    KOSHI_TRY(status);
+    if (!svg.data || !koshi_append_drawing(&item->data, svg.data))
+        item->drawing = NULL;
+    koshi_free(arena, svg.data);
+    return koshi_text_status(&item->data);
+}
+
 static koshi_status draw_plots(koshi_report *report) {
     enum { MOST_RUNS = 8 };
     gnuplot_run runs[MOST_RUNS];
@@ -189,6 +218,7 @@ static koshi_status draw_plots(koshi_report *report) {
             continue;
         koshi_text *script = &runs[plots++ % run_count].script;
         KOSHI_TRY(koshi_folder_claim(report->folder, item->file));
+        KOSHI_TRY(item->drawing ? koshi_folder_claim(report->folder, item->drawing) : KOSHI_OK);
         koshi_append_bytes(script, item->script.data, item->script.length);
         KOSHI_TRY(koshi_text_status(script));
     }
@@ -201,6 +231,7 @@ static koshi_status draw_plots(koshi_report *report) {
             const gnuplot_run *run = &runs[plots++ % run_count];
             bool drawn;
             KOSHI_TRY(collect_plot(report, item, run->exit_status >= 0, &drawn));
+            KOSHI_TRY(item->drawing ? collect_drawing(report, item, drawn) : KOSHI_OK);
             failed = drawn ? failed : run;
         }
     koshi_diagnostics *diag = report->folder->arena->diag;
@@ -221,9 +252,10 @@ static koshi_status append_figure(koshi_report *report, const report_item *item,
     const char *path = koshi_format(arena, "%s/%s", report->folder->path, item->file);
     KOSHI_NEED(path);
     KOSHI_TRY(koshi_read_file(arena, path, SIZE_MAX, KOSHI_NOWHERE, &picture));
-    koshi_append(page, "<figure><img alt=\"%s\" src=\"data:image/png;base64,", item->file);
+    koshi_append(page, "<figure><div class=\"plot\"><img alt=\"%s\" src=\"data:image/png;base64,", item->file);
     koshi_append_base64(page, picture.data, picture.length);
-    koshi_append(page, "\">%s</figure>\n", item->html.data ? item->html.data : "");
+    koshi_append(page, "\">%s</div>%s</figure>\n", item->drawing ? item->data.data : "",
+                 item->html.data ? item->html.data : "");
     koshi_free(arena, picture.data);
     return KOSHI_OK;
 }
@@ -232,17 +264,21 @@ static koshi_status append_items(koshi_report *report, koshi_text *page) {
     static const char *const opening[] = {"", "<dl>", "<div class=\"table\"><table>", "<div class=\"figures\">"};
     static const char *const closing[] = {"", "</dl>", "</table></div>", "</div>"};
     item_kind group = MARKUP;
+    bool has_drawings = false;
     for (const report_item *item = report->items; item < report->items + report->item_count; item++) {
         KOSHI_TRY(koshi_text_status(&item->html));
         if (item->kind != group)
             koshi_append(page, "%s\n%s", closing[group], opening[item->kind]);
         group = item->kind;
+        has_drawings = has_drawings || item->drawing;
         if (item->kind != FIGURE)
             koshi_append(page, "%s\n", item->html.data);
         else if (item->file)
             KOSHI_TRY(append_figure(report, item, page));
     }
     koshi_append(page, "%s\n", closing[group]);
+    if (has_drawings)
+        koshi_append_pointer_script(page);
     return KOSHI_OK;
 }
 

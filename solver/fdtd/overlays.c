@@ -6,7 +6,9 @@
 #include "postproc/fdtd/ports.h"
 #include "solver/fdtd/study.h"
 
-enum { REFLECTION, TRANSMISSION, RESISTANCE, REACTANCE, BACKSCATTER, CURVES };
+#include <string.h>
+
+enum { REFLECTION, TRANSMISSION, RESISTANCE, REACTANCE, BACKSCATTER, CURVES, PEAK_GAIN = CURVES };
 enum { MOST_DRAWN = 10, MOST_HEADLINES = 20 };
 
 static const struct {
@@ -15,7 +17,8 @@ static const struct {
              {"transmission", "Transmission", "|S21| (dB)"},
              {"resistance", "Input resistance of port 1", "resistance (\u03a9)"},
              {"reactance", "Input reactance of port 1", "reactance (\u03a9)"},
-             {"backscatter", "Backscatter", "cross section (dBsm)"}};
+             {"backscatter", "Backscatter", "cross section (dBsm)"},
+             {"peak_gain", "Peak gain of the first pattern", "gain (dBi)"}};
 
 typedef struct {
     int count;
@@ -63,6 +66,77 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     return KOSHI_OK;
 }
 
+/* The axis of the sweep with the most values. */
+static int longest_axis(const koshi_sweep_grid *grid) {
+    int longest = 0;
+    for (int a = 1; a < grid->axis_count; a++)
+        longest = grid->axes[a].values.count > grid->axes[longest].values.count ? a : longest;
+    return longest;
+}
+
+/* A few frequencies make no curve, so they are then drawn against the parameter. */
+static bool runs_along_parameter(const koshi_sweep *sweep) {
+    enum { FEW_FREQUENCIES = 4 };
+    const curves *all = sweep->results;
+    int most = 0;
+    for (int p = 0; p < sweep->grid.point_count; p++)
+        most = koshi_max(most, all[p].count);
+    return sweep->grid.axis_count > 0 && most <= FEW_FREQUENCIES &&
+           most < sweep->grid.axes[longest_axis(&sweep->grid)].values.count;
+}
+
+/* One curve along an axis, from the point at its start; at one of the frequencies, or else the peak gain. */
+static void add_parameter_curve(koshi_chart *chart, const koshi_sweep *sweep, int axis, int first, int stride,
+                                int curve, int f) {
+    const koshi_sweep_grid *grid = &sweep->grid;
+    const curves *all = sweep->results;
+    const int count = grid->axes[axis].values.count;
+    double frequency = NAN, values[KOSHI_MAX_SWEEP_POINTS];
+    bool has_any = false, is_one_frequency = true;
+    for (int n = 0; n < count; n++) {
+        const curves *point = &all[first + n * stride];
+        const bool is_there = f < point->count && (curve == PEAK_GAIN || point->values[curve]);
+        values[n] = !is_there ? NAN : curve == PEAK_GAIN ? point->peak_gain : point->values[curve][f];
+        is_one_frequency = is_one_frequency && !(is_there && has_any && point->frequencies[f] != frequency);
+        frequency = is_there ? point->frequencies[f] : frequency;
+        has_any = has_any || isfinite(values[n]);
+    }
+    char label[96] = "";
+    if (is_one_frequency && curve != PEAK_GAIN)
+        snprintf(label, sizeof label, "%s", koshi_with_prefix(frequency, "Hz").text);
+    for (int a = 0; a < grid->axis_count; a++)
+        if (a != axis)
+            snprintf(label + strlen(label), sizeof label - strlen(label), "%s%s = %.12g", label[0] ? ", " : "",
+                     grid->axes[a].name, koshi_sweep_value(grid, first, a));
+    double *x = has_any ? koshi_add_series(chart, (size_t)count, count < 40 ? KOSHI_LINE_WITH_MARKERS : KOSHI_LINE,
+                                           chart->plot.series_count, "%s", label)
+                        : NULL;
+    for (int n = 0; x && n < count; n++) { /* in rising order, whatever that of the list */
+        const double *listed = grid->axes[axis].values.values;
+        int rank = 0;
+        for (int other = 0; other < count; other++)
+            rank += listed[other] < listed[n] || (listed[other] == listed[n] && other < n);
+        x[rank] = listed[n];
+        x[count + rank] = values[n];
+    }
+}
+
+static void draw_along_parameter(koshi_sweep *sweep, int curve) {
+    const koshi_sweep_grid *grid = &sweep->grid;
+    const curves *all = sweep->results;
+    const int axis = longest_axis(grid);
+    int stride = 1, frequencies = 1;
+    for (int a = axis + 1; a < grid->axis_count; a++)
+        stride *= grid->axes[a].values.count;
+    for (int p = 0; p < grid->point_count && curve != PEAK_GAIN; p++)
+        frequencies = koshi_max(frequencies, all[p].count);
+    koshi_chart chart = {&sweep->job->report, {plots[curve].title, {grid->axes[axis].name}, {plots[curve].label}}};
+    for (int p = 0; p < grid->point_count; p++)
+        for (int f = 0; f < frequencies && p / stride % grid->axes[axis].values.count == 0; f++)
+            add_parameter_curve(&chart, sweep, axis, p, stride, curve, f);
+    koshi_finish_chart(&chart, plots[curve].name, NULL);
+}
+
 static void overlay(koshi_sweep *sweep, int curve) {
     const curves *all = sweep->results;
     const int count = sweep->grid.point_count;
@@ -94,7 +168,9 @@ koshi_status koshi_overlay_curves(koshi_sweep *sweep) {
         return KOSHI_OK;
     koshi_report_section(&job->report, "The points compared");
     for (int curve = 0; curve < CURVES; curve++)
-        overlay(sweep, curve);
+        (runs_along_parameter(sweep) ? draw_along_parameter : overlay)(sweep, curve);
+    if (sweep->grid.axis_count > 0 && sweep->grid.point_count > 1)
+        draw_along_parameter(sweep, PEAK_GAIN);
     for (int p = 0, rows = 0; p < sweep->grid.point_count; p++) {
         const double *reflection = all[p].values[REFLECTION];
         if (!reflection)

@@ -181,6 +181,10 @@ def test_two_fits_compared_by_keyboard_alone(visit, gui):
     reach("#compare-two", "Shift+Tab")
     keys.press("Enter")
     expect(page.locator("#compare .chart path")).to_have_count(2)
+    page.locator("#compare .chart").hover()
+    expect(page.locator("#compare .chart .readout")).to_contain_text(re.compile(r": \S+, \w+: \S*\d"))
+    page.locator("#compare .legend input").first.uncheck()
+    expect(page.locator("#compare .chart path")).to_have_count(1)
     expect(page.locator("#compare .diff")).to_have_text(re.compile(r"^\+ +\d+ +loss: huber$"))
     shown = page.locator("#compare tr", has_text="unknowns.tau.value").locator("td").all_text_contents()
     taus = [
