@@ -70,7 +70,7 @@ SIMD_LEVELS := portable avx2 avx512
 # Files named *_posix.c and *_windows.c belong to one system, and those under mpi/ to koshi-mpi.
 find = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
 for_system = $(filter-out $(filter-out %_$(SYSTEM).c,%_posix.c %_windows.c),$(1))
-FOLDERS := common kernels parser postproc solver datalib
+FOLDERS := common kernels parser mesher postproc solver datalib
 # main.c goes last: on Windows a weak symbol stays null if it is used before it is defined.
 PROGRAM_SOURCES := $(filter-out %/main.c,$(call for_system,$(call find,solver/cli,*.c))) solver/cli/main.c
 SIMD_SOURCES := $(call find,$(FOLDERS),*.simd.c)
@@ -117,7 +117,7 @@ endif
 $(BUILD)/kernels/device/cuda.o: COMPILE += $(CUDA_BUILD)
 
 # Painting is full of loops over three axes, which -O2 leaves rolled.
-$(patsubst %,$(BUILD)/parser/fdtd/%.o,paint average pieces solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)
+$(patsubst %,$(BUILD)/mesher/%.o,cells/accurate cells/average cells/walk geometry/pieces geometry/solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)
 
 define simd_rule
 $(BUILD)/%.$(1).o: %.simd.c $(BUILD)/configuration

@@ -1,6 +1,7 @@
 /* Making, loading and looking into documents. */
 #include "datalib/path.h"
 #include "datalib/tree.h"
+#include "parser/load.h"
 #include "solver/job.h"
 
 #include <string.h>

@@ -1,7 +1,8 @@
 #include "datalib/render.h"
 
-#include "parser/import/ofd/writer.h"
+#include "parser/load.h"
 #include "postproc/files/npy.h"
+#include "solver/export/ofd_writer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 /* The files built into the launcher: its page, the examples and the starter files. */
 #include "common/embedded.h"
 #include "gui/workspace.h"
+#include "parser/load.h"
 #include "parser/text/input.h"
 
 #include <errno.h>

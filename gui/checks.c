@@ -1,5 +1,6 @@
 /* Quick questions to koshi: what devices there are, and what it makes of the text in the editor. */
 #include "gui/workspace.h"
+#include "parser/load.h"
 #include "parser/text/input.h"
 #include "solver/job.h"
 

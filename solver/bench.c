@@ -2,6 +2,8 @@
 
 #include "common/parallel.h"
 #include "kernels/device/choice.h"
+#include "mesher/stages.h"
+#include "parser/load.h"
 #include "solver/fdtd/stepping.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "solver/convert.h"
 
 #include "parser/fdtd/model.h"
+#include "parser/read_model.h"
 
 koshi_status koshi_convert(koshi_arena *arena, const char *path, const koshi_options *options, koshi_job *job) {
     if (!options->output)

@@ -1,6 +1,7 @@
 #include "solver/job.h"
 
 #include "common/numbers.h"
+#include "parser/load.h"
 #include "solver/checkpoint.h"
 #include "solver/named_files.h"
 #include "solver/resume.h"

@@ -1,6 +1,6 @@
-/* The keys of `kind: fdtd`. */
-#include "parser/fdtd/model.h"
+#include "parser/fdtd/keys.h"
 
+#include "parser/fdtd/model.h"
 #include "parser/text/sweep.h"
 
 // clang-format off
@@ -14,10 +14,6 @@
 #define ANGLE .dimension = KOSHI_ANGLE
 #define REQUIRED .required = true
 #define TABLE(name, noun, record) static const koshi_table name = KOSHI_TABLE(noun, record, name##_keys)
-
-const char *const koshi_axis_names[] = {"x", "y", "z", NULL};
-const char *const koshi_wall_names[] = {"mur", "pml", "pec", "pmc", "periodic", NULL};
-const char *const koshi_polarisation_names[] = {"total", "theta", "phi", "major", "minor", "right", "left", NULL};
 
 static const koshi_key mesh_axis_keys[] = {
     {KOSHI_KEY(koshi_mesh_axis, lines, VALUES), "rising positions that bound the segments; without them the axis is meshed automatically", LENGTH},
@@ -127,6 +123,7 @@ static const koshi_key shape_keys[] = {
     {KOSHI_KEY(koshi_shape, axis, WORD), "a prism's direction, or the normal when `from` equals `to`", .fallback = "z", .words = koshi_axis_names, .only = ROD | PRISM},
     {KOSHI_KEY_AS("span", koshi_shape, along, PAIR), "its extent along `axis`; one number makes it flat", REQUIRED, LENGTH, .only = PRISM},
     {KOSHI_KEY(koshi_shape, points, CUSTOM), "the polygon's corners, on the other two axes in x, y, z order", REQUIRED, LENGTH, .form = "list of pairs", .only = PRISM},
+    {KOSHI_KEY(koshi_shape, holes, CUSTOM), "polygons to leave out, each given as `points` is; what lies under them stays", LENGTH, .form = "list of lists of pairs", .only = PRISM},
     {KOSHI_KEY(koshi_shape, file, TEXT), "a text or binary STL file, or a .npy array of whole numbers along x, y and z", REQUIRED, .only = STL | VOXELS},
     {KOSHI_KEY(koshi_shape, unit, TEXT), "of the file's numbers, such as `mm`; by default the model's", .only = STL},
     {KOSHI_KEY(koshi_shape, materials, CUSTOM), "what the array's 0, 1, 2 ... stand for; `none` paints nothing", REQUIRED, .form = "list of names", .only = VOXELS},

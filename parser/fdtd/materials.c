@@ -1,11 +1,7 @@
-/* Materials by name, built in or the user's, and what a loss tangent means. Declared in model.h. */
-#include "parser/fdtd/model.h"
+#include "parser/fdtd/materials.h"
 
 #include "common/numbers.h"
-#include "kernels/fdtd/grid.h"
-#include "parser/fdtd/media.h"
 
-#include <complex.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,6 +34,23 @@ double complex koshi_permittivity(const koshi_material *material, double frequen
         sum += p->delta_epsilon * p->frequency * p->frequency /
                (p->frequency * p->frequency - f * f + I * f * (p->linewidth + 1e-9 * f));
     return sum;
+}
+
+int koshi_pole_count(const koshi_material *material) {
+    return material->debye.count + material->drude.count + material->lorentz.count +
+           (material->kernel.origin.node != NULL);
+}
+
+bool koshi_material_amplifies(const koshi_material *material) {
+    return material->kernel.a < 0 || material->kernel.a + material->kernel.b < -1e-6 * material->kernel.a;
+}
+
+bool koshi_material_is_dispersive(const koshi_material *material) {
+    return koshi_pole_count(material) > 0;
+}
+
+bool koshi_material_is_magnetic(const koshi_material *material) {
+    return material->permeability != 1 || material->magnetic_conductivity != 0;
 }
 
 static int reserved_material(const char *name) {

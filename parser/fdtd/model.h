@@ -74,7 +74,16 @@ typedef struct {
     double turn[3][3], shift[3];
 } koshi_pose;
 
-typedef struct koshi_body koshi_body; /* see body.h */
+/* Of an STL file. The corners run anticlockwise, seen from outside. */
+typedef struct {
+    double corners[3][3];
+} koshi_triangle;
+
+typedef struct {
+    const uint8_t *numbers; /* [x][y][z] */
+    int size[3], largest;
+    bool present[256];
+} koshi_voxels;
 
 typedef struct {
     koshi_origin origin;
@@ -82,7 +91,7 @@ typedef struct {
     const char *material, *name;
     double span[3][2], from[3], to[3], center[3], radii[3], radius[2], end_radius[2], size[2], end_size[2], along[2];
     int axis;
-    const koshi_node *points, *materials;
+    const koshi_node *points, *holes, *materials;
     const char *file, *unit;
     koshi_moves moves;
     /* Worked out when the model is read. */
@@ -90,11 +99,17 @@ typedef struct {
     int material_number;
     double conductivity;    /* of a real metal, whose material number is the conductor's; otherwise 0 */
     const koshi_pose *pose; /* NULL unless a move is left that the fields above cannot express */
-    const koshi_body *body;
-    bool cuts_metal; /* set by the automatic mesh */
-    double (*corners)[2];
-    int corner_count;
+    const koshi_triangle *triangles;
+    const koshi_voxels *voxels;
+    int triangle_count, voxel_number;
+    double (*corners)[2]; /* of a prism's outline, and then of its holes */
+    int *hole_starts;     /* among those */
+    int corner_count, hole_count;
 } koshi_shape;
+
+static inline bool koshi_is_imported(const koshi_shape *shape) {
+    return shape->shape == KOSHI_SHAPE_STL || shape->shape == KOSHI_SHAPE_VOXELS;
+}
 
 typedef enum { KOSHI_PORT_LUMPED, KOSHI_PORT_MICROSTRIP, KOSHI_PORT_WAVEGUIDE } koshi_port_type;
 
@@ -207,17 +222,6 @@ static inline int koshi_output_axis(const koshi_output *output) {
     return output->field % 4 - 1;
 }
 
-/* What OpenFDTD does differently; `rules: openfdtd` sets them all. They change ids and tables, never a kernel. */
-typedef struct {
-    bool samples_shapes;   /* each sample takes the material at its own place, and conductors then grow */
-    bool lagging_media;    /* loss, dispersion and the incident field are first-order in time */
-    bool hard_ports;       /* a port sets its edge's field, and loads replace their cell */
-    bool split_field_pml;  /* the PML's profile follows each material's speed, and ignores its loss */
-    bool fixed_pulse;      /* pulses follow the middle of one frequency list, and the time step has no margin */
-    bool instant_stop;     /* the stop test looks at single instants */
-    bool surface_on_walls; /* the far field is taken on the walls, from plain means of node values */
-} koshi_rules;
-
 /* What a command changes in a model, beyond its file. All zeros change nothing. */
 typedef struct {
     double refinement;  /* multiplies the mesh's own */
@@ -238,8 +242,7 @@ typedef struct {
     koshi_scope scope;
     koshi_variation variation; /* with the defaults filled in */
     KOSHI_LIST(koshi_attachment) attachments;
-    int openfdtd;
-    koshi_rules rules;
+    int openfdtd; /* its rules apply, in place of the accurate ones */
     koshi_values frequencies, field_frequencies;
     double lowest_frequency, highest_frequency; /* worked out, over all lists */
     struct koshi_mesh_axes {
@@ -289,33 +292,14 @@ typedef struct {
     } refine;
 } koshi_model;
 
-extern const koshi_table koshi_fdtd_schema;
 extern const char *const koshi_axis_names[], *const koshi_wall_names[];
-
-/* Reads a model, and makes every check that needs no mesh. */
-koshi_status koshi_read_varied_model(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
-                                     koshi_model *out);
-
-static inline koshi_status koshi_read_model(const koshi_scope *scope, const koshi_node *root, koshi_model *out) {
-    return koshi_read_varied_model(scope, root, (koshi_variation){0}, out);
-}
-
-/* Relative, for the time factor exp(+j omega t). In materials.c. */
-double _Complex koshi_permittivity(const koshi_material *material, double frequency);
-
-/* Of a shape of real metal, in ohm. In materials.c. */
-double koshi_surface_resistance(const koshi_shape *shape, double frequency);
-
-/* The stages of reading a model, each in the file of its name. */
-koshi_status koshi_complete_materials(koshi_model *model); /* materials.c */
-koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where,
-                                   koshi_shape *shape);                      /* materials.c */
-koshi_status koshi_count_shapes(const koshi_model *model, int *total);       /* moves.c; before any copy is made */
-koshi_status koshi_move_shape(koshi_model *model, const koshi_shape *shape); /* moves.c; appends its copies */
-koshi_status koshi_move_lumped(koshi_model *model, koshi_lumped **items, int *count); /* moves.c */
 
 /* The axis along which a direction lies, or -1. */
 int koshi_axis_along(const double direction[3]);
+
+static inline koshi_diagnostics *koshi_diagnostics_of(const koshi_model *model) {
+    return model->scope.arena->diag;
+}
 
 static inline bool koshi_is_automatic(const koshi_model *model, int axis) {
     return model->mesh.axes[axis].lines.count == 0;

@@ -1,6 +1,4 @@
-/* `rotate`, `translate` and `repeat`. A move is worked into the shape's own numbers wherever they can express it, so
- * that a turned sheet still snaps to the mesh. Declared in model.h. */
-#include "parser/fdtd/model.h"
+#include "parser/fdtd/moves.h"
 
 #include "common/numbers.h"
 
@@ -10,13 +8,6 @@
 enum { MOST_CORNERS = 20000000 };
 
 static const koshi_pose STILL = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-
-int koshi_axis_along(const double direction[3]) {
-    for (int a = 0; a < 3; a++)
-        if (fabs(direction[(a + 1) % 3]) + fabs(direction[(a + 2) % 3]) < 1e-9 * fabs(direction[a]))
-            return a;
-    return -1;
-}
 
 static void carry(const koshi_pose *pose, double point[3]) {
     const double old[3] = {point[0], point[1], point[2]};
@@ -153,7 +144,7 @@ static koshi_status apply_pose(koshi_arena *arena, const koshi_pose *pose, koshi
     const bool rod = shape->shape >= KOSHI_SHAPE_CYLINDER && shape->shape <= KOSHI_SHAPE_PYRAMID;
     const bool any_way = shape->shape == KOSHI_SHAPE_WIRE || shape->shape == KOSHI_SHAPE_SPHERE ||
                          (rod && is_round(shape) && (has_length(shape) || image_of(pose, shape->axis) >= 0));
-    if (shape->body || !(any_way || keeps_axes(pose))) {
+    if (koshi_is_imported(shape) || !(any_way || keeps_axes(pose))) {
         koshi_pose *kept;
         KOSHI_NEW(arena, kept, 1);
         *kept = *pose;
@@ -182,6 +173,8 @@ koshi_status koshi_count_shapes(const koshi_model *model, int *total) {
         const koshi_shape *shape = &model->geometry.items[s];
         KOSHI_TRY(count_copies(model, &shape->moves, *total + (model->geometry.count - 1 - s), &copies));
         corners += shape->points ? (double)copies * shape->points->count : 0;
+        for (int h = 0; shape->holes && shape->holes->kind == KOSHI_NODE_LIST && h < shape->holes->count; h++)
+            corners += (double)copies * shape->holes->entries[h].value->count;
         if (corners > MOST_CORNERS)
             return koshi_refuse(model->scope.arena->diag, koshi_where(shape->origin.node, "points"),
                                 "the prisms and their copies have over %d corners; use fewer", MOST_CORNERS);
@@ -194,7 +187,7 @@ koshi_status koshi_move_shape(koshi_model *model, const koshi_shape *shape) {
     KOSHI_TRY(count_copies(model, &shape->moves, model->geometry.count, &count));
     for (int copy = 0; copy < count; copy++) {
         koshi_shape moved = *shape;
-        if (!stays(&shape->origin) || shape->body) {
+        if (!stays(&shape->origin) || koshi_is_imported(shape)) {
             const koshi_pose pose = pose_of_copy(&shape->moves, copy);
             KOSHI_TRY(apply_pose(model->scope.arena, &pose, &moved));
         }

@@ -18,10 +18,6 @@ typedef struct {
     const char *title; /* the file's name when it has no title */
 } koshi_input;
 
-/* Reads YAML, or OpenFDTD's format if the file is named *.ofd or starts with its header. */
-koshi_status koshi_load_input(koshi_arena *arena, const char *path, koshi_input *out);
-koshi_status koshi_parse_input(koshi_arena *arena, const char *path, const char *bytes, size_t size, koshi_input *out);
-
 /* Reads `units` and `parameters`. Each setting is NAME=VALUE and replaces that parameter; the last one wins. */
 koshi_status koshi_make_scope(koshi_arena *arena, const koshi_input *input, const char *const *settings,
                               int setting_count, koshi_scope *out);

@@ -2,12 +2,8 @@
 #ifndef KOSHI_POSTPROC_FDTD_CIRCUITS_H
 #define KOSHI_POSTPROC_FDTD_CIRCUITS_H
 
+#include "mesher/layout/mesh.h"
 #include "parser/fdtd/model.h"
-
-/* `count` edges along `axis`, from the one that leaves node `at`. */
-typedef struct {
-    int axis, at[3], count;
-} koshi_edge_row;
 
 /* The quasi-static parameters of a microstrip at one frequency. */
 typedef struct {

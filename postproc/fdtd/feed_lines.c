@@ -1,5 +1,6 @@
 #include "postproc/fdtd/feed_lines.h"
 
+#include "parser/fdtd/materials.h"
 #include "postproc/fdtd/ports.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef KOSHI_POSTPROC_FDTD_RECORDING_H
 #define KOSHI_POSTPROC_FDTD_RECORDING_H
 
-#include "parser/fdtd/monitors.h"
-#include "parser/fdtd/pulse.h"
+#include "mesher/layout/patches.h"
+#include "mesher/layout/pulse.h"
 #include "postproc/fdtd/circuits.h"
 #include "postproc/fdtd/outline.h"
 

@@ -85,7 +85,7 @@ static koshi_status solve(invocation *call, koshi_folder *here) {
     if (problem->model.plots.geometry_only) {
         job->only_draws = true;
         KOSHI_TRY(open_report(job));
-        KOSHI_TRY(koshi_draw_problem(problem, &job->report));
+        KOSHI_TRY(koshi_draw_problem(problem, job->options.device.threads, &job->report));
         KOSHI_TRY(koshi_job_finish(job, "complete", NULL, NULL));
         return koshi_fail(job->arena->diag, KOSHI_EIO, koshi_where(job->input.root, "plots"),
                           "the file asks for the geometry only, so nothing was solved; set plot3dgeom = 0");

@@ -3,7 +3,7 @@
 #define KOSHI_SOLVER_FDTD_DESCRIBE_H
 
 #include "kernels/fdtd/backend.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 #include "postproc/fdtd/recording.h"
 #include "solver/job.h"
 
@@ -15,7 +15,7 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
                                   koshi_run_record *run);
 
 /* Adds the outline that pictures need. */
-koshi_status koshi_record_outline(const koshi_problem *problem, koshi_recording *recording);
+koshi_status koshi_record_outline(const koshi_problem *problem, int threads, koshi_recording *recording);
 
 /* Meshes and paints the job's model with no warning and no error message, to compare it with a stored run. Gives its
  * empty recording and, unless `plan_fingerprint` is NULL, that of its checkpoints. */
@@ -23,6 +23,6 @@ koshi_status koshi_describe_quietly(koshi_job *job, koshi_variation variation, b
                                     uint64_t *plan_fingerprint);
 
 /* The meshed model alone, for `koshi check`. */
-koshi_status koshi_draw_problem(const koshi_problem *problem, koshi_report *report);
+koshi_status koshi_draw_problem(const koshi_problem *problem, int threads, koshi_report *report);
 
 #endif

@@ -1,6 +1,7 @@
 #include "solver/fdtd/divergence.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/materials.h"
 
 #include <math.h>
 
@@ -37,23 +38,26 @@ koshi_status koshi_explain_divergence(const koshi_problem *problem, const int bl
         at_wall = at_wall || (node[a] <= 1 && axis->wall[0] <= KOSHI_WALL_PML) ||
                   (node[a] >= axis->cells - 1 && axis->wall[1] <= KOSHI_WALL_PML);
     }
-    const int id =
-        koshi_id_at(problem, 0, (int[]){koshi_min(node[0], problem->mesh.axes[0].cells - 1), node[1], node[2]});
-    const koshi_material *material = &problem->model.materials.items[problem->media.blends[KOSHI_E][id].material[0]];
+    koshi_cell_reader cells;
+    koshi_open_reader(&problem->scene, &cells);
+    const koshi_sample there =
+        koshi_read_sample(&cells, 0, (int[]){koshi_min(node[0], problem->mesh.axes[0].cells - 1), node[1], node[2]});
+    KOSHI_TRY(koshi_close_reader(&cells, KOSHI_OK));
+    const koshi_material *material = &problem->model.materials.items[there.blend.material[0]];
     for (int s = 0; s < problem->model.geometry.count && !koshi_material_amplifies(material); s++) {
-        const koshi_material *used = &problem->model.materials.items[problem->solids[s].material];
+        const koshi_material *used = &problem->model.materials.items[problem->scene.geometry.solids[s].material];
         material =
             koshi_material_amplifies(used) ? used : material; /* its fields may have spread since the last test */
     }
     const double unit = problem->model.scope.unit[KOSHI_LENGTH];
     const bool suspect = koshi_material_is_dispersive(material);
     return koshi_fail(
-        koshi_diagnostics_of(problem), KOSHI_EDIVERGED,
+        koshi_diagnostics_of(&problem->model), KOSHI_EDIVERGED,
         suspect ? material->origin.node->where : koshi_where(problem->model.origin.node, at_wall ? "boundary" : "run"),
         "the fields blew up by step %d, near (%g, %g, %g); the likely cause is %s", blow_up[3], place[0] / unit,
         place[1] / unit, place[2] / unit,
         suspect ? "this material, which amplifies waves; check its dispersion"
-        : at_wall && problem->model.rules.split_field_pml && problem->model.walls[0][0] == KOSHI_WALL_PML
+        : at_wall && problem->model.openfdtd && problem->model.walls[0][0] == KOSHI_WALL_PML
             ? "OpenFDTD's PML; keep dielectrics out of it, or solve without 'rules: openfdtd'"
         : at_wall
             ? "the absorbing wall there; use a PML, and keep resonant parts and strongly graded cells away from it"

@@ -3,7 +3,7 @@
 #define KOSHI_SOLVER_FDTD_DIVERGENCE_H
 
 #include "kernels/fdtd/backend.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 
 /* The middle of the region where E has overflowed, or else the place where it is largest. */
 koshi_status koshi_find_blow_up(const koshi_problem *problem, koshi_stepper *stepper, int node[3]);

@@ -1,5 +1,10 @@
 #include "solver/fdtd/driver.h"
 
+#include "mesher/checks/resolution.h"
+#include "mesher/stages.h"
+#include "parser/fdtd/attachments.h"
+#include "parser/fdtd/keys.h"
+#include "parser/load.h"
 #include "postproc/fdtd/analysis.h"
 #include "postproc/fdtd/hdf5.h"
 #include "postproc/fdtd/ofd_logs.h"
@@ -39,7 +44,7 @@ koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_prob
 koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
                                   koshi_answers *out) {
     if (job->options.plots)
-        KOSHI_TRY(koshi_record_outline(problem, recording));
+        KOSHI_TRY(koshi_record_outline(problem, job->options.device.threads, recording));
     KOSHI_TRY(koshi_save_recording(&job->folder, KOSHI_RECORDING_FILE, recording));
     return koshi_work_out_answers(&problem->model, recording, job->options.device.threads, out);
 }
@@ -177,19 +182,19 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     snprintf(job->device, sizeof job->device, "%s", koshi_device_kind_name(device.kind));
     koshi_append(&job->headline, "%s: %d x %d x %d cells, time step %s, at most %d steps", job->input.title,
                  axes[0].cells, axes[1].cells, axes[2].cells, koshi_with_prefix(problem->mesh.dt, "s").text,
-                 problem->step_limit);
-    if (problem->excitations > 1)
-        koshi_append(&job->headline, " for each of %d ports", problem->excitations);
+                 problem->schedule.step_limit);
+    if (problem->schedule.excitations > 1)
+        koshi_append(&job->headline, " for each of %d ports", problem->schedule.excitations);
     koshi_append(&job->headline, "\nneeds %s, and on %s roughly %s (%s at the step limit)\n",
                  koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text, job->device,
                  koshi_rough_duration(koshi_expected_seconds(problem, device, likely)).text,
-                 koshi_rough_duration(koshi_expected_seconds(problem, device, problem->step_limit)).text);
+                 koshi_rough_duration(koshi_expected_seconds(problem, device, problem->schedule.step_limit)).text);
     koshi_describe_cells(problem, &job->headline);
     if (!draw)
         return koshi_text_status(&job->headline);
     job->only_draws = true;
     KOSHI_TRY(koshi_job_open_results(job));
-    KOSHI_TRY(koshi_draw_problem(problem, &job->report));
+    KOSHI_TRY(koshi_draw_problem(problem, job->options.device.threads, &job->report));
     job->setup_s = koshi_seconds() - job->started;
     return koshi_job_finish(job, "complete", NULL, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "common/minimise.h"
 #include "common/trust_region.h"
+#include "parser/read_model.h"
 #include "postproc/fdtd/chart.h"
 #include "postproc/files/csv.h"
 #include "solver/fdtd/study.h"

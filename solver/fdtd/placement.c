@@ -8,8 +8,8 @@
 
 double koshi_likely_steps(const koshi_problem *problem) {
     const double settling =
-        6 * (problem->pulse.end + koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0) / problem->mesh.dt;
-    return problem->model.run.decay > 0 ? fmin(problem->step_limit, settling) : problem->step_limit;
+        6 * (problem->sources.pulse.end + koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0) / problem->mesh.dt;
+    return problem->model.run.decay > 0 ? fmin(problem->schedule.step_limit, settling) : problem->schedule.step_limit;
 }
 
 /* A GPU's speed follows the bandwidth of its memory. */
@@ -25,7 +25,7 @@ static double seconds_on(const koshi_problem *problem, koshi_device device, cons
     const double factor =
         device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : gpu->bandwidth;
     return speeds[device.kind].start_s +
-           problem->excitations * steps *
+           problem->schedule.excitations * steps *
                (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * factor));
 }
 
@@ -63,7 +63,7 @@ static koshi_status require_room(const koshi_problem *problem, double needed, do
     const double monitors = 8 * (double)problem->plan.spectra_size;
     int cells[3];
     shrink_mesh(&problem->mesh, 0.9 * supply / needed, cells);
-    return koshi_refuse(koshi_diagnostics_of(problem),
+    return koshi_refuse(koshi_diagnostics_of(&problem->model),
                         koshi_where(problem->model.origin.node, monitors > needed / 2 ? "outputs" : "mesh"),
                         "the model needs %.3g GB (%.2g GB of it for the outputs), but %s has %.3g GB; a mesh of about "
                         "%d x %d x %d cells would fit",
@@ -80,7 +80,7 @@ static double gpu_seconds(const void *job, koshi_device_kind kind, const koshi_g
 static koshi_device choose_device(const koshi_problem *problem, koshi_device cpu) {
     const koshi_forecasts forecasts = {koshi_expected_seconds(problem, cpu, koshi_likely_steps(problem)), gpu_seconds,
                                        problem, .runs_on_opencl = true};
-    return koshi_choose_device(&forecasts, cpu.threads, koshi_diagnostics_of(problem));
+    return koshi_choose_device(&forecasts, cpu.threads, koshi_diagnostics_of(&problem->model));
 }
 
 koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device wanted, koshi_device *out) {
@@ -90,14 +90,14 @@ koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device want
     const double ids = 6 * (double)problem->plan.grid.volume * (double)koshi_id_bytes(&problem->plan.grid),
                  whole = koshi_plan_bytes(&problem->plan);
     double results = 0; /* as recorded, and again as shown */
-    for (int r = 0; r < problem->region_count; r++)
-        results += 2 * 3 * 8.0 * problem->excitations * problem->regions[r].frequencies.count *
-                   problem->regions[r].patches->size[0] * problem->regions[r].patches->size[1] *
-                   problem->regions[r].patches->size[2];
+    for (int r = 0; r < problem->monitors.region_count; r++)
+        results += 2 * 3 * 8.0 * problem->schedule.excitations * problem->monitors.regions[r].frequencies.count *
+                   problem->monitors.regions[r].patches->size[0] * problem->monitors.regions[r].patches->size[1] *
+                   problem->monitors.regions[r].patches->size[2];
     if (out->kind < KOSHI_DEVICE_CUDA)
         return require_room(problem, whole + results, koshi_available_memory(), "this machine");
     koshi_gpu_properties about;
-    KOSHI_TRY(koshi_gpu_describe(out->kind, out->index, koshi_diagnostics_of(problem), &about));
+    KOSHI_TRY(koshi_gpu_describe(out->kind, out->index, koshi_diagnostics_of(&problem->model), &about));
     KOSHI_TRY(require_room(problem, whole, about.memory, about.name));
     return require_room(problem, ids + results, koshi_available_memory(), "this machine");
 }

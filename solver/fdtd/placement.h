@@ -3,7 +3,7 @@
 #define KOSHI_SOLVER_FDTD_PLACEMENT_H
 
 #include "kernels/device/device.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 
 /* Resolves `auto`, and refuses a problem that is too large for the device or for the host. */
 koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device wanted, koshi_device *out);

@@ -1,5 +1,6 @@
 #include "solver/fdtd/recall.h"
 
+#include "parser/read_model.h"
 #include "postproc/fdtd/recording_file.h"
 #include "solver/fdtd/describe.h"
 #include "solver/release1/migration.h"

@@ -1,5 +1,7 @@
 #include "solver/fdtd/refine.h"
 
+#include "mesher/stages.h"
+#include "parser/read_model.h"
 #include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/feed_lines.h"

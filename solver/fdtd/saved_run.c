@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "postproc/fdtd/recording_file.h"
+#include "solver/team/spread_plan.h"
 
 #include <string.h>
 
@@ -24,13 +25,13 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
                             grid->size[1],
                             grid->size[2],
                             problem->mesh.dt,
-                            problem->pulse.rate,
-                            problem->pulse.middle,
-                            problem->pulse.carrier,
-                            problem->check_every,
-                            problem->first_check,
-                            problem->sample_interval,
-                            problem->signal_count,
+                            problem->sources.pulse.rate,
+                            problem->sources.pulse.middle,
+                            problem->sources.pulse.carrier,
+                            problem->schedule.check_every,
+                            problem->schedule.first_check,
+                            problem->schedule.sample_interval,
+                            problem->branches.signal_count,
                             problem->model.run.decay,
                             koshi_ids_checksum(problem)};
     uint64_t hash = KOSHI_HASH_START;
@@ -40,7 +41,7 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
     hash = koshi_hash(hash, grid->periodic, sizeof grid->periodic);
     hash = koshi_hash(hash, grid->wave, sizeof grid->wave);
     hash = koshi_hash(hash, plan->tables.lines, 3 * KOSHI_LINES * (size_t)grid->line_stride * sizeof(float));
-    hash = koshi_hash(hash, problem->monitor_frequencies, (size_t)plan->frequency_count * sizeof(double));
+    hash = koshi_hash(hash, problem->monitors.frequencies.values, (size_t)plan->frequency_count * sizeof(double));
     HASH_EACH(hash, plan->tables.media, 2 * grid->id_count, layer_rate);
     HASH_EACH(hash, plan->tables.poles, grid->id_count * grid->pole_count, used);
     HASH_EACH(hash, plan->skin_poles, grid->id_count * grid->skin_pole_count, used);
@@ -143,11 +144,11 @@ static koshi_status transfer_head(koshi_archive *archive, void *context) {
         KOSHI_ARCHIVE(archive, *counts[c]);
     KOSHI_ARCHIVE(archive, saved->seconds);
     KOSHI_TRY(archive->status);
-    if (run->steps > problem->step_limit)
+    if (run->steps > problem->schedule.step_limit)
         return koshi_refuse(archive->arena->diag, koshi_where(problem->model.origin.node, "run"),
                             "the checkpoint is at step %d, past the limit of %d; raise the limit, or run without "
                             "--resume",
-                            run->steps, problem->step_limit);
+                            run->steps, problem->schedule.step_limit);
     if (saved->closed || koshi_forms_agree(&problem->plan.grid, (koshi_form)form, saved->stepper->form))
         return KOSHI_OK;
     return koshi_refuse(archive->arena->diag, KOSHI_NOWHERE,
@@ -165,7 +166,7 @@ koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context) {
     KOSHI_TRY(transfer_head(archive, context));
     run->tests = koshi_archive_array(archive, run->tests, (size_t)run->test_count, sizeof *run->tests);
     run->signals = koshi_archive_array(archive, run->signals, (size_t)run->steps,
-                                       (size_t)saved->problem->signal_count * sizeof(double));
+                                       (size_t)saved->problem->branches.signal_count * sizeof(double));
     for (int t = 0; archive->status == KOSHI_OK && t < run->test_count; t++)
         if (!(run->tests[t].steps >= 0 && run->tests[t].steps <= run->steps))
             archive->status = KOSHI_EIO;
@@ -176,7 +177,7 @@ koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context) {
 koshi_status koshi_judge_saved_runs(koshi_folder *folder, const koshi_problem *problem, uint64_t fingerprint,
                                     koshi_stepper *stepper) {
     koshi_saved_run saved = {problem, stepper, &(koshi_run_record){0}};
-    for (int excitation = 0; excitation < problem->excitations; excitation++)
+    for (int excitation = 0; excitation < problem->schedule.excitations; excitation++)
         if (koshi_has_checkpoint(folder, KOSHI_EXCITATION_STEM, excitation))
             KOSHI_TRY(koshi_peek_at_checkpoint(
                 &(koshi_checkpoint){folder, KOSHI_EXCITATION_STEM, excitation, fingerprint, transfer_head, &saved}));

@@ -3,7 +3,7 @@
 #define KOSHI_SOLVER_FDTD_SAVED_RUN_H
 
 #include "kernels/fdtd/backend.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 #include "postproc/fdtd/recording.h"
 #include "solver/checkpoint.h"
 

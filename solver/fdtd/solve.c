@@ -13,8 +13,8 @@
 #include <string.h>
 
 static koshi_status open_stepper(const koshi_problem *problem, koshi_device device, koshi_stepper **out) {
-    return problem->crew ? koshi_open_split(problem, device, out)
-                         : koshi_stepper_open(&problem->plan, device, koshi_diagnostics_of(problem), out);
+    return problem->spread ? koshi_open_split(problem, device, out)
+                           : koshi_stepper_open(&problem->plan, device, koshi_diagnostics_of(&problem->model), out);
 }
 
 /* The caller closes *out, even after a failure. */
@@ -62,11 +62,12 @@ static koshi_status take_shared_runs(koshi_job *job, koshi_stepping *stepping, k
     const koshi_team *team = job->options.team;
     const double started = koshi_seconds();
     koshi_task *tasks;
-    KOSHI_NEW(job->arena, tasks, problem->excitations);
-    for (int port = 0; port < problem->excitations; port++)
+    KOSHI_NEW(job->arena, tasks, problem->schedule.excitations);
+    for (int port = 0; port < problem->schedule.excitations; port++)
         tasks[port] = (koshi_task){port % team->size, 0, port, port + 1};
-    koshi_status status = koshi_share_tasks(
-        job, &(koshi_assignment){tasks, problem->excitations, 0, stepping->fingerprint}, prepare_own_ports, stepping);
+    koshi_status status =
+        koshi_share_tasks(job, &(koshi_assignment){tasks, problem->schedule.excitations, 0, stepping->fingerprint},
+                          prepare_own_ports, stepping);
     if (status != KOSHI_OK && status != KOSHI_EINTERRUPTED)
         return status;
     stepping->resume = true; /* after an interruption, this stops again at the first port that is unfinished */
@@ -115,14 +116,14 @@ static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_p
 koshi_status koshi_solve_fdtd(koshi_job *job, const koshi_problem *problem, koshi_device device,
                               koshi_status (*open_results)(koshi_job *job), koshi_recording *out) {
     const koshi_team *team = job->options.team;
-    const bool by_ports = open_results && !problem->crew && koshi_has_port_for_each(team, problem);
-    const int blocks = problem->crew ? koshi_block_count(&problem->crew->division) : 1;
+    const bool by_ports = open_results && !problem->spread && koshi_has_port_for_each(team, problem);
+    const int blocks = problem->spread ? koshi_block_count(&problem->spread->division) : 1;
     if (koshi_team_is_free(team) && !by_ports && blocks < team->size)
         koshi_warn(job->arena->diag, koshi_where(problem->model.origin.node, "mesh"),
                    "this mesh can be split over only %d of the %d %ss; start fewer", blocks, team->size, team->noun);
     koshi_stepping stepping = {problem, NULL, {heed_team, &job->options}, NULL, job->options.checkpoint_s};
     int blow_up[4] = {0};
-    stepping.blow_up = problem->crew ? blow_up : NULL;
+    stepping.blow_up = problem->spread ? blow_up : NULL;
     if (open_results && (by_ports || job->resumed))
         stepping.fingerprint = koshi_problem_fingerprint(problem);
     koshi_status status = open_device(job, problem, device, &stepping.stepper);

@@ -3,17 +3,16 @@
 #include "common/system.h"
 #include "kernels/device/gpu.h"
 #include "kernels/fdtd/window.h"
+#include "mesher/stages.h"
 #include "solver/fdtd/placement.h"
-#include "solver/team/crew.h"
-
-#include <string.h>
+#include "solver/team/spread_plan.h"
 
 static bool has_chosen_split(const koshi_team *team) {
     return team->split[0] > 0;
 }
 
 bool koshi_has_port_for_each(const koshi_team *team, const koshi_problem *problem) {
-    return koshi_team_is_free(team) && !has_chosen_split(team) && problem->excitations >= team->size;
+    return koshi_team_is_free(team) && !has_chosen_split(team) && problem->schedule.excitations >= team->size;
 }
 
 /* Whole ports are the better share where every rank gets one and has room for the model: they need no halos. */
@@ -22,7 +21,7 @@ static bool shares_ports(const koshi_team *team, const koshi_problem *problem, k
         return false;
     koshi_gpu_properties about = {.memory = koshi_available_memory()};
     if (device.kind >= KOSHI_DEVICE_CUDA &&
-        koshi_gpu_describe(device.kind, device.index, koshi_diagnostics_of(problem), &about))
+        koshi_gpu_describe(device.kind, device.index, koshi_diagnostics_of(&problem->model), &about))
         return false;
     return team->seats * koshi_plan_bytes(&problem->plan) < 0.8 * about.memory;
 }
@@ -42,7 +41,7 @@ static koshi_status divide_mesh(const koshi_team *team, const koshi_problem *pro
         blocks[axis] = team->split[a];
         if (blocks[axis] > most)
             return koshi_refuse(
-                koshi_diagnostics_of(problem), mesh_position(problem),
+                koshi_diagnostics_of(&problem->model), mesh_position(problem),
                 "%s cannot be split into %d, because %s; ask for at most %d there", koshi_axis_names[a], blocks[axis],
                 problem->plan.grid.periodic[axis] && !problem->plan.seamless ? "it is periodic and its two ends differ"
                                                                              : "each part needs two cells",
@@ -80,7 +79,7 @@ static koshi_status lay_out(const koshi_team *team, const koshi_problem *problem
     *out = (layout){{{1, 1, 1}}};
     if (!koshi_team_is_free(team))
         return wanted ? koshi_place_problem(problem, *wanted, &out->device) : KOSHI_OK;
-    koshi_diagnostics *diag = koshi_diagnostics_of(problem);
+    koshi_diagnostics *diag = koshi_diagnostics_of(&problem->model);
     koshi_problem share = *problem;
     KOSHI_TRY(divide_mesh(team, problem, &out->division));
     KOSHI_TRY(find_largest_window(&problem->plan, &out->division, diag, &share.plan));
@@ -88,7 +87,7 @@ static koshi_status lay_out(const koshi_team *team, const koshi_problem *problem
         KOSHI_TRY(koshi_place_problem(&share, *wanted, &out->device));
     out->bytes = wanted && out->device.kind < KOSHI_DEVICE_CUDA
                      ? koshi_plan_bytes(&share.plan)
-                     : 2 * 6 * (double)share.plan.grid.volume; /* a canvas, while it is being cropped */
+                     : 2 * 6 * (double)share.plan.grid.volume; /* its ids, if they are wide */
     return koshi_require_room_on_host(team, out->bytes, diag, mesh_position(problem));
 }
 
@@ -110,27 +109,21 @@ static koshi_status choose_layout(const koshi_job *job, const koshi_problem *pro
     return KOSHI_OK;
 }
 
-static koshi_status paint(const koshi_job *job, const layout *chosen, koshi_problem *problem) {
-    const int threads = job->options.device.threads;
-    return koshi_block_count(&chosen->division) > 1
-               ? koshi_spread_problem(job->options.team, &chosen->division, threads, chosen->bytes, problem)
-               : koshi_complete_problem(problem, threads);
-}
-
 koshi_status koshi_paint_fdtd(const koshi_job *job, koshi_problem *problem, bool may_share_ports,
                               koshi_device *device) {
-    const koshi_problem outlined = *problem;
-    layout first, second;
-    KOSHI_TRY(choose_layout(job, problem, may_share_ports, device, &first));
-    KOSHI_TRY(paint(job, &first, problem));
-    /* Only painting tells how much memory the poles take, and whether the shapes let a periodic axis be cut. */
-    if (!problem->plan.grid.pole_count && !(problem->crew && problem->plan.seamless != outlined.plan.seamless))
-        return KOSHI_OK;
-    KOSHI_TRY(choose_layout(job, problem, may_share_ports && !problem->crew, device, &second));
-    if (memcmp(first.division.blocks, second.division.blocks, sizeof first.division.blocks) == 0)
-        return KOSHI_OK;
-    const koshi_canvas *old = problem->crew ? koshi_leaders_canvas(problem->crew) : problem->canvas;
-    koshi_free(old->arena, old->ids);
-    *problem = outlined;
-    return paint(job, &second, problem);
+    const koshi_options *options = &job->options;
+    layout chosen;
+    KOSHI_TRY(choose_layout(job, problem, may_share_ports, device, &chosen));
+    const bool was_seamless = problem->plan.seamless;
+    KOSHI_TRY(koshi_connect_problem(problem));
+    if (problem->plan.seamless != was_seamless) /* a periodic axis can no longer be cut */
+        KOSHI_TRY(choose_layout(job, problem, may_share_ports, device, &chosen));
+    const double bytes = koshi_plan_bytes(&problem->plan);
+    KOSHI_TRY(koshi_block_count(&chosen.division) > 1
+                  ? koshi_spread_problem(options->team, &chosen.division, options->device.threads, chosen.bytes,
+                                         &options->progress, problem)
+                  : koshi_paint_problem(problem, options->device.threads, &options->progress));
+    /* Only painting tells how wide the ids are, and how many poles a mixture has. */
+    return device && koshi_plan_bytes(&problem->plan) > bytes ? koshi_place_fdtd(job, problem, options->device, device)
+                                                              : KOSHI_OK;
 }

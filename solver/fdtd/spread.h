@@ -2,7 +2,7 @@
 #ifndef KOSHI_SOLVER_FDTD_SPREAD_H
 #define KOSHI_SOLVER_FDTD_SPREAD_H
 
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 #include "solver/job.h"
 
 /* As koshi_place_problem, but where the job has a team the device is this rank's, and need only hold its share. */

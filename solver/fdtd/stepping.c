@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/plan/signals.h"
 #include "postproc/fdtd/settling.h"
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/divergence.h"
@@ -34,7 +35,7 @@ static void set_phases(const time_loop *loop, int sample, int steps, double weig
     for (int field = 0; field < 2; field++)
         for (int f = 0; f < problem->plan.frequency_count; f++) {
             const double angle =
-                2 * KOSHI_PI * problem->monitor_frequencies[f] * (steps - 0.5 * field) * problem->mesh.dt;
+                2 * KOSHI_PI * problem->monitors.frequencies.values[f] * (steps - 0.5 * field) * problem->mesh.dt;
             *phase++ = (float)(weight * cos(angle));
             *phase++ = (float)(-weight * sin(angle));
         }
@@ -42,17 +43,17 @@ static void set_phases(const time_loop *loop, int sample, int steps, double weig
 
 /* Samples keep in step with the stop tests, so that batches repeat. */
 static int steps_since_sample(const koshi_problem *problem, int steps) {
-    const int interval = problem->sample_interval;
-    return (steps - problem->first_check % interval + interval) % interval;
+    const int interval = problem->schedule.sample_interval;
+    return (steps - problem->schedule.first_check % interval + interval) % interval;
 }
 
 static koshi_status take_steps(time_loop *loop, int steps) {
     const koshi_problem *problem = loop->problem;
     koshi_run_record *run = loop->run;
-    const int width = koshi_timeline_width(&problem->plan.grid), interval = problem->sample_interval;
+    const int width = koshi_timeline_width(&problem->plan.grid), interval = problem->schedule.sample_interval;
     koshi_batch batch = {steps, loop->timeline,
                          problem->plan.grid.wave_count &&
-                             run->steps * problem->mesh.dt <= problem->pulse.end + problem->mesh.dt,
+                             run->steps * problem->mesh.dt <= problem->sources.pulse.end + problem->mesh.dt,
                          .phases = loop->phases, .records = loop->records};
     for (int step = 0; step < steps; step++)
         koshi_fill_moment(problem, loop->excitation, run->steps + step, loop->timeline + step * width);
@@ -63,7 +64,7 @@ static koshi_status take_steps(time_loop *loop, int steps) {
             set_phases(loop, batch.samples++, run->steps + after, interval);
     }
     KOSHI_TRY(loop->stepper->backend->advance(loop->stepper, &batch));
-    const size_t signals = (size_t)problem->signal_count;
+    const size_t signals = (size_t)problem->branches.signal_count;
     KOSHI_NEED(run->signals = koshi_reserve(problem->model.scope.arena, run->signals,
                                             (size_t)(run->steps + steps) * signals, sizeof(double)));
     for (int step = 0; step < steps; step++, run->steps++)
@@ -79,7 +80,7 @@ static koshi_status close_sums(time_loop *loop) {
     if (problem->plan.monitor_count == 0)
         return KOSHI_OK;
     set_phases(loop, 0, loop->run->steps,
-               steps_since_sample(problem, loop->run->steps) - (problem->sample_interval - 1) / 2.0);
+               steps_since_sample(problem, loop->run->steps) - (problem->schedule.sample_interval - 1) / 2.0);
     return loop->stepper->backend->advance(loop->stepper,
                                            &(koshi_batch){.samples = 1, .sample_interval = 1, .phases = loop->phases});
 }
@@ -98,7 +99,7 @@ static double moving_level(const time_loop *loop) {
     double recent[2] = {0, 0};
     for (const koshi_stop_test *test = last;
          test >= tests &&
-         (test > last - 3 || (last->steps - test->steps) * problem->mesh.dt * problem->media.frequency < 1);
+         (test > last - 3 || (last->steps - test->steps) * problem->mesh.dt * koshi_band_centre(&problem->model) < 1);
          test--)
         for (int field = 0; field < 2; field++)
             recent[field] = fmax(recent[field], loop->peak[field] > 0 ? test->mean[field] / loop->peak[field] : 0);
@@ -110,7 +111,7 @@ static bool is_still_settling(time_loop *loop, int steps) {
     const koshi_problem *problem = loop->problem;
     loop->decayed_at = loop->decayed_at ? loop->decayed_at : steps;
     return !koshi_given(&problem->model.run.origin, "decay") && steps / 2 < loop->decayed_at &&
-           steps < problem->step_limit &&
+           steps < problem->schedule.step_limit &&
            koshi_unsettled_power(&problem->model, loop->recording, loop->excitation, loop->run, steps).share > 0.05;
 }
 
@@ -125,10 +126,10 @@ static bool weigh_test(time_loop *loop) {
     }
     /* Once the sources are off, a passive model can only spread the energy that it has. */
     const double size = test->mean[KOSHI_E] + test->mean[KOSHI_H];
-    const bool driven = test->steps * problem->mesh.dt < problem->pulse.end;
+    const bool driven = test->steps * problem->mesh.dt < problem->sources.pulse.end;
     if (driven || loop->run->test_count <= 2)
         loop->peak_while_driven = fmax(loop->peak_while_driven, size);
-    if (!problem->model.rules.instant_stop)
+    if (!problem->model.openfdtd)
         loop->level = driven ? 1 : moving_level(loop);
     loop->run->converged = loop->level < problem->model.run.decay && !is_still_settling(loop, test->steps);
     return size < 1e30 && !(loop->peak_while_driven > 0 && size > 1e5 * loop->peak_while_driven);
@@ -148,9 +149,10 @@ static koshi_status test_fields(time_loop *loop) {
 static double share_done(const time_loop *loop) {
     const koshi_problem *problem = loop->problem;
     const double decay = problem->model.run.decay, steps = loop->run->steps;
-    const double driven = fmin(1, fmin(steps, problem->pulse.end / problem->mesh.dt) / koshi_likely_steps(problem));
+    const double driven =
+        fmin(1, fmin(steps, problem->sources.pulse.end / problem->mesh.dt) / koshi_likely_steps(problem));
     const double fallen = decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0;
-    return fmax(steps / problem->step_limit, driven + (1 - driven) * fallen);
+    return fmax(steps / problem->schedule.step_limit, driven + (1 - driven) * fallen);
 }
 
 static bool show_progress(const time_loop *loop) {
@@ -161,7 +163,7 @@ static bool show_progress(const time_loop *loop) {
     snprintf(
         detail, sizeof detail, "step %.0f, fields at %.0f dB, %s", steps, point.y,
         koshi_with_prefix(koshi_cell_count(&problem->mesh) * steps / (koshi_seconds() - loop->started), "cell/s").text);
-    const double of_all = loop->hands_over ? share : (loop->excitation + share) / problem->excitations;
+    const double of_all = loop->hands_over ? share : (loop->excitation + share) / problem->schedule.excitations;
     return koshi_send_progress(&loop->stepping->progress, (koshi_progress_report){of_all, detail, point});
 }
 
@@ -181,13 +183,14 @@ static koshi_status use_checkpoint(time_loop *loop, koshi_status (*act)(const ko
 
 /* The first regular stop test after `steps` steps. */
 static int64_t next_test(const koshi_problem *problem, int steps) {
-    if (steps < problem->first_check)
-        return problem->first_check;
-    return (int64_t)steps + problem->check_every - (steps - problem->first_check) % problem->check_every;
+    if (steps < problem->schedule.first_check)
+        return problem->schedule.first_check;
+    return (int64_t)steps + problem->schedule.check_every -
+           (steps - problem->schedule.first_check) % problem->schedule.check_every;
 }
 
 static bool is_over(const time_loop *loop) {
-    return loop->run->converged || loop->run->steps >= loop->problem->step_limit;
+    return loop->run->converged || loop->run->steps >= loop->problem->schedule.step_limit;
 }
 
 /* Leaves the loop as an unbroken run to this step limit would have had it, or else at the start. */
@@ -197,7 +200,8 @@ static koshi_status resume(time_loop *loop) {
     KOSHI_TRY(use_checkpoint(loop, koshi_read_checkpoint));
     /* A run that ended at a lower limit was tested there, out of turn. */
     const bool extra_test = run->test_count > 0 && run->tests[run->test_count - 1].steps == run->steps &&
-                            run->steps < problem->step_limit && next_test(problem, run->steps - 1) != run->steps;
+                            run->steps < problem->schedule.step_limit &&
+                            next_test(problem, run->steps - 1) != run->steps;
     const int tests = run->test_count - extra_test;
     run->converged = false;
     for (run->test_count = 0; run->test_count < tests;) {
@@ -213,13 +217,13 @@ static bool is_worth_keeping(const time_loop *loop) {
 
 static koshi_status stop_early(time_loop *loop) {
     const bool saves = loop->clock->interval > 0;
-    koshi_diagnostics *diag = koshi_diagnostics_of(loop->problem);
+    koshi_diagnostics *diag = koshi_diagnostics_of(&loop->problem->model);
     if (saves)
         KOSHI_TRY(use_checkpoint(loop, koshi_write_checkpoint));
     KOSHI_TRY(close_sums(loop));
     char at[64];
-    snprintf(at, sizeof at, loop->problem->excitations > 1 ? "step %d of port %d" : "step %d", loop->run->steps,
-             loop->excitation + 1);
+    snprintf(at, sizeof at, loop->problem->schedule.excitations > 1 ? "step %d of port %d" : "step %d",
+             loop->run->steps, loop->excitation + 1);
     return koshi_job_interrupted(diag, at, saves);
 }
 
@@ -228,7 +232,7 @@ static koshi_status step_to_the_end(time_loop *loop) {
     koshi_run_record *run = loop->run;
     const int first_step = run->steps;
     while (!is_over(loop)) {
-        const int until = (int)fmin((double)next_test(problem, run->steps), problem->step_limit);
+        const int until = (int)fmin((double)next_test(problem, run->steps), problem->schedule.step_limit);
         KOSHI_TRY(take_steps(loop, koshi_min(until - run->steps, loop->longest_batch)));
         if (run->steps == until)
             KOSHI_TRY(test_fields(loop));
@@ -244,7 +248,7 @@ static koshi_status step_to_the_end(time_loop *loop) {
         KOSHI_TRY(use_checkpoint(loop, save));
     KOSHI_TRY(close_sums(loop));
     loop->closed = true;
-    const bool awaited = loop->hands_over || (saves && loop->excitation + 1 < problem->excitations);
+    const bool awaited = loop->hands_over || (saves && loop->excitation + 1 < problem->schedule.excitations);
     return awaited && !extensible ? use_checkpoint(loop, save) : KOSHI_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/progress.h"
 #include "kernels/fdtd/backend.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 #include "postproc/fdtd/answers.h"
 #include "postproc/files/folder.h"
 

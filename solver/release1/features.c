@@ -1,5 +1,6 @@
 #include "solver/release1/features.h"
 
+#include "parser/fdtd/materials.h"
 #include "solver/release1/clearances.h"
 #include "solver/release1/shapes.h"
 #include "solver/release1/stack.h"

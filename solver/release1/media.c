@@ -1,6 +1,7 @@
 #include "solver/release1/media.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/materials.h"
 
 #include <string.h>
 

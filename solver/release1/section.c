@@ -1,6 +1,7 @@
 #include "solver/release1/section.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/materials.h"
 
 static const r1_axis *axis_of(const r1_section *section, int k) {
     return &section->problem->mesh.axes[section->axes[k]];

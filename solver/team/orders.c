@@ -2,8 +2,8 @@
 
 #include "kernels/device/choice.h"
 #include "solver/fit/rows.h"
+#include "solver/team/block_orders.h"
 #include "solver/team/helpers.h"
-#include "solver/team/split.h"
 
 #include <string.h>
 
@@ -58,13 +58,13 @@ koshi_device koshi_seat_device(const koshi_team *team, koshi_device device) {
 
 void koshi_serve(koshi_team *team, const koshi_progress *progress) {
     koshi_diagnostics diag;
-    koshi_painter painter = {.arena.diag = &diag};
+    koshi_block_painter painter = {.arena.diag = &diag};
     for (koshi_order order = KOSHI_ORDER_HELP; order != KOSHI_ORDER_DISMISS;) {
         memset(&diag, 0, sizeof diag);
         koshi_arena arena = {.diag = &diag};
         koshi_archive message = koshi_team_receive(team, 0, &arena);
         order = koshi_read_order(&message);
-        if (order < KOSHI_ORDER_OPEN_CANVAS)
+        if (order < KOSHI_ORDER_PAINT)
             koshi_release_painter(&painter);
         if (order == KOSHI_ORDER_HELP)
             koshi_serve_as_helper(team, &message, progress);

@@ -8,11 +8,11 @@
 
 typedef enum {
     KOSHI_ORDER_DISMISS,
-    KOSHI_ORDER_HELP,        /* with independent work: solver/team/helpers.h */
-    KOSHI_ORDER_HOLD_ROWS,   /* of one long curve: solver/fit/rows.h */
-    KOSHI_ORDER_OPEN_CANVAS, /* for a block of an FDTD model; this and the next two: solver/team/painter.h */
-    KOSHI_ORDER_DO_CHORE,
-    KOSHI_ORDER_SHOW_BRICK,
+    KOSHI_ORDER_HELP,      /* with independent work: solver/team/helpers.h */
+    KOSHI_ORDER_HOLD_ROWS, /* of one long curve: solver/fit/rows.h */
+    KOSHI_ORDER_PAINT,     /* a block of an FDTD model; this and the next two: solver/team/painter.h */
+    KOSHI_ORDER_LIST_MEDIA,
+    KOSHI_ORDER_PACK,
     KOSHI_ORDER_LAY_OUT, /* the block that was painted; those below follow until it is closed */
     KOSHI_ORDER_OPEN,
     KOSHI_ORDER_ADVANCE,

@@ -1,33 +1,50 @@
 #include "solver/team/painter.h"
 
-#include "common/numbers.h"
 #include "common/system.h"
-#include "parser/fdtd/paint.h"
-#include "solver/fdtd/tracing.h"
 #include "solver/team/checksum.h"
+#include "solver/team/scene_message.h"
 
-static koshi_chore *const chores[] = {
-    koshi_sample_shapes,       koshi_bin_mixes,     koshi_tally_bins,   koshi_fill_bins,       koshi_scale_round_wires,
-    koshi_find_metal_surfaces, koshi_make_changes,  koshi_apply_stamps, koshi_grow_conductors, koshi_compare_ends,
-    koshi_extend_ids,          koshi_finish_canvas, koshi_trace_canvas, koshi_elect_cells};
-
-int koshi_chore_number(koshi_chore *chore) {
-    int number = (int)KOSHI_COUNT(chores) - 1;
-    while (number >= 0 && chores[number] != chore)
-        number--;
-    return number;
+void koshi_write_media(koshi_archive *archive, const koshi_media *media) {
+    for (int field = 0; field < 2; field++) {
+        uint32_t count = media->keys[field].count;
+        KOSHI_ARCHIVE(archive, count);
+        koshi_archive_bytes(archive, media->keys[field].keys, count * sizeof(koshi_medium_key));
+    }
 }
 
-koshi_status koshi_finish_canvas(const koshi_problem *problem, koshi_archive *order, koshi_archive *answer) {
-    (void)order;
-    KOSHI_TRY(koshi_crop_canvas(problem->canvas, &problem->plan.grid));
-    uint32_t part = koshi_checksum_part(&problem->plan.grid, &problem->canvas->place, problem->canvas->ids);
-    KOSHI_ARCHIVE(answer, part);
+koshi_status koshi_add_written_media(koshi_archive *archive, koshi_media *media) {
+    for (int field = 0; field < 2; field++) {
+        uint32_t count = 0;
+        KOSHI_ARCHIVE(archive, count);
+        for (uint32_t n = 0; n < count; n++) {
+            koshi_medium_key key;
+            KOSHI_ARCHIVE(archive, key);
+            KOSHI_TRY(archive->status);
+            KOSHI_TRY(koshi_add_medium(media, field, key));
+        }
+    }
+    return archive->status;
+}
+
+koshi_status koshi_paint_own_block(koshi_block_painter *painter, const koshi_paint_order *order, int rank,
+                                   const koshi_scene *scene, const koshi_progress *progress) {
+    painter->owner = order->owner;
+    painter->whole = order->whole;
+    painter->place = koshi_place_block(&order->whole, &order->division, rank);
+    return koshi_paint_block(&(koshi_painter){scene, order->threads, progress}, &order->whole, &painter->place,
+                             &painter->block);
+}
+
+koshi_status koshi_pack_own_block(koshi_block_painter *painter, const koshi_media *media, uint32_t *checksum) {
+    KOSHI_TRY(koshi_pack_ids(&painter->block, media));
+    koshi_close_painted_block(&painter->block);
+    painter->whole.id_count = koshi_id_count(media);
+    *checksum = koshi_checksum_part(&painter->whole, &painter->place, painter->block.ids);
     return KOSHI_OK;
 }
 
-koshi_status koshi_require_crew(const koshi_painter *painter, uint64_t crew, koshi_diagnostics *diag) {
-    return painter->problem && painter->crew == crew
+koshi_status koshi_require_owner(const koshi_block_painter *painter, uint64_t owner, koshi_diagnostics *diag) {
+    return painter->owner == owner
                ? KOSHI_OK
                : koshi_fail(diag, KOSHI_EDEVICE, KOSHI_NOWHERE,
                             "this model's block has made way for another's, which is a fault in koshi; report it");
@@ -43,73 +60,57 @@ koshi_status koshi_require_room_on_host(const koshi_team *team, double bytes, ko
                                            team->seats, team->noun, needed / 1e9, supply / 1e9);
 }
 
-static koshi_status do_chore(const koshi_painter *painter, koshi_archive *order, koshi_archive *answer) {
-    koshi_chore_order head = {0};
-    KOSHI_ARCHIVE(order, head);
-    KOSHI_TRY(koshi_require_crew(painter, head.chore < 0 ? 0 : head.crew, order->arena->diag));
-    koshi_problem *problem = painter->problem;
-    problem->media = head.media;
-    problem->media.model = &problem->model;
-    return chores[head.chore](problem, order, answer);
-}
-
-koshi_archive koshi_do_chore(const koshi_painter *painter, koshi_archive *order) {
-    koshi_archive answer = koshi_start_answer(order->arena, KOSHI_OK, false);
-    koshi_status status = do_chore(painter, order, &answer);
-    status = status == KOSHI_OK ? answer.status : status;
-    return status == KOSHI_OK ? answer : koshi_start_answer(order->arena, status, false);
-}
-
-static koshi_status open_canvas(const koshi_team *team, koshi_painter *painter, koshi_archive *order) {
-    koshi_canvas_order head = {0};
-    koshi_problem *problem;
+static koshi_status paint(const koshi_team *team, koshi_block_painter *painter, koshi_archive *order,
+                          koshi_archive *answer) {
+    koshi_paint_order head = {0};
+    koshi_scene_message *message;
+    koshi_scene *scene;
+    koshi_geometry geometry;
     koshi_release_painter(painter);
     KOSHI_ARCHIVE(order, head);
     KOSHI_TRY(koshi_require_room_on_host(team, head.bytes, painter->arena.diag, KOSHI_NOWHERE));
-    KOSHI_NEW(&painter->arena, problem, 1);
-    koshi_archive scenery = *order;
-    scenery.arena = problem->model.scope.arena = &painter->arena;
-    KOSHI_TRY(koshi_archive_scenery(&scenery, problem));
-    const koshi_block_place place = koshi_place_block(&problem->plan.grid, &head.division, team->rank);
-    KOSHI_TRY(koshi_open_canvas(problem, &place, head.threads));
-    painter->problem = problem;
-    painter->crew = head.crew;
+    KOSHI_NEW(&painter->arena, message, 1);
+    KOSHI_NEW(&painter->arena, scene, 1);
+    koshi_archive lasting = *order;
+    lasting.arena = &painter->arena;
+    KOSHI_TRY(koshi_archive_scene(&lasting, message));
+    KOSHI_TRY(koshi_make_geometry(&message->model, &geometry));
+    KOSHI_TRY(koshi_make_scene(&message->model, &geometry, &message->mesh, scene));
+    scene->fixtures = message->fixtures;
+    KOSHI_TRY(koshi_paint_own_block(painter, &head, team->rank, scene, NULL));
+    koshi_archive_bytes(answer, painter->block.seen, (size_t)geometry.count);
     return KOSHI_OK;
 }
 
-/* The leader has no way to hear of a failure. */
-static void show_brick(koshi_team *team, const koshi_painter *painter, koshi_archive *order) {
-    koshi_brick_order brick = {0};
-    uint8_t ids[KOSHI_BRICK][KOSHI_BRICK][KOSHI_BRICK] = {{{0}}};
-    KOSHI_ARCHIVE(order, brick);
-    if (koshi_require_crew(painter, brick.crew, order->arena->diag) != KOSHI_OK) {
-        team->abandon(team, order->arena->diag->error);
-        return;
+static koshi_status list_or_pack(koshi_block_painter *painter, koshi_order number, koshi_archive *order,
+                                 koshi_archive *answer) {
+    koshi_media media;
+    int precision = 0;
+    uint32_t checksum;
+    KOSHI_ARCHIVE(order, precision);
+    KOSHI_TRY(koshi_start_media(order->arena, painter->block.scene, precision, &media));
+    if (number == KOSHI_ORDER_LIST_MEDIA) {
+        KOSHI_TRY(koshi_add_media_of(&painter->block, &media));
+        koshi_write_media(answer, &media);
+        return KOSHI_OK;
     }
-    const koshi_canvas *canvas = painter->problem->canvas;
-    int high[3];
-    for (int a = 0; a < 3; a++)
-        high[a] = koshi_min(brick.low[a] + KOSHI_BRICK, canvas->axes[a].high);
-    KOSHI_FOR_HELD (canvas, at, brick.low, high)
-        ids[at[0] % KOSHI_BRICK][at[1] % KOSHI_BRICK][at[2] % KOSHI_BRICK] =
-            canvas->ids[koshi_canvas_index(canvas, brick.component, at)];
-    koshi_team_send(team, 0, &(koshi_archive){.bytes = (char *)ids, .length = sizeof ids});
+    KOSHI_TRY(koshi_add_written_media(order, &media));
+    KOSHI_TRY(koshi_pack_own_block(painter, &media, &checksum));
+    KOSHI_ARCHIVE(answer, checksum);
+    return KOSHI_OK;
 }
 
-void koshi_serve_as_painter(koshi_team *team, koshi_painter *painter, koshi_order number, koshi_archive *order) {
-    if (number == KOSHI_ORDER_SHOW_BRICK) {
-        show_brick(team, painter, order);
-        return;
-    }
-    const koshi_archive answer = number == KOSHI_ORDER_DO_CHORE
-                                     ? koshi_do_chore(painter, order)
-                                     : koshi_start_answer(order->arena, open_canvas(team, painter, order), false);
+void koshi_serve_as_painter(koshi_team *team, koshi_block_painter *painter, koshi_order number, koshi_archive *order) {
+    koshi_archive answer = koshi_start_answer(order->arena, KOSHI_OK, false);
+    koshi_status status = number == KOSHI_ORDER_PAINT ? paint(team, painter, order, &answer)
+                                                      : list_or_pack(painter, number, order, &answer);
+    status = status == KOSHI_OK ? answer.status : status;
+    answer = status == KOSHI_OK ? answer : koshi_start_answer(order->arena, status, false);
     koshi_team_send(team, 0, &answer);
 }
 
-void koshi_release_painter(koshi_painter *painter) {
-    if (painter->problem)
-        koshi_tidy_canvas(painter->problem->canvas);
+void koshi_release_painter(koshi_block_painter *painter) {
+    koshi_close_painted_block(&painter->block);
     koshi_arena_release(&painter->arena);
-    painter->problem = NULL;
+    painter->owner = 0;
 }

@@ -1,58 +1,50 @@
-/* A rank's canvas of the FDTD model that its team painted last, and what it does with each order about it. */
+/* A rank's block of the FDTD model that its team painted last, and what it does with each order about it. Ranks paint
+ * by themselves, and agree only on the table of media. */
 #ifndef KOSHI_SOLVER_TEAM_PAINTER_H
 #define KOSHI_SOLVER_TEAM_PAINTER_H
 
-#include "parser/fdtd/canvas.h"
+#include "mesher/plan/packing.h"
 #include "solver/team/orders.h"
 
 /* Start from {.arena.diag = ...}. */
 typedef struct {
-    koshi_arena arena;      /* unused on the leader, whose canvas lasts as long as the problem */
-    koshi_problem *problem; /* its scenery, its media and the canvas; NULL before the first */
-    uint64_t crew;          /* which one it works for, by its address on the leader */
-} koshi_painter;
+    koshi_arena arena; /* unused on the leader, whose block lasts as long as the problem */
+    uint64_t owner;    /* the spread that it works for, by its address on the leader; 0 before the first */
+    koshi_grid whole;
+    koshi_block_place place;
+    koshi_painted_block block;
+} koshi_block_painter;
 
-/* KOSHI_ORDER_OPEN_CANVAS has this, and then the scenery. */
+/* KOSHI_ORDER_PAINT has this, and then a scene message. The answer has a byte for each solid: whether it was seen. */
 typedef struct {
-    uint64_t crew;
+    uint64_t owner;
+    koshi_grid whole;
     koshi_division division;
     int threads;
     double bytes; /* that each rank will need on its host */
-} koshi_canvas_order;
+} koshi_paint_order;
 
-/* KOSHI_ORDER_DO_CHORE has this, and then the chore's own order. */
-typedef struct {
-    uint64_t crew;
-    int chore;
-    koshi_media media;
-} koshi_chore_order;
+/* KOSHI_ORDER_LIST_MEDIA has a precision, and is answered with media. KOSHI_ORDER_PACK has a precision and all the
+ * media, and is answered with the block's part of the ids' checksum. */
+void koshi_write_media(koshi_archive *archive, const koshi_media *media);
+koshi_status koshi_add_written_media(koshi_archive *archive, koshi_media *media);
 
-/* KOSHI_ORDER_SHOW_BRICK has this. The answer is nothing but the ids, by x, y and z; only those that the canvas answers
- * for have a meaning. */
-enum { KOSHI_BRICK = 16 };
-typedef struct {
-    uint64_t crew;
-    int component, low[3];
-} koshi_brick_order;
+koshi_status koshi_paint_own_block(koshi_block_painter *painter, const koshi_paint_order *order, int rank,
+                                   const koshi_scene *scene, const koshi_progress *progress);
 
-int koshi_chore_number(koshi_chore *chore);
-
-/* The last chore of painting. Answers with its part of the ids' checksum, and crops the canvas for a back end. */
-koshi_chore koshi_finish_canvas;
-
-/* Carries out KOSHI_ORDER_DO_CHORE, whose number has been read. The answer is in the order's arena. */
-koshi_archive koshi_do_chore(const koshi_painter *painter, koshi_archive *order);
+/* With a sorted table. Gives the block's part of the checksum. */
+koshi_status koshi_pack_own_block(koshi_block_painter *painter, const koshi_media *media, uint32_t *checksum);
 
 /* The side of the ranks other than the leader, for all three orders. */
-void koshi_serve_as_painter(koshi_team *team, koshi_painter *painter, koshi_order number, koshi_archive *order);
+void koshi_serve_as_painter(koshi_team *team, koshi_block_painter *painter, koshi_order number, koshi_archive *order);
 
-/* Fails if the team has painted another problem since that crew's. */
-koshi_status koshi_require_crew(const koshi_painter *painter, uint64_t crew, koshi_diagnostics *diag);
+/* Fails if the team has painted another problem since that owner's. */
+koshi_status koshi_require_owner(const koshi_block_painter *painter, uint64_t owner, koshi_diagnostics *diag);
 
 /* Refuses if this rank's host lacks so many bytes for each of its ranks. */
 koshi_status koshi_require_room_on_host(const koshi_team *team, double bytes, koshi_diagnostics *diag,
                                         koshi_position where);
 
-void koshi_release_painter(koshi_painter *painter);
+void koshi_release_painter(koshi_block_painter *painter);
 
 #endif

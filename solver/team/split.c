@@ -1,11 +1,13 @@
 #include "solver/team/split.h"
 
+#include "solver/team/block_orders.h"
+
 #include <string.h>
 
 typedef struct {
     koshi_stepper stepper;
     koshi_block_stepper own;
-    const koshi_crew *crew;
+    const koshi_spread *spread;
     koshi_arena scratch;    /* for one order and its answers */
     koshi_archive *answers; /* [rank] */
     int ranks;              /* of the division */
@@ -27,7 +29,7 @@ static koshi_status command(split_stepper *self, const koshi_archive *order, int
     copy.reading = true;
     for (int rank = first; rank < end; rank++)
         self->answers[rank] =
-            rank ? koshi_team_receive(team, rank, &self->scratch) : koshi_obey(&self->own, &copy, false);
+            rank ? koshi_team_receive(team, rank, &self->scratch) : koshi_carry_out(&self->own, &copy, false);
     for (int rank = first; rank < end; rank++)
         KOSHI_TRY(koshi_open_answer(team, rank, &self->answers[rank]));
     return KOSHI_OK;
@@ -138,14 +140,14 @@ static koshi_status read_spectra(koshi_stepper *stepper, koshi_index first, kosh
 
 static koshi_status lay_out_blocks(split_stepper *self) {
     koshi_archive order = start_order(self, KOSHI_ORDER_LAY_OUT);
-    uint64_t crew = (uintptr_t)self->crew;
-    KOSHI_ARCHIVE(&order, crew);
+    uint64_t owner = (uintptr_t)self->spread;
+    KOSHI_ARCHIVE(&order, owner);
     KOSHI_ARCHIVE(&order, self->own.division);
     koshi_archive_plan(&order, &self->own.whole);
     KOSHI_TRY(order.status);
     self->is_laid_out = true;
     KOSHI_TRY(command(self, &order, 1, self->ranks));
-    return koshi_lay_out_block(&self->own, koshi_leaders_canvas(self->crew)->ids);
+    return koshi_lay_out_block(&self->own, self->spread->own.block.ids);
 }
 
 static koshi_status open_split(koshi_stepper *stepper) {
@@ -192,16 +194,16 @@ koshi_status koshi_open_split(const koshi_problem *problem, koshi_device device,
                                           .reset = reset,
                                           .close = close_split,
                                           .move = move};
-    koshi_diagnostics *diag = koshi_diagnostics_of(problem);
-    const koshi_crew *crew = problem->crew;
+    koshi_diagnostics *diag = koshi_diagnostics_of(&problem->model);
+    const koshi_spread *spread = problem->spread;
     koshi_arena arena = {.diag = diag};
     split_stepper *self = koshi_allocate(&arena, 1, sizeof *self);
     KOSHI_NEED(*out = (koshi_stepper *)self);
     *self = (split_stepper){{.backend = &backend, .plan = problem->plan, .device = device, .arena = arena},
-                            {koshi_crew_team(crew), {.diag = diag}, problem->plan, crew->division},
-                            crew,
+                            {spread->team, {.diag = diag}, problem->plan, spread->division},
+                            spread,
                             .scratch = {.diag = diag},
-                            .ranks = koshi_block_count(&crew->division)};
+                            .ranks = koshi_block_count(&spread->division)};
     atomic_store(&self->own.team->is_busy, true);
     return open_split(*out);
 }

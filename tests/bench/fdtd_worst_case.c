@@ -1,6 +1,8 @@
 /* The speed with a different material in every cell, which no input file can describe.
  * Usage: fdtd_worst_case DEVICE CELLS STEPS THREADS. Prints cells per second. */
 #include "common/system.h"
+#include "mesher/stages.h"
+#include "parser/load.h"
 #include "solver/fdtd/stepping.h"
 
 #include <stdlib.h>

@@ -1,9 +1,11 @@
 #include "tests/support/fuzz_targets.h"
 
 #include "common/system.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
+#include "mesher/stages.h"
 #include "parser/fit/material.h"
 #include "parser/ising/model.h"
+#include "parser/load.h"
 #include "parser/text/npy_reader.h"
 #include "parser/text/sweep.h"
 
@@ -20,7 +22,7 @@ static koshi_status read_fdtd(const koshi_scope *scope, const koshi_input *input
     koshi_problem *problem;
     KOSHI_NEW(scope->arena, problem, 1);
     KOSHI_TRY(koshi_outline_problem(scope, input->root, problem));
-    if (!(problem->mesh.dt > 0 && isfinite(problem->mesh.dt) && problem->step_limit > 0))
+    if (!(problem->mesh.dt > 0 && isfinite(problem->mesh.dt) && problem->schedule.step_limit > 0))
         return broken(scope->arena, "a model was taken that has no time step or no steps");
     const bool small = problem->mesh.volume <= MOST_PAINTED && problem->model.geometry.count <= MOST_SHAPES_PAINTED;
     return small ? koshi_complete_problem(problem, 1) : KOSHI_OK;

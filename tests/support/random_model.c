@@ -2,6 +2,9 @@
 
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/plan/signals.h"
+#include "mesher/stages.h"
+#include "parser/load.h"
 #include "tests/support/rough_plan.h"
 #include "tests/support/testing.h"
 
@@ -212,7 +215,8 @@ static void compare_batch(const koshi_problem *problem, koshi_stepper *const ste
         assert_ok(steppers[s]->backend->measure(steppers[s], sums[s]));
     }
     for (int step = 0; step < steps; step++)
-        for (const koshi_tap *tap = problem->taps; tap < problem->taps + problem->tap_count; tap++) {
+        for (const koshi_tap *tap = problem->circuits.taps; tap < problem->circuits.taps + problem->circuits.tap_count;
+             tap++) {
             const int place = 2 * (step * edges + tap->edge) + tap->part;
             compare(&found[RECORDS], records[place], records[2 * steps * edges + place]);
         }
@@ -231,8 +235,9 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
         test_fail(__FILE__, __LINE__, "expected %s, but got %s", description, steppers[1]->description);
     comparison found[QUANTITIES] = {{0}};
     /* A plane wave needs time to arrive, so its clock starts late. */
-    const int start =
-        problem->plan.grid.wave_count ? koshi_max(0, (int)(problem->pulse.middle / problem->mesh.dt) - steps / 2) : 0;
+    const int start = problem->plan.grid.wave_count
+                          ? koshi_max(0, (int)(problem->sources.pulse.middle / problem->mesh.dt) - steps / 2)
+                          : 0;
     for (int done = 0, batch = 0; done < steps; batch++) {
         const int length = koshi_min(steps - done, lengths[batch % KOSHI_COUNT(lengths)]);
         compare_batch(problem, steppers, start + done, length, found);

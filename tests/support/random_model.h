@@ -3,7 +3,7 @@
 #define KOSHI_TESTS_SUPPORT_RANDOM_MODEL_H
 
 #include "kernels/fdtd/backend.h"
-#include "parser/fdtd/problem.h"
+#include "mesher/plan/problem.h"
 
 /* Reads and paints a model, in the test arena. */
 koshi_status test_problem(const char *text, koshi_problem **out);

@@ -1,4 +1,5 @@
 /* Expressions, units and parameters. */
+#include "parser/load.h"
 #include "parser/text/input.h"
 #include "tests/support/testing.h"
 

@@ -2,8 +2,9 @@
  * must pass between the two. */
 #include "common/numbers.h"
 #include "common/thread_team.h"
+#include "mesher/plan/signals.h"
+#include "mesher/stages.h"
 #include "solver/fdtd/saved_run.h"
-#include "solver/fdtd/tracing.h"
 #include "solver/team/split.h"
 #include "tests/support/crowded_model.h"
 #include "tests/support/random_model.h"
@@ -34,7 +35,8 @@ static double *take_batch(const koshi_problem *problem, koshi_stepper *stepper, 
     const koshi_plan *plan = &problem->plan;
     const int width = koshi_timeline_width(&plan->grid), interval = 1 + number * 3,
               samples = (BATCH - 2) / interval + 1;
-    const int start = BATCH * number + (plan->grid.wave_count ? (int)(problem->pulse.middle / problem->mesh.dt) : 0);
+    const int start =
+        BATCH * number + (plan->grid.wave_count ? (int)(problem->sources.pulse.middle / problem->mesh.dt) : 0);
     float *timeline = room(BATCH * (size_t)width, sizeof(float));
     float *phases = room(4 * (size_t)samples * (size_t)plan->frequency_count, sizeof(float));
     float *records = room(2 * BATCH * (size_t)plan->grid.edge_count, sizeof(float));
@@ -44,7 +46,7 @@ static double *take_batch(const koshi_problem *problem, koshi_stepper *stepper, 
         phases[n] = (float)cos(number + n);
     assert_ok(stepper->backend->advance(
         stepper, &(koshi_batch){BATCH, timeline, plan->grid.wave_count > 0, samples, 2, interval, phases, records}));
-    for (int step = 0; step < BATCH; step++, out += problem->signal_count)
+    for (int step = 0; step < BATCH; step++, out += problem->branches.signal_count)
         koshi_read_signals(problem, timeline + step * width, records + 2 * step * plan->grid.edge_count, out);
     return out;
 }
@@ -65,7 +67,7 @@ typedef struct {
 
 /* Each of three batches is taken by the stepper that is named for it. */
 static outcome run_on(const koshi_problem *problem, koshi_stepper *const steppers[3]) {
-    outcome found = {room(3 * BATCH * (size_t)problem->signal_count, sizeof(double)),
+    outcome found = {room(3 * BATCH * (size_t)problem->branches.signal_count, sizeof(double)),
                      .spectra = room(2 * (size_t)problem->plan.spectra_size, sizeof(float))};
     double *next = found.signals;
     for (int batch = 0; batch < 3; batch++) {
@@ -81,7 +83,7 @@ static outcome run_on(const koshi_problem *problem, koshi_stepper *const stepper
 
 static bool are_alike(const koshi_problem *problem, const outcome *a, const outcome *b) {
     bool alike = true;
-    for (int n = 0; n < 3 * BATCH * problem->signal_count; n++)
+    for (int n = 0; n < 3 * BATCH * problem->branches.signal_count; n++)
         alike = alike && a->signals[n] == b->signals[n];
     for (koshi_index n = 0; n < 2 * problem->plan.spectra_size; n++)
         alike = alike && a->spectra[n] == b->spectra[n];
@@ -105,7 +107,8 @@ static koshi_division random_division(const koshi_plan *plan, uint64_t seed) {
 static koshi_problem *spread_problem(const char *text, const koshi_division *division) {
     koshi_problem *problem;
     assert_ok(test_outlined_problem(text, &problem));
-    assert_ok(koshi_spread_problem(team, division, 2, 0, problem));
+    assert_ok(koshi_connect_problem(problem));
+    assert_ok(koshi_spread_problem(team, division, 2, 0, NULL, problem));
     assert_null(problem->plan.ids);
     return problem;
 }
@@ -157,34 +160,20 @@ DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
     compare_models((koshi_device){KOSHI_DEVICE_REFERENCE, 0, 1}, 2000, 2, 6000);
 }
 
-static bool have_one_outline(const koshi_problem *one, const koshi_problem *spread) {
-    koshi_outline a, b;
-    assert_ok(koshi_trace_outline(one, &a));
-    assert_ok(koshi_trace_outline(spread, &b));
-    bool alike = a.count == b.count && memcmp(a.facets, b.facets, (size_t)a.count * sizeof *a.facets) == 0;
-    for (int normal = 0; normal < 3; normal++) {
-        koshi_material_grid first, second;
-        assert_ok(koshi_cut_section(one, &a, normal, one->mesh.axes[normal].cells / 2, &first));
-        assert_ok(koshi_cut_section(spread, &b, normal, one->mesh.axes[normal].cells / 2, &second));
-        KOSHI_FOR_BOX (at, first.low, first.high)
-            alike = alike && koshi_cell_material(&first, at) == koshi_cell_material(&second, at);
-    }
-    return alike;
-}
-
 /* The checksum covers only the ids that each rank answers for. */
-static bool has_its_halo(const koshi_problem *one, const koshi_canvas *canvas) {
+static bool has_its_halo(const koshi_problem *one, const koshi_block_painter *painter) {
     const koshi_grid *grid = &one->plan.grid;
-    const koshi_slots *extent = &canvas->place.extent;
+    const koshi_slots *extent = &painter->place.extent;
     bool alike = true;
     KOSHI_FOR_BOX (slot, extent->low, extent->high) {
         koshi_index whole = 0, own = 0;
         for (int p = 0; p < 3; p++) {
-            whole += koshi_home_of(grid, &canvas->place, p, slot[p]) * grid->stride[p];
-            own += (slot[p] - extent->low[p]) * canvas->axes[koshi_model_axis(&one->mesh, p)].stride;
+            whole += koshi_home_of(grid, &painter->place, p, slot[p]) * grid->stride[p];
+            own += (slot[p] - extent->low[p]) * painter->block.grid.stride[p];
         }
         for (int c = 0; c < 6; c++)
-            alike = alike && canvas->ids[c * canvas->volume + own] == koshi_id(&one->plan, c, whole);
+            alike = alike && koshi_id(&(koshi_plan){painter->block.grid, .ids = painter->block.ids}, c, own) ==
+                                 koshi_id(&one->plan, c, whole);
     }
     return alike;
 }
@@ -198,7 +187,7 @@ static bool warned_as_before(const koshi_diagnostics *before) {
 
 DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
     const int count = 12 * koshi_tuning("KOSHI_TEST_SEEDS", 1);
-    int merged = 0, rings = 0;
+    int wide = 0, rings = 0;
     for (int seed = 0; seed < count; seed++, test_clean_up(NULL)) {
         const char *text = test_crowded_model((uint64_t)seed, "examples/fdtd/");
         koshi_problem *one;
@@ -211,13 +200,12 @@ DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
         koshi_division division = random_division(&one->plan, (uint64_t)seed * 7919);
         division.depth = seed % 5 ? division.depth : 1;
         const koshi_problem *spread = spread_problem(text, &division);
-        const koshi_canvas *own = koshi_leaders_canvas(spread->crew);
-        merged += one->media.merged;
+        const koshi_block_painter *own = &spread->spread->own;
+        wide += koshi_has_wide_ids(&one->plan.grid);
         rings += own->place.period[0] || own->place.period[1] || own->place.period[2];
         const char *difference = koshi_problem_fingerprint(one) != koshi_problem_fingerprint(spread) ? "fingerprint"
                                  : !warned_as_before(said)                                           ? "warnings"
                                  : !has_its_halo(one, own)                                           ? "halo"
-                                 : !have_one_outline(one, spread)                                    ? "outline"
                                                                                                      : NULL;
         if (difference) {
             fputs(text, stderr);
@@ -225,7 +213,7 @@ DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
                       division.blocks[0], division.blocks[1], division.blocks[2]);
         }
     }
-    assert_true(merged >= 3 && rings >= 3);
+    assert_true(wide >= 3 && rings >= 3);
 }
 
 DEFINE_TEST(a_problem_whose_blocks_have_made_way_is_not_solved_with_anothers) {
@@ -242,7 +230,7 @@ DEFINE_TEST(a_host_that_is_too_small_refuses_before_painting) {
     koshi_problem *problem;
     assert_ok(test_outlined_problem(test_random_model(3001, 2000), &problem));
     const koshi_division division = koshi_choose_division(&problem->plan, 3);
-    assert_refused(koshi_spread_problem(team, &division, 1, 1e18, problem), "or a coarser mesh (on device 1)");
+    assert_refused(koshi_spread_problem(team, &division, 1, 1e18, NULL, problem), "or a coarser mesh (on device 1)");
 }
 
 DEFINE_TEST(a_device_that_is_absent_is_reported_and_frees_the_team) {

@@ -1,5 +1,6 @@
 /* A GPU that starts on its inner slots while a halo is on its way must keep to them, and end with the same fields. */
 #include "common/numbers.h"
+#include "mesher/plan/signals.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/testing.h"
@@ -98,7 +99,8 @@ static int compare_batches(const koshi_problem *problem, koshi_stepper *const st
     const size_t recorded = 2 * STEPS * (size_t)plan->grid.edge_count, width = koshi_timeline_width(&plan->grid);
     float *start = noise(all.floats, 1, &seed), *timeline = room_for(STEPS * width);
     for (int step = 0; step < STEPS; step++)
-        koshi_fill_moment(problem, 0, (int)(problem->pulse.middle / problem->mesh.dt) + step, timeline + step * width);
+        koshi_fill_moment(problem, 0, (int)(problem->sources.pulse.middle / problem->mesh.dt) + step,
+                          timeline + step * width);
     int seen = 0;
     for (int number = 0; number < 4; number++) {
         const int steps = (int[]){1, STEPS, 6, 2}[number], samples = number == 2 && plan->monitor_count;

@@ -1,7 +1,8 @@
 /* The solver keys: mesh, walls, sources, loads and the run. */
-#include "parser/import/ofd/reader.h"
+#include "parser/import/ofd/ofd.h"
 
 #include "parser/fdtd/model.h"
+#include "parser/import/ofd/reader.h"
 
 /* The statement of a key that takes one number, or NULL. */
 static const ofd_statement *single_value(ofd_reader *reader, const char *key, const char *unit) {

@@ -2,7 +2,7 @@
 #ifndef KOSHI_PARSER_IMPORT_OFD_READER_H
 #define KOSHI_PARSER_IMPORT_OFD_READER_H
 
-#include "parser/import/ofd/ofd.h"
+#include "parser/text/document.h"
 
 typedef struct {
     const char *text;

@@ -1,0 +1,80 @@
+#include "mesher/cells/accurate.h"
+
+#include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
+#include "mesher/cells/average.h"
+#include "mesher/cells/metal_loss.h"
+#include "mesher/cells/seal.h"
+#include "mesher/cells/wires.h"
+
+/* Along one axis: where a node's samples lie, and the ends of their cells. Index 1 is for those at a cell's centre. */
+typedef struct {
+    double point[2], low[2], high[2];
+    bool is_last; /* the node has no cell after it */
+} neighbourhood;
+
+static neighbourhood look_around(const koshi_axis *axis, int node) {
+    const double here = axis->nodes[node], next = axis->nodes[koshi_min(node + 1, axis->cells)];
+    const double before = (axis->nodes[koshi_max(node - 1, 0)] + here) / 2, after = (here + next) / 2;
+    return (neighbourhood){{here, after}, {before, here}, {after, next}, node == axis->cells};
+}
+
+static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack, int component,
+                                 const int node[3], const int at[3], const neighbourhood around[3]) {
+    const koshi_scene *scene = cells->scene;
+    const int field = component / 3;
+    double point[3], low[3], high[3];
+    for (int a = 0; a < 3; a++) {
+        const bool centred = koshi_is_centred(component, a);
+        if (centred && around[a].is_last)
+            return KOSHI_OK;
+        point[a] = around[a].point[centred];
+        low[a] = around[a].low[centred];
+        high[a] = around[a].high[centred];
+    }
+    const koshi_index index = koshi_cell_index(cells, component, at);
+    if (field == KOSHI_E &&
+        (koshi_edge_is_metal(stack, component, point, koshi_mesh_slack(scene->mesh)) ||
+         (koshi_may_need_sealing(stack) && koshi_edge_seals(stack, scene->mesh, component, node)))) {
+        cells->numbers[index] = KOSHI_CONDUCTOR;
+        return KOSHI_OK;
+    }
+    const koshi_blend blend = koshi_average_cell(stack, &scene->responses, field, component % 3, low, high);
+    const uint8_t *plain = brush->plain[field];
+    for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
+        if (plain[blend.material[part]] != plain[blend.material[0]])
+            return koshi_set_sample(cells, index, (koshi_sample){blend, 1});
+    cells->numbers[index] = plain[blend.material[0]];
+    return KOSHI_OK;
+}
+
+static koshi_status paint_node(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
+                               const int node[3], const int at[3]) {
+    const koshi_axis *axes = cells->scene->mesh->axes;
+    const neighbourhood around[3] = {look_around(&axes[0], node[0]), look_around(&axes[1], node[1]),
+                                     look_around(&axes[2], node[2])};
+    for (int component = 0; component < (cells->scene->any_magnetic ? 6 : 3); component++)
+        KOSHI_TRY(paint_sample(brush, cells, stack, component, node, at, around));
+    return KOSHI_OK;
+}
+
+/* h is left as vacuum wherever its update is vacuum's, which leaves the back ends more uniform regions. */
+koshi_brush koshi_accurate_brush(const koshi_scene *scene) {
+    koshi_brush brush = {5 * koshi_mesh_slack(scene->mesh), .paint_node = paint_node};
+    for (int m = 0; m < scene->model->materials.count; m++) {
+        brush.plain[KOSHI_E][m] = (uint8_t)m;
+        brush.plain[KOSHI_H][m] =
+            koshi_material_is_magnetic(&scene->model->materials.items[m]) ? (uint8_t)m : KOSHI_VACUUM;
+    }
+    return brush;
+}
+
+koshi_status koshi_finish_accurately(koshi_cells *cells) {
+    KOSHI_TRY(koshi_mark_gaps(cells));
+    KOSHI_TRY(koshi_scale_round_wires(cells));
+    KOSHI_TRY(koshi_paint_metal_loss(cells));
+    KOSHI_TRY(koshi_apply_stamps(cells));
+    for (int wall = 0; wall < 6; wall++)
+        KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2));
+    return KOSHI_OK;
+}

@@ -1,0 +1,70 @@
+/* The physics of every sample in a box of nodes: a base material, or a record of its own where a surface is near.
+ * Nodes count on past the walls, and round a periodic axis. */
+#ifndef KOSHI_MESHER_CELLS_CELLS_H
+#define KOSHI_MESHER_CELLS_CELLS_H
+
+#include "mesher/cells/scene.h"
+#include "mesher/geometry/stack.h"
+
+/* Start from {scene, arena}. One box is painted after another in the same memory. */
+typedef struct {
+    const koshi_scene *scene;
+    koshi_arena *arena;
+    uint8_t *seen; /* set for each solid that decides a sample; may be NULL */
+
+    koshi_slots core; /* the nodes that were asked for */
+    koshi_slots held; /* with a margin, in which samples lack what their neighbours would add */
+    koshi_stack near; /* the solids that may reach those */
+    int uniform[2];   /* by field: the material of every sample, which then are not held; or -1 */
+    koshi_index stride[3], volume;
+    uint32_t *numbers;     /* [component][node]: among the samples */
+    koshi_sample *samples; /* the plain materials, and then those that belong to one place each */
+    uint32_t plain_count, count;
+} koshi_cells;
+
+/* Makes room for the held nodes, and fills them with vacuum. */
+koshi_status koshi_clear_cells(koshi_cells *cells);
+
+static inline koshi_index koshi_cell_index(const koshi_cells *cells, int component, const int at[3]) {
+    const int *low = cells->held.low;
+    return component * cells->volume + (at[0] - low[0]) * cells->stride[0] + (at[1] - low[1]) * cells->stride[1] +
+           (at[2] - low[2]) * cells->stride[2];
+}
+
+/* Whether the nodes within `reach` of one are all held. */
+static inline bool koshi_holds(const koshi_cells *cells, const int at[3], int reach) {
+    const int *low = cells->held.low, *high = cells->held.high;
+    return at[0] - reach >= low[0] && at[0] + reach < high[0] && at[1] - reach >= low[1] && at[1] + reach < high[1] &&
+           at[2] - reach >= low[2] && at[2] + reach < high[2];
+}
+
+/* Not for uniform cells. The pointer lasts until a sample is edited. */
+static inline const koshi_sample *koshi_sample_at(const koshi_cells *cells, int component, const int at[3]) {
+    return &cells->samples[cells->numbers[koshi_cell_index(cells, component, at)]];
+}
+
+/* Gives the sample a record of its own, if it has none. NULL when memory runs out. */
+koshi_sample *koshi_edit_sample(koshi_cells *cells, koshi_index index);
+
+koshi_status koshi_set_sample(koshi_cells *cells, koshi_index index, koshi_sample sample);
+
+/* Whether all four edges of the face at `at` are metal. */
+bool koshi_face_is_metal(const koshi_cells *cells, int normal, const int at[3]);
+
+/* The images round periodic axes of a box of the mesh's nodes that meet the held ones, as whole periods on each axis.
+ * Without such axes, there is only image 0, or none. */
+koshi_slots koshi_images_held(const koshi_cells *cells, const int low[3], const int high[3]);
+
+static inline void koshi_move_to_image(const koshi_cells *cells, const int image[3], const int node[3], int at[3]) {
+    for (int a = 0; a < 3; a++)
+        at[a] = node[a] + image[a] * cells->scene->mesh->axes[a].period;
+}
+
+/* Marks the scene's gaps, and puts its stamps on. */
+koshi_status koshi_mark_gaps(koshi_cells *cells);
+koshi_status koshi_apply_stamps(koshi_cells *cells);
+
+/* Carries the outermost samples along an axis on past one of its walls. */
+koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side);
+
+#endif

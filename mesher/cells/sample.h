@@ -1,0 +1,52 @@
+/* The physics of one field sample: the medium that it sees, and how the metal near it scales that. */
+#ifndef KOSHI_MESHER_CELLS_SAMPLE_H
+#define KOSHI_MESHER_CELLS_SAMPLE_H
+
+#include "parser/fdtd/materials.h"
+
+enum { KOSHI_BLEND_PARTS = 4 };
+
+/* A weighted sum of materials, plus a plain part. Compared as bytes. */
+typedef struct {
+    float weight[KOSHI_BLEND_PARTS]; /* unused parts come last, with weight 0 */
+    uint8_t material[KOSHI_BLEND_PARTS];
+    float relative, conductivity; /* added to the permittivity or permeability, and to its loss */
+    float slowness;               /* if not zero, the refractive index that walls assume */
+} koshi_blend;
+
+/* Compared as bytes. */
+typedef struct {
+    koshi_blend blend;
+    float scale;       /* multiplies the whole blend, for the shape of the field beside metal */
+    uint16_t is_metal; /* an edge in the conductor, or in real metal whose blend is then its conductance */
+    uint16_t is_gap;   /* an edge that carries a port or a load */
+} koshi_sample;
+
+static inline koshi_sample koshi_plain_sample(int material) {
+    return (koshi_sample){{{1}, {(uint8_t)material}}, 1, material == KOSHI_CONDUCTOR};
+}
+
+/* The material that a blend is nothing but, or -1. */
+int koshi_sole_material(const koshi_blend *blend);
+
+/* Adds a share of one material. If there is no room, it goes to the first part. */
+void koshi_blend_in(koshi_blend *blend, int material, double weight);
+
+/* The relative permittivity or permeability at a frequency. */
+double complex koshi_blend_response(const koshi_model *model, int field, const koshi_blend *blend, double frequency);
+
+/* The same for the fastest waves, which no pole follows. */
+double koshi_instant_response(const koshi_model *model, int field, const koshi_blend *blend);
+
+/* Whether current can flow along an edge: in metal, in a good conductor or, if they count, in a port or load. */
+bool koshi_sample_conducts(const koshi_model *model, const koshi_sample *edge, bool gaps_count);
+
+/* Each material's permittivity and permeability at the centre of the band, where media are compared. */
+typedef struct {
+    const koshi_model *model;
+    double complex response[2][KOSHI_MAX_MATERIALS + 2];
+} koshi_material_responses;
+
+void koshi_list_responses(const koshi_model *model, koshi_material_responses *out);
+
+#endif

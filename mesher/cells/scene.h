@@ -1,0 +1,35 @@
+/* All that decides the physics of the samples. Any box of cells can be painted from it, on any rank, with the same
+ * result. */
+#ifndef KOSHI_MESHER_CELLS_SCENE_H
+#define KOSHI_MESHER_CELLS_SCENE_H
+
+#include "mesher/cells/sample.h"
+#include "mesher/cells/wire_edges.h"
+
+/* One sample for a component, on the nodes from `low` up to but not including `high`. */
+typedef struct {
+    int component, low[3], high[3];
+    koshi_sample sample;
+} koshi_stamp;
+
+/* What ports and loads add to the shapes. */
+typedef struct {
+    KOSHI_LIST(koshi_edge_row) gaps;
+    KOSHI_LIST(koshi_stamp) stamps;
+} koshi_fixtures;
+
+typedef struct {
+    const koshi_model *model;
+    const koshi_mesh *mesh;
+    koshi_geometry geometry; /* fitted to the mesh */
+    koshi_wires wires;
+    koshi_material_responses responses;
+    bool any_magnetic;
+    koshi_fixtures fixtures;
+} koshi_scene;
+
+/* It has no fixtures yet. */
+koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *geometry, const koshi_mesh *mesh,
+                              koshi_scene *out);
+
+#endif

@@ -1,0 +1,67 @@
+#include "mesher/checks/branches.h"
+
+#include "mesher/ports/gap_capacitance.h"
+
+/* Whether metal joins the gap's two ends along a mesh line next to it. */
+static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
+    for (int way = 0; way < 4; way++) {
+        const int aside = (branch->axis + 1 + way / 2) % 3, step = way % 2 ? 1 : -1;
+        int node[3] = {branch->at[0], branch->at[1], branch->at[2]};
+        bool joined = koshi_conducts(cells, node, aside, step, false);
+        node[aside] += step;
+        for (int n = 0; n < branch->count && joined; n++, node[branch->axis]++)
+            joined = koshi_conducts(cells, node, branch->axis, 1, false);
+        if (joined && koshi_conducts(cells, node, aside, -step, false))
+            return true;
+    }
+    return false;
+}
+
+static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {
+    int loose = 0;
+    for (int end = 0; end < 2; end++) {
+        int node[3] = {branch->at[0], branch->at[1], branch->at[2]};
+        node[branch->axis] += end * branch->count;
+        bool touches = false;
+        for (int way = 0; way < 6; way++)
+            if (way / 2 != branch->axis || way % 2 == end)
+                touches = touches || koshi_conducts(cells, node, way / 2, way % 2 ? 1 : -1, true);
+        loose += !touches;
+    }
+    return loose;
+}
+
+static void check_branch(koshi_cell_reader *cells, bool is_port, const koshi_lumped *item, int index,
+                         const koshi_branch *branch) {
+    koshi_diagnostics *diag = koshi_diagnostics_of(cells->scene->model);
+    const koshi_label label = koshi_name_of(is_port ? "port" : "load", item->name, index);
+    const koshi_position where = item->origin.node->where;
+    const int loose = loose_ends(cells, branch);
+    if (is_shorted(cells, branch))
+        koshi_warn(diag, where, "%s is shorted by the metal beside it; leave it a gap, or move it onto a wire",
+                   label.text);
+    else if (loose == 2)
+        koshi_warn(diag, where, "%s touches no conductor, so it acts as a dipole of its own length; check its position",
+                   label.text);
+    else if (loose == 1)
+        koshi_warn(diag, where,
+                   "%s touches a conductor at one end only; check that it runs along its wire, not across it, and "
+                   "spans the whole gap",
+                   label.text);
+    koshi_check_gap_capacitance(cells, item, label.text, branch, is_port);
+    if (branch->is_released)
+        koshi_warn(diag, where,
+                   "%s is not on a conductor, so OpenFDTD's rules record a false voltage after the pulse, which spoils "
+                   "impedance "
+                   "and gain; put a wire under it",
+                   label.text);
+}
+
+void koshi_check_branches(const koshi_problem *problem, koshi_cell_reader *cells) {
+    const koshi_model *model = &problem->model;
+    for (int n = 0; n < model->ports.count; n++)
+        if (model->ports.items[n].type != KOSHI_PORT_WAVEGUIDE)
+            check_branch(cells, true, &model->ports.items[n], n, &problem->branches.ports[n]);
+    for (int n = 0; n < model->loads.count; n++)
+        check_branch(cells, false, &model->loads.items[n], n, &problem->branches.loads[n]);
+}

@@ -1,0 +1,116 @@
+#include "mesher/checks/walls.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+
+#define WARN(where, ...) koshi_warn(koshi_diagnostics_of(&problem->model), where, __VA_ARGS__)
+
+static void check_periodic(const koshi_problem *problem) {
+    bool any = false;
+    for (int a = 0; a < 3; a++) {
+        if (problem->model.walls[a][0] != KOSHI_WALL_PERIODIC)
+            continue;
+        any = true;
+        if (problem->plan.grid.wave_count && problem->sources.waves[0].travel[a] != 0) {
+            WARN(koshi_where(problem->model.origin.node, "plane_wave"),
+                 "the wave travels partly along the periodic axis %s, which has no phase shift, so the fields "
+                 "are wrong; use normal incidence",
+                 koshi_axis_names[a]);
+            return;
+        }
+    }
+    if (any && !problem->plan.seamless)
+        WARN(koshi_where(problem->model.origin.node, "boundary"),
+             "the cells or the geometry differ at the two ends of a periodic axis; make them match");
+    bool has_pattern = false;
+    for (int o = 0; o < problem->model.outputs.count; o++)
+        has_pattern = has_pattern || problem->model.outputs.items[o].type == KOSHI_FAR_FIELD;
+    if (any && has_pattern)
+        WARN(koshi_where(problem->model.origin.node, "boundary"),
+             "the far field is that of one period only, not of the array%s",
+             problem->model.openfdtd ? ", and patterns count the periodic faces while cross sections do not" : "");
+}
+
+const koshi_solid *koshi_solid_near_wall(const koshi_problem *problem, int least, double distance, koshi_wall wall) {
+    for (const koshi_solid *solid = problem->scene.geometry.solids;
+         solid < problem->scene.geometry.solids + problem->model.geometry.count; solid++)
+        for (int face = 0; face < 6 && solid->material >= least; face++) {
+            const koshi_axis *axis = &problem->mesh.axes[face / 2];
+            const double branch =
+                face % 2 ? axis->nodes[axis->cells] - solid->high[face / 2] : solid->low[face / 2] - axis->nodes[0];
+            if (axis->wall[face % 2] == wall && branch < distance)
+                return solid;
+        }
+    return NULL;
+}
+
+static bool absorbs(koshi_wall wall) {
+    return wall == KOSHI_WALL_MUR || wall == KOSHI_WALL_PML;
+}
+
+/* A ground plane is mostly meant to lie at 0, wherever the model above it begins. */
+static void check_mirrors(const koshi_problem *problem) {
+    for (int face = 0; face < 6; face++) {
+        const int a = face / 2, side = face % 2;
+        const koshi_axis *axis = &problem->mesh.axes[a];
+        const koshi_mesh_axis *given = &problem->model.mesh.axes[a];
+        const double place = axis->nodes[side * axis->cells];
+        if (koshi_wall_reflects(axis->wall[side]) && absorbs(axis->wall[1 - side]) && given->lines.count == 0 &&
+            !koshi_given(&given->origin, "range") && fabs(place) > koshi_mesh_slack(&problem->mesh))
+            WARN(koshi_where(problem->model.origin.node, "boundary"),
+                 "the %s wall lies against the model, at %s = %g; to say where it belongs, write mesh: {%s: {range: "
+                 "[low, high]}}",
+                 koshi_wall_names[axis->wall[side]], koshi_axis_names[a],
+                 place / problem->model.scope.unit[KOSHI_LENGTH], koshi_axis_names[a]);
+    }
+}
+
+/* The far field takes a wall as real, which is right for a ground plane but not for a plane of symmetry. */
+static void check_symmetry(const koshi_problem *problem) {
+    int planes = 0;
+    for (const koshi_axis *axis = problem->mesh.axes; axis < problem->mesh.axes + 3; axis++)
+        planes += (axis->wall[0] == KOSHI_WALL_PMC && absorbs(axis->wall[1])) ||
+                  (axis->wall[1] == KOSHI_WALL_PMC && absorbs(axis->wall[0]));
+    if (planes && problem->model.ports.count && problem->monitors.surface.frequencies.count)
+        WARN(koshi_where(problem->model.origin.node, "boundary"),
+             "the gain is that of the part in front of the pmc wall%s, over its own power; for the whole antenna "
+             "subtract %.2f dB, and 3.01 dB more for each pec wall that is a plane of symmetry",
+             planes > 1 ? "s" : "", planes * 10 * log10(2));
+}
+
+static void check_distances(const koshi_problem *problem) {
+    const double wavelength = KOSHI_C0 / koshi_band_centre(&problem->model),
+                 touching = koshi_mesh_slack(&problem->mesh);
+    const bool chosen = problem->model.boundary && !problem->model.openfdtd; /* rather than left at the default */
+    const koshi_solid *solid =
+        koshi_solid_near_wall(problem, KOSHI_CONDUCTOR, (chosen ? 0.25 : 1) * wavelength, KOSHI_WALL_MUR);
+    if (solid)
+        WARN(solid->shape->origin.node->where,
+             "%s is within %s wavelength of a Mur wall, whose reflections can move results by 5 %% or more; use %s",
+             koshi_shape_label(solid->shape).text, chosen ? "a quarter" : "a",
+             problem->model.openfdtd ? "a PML (abc = 1 8 3 1e-6)" : "'boundary: pml'");
+    solid = NULL;
+    for (koshi_wall wall = KOSHI_WALL_MUR; absorbs(wall) && !solid && problem->monitors.surface.frequencies.count;
+         wall++)
+        solid = koshi_solid_near_wall(problem, KOSHI_CONDUCTOR, touching, wall);
+    if (solid)
+        WARN(solid->shape->origin.node->where,
+             "%s reaches the boundary, so the %s; keep it inside, or model a ground plane as a pec wall",
+             koshi_shape_label(solid->shape).text,
+             problem->plan.grid.wave_count ? "plane wave and the far field see it cut off there"
+                                           : "far field sees it cut off there");
+    for (int a = 0; a < 3 && problem->model.outputs.count && problem->monitors.surface.frequencies.count &&
+                    !problem->plan.grid.wave_count;
+         a++)
+        if (koshi_wall_reflects(problem->model.walls[a][0]) && koshi_wall_reflects(problem->model.walls[a][1]))
+            WARN(koshi_where(problem->model.origin.node, "boundary"),
+                 "both %s walls reflect, so the model has no true far field; open one of them", koshi_axis_names[a]);
+}
+
+void koshi_check_walls(const koshi_problem *problem) {
+    check_periodic(problem);
+    check_distances(problem);
+    check_mirrors(problem);
+    check_symmetry(problem);
+}

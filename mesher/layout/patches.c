@@ -1,0 +1,24 @@
+#include "mesher/layout/patches.h"
+
+#include <math.h>
+
+const koshi_values *koshi_cross_section_frequencies(const koshi_model *model) {
+    return model->field_frequencies.count ? &model->field_frequencies : &model->frequencies;
+}
+
+const double *koshi_fixed_coordinate(const koshi_output *output, int axis) {
+    const koshi_coordinates *fixed = output->plane.origin.node ? &output->plane : &output->line;
+    return koshi_given(&fixed->origin, koshi_axis_names[axis]) ? &fixed->at[axis] : NULL;
+}
+
+void koshi_output_nodes(const koshi_mesh *mesh, const koshi_output *output, bool zoomed, int low[3], int high[3]) {
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &mesh->axes[a];
+        const double *fixed = koshi_fixed_coordinate(output, a), *span = output->span[a];
+        const bool limited = zoomed && koshi_given(&output->origin, koshi_axis_names[a]);
+        low[a] = fixed     ? koshi_nearest(axis, false, *fixed)
+                 : limited ? koshi_nearest(axis, false, fmin(span[0], span[1]))
+                           : 0;
+        high[a] = fixed ? low[a] : limited ? koshi_nearest(axis, false, fmax(span[0], span[1])) : axis->cells;
+    }
+}

@@ -1,0 +1,37 @@
+/* Where the fields are transformed while a model runs. */
+#ifndef KOSHI_MESHER_LAYOUT_PATCHES_H
+#define KOSHI_MESHER_LAYOUT_PATCHES_H
+
+#include "mesher/layout/mesh.h"
+
+/* One monitor, in the model's axes. Its sums are [frequency][slot], from `offset` in the spectra. */
+typedef struct {
+    int component, low[3], size[3];
+    koshi_index stride[3], offset;
+} koshi_patch;
+
+/* One field over a box of nodes, both ends included. */
+typedef struct {
+    int field, low[3], high[3];
+    koshi_values frequencies;
+    koshi_patch patches[3];
+} koshi_region;
+
+/* The box of nodes on which the far field is taken. */
+typedef struct {
+    koshi_values frequencies; /* rising; none if no far field is needed */
+    int low[3], high[3];
+    bool has_face[3][2];
+    koshi_patch patches[3][2][4]; /* [normal][side][E, then h, along the next axis and the one after] */
+} koshi_surface;
+
+/* Where a plane wave's cross sections are wanted. */
+const koshi_values *koshi_cross_section_frequencies(const koshi_model *model);
+
+/* The coordinate that an output's plane or line fixes along an axis, or NULL. */
+const double *koshi_fixed_coordinate(const koshi_output *output, int axis);
+
+/* The nodes that a near-field output covers; `zoomed` applies its x, y and z ranges. */
+void koshi_output_nodes(const koshi_mesh *mesh, const koshi_output *output, bool zoomed, int low[3], int high[3]);
+
+#endif

@@ -1,0 +1,288 @@
+#include "mesher/lines/automatic_mesh.h"
+
+#include "common/numbers.h"
+#include "mesher/lines/clearances.h"
+#include "mesher/lines/features.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLES = 32 }; /* of the wanted size, between two fixed lines */
+
+/* A cell beside a wire may be this share of the wire's `least`; under it, the wire would count as thick. */
+static const double SQUEEZE = 0.91;
+
+typedef struct {
+    koshi_arena *arena;
+    const koshi_model *model;
+    const koshi_survey *survey;
+    const koshi_values *earlier; /* the lines of all axes from the pass before; empty in the first */
+    int axis;
+    koshi_values fixed, rims;
+    double *places, *sizes;
+    double *caps;      /* a binary tree whose leaves are `sizes`; node n limits the sizes under nodes 2n and 2n + 1 */
+    double *narrowest; /* cell, for each span between fixed lines */
+    double *oblique;   /* likewise, for the oblique wires that pass through it */
+    size_t sample_count;
+} liner;
+
+/* How many of the rising values are below `position`. */
+static size_t count_below(const double *values, size_t count, double position) {
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = (low + count) / 2;
+        if (values[middle] < position)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static bool has_near(const koshi_values *list, double position, double distance) {
+    distance *= 0.9993; /* round dimensions must not fall on the boundary */
+    const size_t index = count_below(list->values, (size_t)list->count, position - distance);
+    return index < (size_t)list->count && list->values[index] < position + distance;
+}
+
+static koshi_status insert(const liner *l, koshi_values *list, double position) {
+    const size_t index = count_below(list->values, (size_t)list->count, position);
+    KOSHI_APPEND(l->arena, list->values, list->count, position);
+    memmove(list->values + index + 1, list->values + index, ((size_t)list->count - 1 - index) * sizeof position);
+    list->values[index] = position;
+    return KOSHI_OK;
+}
+
+/* Fixes a line, unless one is already within `merging` of it. */
+static koshi_status fix(liner *l, double position, double merging) {
+    const bool inside = position > l->fixed.values[0] && position < l->fixed.values[l->fixed.count - 1];
+    if (!inside || l->fixed.count > KOSHI_MAX_AXIS_CELLS ||
+        has_near(&l->fixed, position, fmax(merging, 0.99 * l->survey->smallest)))
+        return KOSHI_OK;
+    return insert(l, &l->fixed, position);
+}
+
+static double size_of(const liner *l, const koshi_feature *feature) {
+    return fmax(feature->size, l->survey->smallest);
+}
+
+/* The mean height of the cells on the two sides of a rim's sheet. */
+static double height_at(const liner *l, const koshi_feature *rim) {
+    const koshi_mesh_axis *given = &l->model->mesh.axes[rim->normal];
+    const koshi_values *lines = given->lines.count ? &given->lines : &l->earlier[rim->normal];
+    if (lines->count < 2)
+        return size_of(l, rim);
+    double sum = 0;
+    for (int side = -1; side <= 1; side += 2) {
+        const size_t above =
+            count_below(lines->values, (size_t)lines->count, rim->level + side * 0.1 * size_of(l, rim));
+        const int s = koshi_clamp((int)above - 1, 0, lines->count - 2);
+        sum += (lines->values[s + 1] - lines->values[s]) / (s < given->cells.count ? given->cells.values[s] : 1) /
+               (given->lines.count ? l->survey->refinement : 1);
+    }
+    return sum / 2;
+}
+
+/* In a Yee mesh a sheet acts as if it reached hypot(width, height) / 4 past its last line, for cells of that width and
+ * height. (This follows from factorising the five-point Laplacian on a half plane.) With the line set in by that much,
+ * the singular field at the rim leaves no first-order error. Half a cell would paint the next edge. */
+static double inner_line(const liner *l, const koshi_feature *rim) {
+    const double width = size_of(l, rim);
+    return rim->face.low[l->axis] - rim->outward * fmin(0.45 * width, hypot(width, height_at(l, rim)) / 4);
+}
+
+static koshi_status fix_rim(liner *l, koshi_feature *rim) {
+    const double position = rim->face.low[l->axis], size = size_of(l, rim);
+    if (has_near(&l->fixed, position, 0.2 * size) || has_near(&l->rims, position, 0.5 * size)) {
+        rim->outward = 0; /* it makes do with that line */
+        return KOSHI_OK;
+    }
+    KOSHI_TRY(insert(l, &l->rims, position));
+    return fix(l, inner_line(l, rim), 0.4 * size);
+}
+
+/* Sizes that differ by rounding count as equal, so that the order does not hang on it. */
+static int compare_features(const void *a, const void *b) {
+    const koshi_feature *f = a, *g = b;
+    const double keys[2][4] = {{f->kind, round(20 * log(f->size)), f->solid, f->face.low[f->face.axis]},
+                               {g->kind, round(20 * log(g->size)), g->solid, g->face.low[g->face.axis]}};
+    for (int k = 0; k < 4; k++)
+        if (keys[0][k] != keys[1][k])
+            return keys[0][k] < keys[1][k] ? -1 : 1;
+    return 0;
+}
+
+static koshi_status fix_features(liner *l, koshi_feature *features, int count) {
+    for (koshi_feature *f = features; f < features + count && f->kind < KOSHI_FEATURE_SOFT; f++) {
+        const double position = f->face.low[l->axis], size = size_of(l, f);
+        const bool loose = f->kind == KOSHI_FEATURE_END && f->normal < 0; /* an oblique wire is a staircase anyway */
+        if (f->kind == KOSHI_FEATURE_RIM)
+            KOSHI_TRY(fix_rim(l, f));
+        else if (f->kind == KOSHI_FEATURE_FACE || !has_near(&l->rims, position, l->survey->largest / 100))
+            KOSHI_TRY(fix(l, position, (loose ? 0.5 : 0.1) * size));
+    }
+    /* The cells beside rims and wires decide how those act, so they must not jump with the rounding of a count. */
+    for (const koshi_feature *f = features; f < features + count; f++) {
+        const double position = f->face.low[l->axis], size = size_of(l, f);
+        if (f->kind == KOSHI_FEATURE_RIM && f->outward)
+            KOSHI_TRY(fix(l, inner_line(l, f) + f->outward * size, 0.6 * size));
+        for (int side = -1; side <= 1 && f->kind == KOSHI_FEATURE_WIRE; side += 2)
+            if (!has_near(&l->rims, position, 2 * size) && (f->least > 0 || !has_near(&l->rims, position, 4 * size)))
+                KOSHI_TRY(fix(l, position + side * size, fmax(0.7 * size, SQUEEZE * f->least)));
+        if (f->kind == KOSHI_FEATURE_SOFT)
+            KOSHI_TRY(fix(l, position, has_near(&l->rims, position, 0.3 * size) ? INFINITY : 0.4 * size));
+    }
+    return KOSHI_OK;
+}
+
+/* Limits the samples from `low` to `high`, and the next one on each side. The tree keeps that cheap for long wires,
+ * each of which may cross the lines of all the others. */
+static void limit_size(const liner *l, double low, double high, double size, double slope) {
+    size_t first = count_below(l->places, l->sample_count, low);
+    size_t end = count_below(l->places, l->sample_count, nextafter(high, INFINITY));
+    size = fmax(size, l->survey->smallest);
+    if (first > 0)
+        l->sizes[first - 1] = fmin(l->sizes[first - 1], size + slope * (low - l->places[first - 1]));
+    if (end < l->sample_count)
+        l->sizes[end] = fmin(l->sizes[end], size + slope * (l->places[end] - high));
+    for (first += l->sample_count, end += l->sample_count; first < end; first = (first + 1) / 2, end /= 2) {
+        if (first % 2)
+            l->caps[first] = fmin(l->caps[first], size);
+        if (end % 2)
+            l->caps[end - 1] = fmin(l->caps[end - 1], size);
+    }
+}
+
+/* Cells that follow a size with this slope grow by the factor exp(slope). */
+static koshi_status sample_sizes(liner *l, const koshi_feature *features, int count) {
+    const double slope = log(l->model->mesh.growth) / l->survey->refinement, *fixed = l->fixed.values;
+    l->sample_count = (size_t)(l->fixed.count - 1) * SAMPLES + 1;
+    KOSHI_NEW(l->arena, l->places, l->sample_count);
+    KOSHI_NEW(l->arena, l->caps, 2 * l->sample_count);
+    l->sizes = l->caps + l->sample_count;
+    for (size_t n = 0; n < l->sample_count; n++) {
+        const double *from = fixed + n / SAMPLES, share = (1 - cos(KOSHI_PI * (double)(n % SAMPLES) / SAMPLES)) / 2;
+        l->places[n] = n % SAMPLES ? from[0] + share * (from[1] - from[0]) : from[0];
+        l->caps[n] = l->sizes[n] = l->survey->largest;
+    }
+    for (int n = 0; n + 1 < l->fixed.count; n++)
+        limit_size(l, fixed[n], fixed[n + 1], fixed[n + 1] - fixed[n], slope);
+    for (const koshi_feature *f = features; f < features + count; f++)
+        if (f->face.low[l->axis] >= fixed[0] && f->face.low[l->axis] <= fixed[l->fixed.count - 1])
+            limit_size(l, f->face.low[l->axis], f->face.low[l->axis], f->size, slope);
+    for (const koshi_stretch *s = l->survey->stretches; s && s < l->survey->stretches + l->survey->stretch_count; s++)
+        if (s->axis == l->axis)
+            limit_size(l, s->low, s->high, s->size, slope);
+    for (size_t n = 2; n < 2 * l->sample_count; n++)
+        l->caps[n] = fmin(l->caps[n], l->caps[n / 2]);
+    for (size_t n = 1; n < l->sample_count; n++)
+        l->sizes[n] = fmin(l->sizes[n], l->sizes[n - 1] + slope * (l->places[n] - l->places[n - 1]));
+    for (size_t n = l->sample_count - 1; n > 0; n--)
+        l->sizes[n - 1] = fmin(l->sizes[n - 1], l->sizes[n] + slope * (l->places[n] - l->places[n - 1]));
+    return KOSHI_OK;
+}
+
+static koshi_status protect_wires(liner *l, const koshi_feature *features, int count) {
+    const int spans = l->fixed.count - 1;
+    KOSHI_NEW(l->arena, l->narrowest, spans);
+    for (const koshi_feature *f = features; f < features + count; f++) {
+        const double position = f->face.low[l->axis], near = 0.1 * size_of(l, f);
+        if (f->kind != KOSHI_FEATURE_WIRE || !has_near(&l->fixed, position, near))
+            continue;
+        const int line = (int)count_below(l->fixed.values, (size_t)l->fixed.count, position - near);
+        for (int span = koshi_max(0, line - 1); span <= line && span < spans; span++)
+            l->narrowest[span] = fmax(l->narrowest[span], SQUEEZE * f->least);
+    }
+    KOSHI_NEW(l->arena, l->oblique, spans);
+    for (int n = 0; n < l->survey->strand_count; n++) {
+        const koshi_strand *wire = &l->survey->strands[n];
+        const koshi_stretch *s = &l->survey->stretches[wire->first_stretch + l->axis];
+        int span = koshi_max(0, (int)count_below(l->fixed.values, (size_t)l->fixed.count, s->low) - 1);
+        for (; wire->oblique && span < spans && l->fixed.values[span] <= s->high; span++)
+            l->oblique[span] = fmax(l->oblique[span], SQUEEZE * wire->least);
+    }
+    return KOSHI_OK;
+}
+
+/* Divides the span between two fixed lines into cells that are all the same share of the wanted size. */
+static koshi_status fill(const liner *l, int span, koshi_values *lines) {
+    const double *x = l->places + (size_t)span * SAMPLES, *size = l->sizes + (size_t)span * SAMPLES;
+    double cells[SAMPLES + 1] = {0}, finest = size[SAMPLES];
+    for (int n = 0; n < SAMPLES; n++) {
+        cells[n + 1] = cells[n] + (x[n + 1] - x[n]) / sqrt(size[n] * size[n + 1]);
+        finest = fmin(finest, size[n]);
+    }
+    double wanted = ceil(cells[SAMPLES] - (cells[SAMPLES] < 1.5 ? 0.3 : 0.02));
+    /* The count is rounded down if rounding it up is all that would make an oblique wire count as thick. */
+    wanted -= finest >= l->oblique[span] && finest * cells[SAMPLES] / wanted < l->oblique[span];
+    const double narrowest = fmax(l->survey->smallest, l->narrowest[span]);
+    const double count = fmax(1, fmin(wanted, floor((x[SAMPLES] - x[0]) / narrowest)));
+    if (!(lines->count + count <= KOSHI_MAX_AXIS_CELLS))
+        return koshi_refuse(l->arena->diag, koshi_where(l->model->origin.node, "mesh"),
+                            "the mesh would need over %d cells along %s, which spans %s at a wavelength of %s; check "
+                            "the units (millimetres typed as metres?)",
+                            KOSHI_MAX_AXIS_CELLS, koshi_axis_names[l->axis],
+                            koshi_with_prefix(l->fixed.values[l->fixed.count - 1] - l->fixed.values[0], "m").text,
+                            koshi_with_prefix(KOSHI_C0 / l->model->variation.band[1], "m").text);
+    for (int cell = 1, n = 0; cell < count; cell++) {
+        const double target = cells[SAMPLES] * cell / count;
+        while (n < SAMPLES - 1 && cells[n + 1] < target)
+            n++;
+        KOSHI_APPEND(l->arena, lines->values, lines->count,
+                     x[n] + (x[n + 1] - x[n]) * (target - cells[n]) / (cells[n + 1] - cells[n]));
+    }
+    KOSHI_APPEND(l->arena, lines->values, lines->count, x[SAMPLES]);
+    return KOSHI_OK;
+}
+
+static koshi_status line_axis(liner *l, koshi_values *lines) {
+    const koshi_survey *survey = l->survey;
+    for (int side = 0; side < 2; side++)
+        KOSHI_APPEND(l->arena, l->fixed.values, l->fixed.count, koshi_wall_position(l->model, survey, l->axis, side));
+    if (!(l->fixed.values[1] - l->fixed.values[0] > survey->smallest))
+        return koshi_refuse(l->arena->diag, koshi_where(l->model->origin.node, "mesh"),
+                            "nothing says how far the model reaches along %s; add shapes, or write mesh: {%s: {range: "
+                            "[low, high]}}",
+                            koshi_axis_names[l->axis], koshi_axis_names[l->axis]);
+    koshi_feature *features;
+    int count = 0;
+    KOSHI_NEW(l->arena, features, survey->feature_count);
+    for (int f = 0; f < survey->feature_count; f++)
+        if (survey->features[f].face.axis == l->axis)
+            features[count++] = survey->features[f];
+    qsort(features, (size_t)count, sizeof *features, compare_features);
+    KOSHI_TRY(fix_features(l, features, count));
+    KOSHI_TRY(sample_sizes(l, features, count));
+    KOSHI_TRY(protect_wires(l, features, count));
+    koshi_free(l->arena, features);
+    KOSHI_APPEND(l->arena, lines->values, lines->count, l->fixed.values[0]);
+    for (int span = 0; span + 1 < l->fixed.count; span++)
+        KOSHI_TRY(fill(l, span, lines));
+    return KOSHI_OK;
+}
+
+/* Twice, because where a rim's line goes depends on the cells of another axis. */
+static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, const koshi_geometry *geometry,
+                              koshi_values lines[3]) {
+    koshi_survey survey;
+    koshi_values passes[3][3] = {{{0}}};
+    KOSHI_TRY(koshi_survey_model(scratch, model, geometry, &survey));
+    KOSHI_TRY(koshi_fit_clearances(scratch, model, geometry, &survey));
+    for (int n = 0; n < 6; n++) {
+        liner l = {scratch, model, &survey, passes[n / 3], n % 3};
+        if (koshi_is_automatic(model, l.axis))
+            KOSHI_TRY(line_axis(&l, &passes[n / 3 + 1][l.axis]));
+    }
+    for (int a = 0; a < 3; a++)
+        for (int n = 0; n < passes[2][a].count; n++)
+            KOSHI_APPEND(model->scope.arena, lines[a].values, lines[a].count, passes[2][a].values[n]);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_choose_lines(const koshi_model *model, const koshi_geometry *geometry, koshi_values lines[3]) {
+    koshi_arena scratch = {.diag = model->scope.arena->diag};
+    const koshi_status status = choose_in(&scratch, model, geometry, lines);
+    koshi_arena_release(&scratch);
+    return status;
+}

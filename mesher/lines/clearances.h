@@ -1,0 +1,14 @@
+/* Strips, gaps and substrates are all found the same way: as the distance from one feature of metal to the next. */
+#ifndef KOSHI_MESHER_LINES_CLEARANCES_H
+#define KOSHI_MESHER_LINES_CLEARANCES_H
+
+#include "mesher/lines/survey.h"
+
+/* Shrinks the cells at features that have others close by. */
+koshi_status koshi_fit_clearances(koshi_arena *arena, const koshi_model *model, const koshi_geometry *geometry,
+                                  koshi_survey *survey);
+
+/* The thinnest wall, thicker than `touch`, that a hollow leaves in a solid of its own kind. */
+double koshi_wall_between(const koshi_solid *outer, const koshi_solid *hollow, double touch);
+
+#endif

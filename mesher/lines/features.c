@@ -1,0 +1,376 @@
+#include "mesher/lines/features.h"
+
+#include "common/numbers.h"
+#include "mesher/geometry/stack.h"
+#include "mesher/lines/clearances.h"
+#include "parser/fdtd/materials.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Cells at these, as shares of the cell that the wavelength asks for. */
+static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
+enum { MOST_MARKED_WIRES = 64, ACROSS_CURVES = 12 };
+
+typedef struct {
+    koshi_arena *arena;
+    const koshi_model *model;
+    const koshi_geometry *geometry;
+    koshi_survey *survey;
+    const koshi_solid *solids;
+    double cells[KOSHI_MAX_MATERIALS + 2]; /* that the wavelength asks for in each material */
+    int number;                            /* of the solid in hand */
+    koshi_stack around;                    /* it and the solids that touch it */
+    koshi_stack beside;                    /* those that touch one of its sides */
+    double cell;                           /* that the wavelength asks for in those */
+    double touch;                          /* nearer than this, things touch */
+    int oblique_wires;
+    koshi_status status;
+} surveyor;
+
+static void add(surveyor *s, koshi_feature feature) {
+    koshi_survey *survey = s->survey;
+    koshi_feature *all = koshi_reserve(s->arena, survey->features, (size_t)survey->feature_count + 1, sizeof feature);
+    s->status = all ? s->status : KOSHI_ENOMEM;
+    feature.solid = s->number;
+    if (all)
+        (survey->features = all)[survey->feature_count++] = feature;
+}
+
+static koshi_status add_stretch(surveyor *s, int axis, const double low[3], const double high[3], double size) {
+    KOSHI_APPEND(s->arena, s->survey->stretches, s->survey->stretch_count,
+                 (koshi_stretch){axis, low[axis], high[axis], size});
+    return KOSHI_OK;
+}
+
+static koshi_face face_of(const double low[3], const double high[3], int axis, double position) {
+    koshi_face face = {axis, {low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+    face.low[axis] = face.high[axis] = position;
+    return face;
+}
+
+static double cell_in(const surveyor *s, int material_number) {
+    const koshi_material *material = &s->model->materials.items[material_number];
+    const double top = s->model->variation.band[1];
+    const double index = sqrt(fmax(1, cabs(koshi_permittivity(material, top)) * material->permeability));
+    const double real_index = sqrt(fmax(1, creal(koshi_permittivity(material, top)) * material->permeability));
+    /* In a conductor the field dies within the first cells, however small they are. */
+    return fmin(s->survey->largest, KOSHI_C0 / (top * fmin(index, 4 * real_index)) /
+                                        (s->model->mesh.cells_per_wavelength * s->survey->refinement));
+}
+
+/* The axis along which a metal solid is so thin that it acts as a sheet; or -1. */
+static int sheet_normal(const surveyor *s, const koshi_solid *solid) {
+    double extent[3];
+    int thinnest = 0;
+    for (int a = 0; a < 3; a++) {
+        extent[a] = solid->high[a] - solid->low[a];
+        thinnest = extent[a] < extent[thinnest] ? a : thinnest;
+    }
+    const double narrowest = fmin(extent[(thinnest + 1) % 3], extent[(thinnest + 2) % 3]);
+    return solid->material == KOSHI_CONDUCTOR && solid->kind != KOSHI_SOLID_PATH && narrowest > s->touch &&
+                   extent[thinnest] <= fmin(narrowest / 2, s->survey->largest * s->survey->refinement / 25)
+               ? thinnest
+               : -1;
+}
+
+/* A thin sheet lies on whichever of its faces touches a dielectric. */
+static double sheet_level(const surveyor *s, const koshi_solid *sheet, int normal) {
+    for (int level = 0; level < s->around.count; level++) {
+        const koshi_solid *other = koshi_stacked(&s->around, level);
+        if (other->material > KOSHI_CONDUCTOR && fabs(other->high[normal] - sheet->low[normal]) < s->touch)
+            return sheet->low[normal];
+    }
+    for (int level = 0; level < s->around.count; level++) {
+        const koshi_solid *other = koshi_stacked(&s->around, level);
+        if (other->material > KOSHI_CONDUCTOR && fabs(other->low[normal] - sheet->high[normal]) < s->touch)
+            return sheet->high[normal];
+    }
+    return sheet->low[normal];
+}
+
+static koshi_status gather_neighbours(surveyor *s, const double low[3], const double high[3]) {
+    KOSHI_TRY(koshi_gather_stack(s->arena, s->geometry, koshi_bounds_of(low, high, s->touch), &s->around));
+    s->cell = s->survey->largest;
+    for (int level = 0; level < s->around.count; level++)
+        s->cell = fmin(s->cell, s->cells[koshi_stacked(&s->around, level)->material]);
+    return KOSHI_OK;
+}
+
+/* Adds a face or rim if, somewhere on it, there is metal on one side only. Says whether it did. */
+static bool add_if_exposed(surveyor *s, koshi_feature feature) {
+    const koshi_face *face = &feature.face;
+    const int a = face->axis, b = (a + 1) % 3, c = (a + 2) % 3;
+    int balance = 0;
+    for (int n = 0; n < 13; n++) { /* a lattice that no two points of share a row or a column */
+        double point[3];
+        point[b] = face->low[b] + (face->high[b] - face->low[b]) * (n + 0.5) / 13;
+        point[c] = face->low[c] + (face->high[c] - face->low[c]) * (n * 5 % 13 + 0.5) / 13;
+        for (int side = -1; side <= 1; side += 2) {
+            point[a] = face->low[a] + side * s->touch;
+            const bool metal = koshi_edge_is_metal(&s->beside, a, point, s->touch / 100);
+            balance -= side * metal;
+        }
+        feature.outward = balance ? (balance > 0 ? 1 : -1) : feature.outward;
+    }
+    if (feature.outward)
+        add(s, feature);
+    return feature.outward != 0;
+}
+
+/* The last node of a slender bar or strip holds the charge of half a cell beyond its end, which lengthens it unless
+ * that cell is as small as those across it. */
+static double cell_at_tip(const surveyor *s, const koshi_solid *metal, int axis) {
+    double width = 0;
+    for (int turn = 1; turn < 3; turn++)
+        width = fmax(width, metal->high[(axis + turn) % 3] - metal->low[(axis + turn) % 3]);
+    const bool is_slender = width > s->touch && metal->high[axis] - metal->low[axis] > 4 * width;
+    return is_slender && metal->kind != KOSHI_SOLID_PATH ? width / (2 * s->survey->refinement) : INFINITY;
+}
+
+/* A side of the solid in hand. It makes a rim wherever it bounds a sheet, and a face wherever it bounds thick metal. */
+static void add_side(void *context, const koshi_face *side) {
+    surveyor *s = context;
+    const koshi_solid *own = &s->solids[s->number];
+    const bool metal = own->material == KOSHI_CONDUCTOR;
+    bool bounds_metal = false;
+    if (koshi_gather_stack(s->arena, s->geometry, koshi_bounds_of(side->low, side->high, 2 * s->touch), &s->beside))
+        s->status = KOSHI_ENOMEM;
+    for (int level = 0; level < s->beside.count; level++) {
+        const koshi_solid *other = koshi_stacked(&s->beside, level);
+        if (metal ? other != own : other->material != KOSHI_CONDUCTOR || other > own)
+            continue;
+        const int normal = sheet_normal(s, other);
+        koshi_feature feature = {
+            normal < 0 ? KOSHI_FEATURE_FACE : KOSHI_FEATURE_RIM, *side, .normal = normal,
+            .size = fmin(s->cell * (normal < 0 ? AT_FACE : AT_RIM), cell_at_tip(s, other, side->axis))};
+        bool meets = normal != side->axis;
+        for (int a = 0; a < 3; a++) {
+            feature.face.low[a] = fmax(side->low[a], other->low[a]);
+            feature.face.high[a] = fmin(side->high[a], other->high[a]);
+            meets = meets && feature.face.low[a] < feature.face.high[a] + s->touch;
+        }
+        feature.face.low[side->axis] = feature.face.high[side->axis] = side->low[side->axis];
+        if (normal >= 0) {
+            feature.level = sheet_level(s, other, normal);
+            feature.face.low[normal] = feature.face.high[normal] = (other->low[normal] + other->high[normal]) / 2;
+        }
+        bounds_metal = (meets && add_if_exposed(s, feature)) || bounds_metal;
+    }
+    if (!metal && !bounds_metal && !own->flat)
+        add(s, (koshi_feature){KOSHI_FEATURE_SOFT, *side, .size = s->cell});
+}
+
+static void add_ends(surveyor *s, const koshi_solid *solid, int axis) {
+    for (int end = 0; end < 2; end++) {
+        const koshi_face face = face_of(solid->low, solid->high, axis, (end ? solid->high : solid->low)[axis]);
+        add_side(s, &face);
+    }
+}
+
+/* Adds the sides of a prism that lie along the axes, and says whether all do. */
+static bool add_polygon(surveyor *s, const koshi_solid *solid) {
+    const koshi_shape *prism = solid->shape;
+    bool square = true;
+    for (int n = 0; n < solid->polygon->count; n++) {
+        const double *p = solid->polygon->sides[n].from, *q = solid->polygon->sides[n].to;
+        const int which = fabs(p[1] - q[1]) < fabs(p[0] - q[0]), along = koshi_other_axis(prism->axis, !which);
+        koshi_face side = face_of(solid->low, solid->high, koshi_other_axis(prism->axis, which), p[which]);
+        side.low[along] = fmin(p[!which], q[!which]);
+        side.high[along] = fmax(p[!which], q[!which]);
+        square = square && fabs(p[which] - q[which]) < s->touch;
+        if (fabs(p[which] - q[which]) < s->touch && side.high[along] - side.low[along] > s->touch)
+            add_side(s, &side);
+    }
+    return square;
+}
+
+/* Adds a solid's flat sides. Gives the axes across which it is curved or sloping, as bits. */
+static unsigned add_sides(surveyor *s, const koshi_solid *solid) {
+    if (solid->shape->shape == KOSHI_SHAPE_STL) {
+        double low[3], high[3];
+        for (int a = 0; a < 3; a++)
+            low[a] = solid->low[a] - s->touch, high[a] = solid->high[a] + s->touch;
+        return koshi_body_faces(solid, low, high, add_side, s) && !solid->flat ? 0 : 7;
+    }
+    const int along = koshi_axis_along(solid->frame[0]);
+    for (int a = 0; a < 3; a++)
+        if (solid->kind == KOSHI_SOLID_BOX || (a == along && solid->kind != KOSHI_SOLID_ELLIPSOID) ||
+            (solid->kind == KOSHI_SOLID_BODY && koshi_is_aligned(solid)))
+            add_ends(s, solid, a);
+    if (solid->kind == KOSHI_SOLID_BOX || solid->kind == KOSHI_SOLID_BODY)
+        return 0;
+    if (solid->kind == KOSHI_SOLID_PRISM && !solid->shape->pose && add_polygon(s, solid))
+        return 0;
+    const bool straight = solid->kind == KOSHI_SOLID_PRISM || solid->shape->shape == KOSHI_SHAPE_CYLINDER;
+    return along >= 0 && straight ? 7 & ~(1U << along) : 7;
+}
+
+/* Metal is a staircase where it is curved, and needs finer cells than a dielectric, which is averaged. */
+static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
+    const koshi_survey *survey = s->survey;
+    const double extent = solid->high[axis] - solid->low[axis];
+    bool metal = solid->material == KOSHI_CONDUCTOR, sheet = sheet_normal(s, solid) >= 0;
+    double wall = INFINITY; /* that is left where air hollows metal out, as in a horn; a staircase must fit into it */
+    for (int level = 0; level < s->around.count && koshi_stacked(&s->around, level) < solid; level++) {
+        const koshi_solid *other = koshi_stacked(&s->around, level);
+        if (solid->material != KOSHI_VACUUM || other->material != KOSHI_CONDUCTOR)
+            continue;
+        metal = true;
+        if (other->kind == solid->kind && !other->flat && !solid->flat)
+            wall = fmin(wall, koshi_wall_between(other, solid, s->touch));
+    }
+    const double usual = fmin(s->cell * (sheet ? AT_RIM : metal ? AT_FACE : 1), wall / 1.5 / survey->refinement);
+    const double least = fmin(usual / 2, extent / (2 * survey->refinement)); /* a via need not look round */
+    const koshi_face middle = face_of(solid->low, solid->high, axis, solid->low[axis] + extent / 2);
+    if (metal && extent < 4 * usual)
+        add(s, (koshi_feature){KOSHI_FEATURE_SOFT, middle, .size = least});
+    return add_stretch(s, axis, solid->low, solid->high,
+                       fmin(usual, fmax(metal ? least : usual / 3, extent / (ACROSS_CURVES * survey->refinement))));
+}
+
+static koshi_status add_wire(surveyor *s, const double from[3], const double to[3], double radius) {
+    double low[3], high[3], run[3];
+    for (int a = 0; a < 3; a++) {
+        low[a] = fmin(from[a], to[a]);
+        high[a] = fmax(from[a], to[a]);
+        run[a] = high[a] - low[a] < s->touch ? 0 : high[a] - low[a];
+    }
+    const int along = koshi_axis_along(run);
+    const double least = radius / (0.9 * KOSHI_THICKEST_THIN_WIRE);
+    const bool thick = least > s->cell * s->survey->refinement;
+    const double size =
+        thick ? fmin(s->cell * AT_FACE, radius / (2 * s->survey->refinement)) : fmax(s->cell * AT_WIRE, least);
+    /* The short pieces of a curve would ask for lines everywhere. */
+    const bool marked = along >= 0 || (koshi_norm(run) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
+    s->oblique_wires += marked && along < 0;
+    koshi_survey *survey = s->survey;
+    koshi_strand strand = {{from[0], from[1], from[2]},
+                           {to[0], to[1], to[2]},
+                           thick ? 0 : least,
+                           along < 0,
+                           .first_feature = survey->feature_count,
+                           .first_stretch = survey->stretch_count};
+    for (int a = 0; a < 3; a++) { /* a flat curve's plane is one line, and sets its height over a ground */
+        for (int end = 0; end < (run[a] > 0 ? 2 * marked : 1); end++)
+            add(s, (koshi_feature){along >= 0 && a != along ? KOSHI_FEATURE_WIRE : KOSHI_FEATURE_END,
+                                   face_of(low, high, a, (end ? high : low)[a]), .normal = along,
+                                   .size = a == along ? fmin(size, run[a]) : size, .least = strand.least,
+                                   .strand = survey->strand_count});
+    }
+    strand.feature_count = survey->feature_count - strand.first_feature;
+    KOSHI_APPEND(s->arena, survey->strands, survey->strand_count, strand);
+    for (int a = 0; a < 3; a++) {
+        low[a] -= thick && a != along ? radius : 0;
+        high[a] += thick && a != along ? radius : 0;
+        KOSHI_TRY(add_stretch(s, a, low, high, a == along ? s->cell * AT_WIRE : size));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status add_solid(surveyor *s, const koshi_solid *solid) {
+    int flat_axes = 0;
+    for (int a = 0; a < 3; a++)
+        flat_axes += solid->high[a] - solid->low[a] < s->touch;
+    if (solid->kind == KOSHI_SOLID_PATH)
+        return add_wire(s, solid->shape->from, solid->shape->to, solid->shape->radius[0]);
+    if (flat_axes > 1)
+        return flat_axes == 2 ? add_wire(s, solid->low, solid->high, 0) : KOSHI_OK;
+    const int normal = sheet_normal(s, solid);
+    const unsigned curved = add_sides(s, solid);
+    if (normal >= 0)
+        add(s,
+            (koshi_feature){KOSHI_FEATURE_FACE, face_of(solid->low, solid->high, normal, sheet_level(s, solid, normal)),
+                            .normal = -1, .size = s->cell * (curved ? AT_RIM : 1)});
+    const koshi_body *body = solid->body;
+    for (int a = 0; a < 3; a++) {
+        if (a == normal || solid->high[a] - solid->low[a] < s->touch)
+            continue;
+        double size = solid->flat ? INFINITY : s->cells[solid->material];
+        for (int u = 0; u < 3 && body && normal < 0; u++)
+            if (fabs(solid->frame[u][a]) > 0.5)
+                size = fmin(size, body->detail[u] / s->survey->refinement);
+        if (size < s->survey->largest)
+            KOSHI_TRY(add_stretch(s, a, solid->low, solid->high, size));
+        if (curved >> a & 1)
+            KOSHI_TRY(add_curve(s, solid, a));
+    }
+    return KOSHI_OK;
+}
+
+static void corners_of(const koshi_lumped *item, double low[3], double high[3]) {
+    for (int a = 0; a < 3; a++) {
+        const bool single = koshi_given(&item->origin, "at");
+        low[a] = single ? item->at[a] : fmin(item->from[a], item->to[a]);
+        high[a] = single ? item->at[a] : fmax(item->from[a], item->to[a]);
+    }
+}
+
+static koshi_status add_lumped(surveyor *s, const koshi_lumped *item) {
+    double low[3], high[3];
+    corners_of(item, low, high);
+    KOSHI_TRY(gather_neighbours(s, low, high));
+    if (item->type == KOSHI_PORT_WAVEGUIDE) {
+        for (int n = 0; n < 6; n++)
+            add(s, (koshi_feature){KOSHI_FEATURE_FACE, face_of(low, high, n / 2, (n % 2 ? high : low)[n / 2]),
+                                   .normal = -1, .size = s->cell});
+        return KOSHI_OK;
+    }
+    if (koshi_given(&item->origin, "at")) {
+        low[item->axis] -= s->cell * AT_WIRE / 2;
+        high[item->axis] += s->cell * AT_WIRE / 2;
+    }
+    return add_wire(s, low, high, 0);
+}
+
+static const koshi_lumped *lumped_at(const koshi_model *model, int n) {
+    const int ports = model->ports.count, loads = model->loads.count;
+    return n < ports           ? &model->ports.items[n]
+           : n < ports + loads ? &model->loads.items[n - ports]
+                               : &model->probes.items[n - ports - loads];
+}
+
+static void measure_extent(const surveyor *s, int lumped_count) {
+    const koshi_model *model = s->model;
+    koshi_survey *survey = s->survey;
+    for (int a = 0; a < 3; a++)
+        survey->low[a] = INFINITY, survey->high[a] = -INFINITY;
+    for (int n = -lumped_count; n < model->geometry.count; n++) {
+        koshi_solid place = n < 0 ? (koshi_solid){0} : s->solids[n];
+        if (n < 0)
+            corners_of(lumped_at(model, n + lumped_count), place.low, place.high);
+        else if (place.material == KOSHI_VACUUM && n > 0) /* a cut-out may overshoot */
+            continue;
+        for (int a = 0; a < 3; a++) {
+            survey->low[a] = fmin(survey->low[a], place.low[a]);
+            survey->high[a] = fmax(survey->high[a], place.high[a]);
+        }
+    }
+}
+
+koshi_status koshi_survey_model(koshi_arena *arena, const koshi_model *model, const koshi_geometry *geometry,
+                                koshi_survey *out) {
+    const struct koshi_mesh_axes *hints = &model->mesh;
+    const int lumped_count = model->ports.count + model->loads.count + model->probes.count;
+    *out = (koshi_survey){.refinement = hints->refinement * model->variation.refinement};
+    surveyor s = {arena, model, geometry, out, geometry->solids};
+    measure_extent(&s, lumped_count);
+
+    /* A model that is small against the wavelength is all near field, which varies on the model's own scale. */
+    const double size = koshi_distance(out->low, out->high);
+    double largest = KOSHI_C0 / model->variation.band[1] / hints->cells_per_wavelength;
+    largest = fmin(largest, fmin(hints->largest > 0 ? hints->largest : INFINITY, size > 0 ? size / 5 : INFINITY));
+    out->largest = fmax(largest, hints->smallest) / out->refinement;
+    out->smallest = (hints->smallest > 0 ? hints->smallest : largest / 500) / out->refinement;
+    s.touch = largest / 2000;
+    for (int m = 0; m < model->materials.count; m++)
+        s.cells[m] = cell_in(&s, m);
+    for (; s.number < model->geometry.count; s.number++) {
+        KOSHI_TRY(gather_neighbours(&s, s.solids[s.number].low, s.solids[s.number].high));
+        KOSHI_TRY(add_solid(&s, &s.solids[s.number]));
+    }
+    s.number = -1;
+    for (int n = 0; n < lumped_count; n++)
+        KOSHI_TRY(add_lumped(&s, lumped_at(model, n)));
+    return s.status;
+}

@@ -1,0 +1,68 @@
+#include "mesher/plan/axis_tables.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+
+/* `depth` is in cells beyond the mesh, and `width` is theirs. */
+static void grade_layer(const koshi_model *model, double dt, double depth, double width, float *loss, float *shift) {
+    const double layers = model->pml.layers, order = model->pml.order;
+    const double deepest = KOSHI_C0 * dt / width * (order + 1) / (2 * layers) * log(1 / model->pml.reflection);
+    if (model->openfdtd) {
+        *loss = depth >= 1 ? (float)(deepest * pow((depth - 0.5) / layers, order)) : 0;
+        return;
+    }
+    *loss = (float)(deepest * pow(depth / layers, order));
+    /* A pole well below the band keeps charge from building up in the layer over long runs. */
+    *shift = (float)(0.1 * 2 * KOSHI_PI * model->lowest_frequency * dt * (1 - 0.8 * depth / layers));
+}
+
+static void fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_grid *grid, float *lines) {
+    for (const koshi_axis *axis = mesh->axes; axis < mesh->axes + 3; axis++)
+        for (int field = 0; field < 2; field++) {
+            float *own = lines + (axis->plan_axis * KOSHI_LINES + field) * grid->line_stride + axis->first;
+            const bool closed[2] = {axis->wall[0] == KOSHI_WALL_PEC || axis->layers[0],
+                                    axis->wall[1] == KOSHI_WALL_PEC || axis->layers[1]};
+            const int first = -axis->layers[0] + (field == KOSHI_E && closed[0]);
+            const int last = axis->cells + axis->layers[1] - (field == KOSHI_H || closed[1]);
+            for (int i = first; i <= last; i++) {
+                const double width = field == KOSHI_E ? koshi_dual_width(axis, i) : koshi_cell_width(axis, i);
+                const double place = field == KOSHI_E ? i : i + 0.5, depth = fmax(-place, place - axis->cells);
+                own[KOSHI_LINE_METRIC * grid->line_stride + i] = (float)(KOSHI_C0 * mesh->dt / width);
+                if (depth > 0)
+                    grade_layer(model, mesh->dt, depth, width, &own[KOSHI_LINE_LOSS * grid->line_stride + i],
+                                &own[KOSHI_LINE_SHIFT * grid->line_stride + i]);
+            }
+        }
+}
+
+static void fill_wave_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_pulse *pulse,
+                            const koshi_wave *waves, koshi_grid *grid, float *lines) {
+    grid->wave_step = (float)(pulse->rate * mesh->dt);
+    grid->wave_slope_share = model->openfdtd;
+    for (int w = 0; w < grid->wave_count; w++)
+        for (int component = 0; component < 6; component++) {
+            const int a = component % 3, centred = component / 3;
+            const koshi_axis *axis = &mesh->axes[a];
+            float *delays =
+                lines + (axis->plan_axis * KOSHI_LINES + KOSHI_LINE_DELAY + 2 * w + centred) * grid->line_stride;
+            grid->wave[w][koshi_plan_component(mesh, component)] = (float)waves[w].amplitude[component];
+            for (int i = -axis->first; i < axis->slots - axis->first; i++)
+                delays[axis->first + i] =
+                    i < 0 || i > axis->cells - centred
+                        ? 1e30F
+                        : (float)(pulse->rate * waves[w].travel[a] *
+                                  (koshi_position_of(axis, centred, i) - waves[w].reference[a]) / KOSHI_C0);
+        }
+}
+
+koshi_status koshi_make_axis_tables(const koshi_model *model, const koshi_mesh *mesh, const koshi_sources *sources,
+                                    koshi_grid *grid, const float **out) {
+    float *lines;
+    KOSHI_NEW(model->scope.arena, lines, 3 * KOSHI_LINES * grid->line_stride);
+    grid->wave_count = sources->wave_count;
+    fill_wall_lines(model, mesh, grid, lines);
+    fill_wave_lines(model, mesh, &sources->pulse, sources->waves, grid, lines);
+    *out = lines;
+    return KOSHI_OK;
+}

@@ -1,0 +1,183 @@
+#include "mesher/plan/coefficients.h"
+
+#include "common/numbers.h"
+#include "mesher/cells/fitting.h"
+
+#include <math.h>
+
+static double vacuum_constant(int field) {
+    return field == KOSHI_E ? KOSHI_EPSILON0 : KOSHI_MU0;
+}
+
+/* One id's equation: (relative + now) E' = (relative - before) E + curl + the poles' terms. */
+typedef struct {
+    double relative, now, before;
+    koshi_pole *poles;
+    int pole_count;
+} equation;
+
+/* A pole as dx/dt = A x + B E with polarisation current (over eps0) C . x + D E, stepped by the trapezoidal rule, which
+ * is stable for any passive pole. The stored y = x - G E needs only the old field. A, B and D come multiplied by dt,
+ * and so does C . x. */
+static void add_centred_pole(equation *to, const double a[2][2], const double b[2], const double c[2], double d) {
+    const double m[2][2] = {{1 - a[0][0] / 2, -a[0][1] / 2}, {-a[1][0] / 2, 1 - a[1][1] / 2}};
+    const double determinant = m[0][0] * m[1][1] - m[0][1] * m[1][0];
+    const double inverse[2][2] = {{m[1][1] / determinant, -m[0][1] / determinant},
+                                  {-m[1][0] / determinant, m[0][0] / determinant}};
+    double change[2][2], g[2], drive[2];
+    for (int r = 0; r < 2; r++) {
+        g[r] = (inverse[r][0] * b[0] + inverse[r][1] * b[1]) / 2;
+        for (int k = 0; k < 2; k++)
+            change[r][k] = inverse[r][0] * a[0][k] + inverse[r][1] * a[1][k];
+    }
+    koshi_pole *pole = &to->poles[to->pole_count++];
+    for (int r = 0; r < 2; r++) {
+        drive[r] = 2 * g[r] + change[r][0] * g[0] + change[r][1] * g[1];
+        pole->drive[r] = (float)drive[r];
+        pole->out[r] = (float)-(c[r] + (c[0] * change[0][r] + c[1] * change[1][r]) / 2);
+        for (int k = 0; k < 2; k++)
+            pole->change[r][k] = (float)change[r][k];
+    }
+    pole->direct = (float)(-(c[0] * drive[0] + c[1] * drive[1]) / 2);
+    pole->used = 1;
+    const double instant = (c[0] * g[0] + c[1] * g[1] + d) / 2;
+    to->now += instant;
+    to->before += instant;
+}
+
+/* strength / (rate + j omega), both times dt. */
+static void add_relaxation(equation *to, double strength, double rate) {
+    add_centred_pole(to, (const double[2][2]){{-rate, 0}, {0, 0}}, (double[]){strength, 0}, (double[]){-rate, 0},
+                     strength);
+}
+
+/* strength / (resonance^2 - omega^2 + j omega damping), with x = (P, dt dP/dt); rates are times dt. */
+static void add_oscillator(equation *to, double strength, double resonance, double damping) {
+    add_centred_pole(to, (const double[2][2]){{0, resonance > 0}, {-resonance * resonance, -damping}},
+                     (double[]){0, strength}, (double[]){0, 1}, 0);
+}
+
+/* OpenFDTD's recursive convolution, which takes the field as constant over each step. */
+static void add_lagging_kernel(equation *to, const koshi_kernel *kernel, double weight, double dt) {
+    const double decayed = -expm1(-kernel->gamma * dt);
+    const double first = weight * kernel->b * (kernel->gamma > 0 ? decayed / kernel->gamma : dt);
+    to->now += weight * kernel->a * dt + first;
+    to->poles[to->pole_count++] = (koshi_pole){.change = {{(float)-decayed}},
+                                               .drive = {(float)(first * decayed)},
+                                               .out = {(float)(1 - decayed)},
+                                               .direct = (float)(first * decayed),
+                                               .used = 1};
+}
+
+static void add_loss(equation *to, bool lagging, double loss) {
+    to->now += lagging ? loss : loss / 2;
+    to->before += lagging ? 0 : loss / 2;
+}
+
+static void add_poles(equation *to, const koshi_material *material, double weight, double dt, bool lagging) {
+    const double turn = 2 * KOSHI_PI * dt;
+    for (int p = 0; p < material->debye.count; p++) {
+        const koshi_resonance *pole = &material->debye.items[p];
+        add_relaxation(to, weight * pole->delta_epsilon * dt / pole->relaxation_time, dt / pole->relaxation_time);
+    }
+    for (int p = 0; p < material->drude.count; p++) {
+        const koshi_resonance *pole = &material->drude.items[p];
+        add_oscillator(to, weight * pow(turn * pole->frequency, 2), 0, turn * pole->linewidth);
+    }
+    for (int p = 0; p < material->lorentz.count; p++) {
+        const koshi_resonance *pole = &material->lorentz.items[p];
+        add_oscillator(to, weight * pole->delta_epsilon * pow(turn * pole->frequency, 2), turn * pole->frequency,
+                       turn * pole->linewidth);
+    }
+    if (material->kernel.origin.node && lagging) {
+        add_lagging_kernel(to, &material->kernel, weight, dt);
+    } else if (material->kernel.origin.node) {
+        add_loss(to, false, weight * material->kernel.a * dt);
+        add_relaxation(to, weight * material->kernel.b * dt, material->kernel.gamma * dt);
+    }
+}
+
+static koshi_medium tabulate(const koshi_model *model, int field, const koshi_medium_key *key, double dt,
+                             koshi_pole *poles) {
+    const koshi_blend *blend = &key->blend;
+    const bool lagging = model->openfdtd;
+    equation sum = {.relative = (double)key->scale * blend->relative, .poles = poles};
+    double epsilon = field == KOSHI_E ? blend->relative : 0, permeability = 0, total = 0;
+    const double own_loss = (double)key->scale * blend->conductivity * dt / vacuum_constant(field);
+    add_loss(&sum, lagging || own_loss > 20, own_loss); /* centred, a metal's surface would ring from step to step */
+    for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
+        const koshi_material *material = &model->materials.items[blend->material[part]];
+        const double weight = (double)key->scale * blend->weight[part];
+        sum.relative += weight * (field == KOSHI_E ? material->epsilon : material->permeability);
+        add_loss(&sum, lagging,
+                 weight * (field == KOSHI_E ? material->conductivity : material->magnetic_conductivity) * dt /
+                     vacuum_constant(field));
+        if (field == KOSHI_E)
+            add_poles(&sum, material, weight, dt, lagging);
+        epsilon += blend->weight[part] * (lagging && koshi_material_is_dispersive(material) ? 1 : material->epsilon);
+        permeability += weight * material->permeability;
+        total += weight;
+    }
+    const double speed =
+        1 / (blend->slowness > 0 ? blend->slowness : sqrt(epsilon * (total > 0 ? permeability / total : 1)));
+    return (koshi_medium){(float)((sum.relative - sum.before) / (sum.relative + sum.now)),
+                          (float)(1 / (sum.relative + sum.now)), (float)speed, model->openfdtd ? (float)speed : 1};
+}
+
+/* The box round all dispersive shapes, carried on through the slots outside any wall that it reaches. */
+void koshi_bound_poles(const koshi_scene *scene, koshi_grid *grid) {
+    int least[3] = {INT32_MAX, INT32_MAX, INT32_MAX}, most[3] = {0, 0, 0};
+    for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
+         solid++) {
+        const int poles = koshi_pole_count(&scene->model->materials.items[solid->material]);
+        int low[3], high[3];
+        if (poles == 0)
+            continue;
+        grid->pole_count = koshi_max(grid->pole_count, poles);
+        koshi_nodes_around(scene->mesh, solid, low, high);
+        for (int a = 0; a < 3; a++) {
+            least[a] = koshi_min(least[a], low[a]);
+            most[a] = koshi_max(most[a], high[a]);
+        }
+    }
+    for (int a = 0; a < 3 && grid->pole_count; a++) {
+        const koshi_axis *axis = &scene->mesh->axes[a];
+        const bool at_low = least[a] == 0, at_high = most[a] >= axis->cells;
+        const bool whole = axis->wall[0] == KOSHI_WALL_PERIODIC && (at_low || at_high); /* a seam joins the two ends */
+        grid->pole_low[axis->plan_axis] = at_low || whole ? 0 : axis->first + least[a];
+        grid->pole_size[axis->plan_axis] =
+            (at_high || whole ? axis->slots : axis->first + most[a]) - grid->pole_low[axis->plan_axis];
+    }
+}
+
+static int poles_of(const koshi_model *model, const koshi_medium_key *key) {
+    int count = 0;
+    for (int part = 0; part < KOSHI_BLEND_PARTS && key->blend.weight[part] != 0; part++)
+        count += koshi_pole_count(&model->materials.items[key->blend.material[part]]);
+    return count;
+}
+
+koshi_status koshi_tabulate_media(const koshi_scene *scene, const koshi_media *media, koshi_plan *plan) {
+    const koshi_model *model = scene->model;
+    koshi_grid *grid = &plan->grid;
+    bool used[KOSHI_MAX_MATERIALS + 2] = {true};
+    for (int s = 0; s < scene->geometry.count; s++)
+        used[scene->geometry.solids[s].material] = true;
+    used[KOSHI_CONDUCTOR] = false; /* its coefficients are zero */
+    grid->id_count = koshi_id_count(media);
+    for (uint32_t id = (uint32_t)model->materials.count; id < media->keys[KOSHI_E].count; id++)
+        grid->pole_count = koshi_max(grid->pole_count, poles_of(model, koshi_catalogue_key(&media->keys[KOSHI_E], id)));
+    koshi_medium *table;
+    koshi_pole *poles;
+    KOSHI_NEW(model->scope.arena, table, 2 * grid->id_count);
+    KOSHI_NEW(model->scope.arena, poles, (size_t)grid->id_count * (size_t)grid->pole_count);
+    for (int field = 0; field < 2; field++)
+        for (int id = 0; id < (int)media->keys[field].count; id++)
+            if (id >= model->materials.count || used[id])
+                table[field * grid->id_count + id] =
+                    tabulate(model, field, koshi_catalogue_key(&media->keys[field], (uint32_t)id), scene->mesh->dt,
+                             poles + id * grid->pole_count);
+    plan->tables.media = table;
+    plan->tables.poles = poles;
+    return KOSHI_OK;
+}

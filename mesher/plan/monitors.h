@@ -1,0 +1,20 @@
+/* Which fields are transformed while the model runs: only those that an output needs. */
+#ifndef KOSHI_MESHER_PLAN_MONITORS_H
+#define KOSHI_MESHER_PLAN_MONITORS_H
+
+#include "mesher/cells/scene.h"
+#include "mesher/layout/patches.h"
+
+typedef struct {
+    koshi_monitor *items;
+    int count;
+    koshi_index spectra_size; /* complex numbers, of them all */
+    koshi_values frequencies;
+    koshi_region *regions; /* one for each near-field output, in order */
+    int region_count;
+    koshi_surface surface;
+} koshi_monitors;
+
+koshi_status koshi_place_monitors(const koshi_scene *scene, koshi_monitors *out);
+
+#endif

@@ -1,0 +1,17 @@
+/* How many runs a model takes, how long they may last, and how often they are sampled and tested. */
+#ifndef KOSHI_MESHER_PLAN_SCHEDULE_H
+#define KOSHI_MESHER_PLAN_SCHEDULE_H
+
+#include "mesher/plan/monitors.h"
+#include "mesher/plan/sources.h"
+
+typedef struct {
+    int excitations; /* runs: one for each port, or one in all */
+    int step_limit, check_every, first_check;
+    int sample_interval; /* of the monitors, in steps */
+} koshi_schedule;
+
+koshi_schedule koshi_choose_schedule(const koshi_scene *scene, const koshi_sources *sources,
+                                     const koshi_monitors *monitors);
+
+#endif

@@ -1,0 +1,137 @@
+#include "mesher/plan/sources.h"
+
+#include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
+
+#include <math.h>
+
+/* OpenFDTD tunes a pulse to the middle of one list, or failing that of the other. */
+static double list_centre(const koshi_model *model, const koshi_values *first, const koshi_values *second) {
+    const koshi_values *list = first->count ? first : second;
+    const double centre = list->count ? koshi_middle_value(list) : 0;
+    return model->openfdtd && centre > 0 ? centre : (model->lowest_frequency + model->highest_frequency) / 2;
+}
+
+static double mesh_centre(const koshi_mesh *mesh, int a) {
+    return mesh->axes[a].nodes[0] + koshi_extent(&mesh->axes[a]) / 2;
+}
+
+/* The pulse is timed at the mesh's centre, where OpenFDTD also has its phase zero. An automatic mesh has no centre that
+ * the user chose, so otherwise that is at the origin, as a far field's is. */
+static double phase_delay(const koshi_model *model, const koshi_mesh *mesh) {
+    double basis[3][3], distance = 0;
+    koshi_spherical_basis(model->plane_wave.theta, model->plane_wave.phi, basis);
+    for (int a = 0; a < 3 && !model->openfdtd; a++)
+        distance += basis[0][a] * mesh_centre(mesh, a);
+    return distance / KOSHI_C0;
+}
+
+static koshi_pulse make_wave_pulse(const koshi_model *model, const koshi_mesh *mesh) {
+    koshi_pulse pulse = {.shape = KOSHI_PULSE_GAUSSIAN_DERIVATIVE, .peak = 1, .phase_delay = phase_delay(model, mesh)};
+    double lead = koshi_mesh_diagonal(mesh) / (2 * KOSHI_C0);
+    for (int a = 0; a < 3; a++) /* a wave's image starts from up to a mesh further away */
+        if (koshi_wall_reflects(model->walls[a][0]) != koshi_wall_reflects(model->walls[a][1]))
+            lead += koshi_extent(&mesh->axes[a]) / KOSHI_C0;
+    if (model->openfdtd) {
+        const double centre = list_centre(model, &model->field_frequencies, &model->frequencies);
+        pulse.rate = 4 * centre / 1.27;
+        pulse.middle = lead + 1 / (2 * centre);
+    } else {
+        pulse.rate = 2 * model->highest_frequency; /* which leaves that frequency a third of the peak */
+        pulse.middle = lead + KOSHI_PULSE_HALF_SPAN / pulse.rate;
+    }
+    pulse.end = pulse.middle + lead + KOSHI_PULSE_HALF_SPAN / pulse.rate;
+    return pulse;
+}
+
+static koshi_pulse make_port_pulse(const koshi_model *model) {
+    koshi_pulse pulse = {.shape = model->pulse.shape, .middle = model->pulse.width, .peak = 1};
+    if (model->openfdtd && !koshi_given(&model->pulse.origin, "shape"))
+        pulse.shape = KOSHI_PULSE_GAUSSIAN_DERIVATIVE;
+    const double centre = list_centre(model, &model->frequencies, &model->field_frequencies);
+    if (pulse.shape == KOSHI_PULSE_BAND) {
+        /* A tenth of the peak at the band's ends. A narrower spectrum would only make the pulse longer. */
+        double least = centre / 2;
+        for (int p = 0; p < model->ports.count; p++) /* but energy at a guide's cutoff would linger */
+            least = model->ports.items[p].type == KOSHI_PORT_WAVEGUIDE ? centre / 8 : least;
+        const double half_band = fmax((model->highest_frequency - model->lowest_frequency) / 2, least);
+        pulse.carrier = centre;
+        pulse.middle = pulse.middle > 0 ? pulse.middle : KOSHI_PULSE_HALF_SPAN * sqrt(log(10)) / (KOSHI_PI * half_band);
+    } else {
+        pulse.middle = pulse.middle > 0 ? pulse.middle : 1.27 / centre;
+        pulse.peak = pulse.shape == KOSHI_PULSE_GAUSSIAN ? 1 : sqrt(2 * exp(1));
+    }
+    pulse.rate = KOSHI_PULSE_HALF_SPAN / pulse.middle;
+    for (int p = 0; p < model->ports.count; p++)
+        pulse.end = fmax(pulse.end, 2 * pulse.middle + model->ports.items[p].delay);
+    return pulse;
+}
+
+static koshi_pulse make_pulse(const koshi_model *model, const koshi_mesh *mesh) {
+    koshi_pulse pulse = koshi_has_plane_wave(model) ? make_wave_pulse(model, mesh) : make_port_pulse(model);
+    pulse.top_frequency =
+        pulse.carrier + (pulse.shape == KOSHI_PULSE_GAUSSIAN_DERIVATIVE ? 3.7 : 3.4) * pulse.rate / KOSHI_PI;
+    return pulse;
+}
+
+static koshi_wave mirrored(koshi_wave wave, int axis, double wall_position, koshi_wall wall) {
+    wave.travel[axis] = -wave.travel[axis];
+    wave.reference[axis] = 2 * wall_position - wave.reference[axis];
+    for (int component = 0; component < 6; component++) /* a conductor reverses tangential E and normal h */
+        if (koshi_is_centred(component, axis) == (wall == KOSHI_WALL_PMC))
+            wave.amplitude[component] = -wave.amplitude[component];
+    return wave;
+}
+
+static bool is_own_image(const koshi_wave *wave, const koshi_wave *image, int axis) {
+    bool same = wave->travel[axis] == 0;
+    for (int component = 0; component < 6; component++)
+        same = same && fabs(wave->amplitude[component] - image->amplitude[component]) < 1e-9;
+    return same;
+}
+
+static koshi_status make_waves(const koshi_model *model, const koshi_mesh *mesh, koshi_wave waves[KOSHI_MAX_WAVES],
+                               int *count) {
+    const koshi_plane_wave *given = &model->plane_wave;
+    *count = koshi_has_plane_wave(model);
+    if (*count == 0)
+        return KOSHI_OK;
+    double basis[3][3];
+    koshi_spherical_basis(given->theta, given->phi, basis);
+    for (int a = 0; a < 3; a++) {
+        waves[0].travel[a] = -basis[0][a];
+        waves[0].amplitude[a] = given->along_phi ? basis[2][a] : -basis[1][a];
+        waves[0].amplitude[3 + a] = given->along_phi ? basis[1][a] : basis[2][a];
+        waves[0].reference[a] = mesh_centre(mesh, a);
+    }
+    waves[0].phase_delay = phase_delay(model, mesh);
+    for (int a = 0; a < 3; a++)
+        for (int side = 0; side < 2; side++) {
+            const koshi_axis *axis = &mesh->axes[a];
+            const koshi_wave image = mirrored(waves[0], a, axis->nodes[side * axis->cells], axis->wall[side]);
+            if (!koshi_wall_reflects(axis->wall[side]) || is_own_image(&waves[0], &image, a))
+                continue;
+            if (*count == KOSHI_MAX_WAVES || koshi_wall_reflects(axis->wall[1 - side]))
+                return koshi_refuse(
+                    model->scope.arena->diag, given->origin.node->where,
+                    "this wave would be reflected by more than one pec or pmc wall; keep one as a ground plane, "
+                    "or let the wave run along the walls with E normal to the pec ones");
+            if (waves[0].travel[a] == 0)
+                return koshi_refuse(model->scope.arena->diag, given->origin.node->where,
+                                    "this wave runs along the %s wall, which would cancel its E %s the wall; change "
+                                    "the polarization or the kind of wall",
+                                    koshi_wall_names[axis->wall[side]],
+                                    axis->wall[side] == KOSHI_WALL_PEC ? "parallel to" : "normal to");
+            if (waves[0].travel[a] * (2 * side - 1) < 0)
+                return koshi_refuse(model->scope.arena->diag, given->origin.node->where,
+                                    "this wave comes from behind the %s wall; change its direction",
+                                    koshi_wall_names[axis->wall[side]]);
+            waves[(*count)++] = image;
+        }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_make_sources(const koshi_model *model, const koshi_mesh *mesh, koshi_sources *out) {
+    *out = (koshi_sources){make_pulse(model, mesh)};
+    return make_waves(model, mesh, out->waves, &out->wave_count);
+}

@@ -1,0 +1,276 @@
+#include "mesher/ports/circuits.h"
+
+#include "common/catalogue.h"
+#include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
+#include "mesher/ports/gap_capacitance.h"
+#include "mesher/ports/openfdtd.h"
+#include "mesher/ports/waveguide.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The columns of koshi_edge.update. */
+enum { OLD, CURL, CURRENT, CHARGE, DRIVE, TERMS };
+
+typedef struct {
+    koshi_cell_reader *cells;
+    const koshi_model *model;
+    const koshi_mesh *mesh;
+    const koshi_branches *branches;
+    bool seamless;
+    koshi_circuits *out;
+    koshi_catalogue places; /* by id index */
+    koshi_edge *edges;
+    const koshi_lumped **owners;
+} edge_list;
+
+/* The permittivity that fills the gap: the edge's own or, on a wire, that beside it. */
+static double complex filling(const edge_list *list, const koshi_site *s) {
+    static const int beside[5][2] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}};
+    for (int n = 0; n < 5; n++) {
+        int at[3] = {s->at[0], s->at[1], s->at[2]};
+        for (int turn = 0; turn < 2; turn++) {
+            const int a = (s->axis + 1 + turn) % 3;
+            at[a] = koshi_clamp(at[a] + beside[n][turn], 0, list->mesh->axes[a].cells);
+        }
+        const koshi_sample edge = koshi_read_sample(list->cells, s->axis, at);
+        const double complex epsilon =
+            koshi_blend_response(list->model, KOSHI_E, &edge.blend, koshi_band_centre(list->model));
+        if (!edge.is_metal && -cimag(epsilon) < 1e3 && creal(epsilon) * edge.scale >= 1)
+            return epsilon * edge.scale;
+    }
+    return 1;
+}
+
+/* R, L and C across the edge, in series with the source, all by the trapezoidal rule, which is stable at any value.
+ * The mean current over a step is conductance * (mean voltage) + from_state . x. */
+static void centre_circuit(const edge_list *list, const koshi_site *s, const koshi_lumped *item, int sign, bool on_wire,
+                           float update[3][TERMS]) {
+    const double dt = list->mesh->dt, r = fmax(item->resistance * s->share, 1e-6), l = item->inductance * s->share,
+                 c = item->capacitance / s->share;
+    double complex medium = filling(list, s);
+    if (on_wire)
+        medium *= fmin(1, koshi_least_permittivity(list->cells, s->axis, s->at) / creal(medium));
+    double epsilon = creal(medium), conductance, from_state[TERMS] = {0};
+    if (item->parallel) {
+        conductance = (koshi_given(&item->origin, "resistance") ? 1 / r : 0) + (l > 0 ? dt / (2 * l) : 0);
+        epsilon += s->charging * c * s->length / dt;
+        from_state[CURRENT] = 1;
+    } else {
+        conductance = 1 / (r + 2 * l / dt + (c > 0 ? dt / (2 * c) : 0));
+        from_state[CURRENT] = conductance * 2 * l / dt;
+        from_state[CHARGE] = -conductance;
+        from_state[DRIVE] = conductance * sign * s->share;
+    }
+    const double loss =
+        (s->charging * conductance * s->length - cimag(medium) * 2 * KOSHI_PI * koshi_band_centre(list->model) * dt) /
+        2;
+    for (int term = 0; term < TERMS; term++) {
+        const double field =
+            ((term == OLD) * (epsilon - loss) + (term == CURL) - s->charging * from_state[term]) / (epsilon + loss);
+        const double voltage = s->length * (field + (term == OLD)) / 2,
+                     current = conductance * voltage + from_state[term];
+        update[0][term] = (float)field;
+        update[1][term] = l == 0 ? 0 : (float)(item->parallel ? dt * voltage / l : 2 * (current - (term == CURRENT)));
+        update[2][term] = c == 0 || item->parallel ? 0 : (float)(dt * current / c);
+    }
+}
+
+static koshi_status edge_at(edge_list *list, int axis, const int at[3], uint32_t *number) {
+    const koshi_mesh *mesh = list->mesh;
+    const koshi_index index = koshi_id_index(mesh, axis, at);
+    const uint32_t known = list->places.count;
+    KOSHI_TRY(koshi_catalogue_add(&list->places, &index, number));
+    if (*number < known)
+        return KOSHI_OK;
+    KOSHI_NEED(list->edges = koshi_reserve(list->places.arena, list->edges, known + 1, sizeof *list->edges));
+    KOSHI_NEED(list->owners = koshi_reserve(list->places.arena, list->owners, known + 1, sizeof(koshi_lumped *)));
+    list->edges[known] = (koshi_edge){.component = mesh->axes[axis].plan_axis, .drive = -1};
+    for (int a = 0; a < 3; a++)
+        list->edges[known].at[mesh->axes[a].plan_axis] = at[a] + mesh->axes[a].first;
+    return KOSHI_OK;
+}
+
+/* Gives the site, and its copies across seams, the update of `pattern`. */
+static koshi_status override(edge_list *list, const koshi_site *s, const koshi_lumped *item,
+                             const koshi_edge *pattern) {
+    for (int copy = 0, at[3]; copy < 4; copy++) {
+        uint32_t number;
+        if (!koshi_seam_copy(list->mesh, s, copy, at))
+            continue;
+        KOSHI_TRY(edge_at(list, s->axis, at, &number));
+        koshi_edge *edge = &list->edges[number];
+        if (list->owners[number])
+            return koshi_refuse(koshi_diagnostics_of(list->model), item->origin.node->where,
+                                "this shares a mesh edge with the port or load on line %d; move one to the next edge, "
+                                "or refine the mesh",
+                                list->owners[number]->origin.node->where.line);
+        list->owners[number] = item;
+        edge->drive = pattern->drive;
+        edge->overrides = 1;
+        edge->sees_incident = pattern->sees_incident;
+        memcpy(edge->update, pattern->update, sizeof edge->update);
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status tap(edge_list *list, const koshi_site *s, int part, int signal, double weight) {
+    int at[3] = {s->at[0], s->at[1], s->at[2]};
+    if (list->seamless) /* a back end may then leave the last node out */
+        koshi_seam_copy(list->mesh, s, 0, at);
+    uint32_t number;
+    KOSHI_TRY(edge_at(list, s->axis, at, &number));
+    KOSHI_APPEND(list->places.arena, list->out->taps, list->out->tap_count,
+                 (koshi_tap){(int)number, part, signal, weight});
+    return KOSHI_OK;
+}
+
+static koshi_status add_port(edge_list *list, int number) {
+    const koshi_lumped *port = &list->model->ports.items[number];
+    const koshi_branch *branch = &list->branches->ports[number];
+    const bool on_wire = port->type == KOSHI_PORT_LUMPED && koshi_gap_is_on_wire(list->cells, branch);
+    for (int n = 0; n < branch->count; n++) {
+        koshi_site s = koshi_site_of(list->mesh, branch, n);
+        koshi_edge pattern = {.drive = number};
+        if (branch->is_hard) {
+            pattern.update[0][CURL] = (float)(port->resistance / (branch->length * s.charging));
+            pattern.update[0][DRIVE] = (float)(-branch->sign / branch->length);
+        } else {
+            centre_circuit(list, &s, port, branch->sign, on_wire, pattern.update);
+        }
+        KOSHI_TRY(override(list, &s, port, &pattern));
+        KOSHI_TRY(tap(list, &s, 0, 2 * number, -branch->sign * s.length));
+        KOSHI_TRY(tap(list, &s, 1, 2 * number + 1, branch->sign * s.share / s.charging));
+    }
+    return KOSHI_OK;
+}
+
+/* The voltage under the strip at each station, and the current in it, carried there from the cells on either side. */
+static koshi_status tap_strip(edge_list *list, int number) {
+    const koshi_feed *feed = &list->branches->ports[number].feed;
+    for (int station = 0; station < KOSHI_STATIONS; station++) {
+        const int node = feed->stations[station], signal = feed->first_signal + 2 * station;
+        koshi_branch under = list->branches->ports[number];
+        under.at[feed->axis] = node;
+        for (int n = 0; n < under.count; n++) {
+            const koshi_site s = koshi_site_of(list->mesh, &under, n);
+            KOSHI_TRY(tap(list, &s, 0, signal, -under.sign * s.length));
+        }
+        const koshi_stencil stencil = koshi_node_stencil(list->model, &list->mesh->axes[feed->axis], KOSHI_H, node);
+        int low[3], high[3];
+        for (int a = 0; a < 3; a++) {
+            low[a] = a == feed->axis ? node - 1 : feed->low[a];
+            high[a] = 1 + (a == feed->axis ? node : feed->high[a]);
+        }
+        KOSHI_FOR_BOX (at, low, high) {
+            const koshi_site s =
+                koshi_site_of(list->mesh, &(koshi_branch){feed->axis, {at[0], at[1], at[2]}, .length = 1}, 0);
+            KOSHI_TRY(
+                tap(list, &s, 1, signal + 1, feed->direction * stencil.weight[at[feed->axis] == node] / s.charging));
+        }
+    }
+    return KOSHI_OK;
+}
+
+/* A resistive sheet that matches the mode at the centre of the band, with a source in the mode's shape. */
+static koshi_status add_guide(edge_list *list, int number) {
+    const koshi_branch *branch = &list->branches->ports[number];
+    const koshi_feed *feed = &branch->feed;
+    const int broad = 3 - branch->axis - feed->axis;
+    const double impedance = cabs(koshi_guide_impedance(list->cells->scene, feed, koshi_band_centre(list->model)));
+    koshi_branch row = *branch;
+    for (int n = 0; n < branch->count * (feed->high[broad] - feed->low[broad] - 1); n++) {
+        row.at[broad] = feed->low[broad] + 1 + n / branch->count;
+        koshi_site s = koshi_site_of(list->mesh, &row, n % branch->count);
+        const double width = koshi_dual_width(&list->mesh->axes[broad], row.at[broad]);
+        const double profile = koshi_guide_profile(list->mesh, branch, s.at);
+        koshi_edge pattern = {.drive = number};
+        s.share = 1;
+        centre_circuit(list, &s, &(koshi_lumped){.resistance = impedance * s.length / width}, 1, false, pattern.update);
+        pattern.update[0][DRIVE] *= (float)(profile * s.length);
+        KOSHI_TRY(override(list, &s, &list->model->ports.items[number], &pattern));
+        KOSHI_TRY(tap(list, &s, 0, 2 * number, -profile * s.length * width));
+        KOSHI_TRY(tap(list, &s, 1, 2 * number + 1, profile * s.length / s.charging));
+        s.at[feed->axis] = feed->stations[1];
+        KOSHI_TRY(tap(list, &s, 0, feed->first_signal, -profile * s.length * width));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status add_load(edge_list *list, int number) {
+    const koshi_lumped *load = &list->model->loads.items[number];
+    const bool on_wire = koshi_gap_is_on_wire(list->cells, &list->branches->loads[number]);
+    for (int n = 0; !(list->model->openfdtd && koshi_is_painted_load(load)) && n < list->branches->loads[number].count;
+         n++) {
+        koshi_site s = koshi_site_of(list->mesh, &list->branches->loads[number], n);
+        koshi_edge pattern = {.drive = -1};
+        /* OpenFDTD's inductor sums the past field explicitly, which is stable only while this is small. */
+        const double pull =
+            load->inductance > 0 ? s.charging * s.length * list->mesh->dt / (load->inductance * s.share) : INFINITY;
+        if (list->model->openfdtd && pull <= 1 && load->capacitance == 0 && !koshi_given(&load->origin, "resistance")) {
+            pattern.update[0][OLD] = (float)(1 - pull);
+            pattern.update[0][CURRENT] = (float)-pull;
+            pattern.update[0][CURL] = pattern.update[1][OLD] = 1;
+        } else {
+            pattern.sees_incident = 1;
+            centre_circuit(list, &s, load, 1, on_wire, pattern.update);
+        }
+        KOSHI_TRY(override(list, &s, load, &pattern));
+    }
+    return KOSHI_OK;
+}
+
+static int compare_pointed_edges(const void *a, const void *b) {
+    return koshi_compare_edges(*(const koshi_edge *const *)a, *(const koshi_edge *const *)b);
+}
+
+static koshi_status sort_edges(const edge_list *list) {
+    const int count = (int)list->places.count;
+    const koshi_edge **order;
+    koshi_edge *sorted;
+    int *new_number;
+    KOSHI_NEED(order = koshi_allocate(list->places.arena, (size_t)count, sizeof(koshi_edge *)));
+    KOSHI_NEW(list->places.arena, sorted, count);
+    KOSHI_NEW(list->places.arena, new_number, count);
+    for (int n = 0; n < count; n++)
+        order[n] = &list->edges[n];
+    qsort(order, (size_t)count, sizeof(koshi_edge *), compare_pointed_edges);
+    for (int n = 0; n < count; n++) {
+        sorted[n] = *order[n];
+        new_number[order[n] - list->edges] = n;
+    }
+    for (int t = 0; t < list->out->tap_count; t++)
+        list->out->taps[t].edge = new_number[list->out->taps[t].edge];
+    list->out->edges = sorted;
+    list->out->edge_count = count;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_make_circuits(koshi_cell_reader *cells, const koshi_branches *branches, bool seamless,
+                                 koshi_circuits *out) {
+    const koshi_model *model = cells->scene->model;
+    *out = (koshi_circuits){0};
+    edge_list list = {cells,
+                      model,
+                      cells->scene->mesh,
+                      branches,
+                      seamless,
+                      out,
+                      {.arena = model->scope.arena, .key_size = sizeof(koshi_index)}};
+    for (int number = 0; number < model->ports.count; number++) {
+        const koshi_port_type type = model->ports.items[number].type;
+        KOSHI_TRY(type == KOSHI_PORT_WAVEGUIDE ? add_guide(&list, number) : add_port(&list, number));
+        if (type == KOSHI_PORT_MICROSTRIP)
+            KOSHI_TRY(tap_strip(&list, number));
+    }
+    for (int number = 0; number < model->loads.count; number++)
+        KOSHI_TRY(add_load(&list, number));
+    for (int number = 0; number < branches->probe_count; number++)
+        for (int n = 0; n < branches->probes[number].count; n++) {
+            const koshi_site s = koshi_site_of(list.mesh, &branches->probes[number], n);
+            KOSHI_TRY(tap(&list, &s, 0, 2 * model->ports.count + number, -branches->probes[number].sign * s.length));
+        }
+    return sort_edges(&list);
+}
