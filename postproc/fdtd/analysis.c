@@ -9,27 +9,37 @@
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/settling.h"
 
+static const double USUAL_DECAY = 1e-4; /* the default of `run.decay` */
+
+/* The fields at the last stop test, over their peak. */
+static double last_level(const koshi_run_record *run) {
+    double peak = 0, last = 0;
+    for (int t = 0; t < run->test_count; t++) {
+        last = run->tests[t].mean[KOSHI_E] + run->tests[t].mean[KOSHI_H];
+        peak = fmax(peak, last);
+    }
+    return peak > 0 ? last / peak : 1;
+}
+
+/* With `decay: 0` every run goes to its limit, which is a fault only where the default would not have stopped it. */
 static void warn_of_step_limit(const koshi_answers *answers) {
-    const koshi_model *model = answers->model;
-    for (const koshi_run_record *run = answers->recording->runs;
-         run < answers->recording->runs + answers->recording->run_count; run++) {
-        double peak = 0, last = 0;
-        for (int t = 0; t < run->test_count; t++) {
-            last = run->tests[t].mean[KOSHI_E] + run->tests[t].mean[KOSHI_H];
-            peak = fmax(peak, last);
-        }
-        const koshi_position where = koshi_where(model->origin.node, "run");
-        if (!run->converged)
-            koshi_warn(answers->arena->diag, where,
-                       "the run reached its limit of %d steps with the fields still at %.2g of their peak, so results "
-                       "may have ripples or be off; raise the limit",
-                       run->steps, peak > 0 ? last / peak : 1);
-        else if (run->steps * answers->recording->mesh.dt <
-                     answers->recording->pulse.end - answers->recording->pulse.middle / 2 &&
-                 answers->recording->ports.count)
+    const koshi_recording *recording = answers->recording;
+    const koshi_position where = koshi_where(answers->model->origin.node, "run");
+    const koshi_run_record *worst = NULL;
+    for (const koshi_run_record *run = recording->runs; run < recording->runs + recording->run_count; run++) {
+        const bool cuts_pulse = run->steps * recording->mesh.dt < recording->pulse.end - recording->pulse.middle / 2;
+        const bool has_died_away = answers->model->run.decay == 0 && last_level(run) < USUAL_DECAY && !cuts_pulse;
+        if (!run->converged && !has_died_away && !(worst && last_level(run) <= last_level(worst)))
+            worst = run;
+        if (run->converged && cuts_pulse && recording->ports.count)
             koshi_warn(answers->arena->diag, where,
                        "the stop test ended the run before a delayed port's pulse was over; lower the threshold");
     }
+    if (worst)
+        koshi_warn(answers->arena->diag, where,
+                   "the run reached its limit of %d steps with the fields still at %.2g of their peak, so results "
+                   "may have ripples or be off; raise the limit",
+                   worst->steps, last_level(worst));
 }
 
 static void warn_of_unsettled_power(const koshi_answers *answers) {

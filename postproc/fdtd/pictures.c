@@ -1,6 +1,7 @@
 /* The order of the report, and its numbers. */
 #include "postproc/fdtd/pictures.h"
 
+#include "postproc/fdtd/best_match.h"
 #include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/draw_antennas.h"
 #include "postproc/fdtd/draw_circuits.h"
@@ -24,30 +25,24 @@ static void describe_mesh(const koshi_mesh *mesh, koshi_report *report) {
     koshi_report_fact(report, "Time step", "%s", koshi_with_prefix(mesh->dt, "s").text);
 }
 
-static void headline_ports(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
+static koshi_status headline_ports(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
     const koshi_model *model = answers->model;
     for (int port = 0; port < answers->recording->ports.count && port < MOST_HEADLINES; port++) {
-        const double reference = answers->recording->ports.items[port].impedance;
         if (answers->recording->ports.items[port].amplitude == 0) /* it shows only its own resistance, from behind */
             continue;
-        int best = 0;
-        for (int f = 1; f < answers->frequencies.count; f++)
-            if (answers->frequencies.values[best] == 0 ||
-                cabs(koshi_reflection(koshi_impedance(answers, port, f), reference)) <
-                    cabs(koshi_reflection(koshi_impedance(answers, port, best), reference)))
-                best = f;
-        const double complex z = koshi_impedance(answers, port, best);
+        koshi_match best;
+        KOSHI_TRY(koshi_find_best_match(answers, port, &best));
+        const double complex z = best.impedance;
         char label[96], text[160];
         snprintf(label, sizeof label, "%s%s", koshi_name_of("port", model->ports.items[port].name, port).text,
                  answers->frequencies.count > 1 ? ", best match" : "");
-        snprintf(text, sizeof text, "%.1f dB at %s, %.1f %c j%.1f ohm",
-                 koshi_decibels(koshi_power(koshi_reflection(z, reference))),
-                 koshi_with_prefix(answers->frequencies.values[best], "Hz").text, creal(z), cimag(z) < 0 ? '-' : '+',
-                 fabs(cimag(z)));
+        snprintf(text, sizeof text, "%.1f dB at %s, %.1f %c j%.1f ohm", best.decibels,
+                 koshi_with_prefix(best.frequency, "Hz").text, creal(z), cimag(z) < 0 ? '-' : '+', fabs(cimag(z)));
         koshi_append(headline, "  %s: %s\n", label, text);
         label[0] = 'P';
         koshi_report_fact(report, label, "%s", text);
     }
+    return KOSHI_OK;
 }
 
 static void headline_far_fields(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
@@ -177,7 +172,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     enum { MOST_MAPS = 24 };
     const koshi_model *model = answers->model;
     describe_mesh(&answers->recording->mesh, report);
-    headline_ports(answers, report, headline);
+    KOSHI_TRY(headline_ports(answers, report, headline));
     headline_far_fields(answers, report, headline);
     if (report->with_plots)
         KOSHI_TRY(show_model(model, answers->recording, answers, report));

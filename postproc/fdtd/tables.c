@@ -5,6 +5,7 @@
 #include "postproc/fdtd/network_tables.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
+#include "postproc/fdtd/waveforms.h"
 #include "postproc/files/csv.h"
 #include "postproc/files/npy.h"
 
@@ -94,7 +95,6 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
 
 static koshi_status write_histories(const koshi_answers *answers, koshi_folder *folder) {
     const koshi_recording *recording = answers->recording;
-    const int ports = answers->recording->ports.count, signals = 2 * ports + answers->recording->probes.count;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "convergence.csv", "steps,excited_port,mean_e_v_per_m,mean_h_a_per_m", &csv));
     for (int run = 0; run < recording->run_count; run++)
@@ -103,25 +103,7 @@ static koshi_status write_histories(const koshi_answers *answers, koshi_folder *
             KOSHI_CSV_ROW(&csv, test->steps, koshi_excited_port(answers, run), test->mean[KOSHI_E],
                           test->mean[KOSHI_H] / KOSHI_ETA0);
     KOSHI_TRY(koshi_csv_commit(&csv));
-    if (signals == 0)
-        return KOSHI_OK;
-    KOSHI_TRY(koshi_csv_create(folder, "waveforms.csv", NULL, &csv));
-    fputs("time_s,excited_port", csv.file.stream);
-    for (int s = 0; s < signals; s++)
-        fprintf(csv.file.stream,
-                s >= 2 * ports ? ",probe%d_v"
-                : s % 2        ? ",port%d_a"
-                               : ",port%d_v",
-                s >= 2 * ports ? s - 2 * ports + 1 : s / 2 + 1);
-    koshi_csv_end_row(&csv);
-    for (int run = 0; run < recording->run_count; run++)
-        for (int step = 0; step < recording->runs[run].steps; step++) {
-            KOSHI_CSV_NUMBERS(&csv, (step + 1) * recording->mesh.dt, koshi_excited_port(answers, run));
-            koshi_csv_numbers(&csv, recording->runs[run].signals + (size_t)step * (size_t)recording->signal_count,
-                              (size_t)signals);
-            koshi_csv_end_row(&csv);
-        }
-    return koshi_csv_commit(&csv);
+    return koshi_write_waveforms(answers, folder);
 }
 
 static koshi_status write_resonances(const koshi_resonances *list, koshi_folder *folder) {

@@ -1,5 +1,6 @@
 #include "solver/fdtd/overlays.h"
 
+#include "postproc/fdtd/best_match.h"
 #include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/patterns.h"
@@ -24,6 +25,7 @@ typedef struct {
     int count;
     double *frequencies, *values[CURVES]; /* NULL for a curve that the model lacks */
     double peak_gain;
+    koshi_match best;
 } curves;
 
 static double curve_value(const koshi_answers *answers, int curve, int f) {
@@ -59,6 +61,8 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
             own->values[curve][f] = curve_value(answers, curve, f);
         }
     }
+    if (own->values[REFLECTION])
+        KOSHI_TRY(koshi_find_best_match(answers, 0, &own->best));
     own->count = frequencies->count;
     own->peak_gain = NAN;
     if (answers->pattern_count && !answers->cross_sections)
@@ -172,24 +176,20 @@ koshi_status koshi_overlay_curves(koshi_sweep *sweep) {
     if (sweep->grid.axis_count > 0 && sweep->grid.point_count > 1)
         draw_along_parameter(sweep, PEAK_GAIN);
     for (int p = 0, rows = 0; p < sweep->grid.point_count; p++) {
-        const double *reflection = all[p].values[REFLECTION];
-        if (!reflection)
+        if (!all[p].values[REFLECTION])
             continue;
-        int best = 0;
-        for (int f = 1; f < all[p].count; f++)
-            best = reflection[f] < reflection[best] ? f : best;
-        const koshi_label frequency = koshi_with_prefix(all[p].frequencies[best], "Hz");
+        const koshi_label frequency = koshi_with_prefix(all[p].best.frequency, "Hz");
         koshi_label gain = {""};
         if (isfinite(all[p].peak_gain))
             snprintf(gain.text, sizeof gain.text, "\t%.2f", all[p].peak_gain);
         if (rows++ == 0)
             koshi_report_row(&job->report, "point\tbest match at\treflection (dB)%s",
                              gain.text[0] ? "\tpeak gain of the first pattern (dBi)" : "");
-        koshi_report_row(&job->report, "%s\t%s\t%.1f%s", sweep->points[p].label, frequency.text, reflection[best],
+        koshi_report_row(&job->report, "%s\t%s\t%.1f%s", sweep->points[p].label, frequency.text, all[p].best.decibels,
                          gain.text);
         if (koshi_is_shown(p, sweep->grid.point_count, MOST_HEADLINES))
-            koshi_append(&job->headline, "  %s: best match %.1f dB at %s\n", sweep->points[p].label, reflection[best],
-                         frequency.text);
+            koshi_append(&job->headline, "  %s: best match %.1f dB at %s\n", sweep->points[p].label,
+                         all[p].best.decibels, frequency.text);
     }
     return KOSHI_OK;
 }
