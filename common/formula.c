@@ -1,6 +1,6 @@
 #include "common/formula.h"
 
-#include <math.h>
+#include "common/special.h"
 
 int koshi_operand_count(koshi_operation operation) {
 #define OPERANDS(operation, name, operands, value) operands,
@@ -37,4 +37,13 @@ double koshi_formula_value(const koshi_formula *formula, const double *variables
         height++;
     }
     return stack[0];
+}
+
+int koshi_formula_depth(const koshi_formula *formula) {
+    int height = 0, depth = 0;
+    for (int i = 0; i < formula->length; i++) {
+        height += 1 - koshi_operand_count(formula->code[i].operation);
+        depth = height > depth ? height : depth;
+    }
+    return depth;
 }

@@ -54,7 +54,7 @@ static double kernel_seconds(const koshi_fit_plan *plan, const koshi_gpu_propert
 }
 
 double koshi_fit_gpu_seconds(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu) {
-    if (plan->unknowns > KOSHI_FIT_GPU_UNKNOWNS || koshi_fit_gpu_bytes(plan) > gpu->memory)
+    if (plan->unknowns > KOSHI_FIT_GPU_UNKNOWNS || plan->shared || koshi_fit_gpu_bytes(plan) > gpu->memory)
         return INFINITY;
     return start_s + koshi_fit_gpu_bytes(plan) / bytes_per_s +
            fmin(kernel_seconds(plan, gpu, true), kernel_seconds(plan, gpu, false));
@@ -195,6 +195,8 @@ koshi_status koshi_fit_open_gpu(koshi_arena *arena, const koshi_fit_plan *plan, 
     if (plan->unknowns > KOSHI_FIT_GPU_UNKNOWNS)
         return koshi_refuse(arena->diag, KOSHI_NOWHERE, "a GPU fits at most %d unknowns, not %d; use --device cpu",
                             KOSHI_FIT_GPU_UNKNOWNS, plan->unknowns);
+    if (plan->shared)
+        return koshi_refuse(arena->diag, KOSHI_NOWHERE, "a GPU does not fit shared unknowns; use --device cpu");
     if (koshi_fit_gpu_bytes(plan) > fit->gpu.properties.free_memory)
         return koshi_refuse(arena->diag, KOSHI_NOWHERE,
                             "the data need %.3g GB and the GPU has %.3g GB free; use 'precision: float32', fewer "

@@ -3,6 +3,7 @@
  *
  * Built plainly, this file gives kernels that interpret a program. With KOSHI_FIT_SHAPE and KOSHI_FIT_REAL defined it
  * gives the PTX of one kernel that lacks koshi_fit_sums, which ptx.c writes for each formula at run time. */
+#include "common/special.h"
 #include "kernels/fit/launch.h"
 #include "kernels/fit/outcome.h"
 
@@ -107,9 +108,12 @@ static __device__ __forceinline__ void sum_points(const koshi_fit_launch &job, c
         for (int s = program.first_column; s < program.first_output; s++, column++)
             slots[s] = at<real>(column->values)[(share.origin & column->origin_mask) + i];
         run_steps(program.steps + program.uniform_steps, program.steps + program.step_count, slots);
-        for (int k = 0, e = 0; k < program.output_count; k++)
-            for (int j = k; j < program.output_count; j++)
+        const int n = program.output_count - 1;
+        int e = 0;
+        for (int k = 0; k < n; k++)
+            for (int j = k; j <= n; j++)
                 sums[e++] += outputs[k] * outputs[j];
+        sums[e] += program.has_deviance ? outputs[n + 1] : outputs[n] * outputs[n];
     }
 }
 

@@ -33,8 +33,31 @@ static inline koshi_graph_node koshi_graph_at(const koshi_graph *graph, int node
     return *(const koshi_graph_node *)koshi_catalogue_key(&graph->nodes, (uint32_t)node);
 }
 
-/* Builds the graph and lists its outputs: with derivatives, one for each unknown; then the residual. */
-koshi_status koshi_graph_build(koshi_arena *arena, const koshi_fit_residual *residual, bool with_derivatives,
-                               koshi_graph *graph, int *outputs);
+enum { NONE = -1, KOSHI_LARGEST_MULTIPLIED_POWER = 32 };
+
+/* Each of these returns a node. */
+int koshi_graph_constant(koshi_graph *graph, double value);
+int koshi_graph_variable(koshi_graph *graph, int number);
+int koshi_graph_apply(koshi_graph *graph, int operation, int a, int b); /* `b` is NONE for one operand */
+
+/* The same value, but a variable in its own right: slopes can be taken with respect to it, and stop there. */
+int koshi_graph_hold(koshi_graph *graph, int node);
+
+/* NaN unless the node is a constant. */
+double koshi_graph_known(const koshi_graph *graph, int node);
+
+/* The derivatives of `result` with respect to `count` nodes, which are unknowns or held. */
+void koshi_graph_differentiate(koshi_graph *graph, int result, const int *nodes, int count, int *derivatives);
+
+/* Notation for the files that build graphs, where `g` is the graph. */
+#define OF(operation, a) koshi_graph_apply(g, KOSHI_OP_##operation, a, NONE)
+#define WITH(operation, a, b) koshi_graph_apply(g, KOSHI_OP_##operation, a, b)
+#define PLUS(a, b) WITH(ADD, a, b)
+#define MINUS(a, b) WITH(SUBTRACT, a, b)
+#define TIMES(a, b) WITH(MULTIPLY, a, b)
+#define OVER(a, b) WITH(DIVIDE, a, b)
+#define IF(condition, a, b) PLUS(WITH(WHEN, condition, a), WITH(UNLESS, condition, b))
+#define NUMBER(value) koshi_graph_constant(g, value)
+#define ONE NUMBER(1)
 
 #endif

@@ -194,9 +194,7 @@ static void solve_alone(void *context, int64_t index, int thread) {
 static koshi_status equip(koshi_arena *arena, host_solver *solver) {
     const koshi_fit_plan *plan = solver->plan;
     const int n = plan->unknowns;
-    const size_t for_value = koshi_fit_scratch_bytes(&plan->value);
-    const size_t for_gradient = koshi_fit_scratch_bytes(&plan->gradient);
-    const size_t scratch = for_value > for_gradient ? for_value : for_gradient;
+    const size_t scratch = koshi_fit_plan_scratch_bytes(plan);
     const size_t piece_size = (size_t)KOSHI_TRIANGLE_SIZE(n);
     KOSHI_NEW(arena, solver->pieces, MOST_PIECES * piece_size);
     KOSHI_NEW(arena, solver->workers, solver->threads);
@@ -214,14 +212,7 @@ static koshi_status equip(koshi_arena *arena, host_solver *solver) {
 static koshi_status solve(koshi_arena *arena, host_solver *solver, koshi_fit_precision precision) {
     const koshi_fit_plan *plan = solver->plan;
     const bool narrow = precision == KOSHI_FLOAT32;
-    solver->rules = (koshi_search_rules){.unknowns = plan->unknowns,
-                                         .max_steps = plan->max_steps,
-                                         .restarts = KOSHI_FIT_SIMPLEX_RESTARTS,
-                                         .tolerance = plan->tolerance,
-                                         .epsilon = narrow ? FLT_EPSILON : DBL_EPSILON,
-                                         .resolution = narrow ? 1e-5 : 1e-13,
-                                         .lower = plan->lower,
-                                         .upper = plan->upper};
+    solver->rules = koshi_fit_host_rules(plan, precision);
     if (!solver->reduce)
         solver->reduce = narrow ? KOSHI_SIMD_PICK(koshi_fit_reduce_floats) : KOSHI_SIMD_PICK(koshi_fit_reduce_doubles);
     KOSHI_TRY(equip(arena, solver));

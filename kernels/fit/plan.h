@@ -27,6 +27,7 @@ typedef struct {
     int64_t curves;
     const int64_t *first; /* [curves + 1]: curve c has the points from first[c] up to first[c + 1] */
     int unknowns;
+    int shared;                           /* so many of them, the last, have one value for all the curves */
     const double *lower, *upper, *offset; /* [unknowns]; offsets are the edges of the first simplex, or zero */
     const double *starts;                 /* [curves][unknowns] */
     koshi_fit_method method;
@@ -44,14 +45,23 @@ static inline int64_t koshi_fit_column_length(const koshi_fit_plan *plan, int co
     return plan->columns[column].shared ? koshi_fit_points(plan, 0) : plan->first[plan->curves];
 }
 
+static inline double koshi_fit_datum(const koshi_fit_plan *plan, const koshi_fit_column *column, int64_t curve,
+                                     int64_t point) {
+    return column->values[point + (column->shared ? 0 : plan->first[curve])];
+}
+
 /* A rough count of the cycles that one CPU core spends on the whole plan. */
 double koshi_fit_cost(const koshi_fit_plan *plan);
 #define KOSHI_FIT_CORE_HZ 3e9
+
+/* The same for one evaluation of a curve of that length, by the plan's method. */
+double koshi_fit_evaluation_cost(const koshi_fit_plan *plan, double points);
 
 typedef struct {
     koshi_fit_outcome *outcomes; /* [curves] */
     double *values, *variances;  /* [curves][unknowns]; variances are not yet scaled by rss / dof */
     double *covariance;          /* [unknowns][unknowns], when there is one curve */
+    double *shared_triangle;     /* what all the curves know of the shared unknowns, if there are any */
     double compile_s, transfer_s, solve_s;
     int64_t refined; /* curves that koshi_fit_refine took up */
 } koshi_fit_solution;

@@ -1,5 +1,5 @@
 /* From a graph to steps: drops what no output needs, fuses products into sums, and reuses slots. */
-#include "kernels/fit/graph.h"
+#include "kernels/fit/residual.h"
 
 #include <math.h>
 
@@ -22,8 +22,12 @@ typedef struct {
     const placed_node *sole_feeder; /* the last step's node, if it has one use */
 } layout;
 
+static int result_count(const koshi_fit_program *program) {
+    return program->output_count + program->has_deviance;
+}
+
 static void count_uses(layout *l, const int *outputs) {
-    for (int o = 0; o < l->program->output_count; o++)
+    for (int o = 0; o < result_count(l->program); o++)
         l->nodes[outputs[o]].uses++;
     for (placed_node *user = l->nodes + l->node_count; user-- > l->nodes;)
         for (int side = 0; user->uses > 0 && side < 3 && user->node.operand[side] >= 0; side++)
@@ -59,7 +63,7 @@ static void emit(layout *l, placed_node *placed) {
         if (present && operand == l->sole_feeder)
             l->steps[program->step_count - 1].handed_to = 1 + side;
         if (present && placed->varies && --operand->uses == 0 &&
-            operand->slot >= program->first_output + program->output_count)
+            operand->slot >= program->first_output + result_count(program))
             l->spare_slots[l->spare_count++] = operand->slot;
     }
     if (placed->slot == NO_SLOT)
@@ -92,8 +96,8 @@ static void place_varying_nodes(layout *l, int columns, const int *outputs) {
     koshi_fit_program *program = l->program;
     program->first_column = program->slot_count;
     program->first_output = program->first_column + columns;
-    program->slot_count = program->first_output + program->output_count;
-    for (int o = 0; o < program->output_count; o++)
+    program->slot_count = program->first_output + result_count(program);
+    for (int o = 0; o < result_count(program); o++)
         if (is_computed(&l->nodes[outputs[o]]) && l->nodes[outputs[o]].varies)
             l->nodes[outputs[o]].slot = program->first_output + o;
     for (placed_node *placed = l->nodes; placed < l->nodes + l->node_count; placed++)
@@ -101,7 +105,7 @@ static void place_varying_nodes(layout *l, int columns, const int *outputs) {
             placed->slot = program->first_column + (int)placed->node.value - program->unknowns;
         else if (placed->varies && is_computed(placed))
             emit(l, placed);
-    for (int o = 0; o < program->output_count; o++) {
+    for (int o = 0; o < result_count(program); o++) {
         const int from = l->nodes[outputs[o]].slot, to = program->first_output + o;
         if (from != to)
             l->steps[program->step_count++] = (koshi_fit_step){KOSHI_FIT_COPY, to, {from, from, from}};
@@ -111,16 +115,17 @@ static void place_varying_nodes(layout *l, int columns, const int *outputs) {
 koshi_status koshi_fit_translate(koshi_arena *arena, const koshi_fit_residual *residual, bool with_derivatives,
                                  koshi_fit_program *out) {
     *out = (koshi_fit_program){.unknowns = residual->unknowns,
-                               .output_count = with_derivatives ? residual->unknowns + 1 : 1};
+                               .output_count = with_derivatives ? residual->unknowns + 1 : 1,
+                               .has_deviance = residual->likelihood == KOSHI_POISSON};
     koshi_graph graph;
     int *outputs;
-    KOSHI_NEW(arena, outputs, out->output_count);
-    KOSHI_TRY(koshi_graph_build(arena, residual, with_derivatives, &graph, outputs));
+    KOSHI_NEW(arena, outputs, result_count(out));
+    KOSHI_TRY(koshi_graph_of_residual(arena, residual, with_derivatives, &graph, outputs));
 
     layout l = {.arena = arena, .node_count = (int)graph.nodes.count, .program = out};
     KOSHI_NEW(arena, l.nodes, l.node_count);
     KOSHI_NEW(arena, l.spare_slots, l.node_count);
-    KOSHI_NEW(arena, l.steps, l.node_count + out->output_count);
+    KOSHI_NEW(arena, l.steps, l.node_count + result_count(out));
     out->steps = l.steps;
     out->has_jumps = graph.has_jumps;
     for (int v = 0; v < l.node_count; v++)

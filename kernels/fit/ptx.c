@@ -102,7 +102,11 @@ static void write_point(const writer *w, int point) {
         write_step(w, &program->steps[s]);
     for (int k = 0, e = 0; k < program->output_count; k++)
         for (int j = k; j < program->output_count; j++, e++)
-            koshi_append(w->out, "fma.rn.f%d %%sum%d, %%s%d, %%s%d, %%sum%d;\n", w->bits, e, output + k, output + j, e);
+            if (program->has_deviance && k + 1 == program->output_count)
+                koshi_append(w->out, "add.rn.f%d %%sum%d, %%s%d, %%sum%d;\n", w->bits, e, output + k + 1, e);
+            else
+                koshi_append(w->out, "fma.rn.f%d %%sum%d, %%s%d, %%s%d, %%sum%d;\n", w->bits, e, output + k, output + j,
+                             e);
 }
 
 /* Takes `points` at a time for as long as that many are left. */

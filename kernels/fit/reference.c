@@ -14,7 +14,7 @@ void koshi_fit_reduce_reference(const koshi_fit_stretch *stretch, double *triang
             slots[program->first_column + c] = column->values[column->shared ? i : stretch->origin + i];
         }
         koshi_fit_run_program(program, slots);
-        KOSHI_TRIANGLE_SQUARES(triangle, n) += outputs[n] * outputs[n];
+        KOSHI_TRIANGLE_SQUARES(triangle, n) += program->has_deviance ? outputs[n + 1] : outputs[n] * outputs[n];
         koshi_triangle_absorb(triangle, n, outputs, 0);
     }
 }

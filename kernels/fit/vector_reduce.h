@@ -137,6 +137,22 @@ INLINE vector function(int operation, vector a, vector b, bits *awkward) {
         return choose((bits)(a < b) | is_nan(a), a, b);
     case KOSHI_OP_MAX:
         return choose((bits)(a > b) | is_nan(a), a, b);
+    case KOSHI_OP_LESS:
+        return CHOOSE(a < b, spread(1), spread(0));
+    case KOSHI_OP_AT_MOST:
+        return CHOOSE(a <= b, spread(1), spread(0));
+    case KOSHI_OP_GREATER:
+        return CHOOSE(a > b, spread(1), spread(0));
+    case KOSHI_OP_AT_LEAST:
+        return CHOOSE(a >= b, spread(1), spread(0));
+    case KOSHI_OP_EQUAL:
+        return CHOOSE(a == b, spread(1), spread(0));
+    case KOSHI_OP_UNEQUAL:
+        return CHOOSE(a != b, spread(1), spread(0));
+    case KOSHI_OP_WHEN:
+        return CHOOSE(a != 0, b, spread(0));
+    case KOSHI_OP_UNLESS:
+        return CHOOSE(a == 0, b, spread(0));
     case KOSHI_OP_SQRT:
         for (int lane = 0; lane < LANES; lane++)
             a[lane] = BY_WIDTH(sqrt, sqrtf)(a[lane]);
@@ -192,6 +208,14 @@ static void run_function(const koshi_fit_step *step, const slot *slots, int vect
         FUNCTION(KOSHI_OP_SIGN);
         FUNCTION(KOSHI_OP_MIN);
         FUNCTION(KOSHI_OP_MAX);
+        FUNCTION(KOSHI_OP_LESS);
+        FUNCTION(KOSHI_OP_AT_MOST);
+        FUNCTION(KOSHI_OP_GREATER);
+        FUNCTION(KOSHI_OP_AT_LEAST);
+        FUNCTION(KOSHI_OP_EQUAL);
+        FUNCTION(KOSHI_OP_UNEQUAL);
+        FUNCTION(KOSHI_OP_WHEN);
+        FUNCTION(KOSHI_OP_UNLESS);
         FUNCTION(KOSHI_OP_SQRT);
         FUNCTION(KOSHI_OP_EXP);
         FUNCTION(KOSHI_OP_LOG);
@@ -228,10 +252,18 @@ static inline double product(const vector *a, const vector *b, int vectors) {
     return add_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
+static double add_block(const vector *terms, int vectors) {
+    vector sum = {0};
+    for (int v = 0; v < vectors; v++)
+        sum += terms[v];
+    return add_lanes(sum);
+}
+
 /* `outputs` are the block's n + 1 columns of [J r], and are spoilt. */
-static void fold_block(double *triangle, int n, vector *outputs, int vectors) {
+static void fold_block(double *triangle, int n, vector *outputs, int vectors, bool has_deviance) {
     const vector *residuals = outputs + n * BLOCK_VECTORS;
-    KOSHI_TRIANGLE_SQUARES(triangle, n) += product(residuals, residuals, vectors);
+    KOSHI_TRIANGLE_SQUARES(triangle, n) +=
+        has_deviance ? add_block(residuals + BLOCK_VECTORS, vectors) : product(residuals, residuals, vectors);
     for (int k = 0; k < n; k++) {
         double *row = KOSHI_TRIANGLE_ROW(triangle, n, k);
         const vector *pivot = outputs + k * BLOCK_VECTORS;
@@ -288,7 +320,8 @@ void KOSHI_SIMD_NAME(KOSHI_FIT_REDUCER)(const koshi_fit_stretch *stretch, double
         slots[program->first_column + s].points = blocks + s * BLOCK_VECTORS;
     koshi_triangle_clear(triangle, n);
 
-    const bool only_squares = n == 0 && !stretch->table && is_arithmetic(&program->steps[program->step_count - 1]);
+    const bool only_squares =
+        n == 0 && !stretch->table && !program->has_deviance && is_arithmetic(&program->steps[program->step_count - 1]);
     vector squares = {0};
     for (int64_t begin = stretch->begin; begin < stretch->end; begin += BLOCK_POINTS) {
         const int points = stretch->end - begin < BLOCK_POINTS ? (int)(stretch->end - begin) : BLOCK_POINTS;
@@ -298,14 +331,14 @@ void KOSHI_SIMD_NAME(KOSHI_FIT_REDUCER)(const koshi_fit_stretch *stretch, double
         run_block(program, slots, vectors, straight_to_sum ? &squares : NULL);
         if (straight_to_sum)
             continue;
-        for (int o = 0; o <= n; o++) {
+        for (int o = 0; o <= n + program->has_deviance; o++) {
             real *output = (real *)(outputs + o * BLOCK_VECTORS);
             for (int p = points; p % LANES; p++)
                 output[p] = 0;
-            for (int p = 0; stretch->table && p < points; p++)
+            for (int p = 0; stretch->table && o <= n && p < points; p++)
                 stretch->table[o * (stretch->end - stretch->begin) + begin - stretch->begin + p] = output[p];
         }
-        fold_block(triangle, n, outputs, vectors);
+        fold_block(triangle, n, outputs, vectors, program->has_deviance);
     }
     KOSHI_TRIANGLE_SQUARES(triangle, n) += add_lanes(squares);
 }

@@ -15,7 +15,7 @@ static bool ends_cell(char c, char separator) {
     return c == separator || c == '\n' || c == '\0' || (c == '\t' && separator == ' ');
 }
 
-static koshi_cell trimmed(const char *text, const char *end) {
+koshi_cell koshi_trimmed_cell(const char *text, const char *end) {
     for (;;)
         if (text < end && (*text == ' ' || *text == '\t'))
             text++;
@@ -46,12 +46,12 @@ static koshi_cell next_cell(koshi_cursor *cursor, char separator) {
     for (; quote && end < quote; end++)
         cursor->line += *end == '\n';
     for (; !ends_cell(*end, separator); end++)
-        if (*end == '#' && end > text && end[-1] == ' ' && koshi_cell_is_number(trimmed(text, end))) {
+        if (*end == '#' && end > text && end[-1] == ' ' && koshi_cell_is_number(koshi_trimmed_cell(text, end))) {
             cursor->at = end + strcspn(end, "\n");
-            return trimmed(text, end);
+            return koshi_trimmed_cell(text, end);
         }
     cursor->at = end;
-    return quote ? trimmed(text + 1, quote) : trimmed(text, end);
+    return quote ? koshi_trimmed_cell(text + 1, quote) : koshi_trimmed_cell(text, end);
 }
 
 static bool starts_comment(const char *text, char separator) {
@@ -62,11 +62,11 @@ static bool starts_comment(const char *text, char separator) {
     return !koshi_cell_is_missing(next_cell(&ahead, separator));
 }
 
-static void read_row(koshi_cursor *cursor, char separator, koshi_row *row) {
+static void read_row(koshi_cursor *cursor, char separator, bool has_comments, koshi_row *row) {
     *row = (koshi_row){*cursor, row->cells};
     while (is_padding(*cursor->at, separator))
         cursor->at++;
-    row->is_comment = !isdigit((unsigned char)*cursor->at) && starts_comment(cursor->at, separator);
+    row->is_comment = has_comments && !isdigit((unsigned char)*cursor->at) && starts_comment(cursor->at, separator);
     if (row->is_comment)
         cursor->at += strspn(cursor->at, "#%!/\"");
     for (bool more = true; more; cursor->at += more) {
@@ -90,11 +90,16 @@ static void read_row(koshi_cursor *cursor, char separator, koshi_row *row) {
 
 bool koshi_next_row(koshi_cursor *cursor, char separator, koshi_row *row) {
     while (*cursor->at) {
-        read_row(cursor, separator, row);
+        read_row(cursor, separator, true, row);
         if (row->filled > 0)
             return true;
     }
     return false;
+}
+
+void koshi_reread_as_data(char separator, koshi_row *row) {
+    koshi_cursor cursor = row->start;
+    read_row(&cursor, separator, false, row);
 }
 
 /* digits 10^exponent, if one operation gives it correctly rounded. */
@@ -209,6 +214,10 @@ bool koshi_cell_is(koshi_cell cell, const char *word) {
     while (at < cell.length && word[at] && tolower((unsigned char)cell.text[at]) == tolower((unsigned char)word[at]))
         at++;
     return at == cell.length && !word[at];
+}
+
+bool koshi_same_cell(koshi_cell a, koshi_cell b) {
+    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, (size_t)a.length) == 0);
 }
 
 bool koshi_cell_is_missing(koshi_cell cell) {

@@ -1,8 +1,10 @@
-/* Loads the variables that are used, leaves out points with gaps, and gathers each curve's points together. */
+/* Loads the variables that are used, leaves out points with gaps or outside `where`, and gathers each curve's points
+ * together. */
 #include "parser/fit/data.h"
 
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "parser/fit/formulas.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +16,48 @@ typedef struct {
     int64_t length;
     const double *groups; /* each point's curve, or NaN */
     int64_t group_count;
+    koshi_formula condition; /* from `where`; empty without it */
 } loader;
+
+enum { POINTS_AT_ONCE = 1 << 14, CACHE_LINE_NUMBERS = 8 };
+
+typedef struct {
+    const koshi_fit_data *data;
+    koshi_fit_program program;
+    int64_t count, period; /* of the points, and of the variables that the curves share */
+    double *results;
+    double *slots; /* [thread][stride] */
+    int stride;
+} tabulation;
+
+static void tabulate(void *context, int64_t piece, int thread) {
+    const tabulation *t = context;
+    double *slots = t->slots + thread * t->stride;
+    for (int64_t i = piece * POINTS_AT_ONCE; i < (piece + 1) * POINTS_AT_ONCE && i < t->count; i++) {
+        for (int v = 0; v < t->data->variable_count; v++) {
+            const koshi_variable *variable = &t->data->variables[v];
+            slots[t->program.first_column + v] =
+                variable->values ? variable->values[variable->shared ? i % t->period : i] : 0;
+        }
+        koshi_fit_run_program(&t->program, slots);
+        t->results[i] = slots[t->program.first_output];
+    }
+}
+
+static koshi_status evaluate(const koshi_fit_data *data, const koshi_formula *formula, int64_t count, int64_t period,
+                             double **out) {
+    koshi_arena *arena = data->scope->arena;
+    koshi_fit_residual bare = koshi_fit_bare(*formula, 0, data->variable_count);
+    bare.literal = true;
+    tabulation t = {data, .count = count, .period = period};
+    KOSHI_TRY(koshi_fit_translate(arena, &bare, false, &t.program));
+    t.stride = t.program.slot_count + 2 * CACHE_LINE_NUMBERS;
+    KOSHI_NEW(arena, t.results, count);
+    KOSHI_NEW(arena, t.slots, data->threads * t.stride);
+    koshi_parallel_for(data->threads, koshi_divide_up(count, POINTS_AT_ONCE), tabulate, &t);
+    *out = t.results;
+    return KOSHI_OK;
+}
 
 static koshi_status load_table(loader *l) {
     koshi_fit_data *data = l->data;
@@ -31,9 +74,14 @@ static koshi_status load_table(loader *l) {
     }
     koshi_table_rows rows;
     KOSHI_TRY(koshi_read_columns(&data->table, columns, count, &rows));
-    for (int v = 0; v < data->variable_count; v++)
-        if (data->variables[v].used && data->variables[v].column >= 0)
-            data->variables[v].values = (columns++)->values;
+    for (koshi_variable *variable = data->variables; variable < data->variables + data->variable_count; variable++) {
+        if (!variable->used || variable->column < 0)
+            continue;
+        variable->values = columns->values;
+        variable->unit = (columns++)->unit;
+        if (variable->unit)
+            KOSHI_NEED(variable->label = koshi_format(l->arena, "%s, in %s", variable->label, variable->unit));
+    }
     l->length = rows.count;
     l->groups = data->keys->group ? columns->values : NULL;
     l->group_count = rows.label_count;
@@ -67,7 +115,22 @@ static koshi_status load_array(loader *l, koshi_variable *variable) {
     return take_values(l, variable, array.values, array.rank == 2 ? array.columns : array.rows);
 }
 
-/* Sets each point's curve, negative if it lacks a value. `*curve_of` stays NULL if the points can stay as they are. */
+enum { MISSING = -1, EXCLUDED = -2 };
+
+static double value_at(const loader *l, const koshi_variable *variable, int64_t point) {
+    return variable->values ? variable->values[variable->shared ? point % l->length : point] : 0;
+}
+
+/* A point that fails `where` is not missed, unless a gap is the reason. */
+static bool is_excluded(const loader *l, const double *meets, int64_t point) {
+    bool excluded = meets && meets[point] == 0;
+    for (int i = 0; excluded && i < l->condition.length; i++)
+        excluded = l->condition.code[i].operation != KOSHI_OP_VARIABLE ||
+                   isfinite(value_at(l, &l->data->variables[l->condition.code[i].variable], point));
+    return excluded;
+}
+
+/* Sets each point's curve, or why it has none. `*curve_of` stays NULL if the points can stay as they are. */
 static koshi_status assign_points(const loader *l, int64_t **curve_of) {
     const koshi_fit_data *data = l->data;
     const int64_t total = data->curves * l->length;
@@ -75,22 +138,47 @@ static koshi_status assign_points(const loader *l, int64_t **curve_of) {
     for (koshi_variable *variable = data->variables; variable < data->variables + data->variable_count; variable++)
         for (int64_t i = 0, count = variable->shared ? l->length : total; variable->values && i < count; i++)
             any_gap |= !isfinite(variable->values[i]);
-    if (!any_gap && !l->groups)
+    if (!any_gap && !l->groups && !l->condition.length)
         return KOSHI_OK;
+    double *meets = NULL;
+    if (l->condition.length)
+        KOSHI_TRY(evaluate(data, &l->condition, total, l->length, &meets));
     KOSHI_NEW(l->arena, *curve_of, total);
     for (int64_t i = 0; i < total; i++) {
-        bool whole = !l->groups || isfinite(l->groups[i]);
+        bool whole = (!l->groups || isfinite(l->groups[i])) && (!meets || !isnan(meets[i]));
         for (koshi_variable *variable = data->variables; variable < data->variables + data->variable_count; variable++)
-            whole = whole && (!variable->values || isfinite(variable->values[variable->shared ? i % l->length : i]));
-        (*curve_of)[i] = !whole ? -1 : l->groups ? (int64_t)l->groups[i] : i / l->length;
+            whole = whole && isfinite(value_at(l, variable, i));
+        (*curve_of)[i] = is_excluded(l, meets, i) ? EXCLUDED
+                         : !whole                 ? MISSING
+                         : l->groups              ? (int64_t)l->groups[i]
+                                                  : i / l->length;
     }
+    koshi_free(l->arena, meets);
+    return KOSHI_OK;
+}
+
+/* A group that `where` leaves out whole is no curve. The rows of an array keep their numbers. */
+static koshi_status drop_excluded_groups(loader *l, int64_t *curve_of, int64_t total) {
+    int64_t *number, kept = 0; /* each group's, plus one */
+    KOSHI_NEW(l->arena, number, l->group_count);
+    for (int64_t i = 0; i < total; i++)
+        if (curve_of[i] != EXCLUDED && isfinite(l->groups[i]))
+            number[(int64_t)l->groups[i]] = 1;
+    for (int64_t group = 0; group < l->group_count; group++)
+        if (number[group]) {
+            l->data->labels[kept] = l->data->labels[group];
+            number[group] = ++kept;
+        }
+    for (int64_t i = 0; i < total; i++)
+        curve_of[i] = curve_of[i] < 0 ? curve_of[i] : number[curve_of[i]] - 1;
+    l->group_count = kept;
     return KOSHI_OK;
 }
 
 static void warn_of_gaps(const loader *l, const int64_t *curve_of) {
     const koshi_fit_data *data = l->data;
     int64_t first = 0;
-    while (curve_of[first] >= 0)
+    while (curve_of[first] != MISSING)
         first++;
     koshi_warn(l->arena->diag, koshi_point_position(data, first, data->keys->origin.node->where),
                "%" PRId64 " %s%s with missing values %s left out%s", data->missing, data->keys->file ? "row" : "point",
@@ -104,7 +192,7 @@ static koshi_status gather_curves(const loader *l, int64_t *place, int64_t total
     int64_t *next;
     KOSHI_NEW(l->arena, next, data->curves);
     for (int64_t i = 0; i < total; i++)
-        *(place[i] < 0 ? &data->missing : &next[place[i]]) += 1;
+        *(place[i] == MISSING ? &data->missing : place[i] == EXCLUDED ? &data->excluded : &next[place[i]]) += 1;
     for (int64_t c = 0; c < data->curves; c++) {
         data->first[c + 1] = data->first[c] + next[c];
         next[c] = data->first[c];
@@ -125,10 +213,10 @@ static koshi_status gather_curves(const loader *l, int64_t *place, int64_t total
         if (!variable->values)
             continue;
         double *gathered;
-        KOSHI_NEW(l->arena, gathered, total - data->missing);
+        KOSHI_NEW(l->arena, gathered, data->first[data->curves]);
         for (int64_t i = 0; i < total; i++)
             if (place[i] >= 0)
-                gathered[place[i]] = variable->values[variable->shared ? i % l->length : i];
+                gathered[place[i]] = value_at(l, variable, i);
         koshi_free(l->arena, variable->values);
         variable->values = gathered;
         variable->shared = false;
@@ -137,11 +225,13 @@ static koshi_status gather_curves(const loader *l, int64_t *place, int64_t total
     return KOSHI_OK;
 }
 
-static koshi_status arrange_points(const loader *l) {
+static koshi_status arrange_points(loader *l) {
     koshi_fit_data *data = l->data;
     const int64_t total = data->curves * l->length;
     int64_t *curve_of = NULL;
     KOSHI_TRY(assign_points(l, &curve_of));
+    if (l->groups && l->condition.length)
+        KOSHI_TRY(drop_excluded_groups(l, curve_of, total));
     data->curves = l->groups ? l->group_count : data->curves;
     KOSHI_NEW(l->arena, data->first, data->curves + 1);
     if (curve_of)
@@ -153,7 +243,13 @@ static koshi_status arrange_points(const loader *l) {
 
 koshi_status koshi_load_data(koshi_fit_data *data) {
     loader l = {data, data->scope->arena};
+    const koshi_position condition_is = koshi_where(data->keys->origin.node, "where");
     data->curves = 1;
+    if (data->keys->where)
+        KOSHI_TRY(koshi_compile_fit_formula(data,
+                                            &(koshi_fit_names){.definitions = data->defined, .only_measured = true},
+                                            data->keys->where, condition_is, &l.condition));
+    koshi_use_variables(data, &l.condition, 0);
     if (data->keys->file)
         KOSHI_TRY(load_table(&l));
     for (koshi_variable *variable = data->variables; variable < data->variables + data->variable_count; variable++) {
@@ -165,6 +261,9 @@ koshi_status koshi_load_data(koshi_fit_data *data) {
         }
     }
     KOSHI_TRY(arrange_points(&l));
+    if (data->first[data->curves] == 0 && data->excluded > 0)
+        return koshi_refuse(l.arena->diag, condition_is, "no point meets '%.80s'; check the condition and its units",
+                            data->keys->where);
     if (data->first[data->curves] == 0)
         return koshi_refuse(l.arena->diag, data->keys->origin.node->where, "the data have no %s",
                             data->missing ? "point without a missing value; check the columns"
@@ -180,31 +279,8 @@ koshi_status koshi_load_data(koshi_fit_data *data) {
     return KOSHI_OK;
 }
 
-enum { POINTS_AT_ONCE = 1 << 14 };
-
-typedef struct {
-    const koshi_fit_data *data;
-    const koshi_formula *formula;
-    int64_t count;
-    double *results;
-    double *inputs; /* [thread][stride] */
-    int stride;
-} tabulation;
-
-static void tabulate(void *context, int64_t piece, int thread) {
-    const tabulation *t = context;
-    double *inputs = t->inputs + thread * t->stride;
-    for (int64_t i = piece * POINTS_AT_ONCE; i < (piece + 1) * POINTS_AT_ONCE && i < t->count; i++) {
-        for (int v = 0; v < t->data->variable_count; v++) {
-            const koshi_variable *variable = &t->data->variables[v];
-            inputs[v] = variable->values ? variable->values[variable->shared ? i % t->data->first[1] : i] : 0;
-        }
-        t->results[i] = koshi_formula_value(t->formula, inputs);
-    }
-}
-
 koshi_status koshi_evaluate_over_data(const koshi_fit_data *data, const koshi_formula *formula, koshi_fit_column *out) {
-    *out = (koshi_fit_column){.shared = data->missing == 0 && !data->keys->group};
+    *out = (koshi_fit_column){.shared = data->missing + data->excluded == 0 && !data->keys->group};
     for (const koshi_instruction *step = formula->code; step < formula->code + formula->length; step++)
         if (step->operation == KOSHI_OP_VARIABLE) {
             out->values = data->variables[step->variable].values;
@@ -212,11 +288,9 @@ koshi_status koshi_evaluate_over_data(const koshi_fit_data *data, const koshi_fo
         }
     if (formula->length == 1 && out->values)
         return KOSHI_OK;
-    tabulation t = {data, formula, data->first[out->shared ? 1 : data->curves], .stride = data->variable_count + 16};
-    KOSHI_NEW(data->scope->arena, t.results, t.count);
-    KOSHI_NEW(data->scope->arena, t.inputs, data->threads * t.stride);
-    koshi_parallel_for(data->threads, koshi_divide_up(t.count, POINTS_AT_ONCE), tabulate, &t);
-    out->values = t.results;
+    double *values;
+    KOSHI_TRY(evaluate(data, formula, data->first[out->shared ? 1 : data->curves], data->first[1], &values));
+    out->values = values;
     return KOSHI_OK;
 }
 

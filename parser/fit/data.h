@@ -10,7 +10,10 @@ typedef struct {
     const char *name;
     const char *label; /* for plots: the column's header, or the name */
     koshi_position where;
+    const char *unit; /* if its cells had one, or were dates */
     bool used;
+    bool is_complex;        /* its formula is then written out wherever it is named */
+    bool is_part;           /* of a complex one */
     int column;             /* in the table, or negative */
     const char *array_path; /* under `curves` */
     koshi_values listed;    /* under `generate`, as is */
@@ -27,6 +30,8 @@ typedef struct {
     koshi_variable *variables;
     int variable_count;
     koshi_table_file table;
+    koshi_entry *definitions;      /* those of `define`, then those of `derive` */
+    int definition_count, defined; /* of both; of `define` */
 
     /* From koshi_load_data. */
     bool is_batch;
@@ -34,22 +39,22 @@ typedef struct {
     const char **labels;    /* of the curves, if they are groups */
     int *lines;             /* of each point, if it came from text */
     int64_t missing;        /* points left out for lack of a value */
+    int64_t excluded;       /* and by `where` */
 } koshi_fit_data;
 
-/* `expressions` ends in NULL; the names in them help to find the table's header. `positional`, likewise ended, names
- * the columns of a table of just that width whose header does not. */
-koshi_status koshi_declare_data(koshi_fit_data *data, const char *const *expressions, const char *const *positional);
+/* The names in `expressions` help to find the table's header. `positional`, which ends in NULL, names the columns of a
+ * table of just that width whose header does not. */
+koshi_status koshi_declare_data(koshi_fit_data *data, const char *expressions, const char *const *positional);
+
+/* `map` is the value of `key`, or NULL. */
+koshi_status koshi_add_definitions(koshi_fit_data *data, const koshi_node *map, const char *key);
 
 /* Negative if there is none. */
 int koshi_find_variable(const koshi_fit_data *data, const char *name);
 
-/* The formula's variables are the `extra` names, then those of the data, which it marks as used. */
-koshi_status koshi_compile_over_data(koshi_fit_data *data, const char *text, koshi_position where,
-                                     const char *const *extra, int extra_count, koshi_formula *out);
-
 koshi_status koshi_load_data(koshi_fit_data *data);
 
-/* A formula without extra names, at every point. The result may be a variable's own array. */
+/* A real formula without unknowns, at every point. The result may be a variable's own array. */
 koshi_status koshi_evaluate_over_data(const koshi_fit_data *data, const koshi_formula *formula, koshi_fit_column *out);
 
 /* A point's line in the table, or else `otherwise`. */

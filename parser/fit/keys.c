@@ -6,12 +6,14 @@ const char *const koshi_fit_method_names[] = {"levenberg_marquardt", "nelder_mea
 const char *const koshi_fit_loss_names[] = {"squares", "huber", "soft_l1", "cauchy", NULL};
 const char *const koshi_fit_precision_names[] = {"float64", "float32", NULL};
 const char *const koshi_fitted_pole_names[] = {"debye", "drude", "lorentz", NULL};
+const char *const koshi_fit_likelihood_names[] = {"gaussian", "poisson", NULL};
+static const char *const date_orders[] = {"auto", "day_first", "month_first", NULL};
 static const char *const separators[] = {"auto", "comma", "semicolon", "tab", "blank", "bar", NULL};
 static const char *const decimal_marks[] = {"auto", "point", "comma", NULL};
 
 static const koshi_key data_keys[] = {
     {KOSHI_KEY(koshi_data_keys, file, TEXT),
-     "a text table or a `.npy` array with a point in each row, relative to this file"},
+     "a text table, a `.npy` array with a point in each row, or a Touchstone file, relative to this file"},
     {KOSHI_KEY(koshi_data_keys, columns, CUSTOM),
      "each variable's column, by header name or by number from 1; by default the header's names, or `x` and `y`",
      .form = "named columns"},
@@ -23,12 +25,16 @@ static const koshi_key data_keys[] = {
     {KOSHI_KEY(koshi_data_keys, generate, CUSTOM),
      "further variables: a list, `{from, to, points}`, or an expression of the variables before it",
      .form = "named values"},
+    {KOSHI_KEY(koshi_data_keys, where, TEXT), "a condition in the variables; only the points that meet it are fitted",
+     .form = "expression"},
     {KOSHI_KEY(koshi_data_keys, starts, TEXT),
      "a table with a row for each curve; its columns are headed by unknowns, or follow their order"},
     {KOSHI_KEY(koshi_data_keys, separator, WORD), "between the cells of `file`", .words = separators,
      .fallback = "auto"},
     {KOSHI_KEY(koshi_data_keys, decimal, WORD), "the decimal mark; the other may then separate thousands",
      .words = decimal_marks, .fallback = "auto"},
+    {KOSHI_KEY(koshi_data_keys, dates, WORD), "how to read 01/02/2024, where no date in the file shows it",
+     .words = date_orders, .fallback = "auto"},
     {KOSHI_KEY(koshi_data_keys, skip_lines, INTEGER), "lines to ignore at the top, where titles look like data",
      .range = KOSHI_NOT_NEGATIVE, .fallback = "0"},
 };
@@ -42,6 +48,8 @@ static const koshi_key unknown_keys[] = {
     {KOSHI_KEY(koshi_unknown_keys, min, TEXT), "lower bound", .form = "number"},
     {KOSHI_KEY(koshi_unknown_keys, max, TEXT), "upper bound", .form = "number"},
     {KOSHI_KEY(koshi_unknown_keys, fixed, FLAG), "keeps it at its start", .fallback = "false"},
+    {KOSHI_KEY(koshi_unknown_keys, shared, FLAG), "gives it one value for all the curves of a batch",
+     .fallback = "false"},
     {KOSHI_KEY(koshi_unknown_keys, step, TEXT),
      "`nelder_mead`: its edge of the first simplex; by default a tenth of the start, or 0.1", .form = "number"},
 };
@@ -74,6 +82,10 @@ static const koshi_key run_keys[] = {
      "relative change in the unknowns that counts as converged; by default 1e-10, or 1e-6 in `float32`; 0 makes "
      "`nelder_mead` take every step",
      .range = KOSHI_BETWEEN, .max = 0.1},
+    {KOSHI_KEY(koshi_fit_run_keys, restarts, INTEGER),
+     "the most other starts to try when a single fit is in doubt; by default 400, or fewer if they would take over a "
+     "few seconds; 0 keeps the minimum that the given start leads to",
+     .range = KOSHI_BETWEEN, .max = 1e7},
 };
 static const koshi_table run_table = KOSHI_TABLE("'run'", koshi_fit_run_keys, run_keys);
 
@@ -82,6 +94,8 @@ static const koshi_key fit_keys[] = {
     KOSHI_SWEEP_KEY,
     {KOSHI_KEY(koshi_fit_keys, data, RECORD), "the points; a bare path stands for `file`", .required = true,
      .table = &data_table},
+    {KOSHI_KEY(koshi_fit_keys, define, CUSTOM), "names for parts of the model; each may use those before it",
+     .form = "named expressions"},
     {KOSHI_KEY(koshi_fit_keys, model, TEXT), "in the variables and the unknowns; required unless there is `material`",
      .form = "expression"},
     {KOSHI_KEY(koshi_fit_keys, unknowns, NAMED), "what to fit; a bare value stands for `start`",
@@ -91,6 +105,17 @@ static const koshi_key fit_keys[] = {
     {KOSHI_KEY(koshi_fit_keys, sigma, TEXT),
      "standard error of the response, in the variables; by default the variable `sigma`, if there is one",
      .form = "expression"},
+    {KOSHI_KEY(koshi_fit_keys, sigma_x, TEXT),
+     "standard error of `x`, or of the model's only variable; by default the variable `sigma_x`, if there is one",
+     .form = "expression"},
+    {KOSHI_KEY(koshi_fit_keys, likelihood, WORD), "`poisson` is for counts, and takes the place of `sigma`",
+     .words = koshi_fit_likelihood_names, .fallback = "gaussian"},
+    {KOSHI_KEY(koshi_fit_keys, derive, CUSTOM),
+     "quantities that follow from the unknowns, reported with propagated errors", .form = "named expressions"},
+    {KOSHI_KEY(koshi_fit_keys, profile, FLAG), "also finds each unknown's profile-likelihood interval",
+     .fallback = "false"},
+    {KOSHI_KEY(koshi_fit_keys, confidence, NUMBER), "of the profile intervals", .range = KOSHI_BETWEEN, .min = 0.1,
+     .max = 0.9999999, .fallback = "0.95"},
     {KOSHI_KEY(koshi_fit_keys, loss, WORD), "all but `squares` resist outliers", .words = koshi_fit_loss_names,
      .fallback = "squares"},
     {KOSHI_KEY(koshi_fit_keys, loss_scale, NUMBER),

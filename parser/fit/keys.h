@@ -3,14 +3,16 @@
 #define KOSHI_PARSER_FIT_KEYS_H
 
 #include "kernels/fit/plan.h"
+#include "parser/fit/moments.h"
 #include "parser/text/input.h"
 
 typedef struct {
     koshi_origin origin;
-    const char *file, *group, *starts;
+    const char *file, *group, *starts, *where;
     const koshi_node *columns, *curves, *generate;
     int separator, decimal; /* indices into the two strings below */
     int skip_lines;
+    koshi_date_order dates;
 } koshi_data_keys;
 
 #define KOSHI_SEPARATORS "\0,;\t |"
@@ -19,7 +21,7 @@ typedef struct {
 typedef struct {
     koshi_origin origin;
     const char *start, *min, *max, *step;
-    bool fixed;
+    bool fixed, shared;
 } koshi_unknown_keys;
 
 typedef enum { KOSHI_DEBYE, KOSHI_DRUDE, KOSHI_LORENTZ, KOSHI_POLE_KINDS } koshi_fitted_pole_kind;
@@ -36,14 +38,18 @@ typedef struct {
 
 typedef struct {
     koshi_origin origin;
-    int steps;
+    int steps, restarts;
     double tolerance;
 } koshi_fit_run_keys;
 
 typedef struct {
     koshi_origin origin;
     koshi_data_keys data;
-    const char *model, *response, *sigma;
+    const char *model, *response, *sigma, *sigma_x;
+    const koshi_node *define, *derive;
+    koshi_fit_likelihood likelihood;
+    bool profile;
+    double confidence;
     KOSHI_LIST(koshi_unknown_keys) unknowns;
     koshi_material_keys material;
     koshi_fit_loss loss;
@@ -55,6 +61,6 @@ typedef struct {
 
 extern const koshi_table koshi_fit_table;
 extern const char *const koshi_fit_method_names[], *const koshi_fit_loss_names[], *const koshi_fit_precision_names[];
-extern const char *const koshi_fitted_pole_names[];
+extern const char *const koshi_fit_likelihood_names[], *const koshi_fitted_pole_names[];
 
 #endif

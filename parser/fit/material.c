@@ -1,6 +1,7 @@
 #include "parser/fit/material.h"
 
 #include "common/numbers.h"
+#include "parser/fit/formulas.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,8 +36,9 @@ void koshi_permittivity_band(const koshi_fit_plan *plan, double band[2]) {
 }
 
 static koshi_status check_keys(const koshi_fit_keys *keys, koshi_diagnostics *diag) {
-    static const char *const unsuited[] = {"model",  "unknowns", "response", "precision",
-                                           "method", "group",    "curves",   "starts"};
+    static const char *const unsuited[] = {"model",  "unknowns", "response", "precision",  "method",
+                                           "group",  "curves",   "starts",   "likelihood", "sigma_x",
+                                           "define", "derive",   "profile",  "confidence"};
     const koshi_material_keys *material = &keys->material;
     for (size_t k = 0; k < KOSHI_COUNT(unsuited); k++) {
         const koshi_node *given = koshi_lookup(keys->origin.node, unsuited[k]);
@@ -127,7 +129,7 @@ koshi_status koshi_read_permittivity(koshi_fit_problem *problem) {
     koshi_fit_data *data = &problem->data;
     koshi_diagnostics *diag = data->scope->arena->diag;
     KOSHI_TRY(check_keys(keys, diag));
-    KOSHI_TRY(koshi_declare_data(data, (const char *[]){"frequency real imaginary loss_tangent conductivity", NULL},
+    KOSHI_TRY(koshi_declare_data(data, "frequency real imaginary loss_tangent conductivity",
                                  (const char *[]){"frequency", "real", "imaginary", NULL}));
     int form = 0;
     while (form < LOSS_FORMS && koshi_find_variable(data, loss_names[form]) < 0)
@@ -143,7 +145,7 @@ koshi_status koshi_read_permittivity(koshi_fit_problem *problem) {
     koshi_fit_column given[4] = {{0}};
     for (int t = 0; t < 4 && texts[t]; t++)
         KOSHI_TRY(koshi_compile_over_data(data, texts[t], koshi_where(keys->origin.node, t < 3 ? "data" : "sigma"),
-                                          NULL, 0, &formulas[t]));
+                                          &formulas[t]));
     KOSHI_TRY(koshi_load_data(data));
     for (int t = 0; t < 4 && texts[t]; t++)
         KOSHI_TRY(koshi_evaluate_over_data(data, &formulas[t], &given[t]));

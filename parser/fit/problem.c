@@ -1,12 +1,14 @@
 #include "parser/fit/problem.h"
 
+#include "common/numbers.h"
+#include "common/parallel.h"
+#include "parser/fit/formulas.h"
+#include "parser/fit/observations.h"
 #include "parser/fit/starts.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 static koshi_position where_is(const koshi_fit_problem *problem, const char *key) {
     return koshi_where(problem->keys.origin.node, key);
@@ -61,14 +63,50 @@ static koshi_status read_unknown(koshi_fit_problem *problem, const koshi_unknown
     return KOSHI_OK;
 }
 
-/* Renumbers the model's variables as the plan has them, and gives the plan their columns. */
-static koshi_status bind_model(koshi_fit_problem *problem, koshi_formula *model) {
+/* Shared unknowns come last in the plan. A batch of one curve has nothing to share them with. */
+static koshi_status number_unknowns(koshi_fit_problem *problem) {
+    const koshi_unknown_keys *keys = problem->keys.unknowns.items;
+    koshi_diagnostics *diag = problem->data.scope->arena->diag;
+    int next = 0;
+    for (int shared = 0; shared < 2; shared++)
+        for (int u = 0; u < problem->unknown_count; u++) {
+            koshi_fit_unknown *unknown = &problem->unknowns[u];
+            if (keys[u].shared && !problem->data.is_batch)
+                return koshi_refuse(diag, koshi_where(keys[u].origin.node, "shared"),
+                                    "'%s' is shared, but the data are one curve; add 'group' under 'data'",
+                                    unknown->name);
+            if (keys[u].shared && problem->keys.method == KOSHI_NELDER_MEAD)
+                return koshi_refuse(diag, where_is(problem, "method"),
+                                    "shared unknowns need 'method: levenberg_marquardt'; remove this line");
+            unknown->is_shared = keys[u].shared && !keys[u].fixed && problem->data.curves > 1;
+            if (!keys[u].fixed && unknown->is_shared == shared) {
+                unknown->index = next++;
+                problem->plan.shared += shared;
+            }
+        }
+    return KOSHI_OK;
+}
+
+/* `number` is each name's in the plan, or negative for a fixed unknown. */
+static void renumber(const koshi_fit_problem *problem, const int *number, koshi_formula *formula) {
+    for (koshi_instruction *step = formula->code; step < formula->code + formula->length; step++)
+        if (step->operation == KOSHI_OP_VARIABLE)
+            *step = number[step->variable] >= 0
+                        ? (koshi_instruction){KOSHI_OP_VARIABLE, number[step->variable], 0}
+                        : (koshi_instruction){KOSHI_OP_CONSTANT, 0, problem->unknowns[step->variable].start};
+}
+
+/* Renumbers the variables of the model and of the derived quantities as the plan has them, and gives it their columns.
+ */
+static koshi_status bind_model(koshi_fit_problem *problem, koshi_formula *derived) {
+    enum { OTHER_COLUMNS = 3 };
     koshi_arena *arena = problem->data.scope->arena;
     koshi_fit_plan *plan = &problem->plan;
+    koshi_formula *model = &problem->residual.model;
     const int count = problem->unknown_count + problem->data.variable_count;
-    int *number; /* of each name in the plan, plus one; zero while it is unused */
+    int *number; /* at first, whether the model uses the name */
     KOSHI_NEW(arena, number, count);
-    KOSHI_NEW(arena, plan->columns, count + 2);
+    KOSHI_NEW(arena, plan->columns, count + OTHER_COLUMNS);
     KOSHI_NEW(arena, problem->variable_names, count);
     KOSHI_NEW(arena, problem->variable_labels, count);
     for (int i = 0; i < model->length; i++)
@@ -79,97 +117,46 @@ static koshi_status bind_model(koshi_fit_problem *problem, koshi_formula *model)
         if (!number[u] && unknown->index >= 0)
             return koshi_refuse(arena->diag, unknown->where, "the model does not use '%s'; use it there or remove it",
                                 unknown->name);
-        number[u] = unknown->index + 1;
+        number[u] = unknown->index;
     }
     for (int v = 0; v < problem->data.variable_count; v++) {
         const koshi_variable *variable = &problem->data.variables[v];
         if (!number[problem->unknown_count + v])
             continue;
+        number[problem->unknown_count + v] = plan->unknowns + plan->column_count;
         problem->variable_names[plan->column_count] = variable->name;
         problem->variable_labels[plan->column_count] = variable->label;
         plan->columns[plan->column_count++] = (koshi_fit_column){variable->values, NULL, variable->shared};
-        number[problem->unknown_count + v] = plan->unknowns + plan->column_count;
     }
-    for (koshi_instruction *step = model->code; step < model->code + model->length; step++)
-        if (step->operation == KOSHI_OP_VARIABLE)
-            *step = number[step->variable]
-                        ? (koshi_instruction){KOSHI_OP_VARIABLE, number[step->variable] - 1, 0}
-                        : (koshi_instruction){KOSHI_OP_CONSTANT, 0, problem->unknowns[step->variable].start};
     problem->variable_count = plan->column_count;
+    renumber(problem, number, model);
+    for (int d = 0; d < problem->derived_count; d++) {
+        renumber(problem, number, &derived[d]);
+        const koshi_fit_residual bare = koshi_fit_bare(derived[d], plan->unknowns, 0);
+        KOSHI_TRY(koshi_fit_translate(arena, &bare, true, &problem->derived[d].program));
+    }
     return KOSHI_OK;
 }
 
-static bool sounds_like_errors(const char *header) {
-    static const char *const words[] = {"sigma", "\u03c3", "err",    "error", "errors", "yerr",       "dy",
-                                        "std",   "stdev",  "stderr", "sd",    "unc",    "uncertainty"};
-    for (size_t length; *header; header += length ? length : 1) {
-        char word[16];
-        length = strcspn(header, " _-.([");
-        snprintf(word, sizeof word, "%.*s", (int)length, header);
-        for (size_t w = 0; w < KOSHI_COUNT(words); w++)
-            if (koshi_same_word(word, words[w]))
-                return true;
-    }
-    return false;
+enum { NARROWED_AT_ONCE = 1 << 18 };
+
+typedef struct {
+    const koshi_fit_column *column;
+    int64_t count;
+} narrowing;
+
+static void narrow_piece(void *context, int64_t piece, int thread) {
+    const narrowing *n = context;
+    (void)thread;
+    for (int64_t i = piece * NARROWED_AT_ONCE; i < (piece + 1) * NARROWED_AT_ONCE && i < n->count; i++)
+        ((float *)n->column->narrow)[i] = (float)n->column->values[i];
 }
 
-/* A file that lists its `columns` has chosen what to leave out. */
-static void warn_of_unused_errors(const koshi_fit_problem *problem) {
-    const koshi_fit_data *data = &problem->data;
-    for (int c = 0; !data->keys->columns && data->table.names && c < data->table.width; c++) {
-        bool used = false;
-        for (int v = 0; v < data->variable_count; v++)
-            used = used || (data->variables[v].column == c && data->variables[v].used);
-        if (!used && sounds_like_errors(data->table.names[c]))
-            koshi_warn(data->scope->arena->diag, where_is(problem, "data"),
-                       "the column '%.80s' is not used, so all points count alike; if it holds their errors, name it "
-                       "'sigma' under 'columns', and otherwise list the 'columns' without it",
-                       data->table.names[c]);
-    }
-}
-
-/* A bad value is an error in a single curve. In a batch it is left as NaN, which fails that curve alone. */
-static koshi_status add_response_and_weights(koshi_fit_problem *problem, const koshi_formula *response,
-                                             const koshi_formula *sigma) {
-    const koshi_fit_data *data = &problem->data;
-    koshi_arena *arena = data->scope->arena;
-    koshi_fit_plan *plan = &problem->plan;
-    koshi_fit_column *column = &plan->columns[problem->residual.response = plan->column_count++];
-    KOSHI_TRY(koshi_evaluate_over_data(data, response, column));
-    for (int64_t i = 0; !data->is_batch && i < data->first[1]; i++)
-        if (!isfinite(column->values[i]))
-            return koshi_refuse(arena->diag, koshi_point_position(data, i, where_is(problem, "response")),
-                                "the response '%.80s' has no value at point %" PRId64 "; leave the point out, or fit "
-                                "another response",
-                                problem->keys.response, i + 1);
-    problem->residual.weight = problem->has_sigma ? plan->column_count++ : -1;
-    if (!problem->has_sigma)
-        return KOSHI_OK;
-    KOSHI_TRY(koshi_evaluate_over_data(data, sigma, ++column));
-    const int64_t count = koshi_fit_column_length(plan, problem->residual.weight);
-    double *weights;
-    KOSHI_NEW(arena, weights, count);
-    for (int64_t i = 0; i < count; i++) {
-        weights[i] = column->values[i] > 0 && isfinite(column->values[i]) ? 1 / column->values[i] : NAN;
-        if (!isfinite(weights[i]) && !data->is_batch)
-            return koshi_refuse(arena->diag, koshi_point_position(data, i, where_is(problem, "sigma")),
-                                "sigma is %g at point %" PRId64
-                                "; it must be above zero, so correct it or give a floor "
-                                "such as 'sigma: max(sigma, 1)'",
-                                column->values[i], i + 1);
-    }
-    column->values = weights;
-    return KOSHI_OK;
-}
-
-static koshi_status narrow_columns(koshi_arena *arena, const koshi_fit_plan *plan) {
-    for (int c = 0; c < plan->column_count; c++) {
-        const int64_t count = koshi_fit_column_length(plan, c);
-        float *narrow;
-        KOSHI_NEW(arena, narrow, count);
-        for (int64_t i = 0; i < count; i++)
-            narrow[i] = (float)plan->columns[c].values[i];
-        plan->columns[c].narrow = narrow;
+static koshi_status narrow_columns(const koshi_fit_problem *problem) {
+    for (int c = 0; c < problem->plan.column_count; c++) {
+        narrowing n = {&problem->plan.columns[c], koshi_fit_column_length(&problem->plan, c)};
+        KOSHI_NEW(problem->data.scope->arena, problem->plan.columns[c].narrow, n.count);
+        koshi_parallel_for(problem->data.threads, koshi_divide_up(n.count, NARROWED_AT_ONCE), narrow_piece, &n);
     }
     return KOSHI_OK;
 }
@@ -210,18 +197,24 @@ koshi_status koshi_complete_fit_plan(koshi_fit_problem *problem) {
     problem->residual.loss_scale = keys->loss_scale > 0 ? keys->loss_scale : 1;
     KOSHI_TRY(koshi_fit_translate(arena, &problem->residual, false, &plan->value));
     KOSHI_TRY(koshi_fit_translate(arena, &problem->residual, true, &plan->gradient));
-    return plan->precision == KOSHI_FLOAT32 ? narrow_columns(arena, plan) : KOSHI_OK;
+    return plan->precision == KOSHI_FLOAT32 ? narrow_columns(problem) : KOSHI_OK;
 }
 
-static koshi_status refuse_start(const koshi_fit_problem *problem, int64_t point, const char *slope_of) {
+static koshi_status refuse_start(const koshi_fit_problem *problem, int64_t point, const char *slope_of,
+                                 bool is_negative) {
     const koshi_fit_data *data = &problem->data;
     koshi_text at = {.arena = data->scope->arena};
-    koshi_append(&at, "point %" PRId64, point + 1);
+    const int64_t row = point / koshi_parts(problem);
+    koshi_append(&at, "point %" PRId64, row + 1);
     if (data->lines)
-        koshi_append(&at, " (line %d of '%s')", data->lines[point], data->table.path);
+        koshi_append(&at, " (line %d of '%s')", data->lines[row], data->table.path);
     for (int v = 0; v < problem->variable_count && v < 4; v++)
         koshi_append(&at, ", %s = %g", problem->variable_names[v], problem->plan.columns[v].values[point]);
     KOSHI_TRY(koshi_text_status(&at));
+    if (is_negative)
+        return koshi_refuse(at.arena->diag, where_is(problem, "model"),
+                            "at the start the model is negative at %s, and no mean count can be; change the starts",
+                            at.data);
     return koshi_refuse(at.arena->diag, where_is(problem, "model"),
                         "at the start the model has no usable %s%s at %s; look for a division by zero, an overflow or "
                         "the root or logarithm of a negative number, and change the starts",
@@ -238,6 +231,10 @@ static koshi_status check_start(const koshi_fit_problem *problem) {
                             "%d unknowns cannot be found from %" PRId64 " point%s; add points, or fix some unknowns",
                             plan->unknowns, plan->first[1], plan->first[1] == 1 ? "" : "s");
     const koshi_fit_program *program = plan->method == KOSHI_NELDER_MEAD ? &plan->value : &plan->gradient;
+    const koshi_fit_residual bare = koshi_fit_bare(problem->residual.model, plan->unknowns, problem->variable_count);
+    koshi_fit_program mean;
+    if (program->has_deviance)
+        KOSHI_TRY(koshi_fit_translate(arena, &bare, false, &mean));
     const char **names;
     double *start, *outputs;
     KOSHI_NEW(arena, names, plan->unknowns + 1);
@@ -254,7 +251,13 @@ static koshi_status check_start(const koshi_fit_problem *problem) {
         for (int o = program->output_count - 1; o >= 0; o--)
             for (int64_t i = 0; i < count; i++)
                 if (!(fabs(outputs[o * count + i]) < sqrt(DBL_MAX) / 1e5)) /* room to add up the squares */
-                    return refuse_start(problem, begin + i, names[o]);
+                    return refuse_start(problem, begin + i, names[o], false);
+        if (!program->has_deviance)
+            continue;
+        KOSHI_TRY(koshi_fit_tabulate(arena, &mean, plan->columns, 0, begin, count, start, outputs));
+        for (int64_t i = 0; i < count; i++)
+            if (outputs[i] < 0)
+                return refuse_start(problem, begin + i, NULL, true);
     }
     return KOSHI_OK;
 }
@@ -278,46 +281,80 @@ static koshi_status read_unknowns(koshi_fit_problem *problem, koshi_formula **st
                               "there is nothing to fit; add 'unknowns: {a: 1}' with at least one that is not fixed");
 }
 
+/* Every definition is checked, used or not. Those of `derive` must follow from the unknowns alone. */
+static koshi_status compile_definitions(koshi_fit_problem *problem, koshi_fit_names names, koshi_formula **derived) {
+    const koshi_fit_data *data = &problem->data;
+    koshi_arena *arena = data->scope->arena;
+    KOSHI_NEW(arena, *derived, data->definition_count - data->defined);
+    KOSHI_NEW(arena, problem->derived, data->definition_count - data->defined);
+    for (int d = 0; d < data->definition_count; d++) {
+        const koshi_entry *entry = &data->definitions[d];
+        koshi_formula formula;
+        names.definitions = d + 1;
+        names.may_be_complex = d < data->defined;
+        KOSHI_TRY(koshi_compile_fit_formula(data, &names, entry->key, entry->where, &formula));
+        if (d < data->defined) {
+            koshi_free(arena, formula.code);
+            continue;
+        }
+        for (const koshi_instruction *step = formula.code; step < formula.code + formula.length; step++)
+            if (step->operation == KOSHI_OP_VARIABLE && step->variable >= problem->unknown_count)
+                return koshi_refuse(arena->diag, entry->value->where,
+                                    "'%s' depends on the variable '%s', so it has no one value; derive it from the "
+                                    "unknowns and parameters",
+                                    entry->key, data->variables[step->variable - problem->unknown_count].name);
+        problem->derived[problem->derived_count].name = entry->key;
+        (*derived)[problem->derived_count++] = formula;
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status declare_data(koshi_fit_problem *problem) {
+    const koshi_fit_keys *keys = &problem->keys;
+    koshi_text words = {.arena = problem->data.scope->arena};
+    const char *const texts[] = {keys->model, keys->response, keys->sigma, keys->sigma_x, keys->data.where};
+    for (size_t t = 0; t < KOSHI_COUNT(texts); t++)
+        koshi_append(&words, "%s ", texts[t] ? texts[t] : "");
+    for (int d = 0; d < problem->data.defined; d++)
+        koshi_append(&words, "%s ", problem->data.definitions[d].value->text);
+    KOSHI_TRY(koshi_text_status(&words));
+    return koshi_declare_data(&problem->data, words.data, (const char *[]){"x", "y", NULL});
+}
+
 koshi_status koshi_read_fit_model(koshi_fit_problem *problem) {
     const koshi_fit_keys *keys = &problem->keys;
     koshi_fit_data *data = &problem->data;
-    koshi_fit_plan *plan = &problem->plan;
     koshi_diagnostics *diag = data->scope->arena->diag;
     if (!keys->model)
         return koshi_refuse(
             diag, keys->origin.node->where,
             "a fit needs 'model'; add one such as 'model: a * x + b', or 'material' for a permittivity");
-    KOSHI_TRY(koshi_declare_data(data, (const char *[]){keys->model, keys->response, keys->sigma, NULL},
-                                 (const char *[]){"x", "y", NULL}));
-    koshi_formula *starts, response, sigma;
-    const char **names;
-    KOSHI_TRY(read_unknowns(problem, &starts, &names));
-    KOSHI_TRY(koshi_compile_over_data(data, keys->model, where_is(problem, "model"), names, problem->unknown_count,
-                                      &problem->residual.model));
-    if (!koshi_given(&keys->origin, "response") && koshi_find_variable(data, "y") < 0)
-        return koshi_refuse(diag, where_is(problem, "data"),
-                            "the data have no variable 'y' to compare the model with; name one so, or add 'response'");
-    KOSHI_TRY(koshi_compile_over_data(data, keys->response, where_is(problem, "response"), NULL, 0, &response));
-    problem->response_label = response.length == 1 && response.code->operation == KOSHI_OP_VARIABLE
-                                  ? data->variables[response.code->variable].label
-                                  : keys->response;
-    if (!keys->sigma && koshi_find_variable(data, "sigma") < 0)
-        warn_of_unused_errors(problem);
-    problem->has_sigma = keys->sigma || koshi_find_variable(data, "sigma") >= 0;
-    if (problem->has_sigma)
-        KOSHI_TRY(koshi_compile_over_data(data, keys->sigma ? keys->sigma : "sigma", where_is(problem, "sigma"), NULL,
-                                          0, &sigma));
-    if (problem->has_sigma && !keys->sigma && response.length > 1)
-        koshi_warn(diag, where_is(problem, "response"),
-                   "the variable 'sigma' is taken as the error of '%.80s'; if it is that of a column, convert it with "
-                   "the key 'sigma', as in 'sigma: sigma / y' for log(y)",
-                   keys->response);
+    if (koshi_given(&keys->origin, "confidence") && !keys->profile)
+        return koshi_refuse(diag, where_is(problem, "confidence"),
+                            "'confidence' is that of profile intervals; add 'profile: true' or remove it");
+    KOSHI_TRY(koshi_add_definitions(data, keys->define, "define"));
+    data->defined = data->definition_count;
+    KOSHI_TRY(koshi_add_definitions(data, keys->derive, "derive"));
+    KOSHI_TRY(declare_data(problem));
+    koshi_formula *starts, *derived;
+    koshi_observations observations;
+    const char **unknowns;
+    KOSHI_TRY(read_unknowns(problem, &starts, &unknowns));
+    const koshi_fit_names names = {unknowns, problem->unknown_count, data->defined, .may_be_complex = true};
+    KOSHI_TRY(compile_definitions(problem, names, &derived));
+    KOSHI_TRY(
+        koshi_compile_fit_formula(data, &names, keys->model, where_is(problem, "model"), &problem->residual.model));
+    koshi_use_variables(data, &problem->residual.model, problem->unknown_count);
+    KOSHI_TRY(koshi_compile_observations(problem, &observations));
     KOSHI_TRY(koshi_load_data(data));
-    plan->curves = data->curves;
-    plan->first = data->first;
-    KOSHI_TRY(bind_model(problem, &problem->residual.model));
-    KOSHI_TRY(add_response_and_weights(problem, &response, &sigma));
+    problem->plan.curves = data->curves;
+    problem->plan.first = data->first;
+    KOSHI_TRY(number_unknowns(problem));
+    KOSHI_TRY(bind_model(problem, derived));
+    KOSHI_TRY(koshi_add_observations(problem, &observations));
     KOSHI_TRY(koshi_find_starts(problem, starts));
+    if (problem->is_complex)
+        KOSHI_TRY(koshi_split_complex_points(problem, &observations));
     KOSHI_TRY(koshi_complete_fit_plan(problem));
     return data->is_batch ? KOSHI_OK : check_start(problem);
 }

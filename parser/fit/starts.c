@@ -3,6 +3,7 @@
 #include "common/files.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "parser/fit/formulas.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,14 +22,16 @@ koshi_status koshi_compile_start(koshi_fit_data *data, const koshi_unknown_keys 
     const char **names;
     KOSHI_NEW(arena, names, count);
     for (int n = 0; n < count; n++)
-        KOSHI_NEED(names[n] =
-                       koshi_format(arena, "%s%s", data->variables[n / STATISTICS].name, endings[n % STATISTICS]));
+        KOSHI_NEED(names[n] = data->variables[n / STATISTICS].is_complex
+                                  ? ""
+                                  : koshi_format(arena, "%s%s", data->variables[n / STATISTICS].name,
+                                                 endings[n % STATISTICS]));
     KOSHI_TRY(koshi_compile(data->scope, unknown->start, where, names, count, out));
     for (int i = 0; i < out->length; i++) {
         koshi_formula use;
         if (out->code[i].operation == KOSHI_OP_VARIABLE)
-            KOSHI_TRY(koshi_compile_over_data(data, data->variables[out->code[i].variable / STATISTICS].name, where,
-                                              NULL, 0, &use));
+            KOSHI_TRY(
+                koshi_compile_over_data(data, data->variables[out->code[i].variable / STATISTICS].name, where, &use));
     }
     return KOSHI_OK;
 }
@@ -92,11 +95,16 @@ static koshi_status read_start_table(const koshi_fit_problem *problem, double *s
     const char *path = koshi_locate_data(arena, data->input_path, data->keys->starts), **names;
     KOSHI_NEED(path);
     KOSHI_NEW(arena, names, plan->unknowns);
-    for (int u = 0; u < problem->unknown_count; u++)
-        if (problem->unknowns[u].index >= 0)
-            names[problem->unknowns[u].index] = problem->unknowns[u].name;
+    int *indices; /* in the plan, of the unknowns in the order in which they are listed */
+    KOSHI_NEW(arena, indices, plan->unknowns);
+    for (int u = 0, k = 0; u < problem->unknown_count; u++)
+        if (problem->unknowns[u].index >= 0) {
+            indices[k] = problem->unknowns[u].index;
+            names[k++] = problem->unknowns[u].name;
+        }
     koshi_table_file table;
-    const koshi_dialect dialect = {0, KOSHI_DECIMAL_MARKS[data->keys->decimal], 0, names, plan->unknowns};
+    const koshi_dialect dialect = {
+        0, KOSHI_DECIMAL_MARKS[data->keys->decimal], 0, names, plan->unknowns, .unit = data->scope->unit};
     KOSHI_TRY(koshi_open_table(arena, path, where, &dialect, &table));
 
     koshi_table_column *columns;
@@ -104,7 +112,8 @@ static koshi_status read_start_table(const koshi_fit_problem *problem, double *s
     KOSHI_NEW(arena, columns, plan->unknowns);
     KOSHI_NEW(arena, unknown_of, plan->unknowns);
     for (int k = 0; k < plan->unknowns; k++) {
-        columns[count].index = unknown_of[count] = k;
+        columns[count].index = k;
+        unknown_of[count] = indices[k];
         count += table.names ? koshi_find_column(&table, names[k], where, &columns[count].index) == KOSHI_OK
                              : table.width == plan->unknowns;
     }

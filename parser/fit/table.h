@@ -3,7 +3,7 @@
 #define KOSHI_PARSER_FIT_TABLE_H
 
 #include "common/text.h"
-#include "parser/fit/cells.h"
+#include "parser/fit/cell_values.h"
 #include "parser/text/npy_reader.h"
 
 typedef struct {
@@ -11,7 +11,14 @@ typedef struct {
     int skip_lines;
     const char *const *likely_names; /* help to tell the header from titles and units */
     int likely_name_count;
+    koshi_date_order dates;
+    bool is_grouped;    /* a label may then begin with # */
+    const double *unit; /* [dimension]: the SI size of the unit to which cells are converted; NULL for SI */
 } koshi_dialect;
+
+static inline double koshi_dialect_unit(const koshi_dialect *dialect, koshi_dimension dimension) {
+    return dialect->unit ? dialect->unit[dimension] : 1;
+}
 
 typedef struct {
     koshi_arena *arena;
@@ -23,21 +30,40 @@ typedef struct {
     koshi_text text; /* of a text file, like all that follows */
     koshi_dialect dialect;
     koshi_cursor data;
-    bool *numeric; /* [width]: most of the column's first cells are numbers */
-    koshi_row row; /* scratch */
+    koshi_cell_kind *kinds; /* [width]: of most of the column's first cells */
+    bool has_row_names;     /* as R writes them: in quotes, and with no title in the header */
+    koshi_row row;          /* scratch */
 } koshi_table_file;
 
 /* Finds the dialect, the header and the first row of data. `where` is blamed if the file cannot be read. */
 koshi_status koshi_open_table(koshi_arena *arena, const char *path, koshi_position where, const koshi_dialect *dialect,
                               koshi_table_file *out);
 
+/* Sets `text`, given `arena` and `path`. */
+koshi_status koshi_read_table_text(koshi_table_file *table, koshi_position where);
+
+/* What the present row has in the columns that hold values, from column `first` on. */
+typedef struct {
+    int numbers, words; /* cells of their column's kind, and others */
+    bool fits;          /* it has as many cells as the rows of data */
+} koshi_row_content;
+koshi_row_content koshi_inspect_row(const koshi_table_file *table, int first);
+
+/* Whether the present row, a comment, is a sound row of data with a first cell that begins with #. If so, it is left
+ * read as that. */
+bool koshi_reads_as_labelled_row(koshi_table_file *table);
+
+/* Of a cell in the present row. */
+koshi_position koshi_cell_position(const koshi_table_file *table, int cell);
+
 /* `wanted` is a name in the header or a number from 1. The index counts from 0. */
 koshi_status koshi_find_column(const koshi_table_file *table, const char *wanted, koshi_position where, int *index);
 
 typedef struct {
     int index;
-    bool as_labels; /* its values then number the distinct texts, in the order in which they appear */
-    double *values; /* NaN where one is missing */
+    bool as_labels;   /* its values then number the distinct texts, in the order in which they appear */
+    double *values;   /* NaN where one is missing */
+    const char *unit; /* of the values, if the cells had units or were dates or times */
 } koshi_table_column;
 
 typedef struct {

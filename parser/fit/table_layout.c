@@ -13,10 +13,15 @@ static koshi_position at_line(const koshi_table_file *table, int line) {
     return (koshi_position){table->path, line, line > 0};
 }
 
+/* Every label of a grouped table may begin with #, so there a row counts unless a blank follows the mark. */
 static bool next_row(koshi_table_file *table, koshi_cursor *cursor) {
-    while (koshi_next_row(cursor, table->dialect.separator, &table->row))
-        if (!table->row.is_comment)
+    koshi_row *row = &table->row;
+    while (koshi_next_row(cursor, table->dialect.separator, row)) {
+        if (row->is_comment && table->dialect.is_grouped && row->start.at[0] == '#' && row->start.at[1] != ' ')
+            koshi_reread_as_data(table->dialect.separator, row);
+        if (!row->is_comment)
             return true;
+    }
     return false;
 }
 
@@ -31,6 +36,12 @@ static int find_sample(koshi_table_file *table, koshi_cursor *sample) {
     return rows - rows / 2;
 }
 
+static int digits_in(koshi_cell cell) {
+    const koshi_cell_kind kind = koshi_kind_of_cell(cell);
+    koshi_cell unit;
+    return kind == KOSHI_CELL_QUANTITY ? koshi_cell_without_unit(cell, &unit).length + 1 : kind ? cell.length : 0;
+}
+
 /* How many characters of the sample the present separator turns into numbers, in rows of the best width. */
 static long rate_separator(koshi_table_file *table, long *by_width, int *width) {
     const koshi_row *row = &table->row;
@@ -39,7 +50,7 @@ static long rate_separator(koshi_table_file *table, long *by_width, int *width) 
     *width = 0;
     for (int rows = find_sample(table, &cursor); rows > 0 && next_row(table, &cursor); rows--) {
         for (int c = 0; row->count <= KOSHI_MAX_CELLS && c < row->count; c++)
-            by_width[row->count] += koshi_cell_is_number(row->cells[c]) ? row->cells[c].length : 0;
+            by_width[row->count] += digits_in(row->cells[c]);
         *width = row->count <= KOSHI_MAX_CELLS && by_width[row->count] > by_width[*width] ? row->count : *width;
     }
     /* Commas and blanks also occur within cells, so they need more evidence; `1,5` is two cells rather than one. */
@@ -73,35 +84,85 @@ static koshi_status choose_separator(koshi_table_file *table) {
                                    KOSHI_MAX_CELLS);
 }
 
-static koshi_status find_numeric_columns(koshi_table_file *table) {
+static koshi_status find_column_kinds(koshi_table_file *table) {
     const koshi_row *row = &table->row;
-    int *votes;
+    int(*votes)[KOSHI_CELL_KINDS];
     KOSHI_NEW(table->arena, votes, table->width);
-    KOSHI_NEW(table->arena, table->numeric, KOSHI_MAX_CELLS);
+    KOSHI_NEW(table->arena, table->kinds, KOSHI_MAX_CELLS);
     koshi_cursor cursor;
     for (int rows = find_sample(table, &cursor); rows > 0 && next_row(table, &cursor); rows--)
         for (int c = 0; row->count == table->width && c < row->count; c++) {
-            votes[c] += koshi_cell_is_number(row->cells[c]) ? 2 : koshi_cell_is_missing(row->cells[c]) ? 0 : -1;
-            table->numeric[c] = votes[c] > 0;
+            const koshi_cell_kind kind = koshi_kind_of_cell(row->cells[c]);
+            votes[c][kind] += kind != KOSHI_CELL_TEXT ? 2 : !koshi_cell_is_missing(row->cells[c]);
         }
+    for (int c = 0; c < table->width; c++)
+        for (koshi_cell_kind kind = KOSHI_CELL_NUMBER; kind < KOSHI_CELL_KINDS; kind++)
+            table->kinds[c] = votes[c][kind] > votes[c][table->kinds[c]] ? kind : table->kinds[c];
     return KOSHI_OK;
 }
 
-/* What a row has in the columns that hold numbers further down. */
-typedef struct {
-    int numbers, words;
-    bool fits; /* it has as many cells as those rows */
-} row_content;
-
-static row_content inspect(const koshi_table_file *table) {
+koshi_row_content koshi_inspect_row(const koshi_table_file *table, int first) {
     const koshi_row *row = &table->row;
-    row_content content = {.fits = row->filled <= table->width && row->count >= table->width};
-    for (int c = 0; c < koshi_min(row->filled, table->width); c++)
-        if (table->numeric[c] && koshi_cell_is_number(row->cells[c]))
+    koshi_row_content content = {.fits = row->filled <= table->width && row->count >= table->width};
+    for (int c = first; c < koshi_min(row->filled, table->width); c++) {
+        const koshi_cell_kind kind = table->kinds[c] ? koshi_kind_of_cell(row->cells[c]) : KOSHI_CELL_TEXT;
+        if (kind && (kind == table->kinds[c] || kind == KOSHI_CELL_NUMBER))
             content.numbers++;
-        else if (table->numeric[c] && !koshi_cell_is_missing(row->cells[c]))
+        else if (table->kinds[c] && !koshi_cell_is_missing(row->cells[c]))
             content.words++;
+    }
     return content;
+}
+
+static bool begins_with_hash(const koshi_row *row) {
+    return row->start.at[strspn(row->start.at, " \t")] == '#';
+}
+
+bool koshi_reads_as_labelled_row(koshi_table_file *table) {
+    koshi_cursor start = table->row.start;
+    if (!begins_with_hash(&table->row))
+        return false;
+    koshi_reread_as_data(table->dialect.separator, &table->row);
+    const koshi_row_content content = koshi_inspect_row(table, 1);
+    if (content.fits && content.numbers > 0 && content.words == 0)
+        return true;
+    koshi_next_row(&start, table->dialect.separator, &table->row);
+    return false;
+}
+
+koshi_position koshi_cell_position(const koshi_table_file *table, int cell) {
+    const koshi_row *row = &table->row;
+    const char *end = cell < koshi_min(row->count, KOSHI_MAX_CELLS) ? row->cells[cell].text : row->start.at;
+    return koshi_advance((koshi_position){table->path, row->start.line, 1}, row->start.at, end);
+}
+
+/* The column that a header with one name too few leaves without one, judged by the present row of data: R's row names,
+ * or a time that a blank has parted from its date. Negative if there is none. */
+static int find_untitled_column(const koshi_table_file *table) {
+    const koshi_row *row = &table->row;
+    if (row->count != table->width || table->width < 2)
+        return -1;
+    for (int c = 1; table->dialect.separator == ' ' && c < table->width; c++)
+        if (table->kinds[c - 1] == KOSHI_CELL_MOMENT && table->kinds[c] == KOSHI_CELL_MOMENT)
+            return c;
+    const koshi_cell last = row->cells[table->width - 1];
+    const bool quotes_numbers = last.text[-1] == '"' && koshi_cell_is_number(last);
+    return row->start.at[strspn(row->start.at, " ")] == '"' && !quotes_numbers ? 0 : -1;
+}
+
+/* Gives such a header an empty cell there. R puts its names in quotes too. */
+static bool widen_header(koshi_table_file *table, int untitled) {
+    koshi_row *row = &table->row;
+    bool is_short = untitled >= 0 && row->count == table->width - 1 && row->filled == row->count &&
+                    (untitled > 0 || *row->start.at == '"');
+    for (int c = 0; is_short && c < row->count; c++)
+        is_short = koshi_kind_of_cell(row->cells[c]) == KOSHI_CELL_TEXT;
+    if (!is_short)
+        return false;
+    memmove(row->cells + untitled + 1, row->cells + untitled, (size_t)(row->count - untitled) * sizeof *row->cells);
+    row->cells[untitled] = (koshi_cell){row->start.at, 0};
+    row->filled = ++row->count;
+    return true;
 }
 
 static int count_likely_names(const koshi_table_file *table) {
@@ -113,12 +174,12 @@ static int count_likely_names(const koshi_table_file *table) {
 }
 
 /* Zero if the row cannot be the header. A header may name columns that the rows leave off at their ends. */
-static int rate_header(const koshi_table_file *table, row_content content) {
+static int rate_header(const koshi_table_file *table, koshi_row_content content) {
     const koshi_row *row = &table->row;
     const int names = count_likely_names(table);
     const bool wider = row->filled > table->width && row->filled <= KOSHI_MAX_CELLS && names > 0 &&
                        table->dialect.separator != ' ' && !row->is_comment;
-    const bool fits = content.fits || (row->filled < table->width && !table->numeric[table->width - 1] && names > 0 &&
+    const bool fits = content.fits || (row->filled < table->width && !table->kinds[table->width - 1] && names > 0 &&
                                        row->filled == table->width - 1 && table->dialect.separator != ' ');
     if (!(fits || wider) || content.words == 0 || (content.numbers > 0 && names == 0))
         return 0;
@@ -135,11 +196,11 @@ static koshi_status keep_header(koshi_table_file *table) {
 }
 
 /* A row above the first sound one that has a number in it may be damaged data, and must not pass for a title. */
-static bool may_be_data(const koshi_table_file *table, row_content content, bool under_header) {
+static bool may_be_data(const koshi_table_file *table, koshi_row_content content, bool under_header) {
     if (content.words == 0 || (under_header && content.numbers > 0))
         return true;
     const bool is_phrase =
-        table->dialect.separator == ' ' && table->numeric[0] && !koshi_cell_is_number(table->row.cells[0]);
+        table->dialect.separator == ' ' && table->kinds[0] && !koshi_kind_of_cell(table->row.cells[0]);
     return content.numbers > 0 && content.fits && !is_phrase; /* as in `Run 5` */
 }
 
@@ -156,7 +217,7 @@ static bool resembles_numbers(const koshi_table_file *table) {
     const koshi_row *row = &table->row;
     for (int c = 0; c < koshi_min(row->filled, table->width); c++) {
         const char *text = row->cells[c].text;
-        if (table->numeric[c] && row->cells[c].length > 0 && !isdigit((unsigned char)text[strspn(text, "+-.<>~")]))
+        if (table->kinds[c] && row->cells[c].length > 0 && !isdigit((unsigned char)text[strspn(text, "+-.<>~")]))
             return false;
     }
     return true;
@@ -174,13 +235,14 @@ static bool counts_columns(const koshi_row *row) {
 /* What the rows above the data have shown so far. Lines count from 1, and 0 is none. */
 typedef struct {
     koshi_cursor header, suspect; /* the suspect is the first row that may be data, though damaged */
+    koshi_cursor labelled;        /* the first of the rows just above that begin with # and may be data */
     char header_separator;
     int rating, words;             /* of the header */
     int narrow_line, narrow_cells; /* of words just above, too few for a header */
     int doubtful_line;             /* of text that will be left out, but could be a point that went wrong */
 } preamble;
 
-static void consider_row(const koshi_table_file *table, row_content content, char separator, preamble *p) {
+static void consider_row(const koshi_table_file *table, koshi_row_content content, char separator, preamble *p) {
     const koshi_row *row = &table->row;
     const int rating = rate_header(table, content);
     const bool under_header = p->header.at && p->rating > 1, names_columns = rating >= 4;
@@ -201,7 +263,9 @@ static void consider_row(const koshi_table_file *table, row_content content, cha
         p->doubtful_line = row->start.line;
     }
     if (!row->is_comment && content.numbers == 0 && content.words > 0) {
-        p->narrow_line = separator != ' ' && row->count > 1 && row->count < table->width ? row->start.line : 0;
+        const bool is_header =
+            separator != ' ' || (row->count == table->width - 1 && count_likely_names(table) == row->count);
+        p->narrow_line = is_header && row->count > 1 && row->count < table->width ? row->start.line : 0;
         p->narrow_cells = row->count;
     }
 }
@@ -211,24 +275,33 @@ static koshi_status find_header_and_data(koshi_table_file *table) {
     koshi_row *row = &table->row;
     const char separator = table->dialect.separator;
     preamble p = {0};
+    koshi_cursor sample;
+    const int untitled = find_sample(table, &sample) && next_row(table, &sample) ? find_untitled_column(table) : -1;
     for (koshi_cursor cursor = table->data; koshi_next_row(&cursor, separator, row);) {
+        if (row->is_comment && koshi_reads_as_labelled_row(table)) {
+            p.labelled = p.labelled.at ? p.labelled : row->start;
+            continue;
+        }
         koshi_cursor again = row->start;
         const bool spaced = row->is_comment && row->filled == 1; /* `# x y` may head any table */
         if (spaced)
             koshi_next_row(&again, ' ', row);
-        const row_content content = inspect(table);
+        widen_header(table, untitled);
+        const koshi_row_content content = koshi_inspect_row(table, 0);
         if (!row->is_comment && content.fits && content.numbers > 0 && content.words == 0)
             break;
         consider_row(table, content, (char)(spaced ? ' ' : separator), &p);
+        p.labelled = row->is_comment && p.header.line != row->start.line ? p.labelled : (koshi_cursor){0};
     }
     table->data = p.suspect.at ? p.suspect : row->start;
+    table->data = p.labelled.at && p.labelled.line < table->data.line ? p.labelled : table->data;
     if (p.narrow_line && p.narrow_line != p.header.line && p.rating < 4)
         return koshi_refuse(diag, at_line(table, p.narrow_line),
                             "this header has %d names but the rows have %d cells; %s, or set 'skip_lines' if the "
                             "line is a title",
                             p.narrow_cells, table->width,
                             separator == ',' ? "if the numbers have decimal commas, save the file with semicolons"
-                                             : "name every column");
+                                             : "name every column, also one of row names");
     if (p.doubtful_line)
         koshi_warn(diag, at_line(table, p.doubtful_line),
                    "this row has text in place of numbers, so it was taken for %s and not as a point; correct it if it "
@@ -239,10 +312,13 @@ static koshi_status find_header_and_data(koshi_table_file *table) {
                    "this row was read as a point, but may only number the columns; set 'skip_lines: %d' under 'data' "
                    "if it does, or else put a header above it",
                    row->start.line);
-    return p.header.at && koshi_next_row(&p.header, p.header_separator, row) ? keep_header(table) : KOSHI_OK;
+    if (!p.header.at || !koshi_next_row(&p.header, p.header_separator, row))
+        return KOSHI_OK;
+    table->has_row_names = widen_header(table, untitled) && untitled == 0;
+    return keep_header(table);
 }
 
-static koshi_status open_text(koshi_table_file *table, koshi_position where) {
+koshi_status koshi_read_table_text(koshi_table_file *table, koshi_position where) {
     koshi_text bytes;
     KOSHI_TRY(koshi_read_file(table->arena, table->path, (size_t)(koshi_available_memory() / 4), where, &bytes));
     if (bytes.length >= 4 && memcmp(bytes.data, "PK\3\4", 4) == 0)
@@ -251,6 +327,11 @@ static koshi_status open_text(koshi_table_file *table, koshi_position where) {
                             table->path);
     KOSHI_TRY(koshi_decode_text(table->arena, table->path, bytes.data, bytes.length, &table->text));
     koshi_free(table->arena, bytes.data);
+    return KOSHI_OK;
+}
+
+static koshi_status open_text(koshi_table_file *table, koshi_position where) {
+    KOSHI_TRY(koshi_read_table_text(table, where));
     KOSHI_NEW(table->arena, table->row.cells, KOSHI_MAX_CELLS);
     koshi_cursor *start = &table->data;
     *start = (koshi_cursor){table->text.data, 1};
@@ -262,7 +343,7 @@ static koshi_status open_text(koshi_table_file *table, koshi_position where) {
     while (start->line <= skipped && *start->at)
         start->line += *start->at++ == '\n';
     KOSHI_TRY(choose_separator(table));
-    KOSHI_TRY(find_numeric_columns(table));
+    KOSHI_TRY(find_column_kinds(table));
     return find_header_and_data(table);
 }
 

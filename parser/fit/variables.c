@@ -1,6 +1,7 @@
-/* Declares a fit's variables and compiles expressions over them. Declared in data.h. */
+/* Declares a fit's variables and definitions. Declared in data.h. */
 #include "common/files.h"
-#include "parser/fit/data.h"
+#include "parser/fit/formulas.h"
+#include "parser/fit/touchstone.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -39,12 +40,27 @@ static koshi_status check_map(const koshi_fit_data *data, const koshi_node *map,
         const koshi_node *value = map->entries[e].value;
         wrong = (value->kind == KOSHI_NODE_SCALAR ? !value->text[0] : of_text) ? value : NULL;
     }
-    return wrong ? koshi_refuse(data->scope->arena->diag, wrong->where, "'%s' takes variables by name; write {%s}", key,
-                                example)
+    return wrong ? koshi_refuse(data->scope->arena->diag, wrong->where, "'%s' takes a value for each name; write {%s}",
+                                key, example)
                  : KOSHI_OK;
 }
 
-static koshi_status gather_likely_names(koshi_fit_data *data, const char *const *expressions, koshi_dialect *dialect) {
+koshi_status koshi_add_definitions(koshi_fit_data *data, const koshi_node *map, const char *key) {
+    koshi_arena *arena = data->scope->arena;
+    KOSHI_TRY(check_map(data, map, key, "rate: 1 / tau", true));
+    for (int e = 0; map && e < map->count; e++) {
+        if (!koshi_is_name(map->entries[e].key))
+            return koshi_refuse(
+                arena->diag, map->entries[e].where,
+                "'%.80s' cannot be a name; start with a letter, then use letters, digits and _ (and put "
+                "quotes round an expression that has a comma)",
+                map->entries[e].key);
+        KOSHI_APPEND(arena, data->definitions, data->definition_count, map->entries[e]);
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status gather_likely_names(koshi_fit_data *data, const char *expressions, koshi_dialect *dialect) {
     koshi_arena *arena = data->scope->arena;
     const koshi_node *columns = data->keys->columns;
     const char **names = NULL;
@@ -54,15 +70,14 @@ static koshi_status gather_likely_names(koshi_fit_data *data, const char *const 
             KOSHI_APPEND(arena, names, dialect->likely_name_count, columns->entries[e].value->text);
     if (data->keys->group && !isdigit((unsigned char)data->keys->group[0]))
         KOSHI_APPEND(arena, names, dialect->likely_name_count, data->keys->group);
-    for (; !columns && *expressions; expressions++)
-        for (const char *at = *expressions; *at; at += *at != '\0') {
-            const size_t length = strcspn(at, " \t\n+-*/^(),");
-            const char *word = length > 0 ? koshi_copy_text(arena, at, length) : "";
-            KOSHI_NEED(word);
-            if (koshi_is_name(word))
-                KOSHI_APPEND(arena, names, dialect->likely_name_count, word);
-            at += length;
-        }
+    for (const char *at = expressions; !columns && *at; at += *at != '\0') {
+        const size_t length = strcspn(at, " \t\n+-*/^(),<>=!");
+        const char *word = length > 0 ? koshi_copy_text(arena, at, length) : "";
+        KOSHI_NEED(word);
+        if (koshi_is_name(word))
+            KOSHI_APPEND(arena, names, dialect->likely_name_count, word);
+        at += length;
+    }
     dialect->likely_names = names;
     return KOSHI_OK;
 }
@@ -83,10 +98,12 @@ static koshi_status declare_default_columns(koshi_fit_data *data, const char *co
                     KOSHI_TRY(declare(data, (koshi_variable){positional[count], .where = where, .column = c}));
             }
     /* A header in other words may also mean another order, or other units, if it heads more than an x and a y. */
-    const bool by_position = named == 0 && table->width == count && (!table->names || count == 2);
+    const bool by_position =
+        named == 0 && table->width - table->has_row_names == count && (!table->names || count == 2);
     for (int c = 0; by_position && c < count; c++)
         if (!koshi_lookup(data->keys->generate, positional[c]))
-            KOSHI_TRY(declare(data, (koshi_variable){positional[c], .where = where, .column = c}));
+            KOSHI_TRY(
+                declare(data, (koshi_variable){positional[c], .where = where, .column = c + table->has_row_names}));
     if (data->variable_count == 0)
         return koshi_refuse(data->scope->arena->diag, where,
                             "'%s' has %d column%s and no header to name them; add 'columns: {%s: 1, %s: 2, ...}'%s",
@@ -95,13 +112,40 @@ static koshi_status declare_default_columns(koshi_fit_data *data, const char *co
     return KOSHI_OK;
 }
 
-static koshi_status declare_table(koshi_fit_data *data, const char *const *expressions, const char *const *positional) {
+/* Each parameter is a complex variable, made of two columns. */
+static koshi_status declare_network(koshi_fit_data *data, const char *path, koshi_position where) {
+    koshi_arena *arena = data->scope->arena;
+    const double hertz = data->scope->unit[KOSHI_FREQUENCY];
+    KOSHI_TRY(koshi_open_touchstone(arena, path, where, hertz, &data->table));
+    for (int c = 0; c < data->table.width; c++)
+        KOSHI_TRY(declare(data, (koshi_variable){data->table.names[c], .where = where, .is_part = c > 0, .column = c}));
+    const koshi_label unit = koshi_with_prefix(hertz, "Hz");
+    KOSHI_NEED(data->variables[0].label =
+                   koshi_format(arena, "f (%s)", unit.text + (strncmp(unit.text, "1 ", 2) ? 0 : 2)));
+    for (int c = 1; c < data->table.width; c += 2) {
+        const char *part = data->table.names[c];
+        koshi_variable variable = {koshi_copy_text(arena, part, strlen(part) - strlen("_real")), .where = where,
+                                   .is_complex = true, .column = -1};
+        KOSHI_NEED(variable.name);
+        KOSHI_TRY(
+            koshi_extend_formula(arena, &variable.formula,
+                                 KOSHI_CODE({KOSHI_OP_VARIABLE, c}, {KOSHI_OP_VARIABLE, c + 1}, {KOSHI_OP_COMPLEX})));
+        KOSHI_TRY(declare(data, variable));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status declare_table(koshi_fit_data *data, const char *expressions, const char *const *positional) {
     koshi_arena *arena = data->scope->arena;
     const koshi_data_keys *keys = data->keys;
-    koshi_dialect dialect = {KOSHI_SEPARATORS[keys->separator], KOSHI_DECIMAL_MARKS[keys->decimal], keys->skip_lines};
+    koshi_dialect dialect = {
+        KOSHI_SEPARATORS[keys->separator], KOSHI_DECIMAL_MARKS[keys->decimal], keys->skip_lines, .dates = keys->dates,
+        .is_grouped = keys->group,         .unit = data->scope->unit};
     KOSHI_TRY(gather_likely_names(data, expressions, &dialect));
     const char *path = koshi_locate_data(arena, data->input_path, keys->file);
     KOSHI_NEED(path);
+    if (koshi_is_touchstone(path) && !keys->columns)
+        return declare_network(data, path, koshi_where(keys->origin.node, "file"));
     KOSHI_TRY(koshi_open_table(arena, path, koshi_where(keys->origin.node, "file"), &dialect, &data->table));
     if (!keys->columns)
         return declare_default_columns(data, positional);
@@ -111,63 +155,6 @@ static koshi_status declare_table(koshi_fit_data *data, const char *const *expre
         KOSHI_TRY(koshi_find_column(&data->table, entry->value->text, entry->value->where, &variable.column));
         KOSHI_TRY(declare(data, variable));
     }
-    return KOSHI_OK;
-}
-
-/* Of a name that is both a variable and something else, either could be meant. */
-static koshi_status check_unambiguous(const koshi_fit_data *data, const char *name, koshi_position where,
-                                      const char *const *extra, int extra_count) {
-    bool clashes = false;
-    for (int p = 0; p < data->scope->parameter_count; p++)
-        clashes = clashes || strcmp(data->scope->parameters[p].name, name) == 0;
-    int uses = koshi_find_variable(data, name) >= 0;
-    for (int e = 0; e < extra_count; e++)
-        uses += strcmp(extra[e], name) == 0;
-    return uses + clashes > 1 ? koshi_refuse(data->scope->arena->diag, where,
-                                             "'%s' names more than one of a variable, an unknown and a parameter; "
-                                             "rename one, or list only the 'columns' that you need",
-                                             name)
-                              : KOSHI_OK;
-}
-
-static koshi_status compile(const koshi_fit_data *data, const char *text, koshi_position where,
-                            const char *const *extra, int extra_count, koshi_formula *out) {
-    koshi_arena *arena = data->scope->arena;
-    const char **names;
-    KOSHI_NEW(arena, names, extra_count + data->variable_count);
-    for (int n = 0; n < extra_count + data->variable_count; n++)
-        names[n] = n < extra_count ? extra[n] : data->variables[n - extra_count].name;
-    const koshi_status status = koshi_compile(data->scope, text, where, names, extra_count + data->variable_count, out);
-    char *advice = status == KOSHI_EINPUT ? strstr(arena->diag->error, KOSHI_UNKNOWN_NAME_ADVICE) : NULL;
-    if (advice) {
-        koshi_text known = {.arena = arena};
-        for (int v = 0; v < data->variable_count; v++)
-            koshi_append(&known, "%s%s", v ? ", " : "", data->variables[v].name);
-        snprintf(advice, KOSHI_MESSAGE_SIZE - (size_t)(advice - arena->diag->error),
-                 "use a variable (%.200s), or add it under 'columns', %s'parameters'", known.data ? known.data : "none",
-                 extra_count ? "'unknowns' or " : "or under ");
-    }
-    for (int i = 0; status == KOSHI_OK && i < out->length; i++)
-        if (out->code[i].operation == KOSHI_OP_VARIABLE)
-            KOSHI_TRY(check_unambiguous(data, names[out->code[i].variable], where, extra, extra_count));
-    koshi_free(arena, names);
-    return status;
-}
-
-static void mark_used(koshi_fit_data *data, const koshi_formula *formula, int extra_count) {
-    for (const koshi_instruction *step = formula->code; step && step < formula->code + formula->length; step++)
-        if (step->operation == KOSHI_OP_VARIABLE && step->variable >= extra_count) {
-            koshi_variable *variable = &data->variables[step->variable - extra_count];
-            if (!variable->used)
-                mark_used(data, &variable->formula, 0);
-            variable->used = true;
-        }
-}
-
-koshi_status koshi_compile_over_data(koshi_fit_data *data, const char *text, koshi_position where,
-                                     const char *const *extra, int extra_count, koshi_formula *out) {
-    KOSHI_TRY(compile(data, text, where, extra, extra_count, out));
-    mark_used(data, out, extra_count);
     return KOSHI_OK;
 }
 
@@ -189,7 +176,9 @@ static koshi_dimension dimension_of(const koshi_fit_data *data, const koshi_node
 static koshi_status declare_generated(koshi_fit_data *data, const koshi_entry *entry) {
     koshi_variable variable = {entry->key, .where = entry->where, .column = -1};
     if (entry->value->kind == KOSHI_NODE_SCALAR) {
-        KOSHI_TRY(compile(data, entry->value->text, entry->value->where, NULL, 0, &variable.formula));
+        KOSHI_TRY(koshi_compile_fit_formula(data, &(koshi_fit_names){.may_be_complex = true}, entry->value->text,
+                                            entry->value->where, &variable.formula));
+        variable.is_complex = koshi_formula_is_complex(&variable.formula);
     } else {
         enum { MOST_POINTS = 100000000 };
         const koshi_key key = {entry->key, KOSHI_KEY_VALUES, .dimension = dimension_of(data, entry->value),
@@ -201,8 +190,8 @@ static koshi_status declare_generated(koshi_fit_data *data, const koshi_entry *e
     return declare(data, variable);
 }
 
-koshi_status koshi_declare_data(koshi_fit_data *data, const char *const *expressions, const char *const *positional) {
-    static const char *const table_keys[] = {"columns", "group", "separator", "decimal", "skip_lines"};
+koshi_status koshi_declare_data(koshi_fit_data *data, const char *expressions, const char *const *positional) {
+    static const char *const table_keys[] = {"columns", "group", "separator", "decimal", "dates", "skip_lines"};
     koshi_arena *arena = data->scope->arena;
     const koshi_data_keys *keys = data->keys;
     const koshi_node *node = keys->origin.node;

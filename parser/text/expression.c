@@ -1,4 +1,5 @@
-/* Recursive descent. A power binds tighter than a sign and groups to the right: -2^2 is -4. */
+/* Recursive descent. From the loosest: or, and, not, comparisons, sums, products, signs, powers. A power groups to the
+ * right, and -2^2 is -4. */
 #include "parser/text/expression.h"
 
 #include "common/numbers.h"
@@ -10,6 +11,31 @@
 #include <string.h>
 
 typedef struct {
+    koshi_quantity quantity;
+    bool varies;
+} operand;
+
+/* Functions that are written in terms of the others. #1, #2 and #3 are their arguments. */
+enum { MOST_MACRO_ARGUMENTS = 3 };
+static const struct {
+    const char *name;
+    int arguments;
+    const char *body;
+} macros[] = {
+    {"if", 3, "_when(#1, #2) + _unless(#1, #3)"},
+    {"conj", 1, "complex(real(#1), -imag(#1))"},
+    {"arg", 1, "atan2(imag(#1), real(#1))"},
+    {"faddeeva", 1, "complex(_w_real(real(#1), imag(#1)), _w_imag(real(#1), imag(#1)))"},
+    /* Of unit area. The least sigma keeps the slopes of the Lorentzian limit, and moves its value by under 1e-9. */
+    {"voigt", 3, "_voigt(#1, sqrt(2) * max(abs(#2), 1e-5 * (abs(#1) + abs(#3))), abs(#3))"},
+    {"_voigt", 3, "_w_real(#1 / #2, #3 / #2) / (sqrt(pi) * #2)"}};
+
+typedef struct {
+    operand value;
+    koshi_formula code;
+} macro_argument;
+
+typedef struct {
     const koshi_scope *scope;
     const char *text, *at;
     koshi_position where;
@@ -17,12 +43,8 @@ typedef struct {
     int variable_count;
     koshi_formula *formula; /* NULL when only the value is wanted */
     int depth;
+    const macro_argument *arguments; /* while `at` is in a macro's body */
 } expression_parser;
-
-typedef struct {
-    koshi_quantity quantity;
-    bool varies;
-} operand;
 
 #define REFUSE(parser, format, ...)                                                                                    \
     koshi_refuse((parser)->scope->arena->diag, (parser)->where, "in '%.80s': " format, (parser)->text, __VA_ARGS__)
@@ -75,6 +97,15 @@ static bool accept_minus(expression_parser *parser) {
     return accept(parser, "-") || accept(parser, "\u2212"); /* the minus sign of typeset text */
 }
 
+static bool is_at_word(const expression_parser *parser, const char *word) {
+    return name_length(parser->at) == strlen(word) && strncmp(parser->at, word, strlen(word)) == 0;
+}
+
+static bool accept_word(expression_parser *parser, const char *word) {
+    skip_blanks(parser);
+    return is_at_word(parser, word) && accept(parser, word);
+}
+
 static bool is_bare(const koshi_quantity *quantity) {
     for (int d = 0; d < KOSHI_DIMENSIONS; d++)
         if (quantity->power[d] != 0)
@@ -90,6 +121,8 @@ bool koshi_quantity_fits(const koshi_quantity *quantity, koshi_dimension dimensi
 }
 
 static koshi_status emit(expression_parser *parser, koshi_instruction instruction) {
+    if (parser->formula && parser->formula->length == KOSHI_MAX_FORMULA_LENGTH)
+        return REFUSE(parser, "it takes over %d operations; simplify it", KOSHI_MAX_FORMULA_LENGTH);
     if (parser->formula)
         KOSHI_APPEND(parser->scope->arena, parser->formula->code, parser->formula->length, instruction);
     return KOSHI_OK;
@@ -103,8 +136,9 @@ static koshi_status emit_constant(expression_parser *parser, const operand *cons
 static koshi_status combine_units(expression_parser *parser, koshi_operation operation, koshi_quantity *a,
                                   const koshi_quantity *b) {
     const bool a_bare = is_bare(a), b_bare = is_bare(b);
+    const bool compares = operation >= KOSHI_OP_LESS && operation <= KOSHI_OP_UNEQUAL;
     for (int d = 0; d < KOSHI_DIMENSIONS; d++)
-        switch (operation) {
+        switch (compares ? KOSHI_OP_ATAN2 : operation) {
         case KOSHI_OP_MULTIPLY:
             a->power[d] += b->power[d];
             break;
@@ -123,15 +157,24 @@ static koshi_status combine_units(expression_parser *parser, koshi_operation ope
         case KOSHI_OP_MAX:
         case KOSHI_OP_MOD:
         case KOSHI_OP_HYPOT:
+        case KOSHI_OP_COMPLEX:
         case KOSHI_OP_ATAN2:
             if (!a_bare && !b_bare && a->power[d] != b->power[d])
                 return REFUSE(parser, "the two sides of '%s' have different kinds of unit; make them alike",
                               koshi_operation_name(operation));
-            a->power[d] = operation == KOSHI_OP_ATAN2 ? 0 : a_bare ? b->power[d] : a->power[d];
+            a->power[d] = compares || operation == KOSHI_OP_ATAN2 ? 0 : a_bare ? b->power[d] : a->power[d];
             break;
         case KOSHI_OP_SIGN:
+        case KOSHI_OP_AND:
+        case KOSHI_OP_OR:
             a->power[d] = 0;
             break;
+        case KOSHI_OP_WHEN:
+        case KOSHI_OP_UNLESS:
+            a->power[d] = b->power[d];
+            break;
+        case KOSHI_OP_REAL:
+        case KOSHI_OP_IMAGINARY:
         case KOSHI_OP_NEGATE:
         case KOSHI_OP_ABS:
         case KOSHI_OP_FLOOR:
@@ -139,7 +182,7 @@ static koshi_status combine_units(expression_parser *parser, koshi_operation ope
         case KOSHI_OP_ROUND:
             break;
         default:
-            if (!a_bare)
+            if (!a_bare || !b_bare)
                 return REFUSE(parser, "%s takes a number without a unit (angles in radians); remove the unit",
                               koshi_operation_name(operation));
         }
@@ -149,7 +192,8 @@ static koshi_status combine_units(expression_parser *parser, koshi_operation ope
 /* Applies an operation to `a` and, if it has two operands, `b`. */
 static koshi_status apply(expression_parser *parser, koshi_operation operation, operand *a, operand b) {
     KOSHI_TRY(combine_units(parser, operation, &a->quantity, &b.quantity));
-    a->varies = a->varies || b.varies;
+    /* Only real numbers are folded. */
+    a->varies = a->varies || b.varies || (operation == KOSHI_OP_COMPLEX && parser->formula);
     if (a->varies)
         return emit(parser, (koshi_instruction){operation, 0, 0});
     a->quantity.value = koshi_apply(operation, a->quantity.value, b.quantity.value);
@@ -197,7 +241,7 @@ static koshi_status parse_number(expression_parser *parser, operand *out) {
     parser->at = end;
     skip_blanks(parser);
     size_t length = name_length(parser->at);
-    if (length > 0) {
+    if (length > 0 && !is_at_word(parser, "and") && !is_at_word(parser, "or")) {
         koshi_unit unit;
         if (strncmp(parser->at + length - 1, "S/m", 3) == 0)
             length += 2;
@@ -216,13 +260,11 @@ static koshi_status parse_number(expression_parser *parser, operand *out) {
     return emit_constant(parser, out);
 }
 
-static koshi_status parse_sum(expression_parser *parser, operand *out);
+static koshi_status parse_expression(expression_parser *parser, operand *out);
 
 static koshi_status close_bracket(expression_parser *parser) {
     if (accept(parser, ")"))
         return KOSHI_OK;
-    if (*parser->at && strchr("<>=", *parser->at))
-        return REFUSE(parser, "%s", "there are no comparisons; for a step from 0 to 1 write (1 + sign(x - x0)) / 2");
     return REFUSE(parser, "%s", "a bracket is left open; add the missing )");
 }
 
@@ -231,7 +273,7 @@ static koshi_status parse_added_call(expression_parser *parser, int function, op
     koshi_quantity arguments[KOSHI_MOST_ARGUMENTS];
     int count = 0;
     do {
-        KOSHI_TRY(parse_sum(parser, out));
+        KOSHI_TRY(parse_expression(parser, out));
         if (count == KOSHI_MOST_ARGUMENTS || parser->formula)
             return REFUSE(parser, "%s cannot take these values; check the commas", added->names[function]);
         arguments[count++] = out->quantity;
@@ -241,27 +283,73 @@ static koshi_status parse_added_call(expression_parser *parser, int function, op
     return added->call(added->context, function, arguments, count, &out->quantity.value);
 }
 
+/* Each argument's code is cut from the formula, to be put back wherever the body names it. */
+static koshi_status parse_macro_call(expression_parser *parser, size_t macro, operand *out) {
+    koshi_arena *arena = parser->scope->arena;
+    koshi_formula *formula = parser->formula;
+    macro_argument arguments[MOST_MACRO_ARGUMENTS] = {0};
+    int count = 0;
+    do {
+        parser->formula = formula ? &arguments[count].code : NULL;
+        const koshi_status status = parse_expression(parser, &arguments[count++].value);
+        parser->formula = formula;
+        KOSHI_TRY(status);
+    } while (count < macros[macro].arguments && accept(parser, ","));
+    if (count < macros[macro].arguments || accept(parser, ","))
+        return REFUSE(parser, "%s takes %s; check the commas", macros[macro].name,
+                      macros[macro].arguments == 1 ? "one value" : "three values");
+    KOSHI_TRY(close_bracket(parser));
+    expression_parser body = {parser->scope, parser->text,       macros[macro].body,
+                              parser->where, .formula = formula, .arguments = arguments};
+    KOSHI_TRY(parse_expression(&body, out));
+    for (int a = 0; a < count; a++)
+        koshi_free(arena, arguments[a].code.code);
+    return KOSHI_OK;
+}
+
+static koshi_status parse_macro_argument(expression_parser *parser, operand *out) {
+    const macro_argument *argument = &parser->arguments[*parser->at++ - '1'];
+    *out = argument->value;
+    for (int i = 0; i < argument->code.length; i++)
+        KOSHI_TRY(emit(parser, argument->code.code[i]));
+    return KOSHI_OK;
+}
+
+static void consider_function(koshi_speller *speller, const char *name) {
+    if (name[0] != '_')
+        koshi_consider_spelling(speller, name);
+}
+
 static koshi_status parse_call(expression_parser *parser, const char *name, operand *out) {
     koshi_speller speller = {.word = name};
-    for (int function = 0; parser->scope->functions && parser->scope->functions->names[function]; function++) {
-        if (strcmp(parser->scope->functions->names[function], name) == 0)
+    const koshi_functions *added = parser->arguments ? NULL : parser->scope->functions;
+    for (int function = 0; added && added->names[function]; function++) {
+        if (strcmp(added->names[function], name) == 0)
             return parse_added_call(parser, function, out);
-        koshi_consider_spelling(&speller, parser->scope->functions->names[function]);
+        consider_function(&speller, added->names[function]);
+    }
+    for (size_t macro = 0; macro < KOSHI_COUNT(macros); macro++) {
+        if (strcmp(macros[macro].name, name) == 0)
+            return parse_macro_call(parser, macro, out);
+        consider_function(&speller, macros[macro].name);
     }
     koshi_operation operation = 0;
     const char *canonical = strcmp(name, "ln") == 0 ? "log" : name;
     for (; operation < KOSHI_OP_CONSTANT && strcmp(koshi_operation_name(operation), canonical) != 0; operation++)
-        koshi_consider_spelling(&speller, koshi_operation_name(operation));
+        consider_function(&speller, koshi_operation_name(operation));
     if (operation == KOSHI_OP_CONSTANT)
         return speller.best ? REFUSE(parser, "unknown function '%s'; did you mean '%s'?", name, speller.best)
                             : REFUSE(parser, "unknown function '%s'; a product needs *", name);
     const int operands = koshi_operand_count(operation);
     const bool any_number = operation == KOSHI_OP_MIN || operation == KOSHI_OP_MAX;
     int given = 1;
-    KOSHI_TRY(parse_sum(parser, out));
+    KOSHI_TRY(parse_expression(parser, out));
+    if (operation >= KOSHI_OP_BESSEL_J && operation <= KOSHI_OP_BESSEL_K && !out->varies &&
+        out->quantity.value != round(out->quantity.value))
+        return REFUSE(parser, "%s takes a whole order and then its argument; write it like %s(0, x)", name, name);
     for (; accept(parser, ","); given++) {
         operand next;
-        KOSHI_TRY(parse_sum(parser, &next));
+        KOSHI_TRY(parse_expression(parser, &next));
         if (operands == 2)
             KOSHI_TRY(apply(parser, operation, out, next));
     }
@@ -305,9 +393,11 @@ static koshi_status parse_name(expression_parser *parser, size_t length, operand
 
 static koshi_status parse_atom(expression_parser *parser, operand *out) {
     if (accept(parser, "(")) {
-        KOSHI_TRY(parse_sum(parser, out));
+        KOSHI_TRY(parse_expression(parser, out));
         return close_bracket(parser);
     }
+    if (parser->arguments && accept(parser, "#"))
+        return parse_macro_argument(parser, out);
     if (is_digit(*parser->at) || *parser->at == '.')
         return parse_number(parser, out);
     if (name_length(parser->at) > 0)
@@ -317,7 +407,6 @@ static koshi_status parse_atom(expression_parser *parser, operand *out) {
 }
 
 static koshi_status parse_signed_power(expression_parser *parser, operand *out) {
-    /* Each level can leave three operands waiting on an evaluator's stack. */
     if (++parser->depth > KOSHI_MAX_FORMULA_DEPTH / 3)
         return REFUSE(parser, "brackets nest over %d deep; simplify it", KOSHI_MAX_FORMULA_DEPTH / 3);
     if (accept_minus(parser)) {
@@ -357,11 +446,68 @@ static koshi_status parse_sum(expression_parser *parser, operand *out) {
     return KOSHI_OK;
 }
 
+/* KOSHI_OP_CONSTANT if there is none. */
+static koshi_operation accept_comparison(expression_parser *parser) {
+    static const koshi_operation longest_first[] = {KOSHI_OP_AT_MOST, KOSHI_OP_AT_LEAST, KOSHI_OP_EQUAL,
+                                                    KOSHI_OP_UNEQUAL, KOSHI_OP_LESS,     KOSHI_OP_GREATER};
+    for (size_t c = 0; c < KOSHI_COUNT(longest_first); c++)
+        if (accept(parser, koshi_operation_name(longest_first[c])))
+            return longest_first[c];
+    return KOSHI_OP_CONSTANT;
+}
+
+static koshi_status parse_comparison(expression_parser *parser, operand *out) {
+    KOSHI_TRY(parse_sum(parser, out));
+    const koshi_operation comparison = accept_comparison(parser);
+    if (comparison != KOSHI_OP_CONSTANT) {
+        operand other;
+        KOSHI_TRY(parse_sum(parser, &other));
+        KOSHI_TRY(apply(parser, comparison, out, other));
+    }
+    if (accept_comparison(parser) != KOSHI_OP_CONSTANT)
+        return REFUSE(parser, "%s", "comparisons cannot be chained; write it like 0 < x and x < 5");
+    if (*parser->at == '=')
+        return REFUSE(parser, "%s", "a single = does not compare; write ==");
+    if (*parser->at == '&' || *parser->at == '|')
+        return REFUSE(parser, "%s", "conditions are joined by words; write 'and' or 'or', and abs(x) for |x|");
+    return KOSHI_OK;
+}
+
+/* A name that is spelt `not` stays a name. */
+static koshi_status parse_negation(expression_parser *parser, operand *out) {
+    int negations = 0;
+    for (skip_blanks(parser); is_at_word(parser, "not") && !may_be_factor(parser, 3, true); skip_blanks(parser))
+        negations += accept(parser, "not");
+    KOSHI_TRY(parse_comparison(parser, out));
+    for (const operand zero = {0}; negations > 0; negations--) {
+        KOSHI_TRY(emit_constant(parser, &zero));
+        KOSHI_TRY(apply(parser, KOSHI_OP_EQUAL, out, zero));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status parse_joined(expression_parser *parser, koshi_operation joint, operand *out) {
+    for (bool first = true; first || accept_word(parser, koshi_operation_name(joint)); first = false) {
+        operand next, *to = first ? out : &next;
+        KOSHI_TRY(joint == KOSHI_OP_OR ? parse_joined(parser, KOSHI_OP_AND, to) : parse_negation(parser, to));
+        if (!first)
+            KOSHI_TRY(apply(parser, joint, out, next));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status parse_expression(expression_parser *parser, operand *out) {
+    return parse_joined(parser, KOSHI_OP_OR, out);
+}
+
 static koshi_status parse_whole(expression_parser *parser, operand *out) {
     const char *equals = strchr(parser->at, '=');
     if (equals && equals[1] != '=' && !strpbrk(parser->at, "<>!"))
-        return REFUSE(parser, "%s", "this takes an expression, not an equation; write only what follows the =");
-    KOSHI_TRY(parse_sum(parser, out));
+        return REFUSE(parser, "%s",
+                      "this takes an expression, not an equation; write only what follows the =, or == to compare");
+    KOSHI_TRY(parse_expression(parser, out));
+    if (parser->formula && koshi_formula_depth(parser->formula) > KOSHI_MAX_FORMULA_DEPTH)
+        return REFUSE(parser, "%s", "its brackets nest too deeply; simplify it");
     if (*parser->at == ',')
         return REFUSE(parser, "%s", "a comma is not a decimal point; write 2.5, or [2, 5] for a list");
     if (*parser->at)

@@ -1,4 +1,6 @@
 #include "common/decimal.h"
+#include "common/numbers.h"
+#include "common/parallel.h"
 #include "postproc/files/csv.h"
 #include "postproc/fit/results.h"
 
@@ -21,7 +23,7 @@ static char *add_number(char *to, double value) {
     return to + 1;
 }
 
-/* `end` is just past a comma. */
+/* `end` is just past a comma or a line end. */
 static void end_line(koshi_csv *csv, const char *line, char *end) {
     end[-1] = '\n';
     fwrite(line, 1, (size_t)(end - line), csv->file.stream);
@@ -45,15 +47,24 @@ static koshi_status write_residual_rows(const koshi_fit_results *results, koshi_
             end = add_number(add_number(end, response - model[i]), errors[i]);
             if (problem->has_sigma)
                 end = add_number(end, 1 / columns[problem->residual.weight].values[begin + i]);
+            if (problem->residual.has_sigma_x)
+                end = add_number(end, columns[problem->residual.sigma_x].values[begin + i]);
             end_line(csv, line, end);
         }
     }
     return KOSHI_OK;
 }
 
-static koshi_status write_residuals(const koshi_fit_results *results, koshi_folder *folder, char *line) {
+static koshi_status write_residuals(const koshi_fit_results *results, koshi_folder *folder) {
     const koshi_fit_problem *problem = results->problem;
-    const char *const headings[] = {"response", "model", "residual", "model_error", problem->has_sigma ? "sigma" : NULL,
+    char *line;
+    KOSHI_NEW(results->arena, line, (problem->variable_count + 8) * (KOSHI_LONGEST_NUMBER + 1));
+    const char *const headings[] = {"response",
+                                    "model",
+                                    "residual",
+                                    "model_error",
+                                    problem->has_sigma ? "sigma" : NULL,
+                                    problem->residual.has_sigma_x ? "sigma_x" : NULL,
                                     NULL};
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "residuals.csv", NULL, &csv));
@@ -68,46 +79,99 @@ static koshi_status write_residuals(const koshi_fit_results *results, koshi_fold
     return status == KOSHI_OK ? koshi_csv_commit(&csv) : status;
 }
 
-static koshi_status write_fits(const koshi_fit_results *results, koshi_folder *folder, char *line) {
-    static const char *const headings[] = {"curve", "status", "points", "rss", "dof", "steps", "evaluations", NULL};
+enum { LINES_AT_ONCE = 2048 };
+
+typedef struct {
+    const koshi_fit_results *results;
+    int64_t first;
+    size_t room; /* for each run of lines */
+    char *text;  /* [thread][room] */
+    char **ends; /* [thread][line] */
+} fit_lines;
+
+static bool has_interval(const koshi_fit_results *results, int estimate) {
     const koshi_fit_problem *problem = results->problem;
-    const koshi_fit_plan *plan = &problem->plan;
+    return results->intervals && problem->unknowns[estimate].index >= 0 &&
+           (!problem->plan.shared || problem->unknowns[estimate].is_shared);
+}
+
+static char *add_word(char *to, const char *word, char after) {
+    while (*word)
+        *to++ = *word++;
+    *to = after;
+    return to + 1;
+}
+
+/* Without its label, if it has one. */
+static char *spell_fit(const koshi_fit_results *results, int64_t curve, char *end) {
+    const koshi_fit_problem *problem = results->problem;
+    const koshi_fit_outcome *outcome = &results->solution.outcomes[curve];
+    const koshi_curve_state state = koshi_state_of_curve(results, curve);
+    const double shown = state < KOSHI_CURVE_NOT_FINITE ? 1 : NAN;
+    end = add_word(add_number(end, problem->data.labels ? NAN : (double)curve), koshi_curve_state_names[state], ',');
+    const double counts[] = {(double)koshi_fit_points(&problem->plan, curve) / koshi_parts(problem),
+                             shown * outcome->squares, shown * (double)koshi_curve_dof(&problem->plan, curve),
+                             outcome->steps, outcome->evaluations};
+    for (size_t c = 0; c < KOSHI_COUNT(counts); c++)
+        end = add_number(end, counts[c]);
+    for (int e = 0; e < 2 * koshi_estimate_count(problem); e++)
+        end = add_number(end, koshi_estimate(results, curve, e / 2, e % 2 ? KOSHI_ERROR : KOSHI_VALUE));
+    for (int e = 0; e < 2 * problem->unknown_count; e++)
+        if (has_interval(results, e / 2))
+            end = add_number(end, koshi_estimate(results, curve, e / 2, e % 2 ? KOSHI_HIGH : KOSHI_LOW));
+    return add_word(end, koshi_fit_doubt_names[koshi_doubt_of(results, curve, results->scores[curve])], '\n');
+}
+
+static void spell_fits(void *context, int64_t run, int thread) {
+    const fit_lines *lines = context;
+    char *end = lines->text + (size_t)run * lines->room;
+    (void)thread;
+    for (int64_t line = run * LINES_AT_ONCE;
+         line < (run + 1) * LINES_AT_ONCE && lines->first + line < lines->results->problem->plan.curves; line++)
+        end = lines->ends[line] = spell_fit(lines->results, lines->first + line, end);
+}
+
+static void write_fit_headings(const koshi_fit_results *results, koshi_csv *csv) {
+    static const char *const headings[] = {"doubt", "curve", "status",      "points", "rss",
+                                           "dof",   "steps", "evaluations", NULL};
+    const koshi_fit_problem *problem = results->problem;
+    for (int h = 1; headings[h]; h++)
+        koshi_csv_text(csv, headings[h]);
+    for (int e = 0; e < 2 * koshi_estimate_count(problem); e++)
+        write_heading(csv, koshi_estimate_name(problem, e / 2), e % 2 ? "_error" : "", headings);
+    for (int e = 0; e < 2 * problem->unknown_count; e++)
+        if (has_interval(results, e / 2))
+            write_heading(csv, problem->unknowns[e / 2].name, e % 2 ? "_high" : "_low", headings);
+    koshi_csv_text(csv, headings[0]);
+    koshi_csv_end_row(csv);
+}
+
+/* Runs of lines are spelt on several threads, and written in order. */
+static koshi_status write_fits(const koshi_fit_results *results, koshi_folder *folder) {
+    const koshi_fit_problem *problem = results->problem;
+    const int64_t curves = problem->plan.curves;
+    const int runs = (int)fmin(problem->data.threads, (double)koshi_divide_up(curves, LINES_AT_ONCE));
+    fit_lines lines = {results, .room = (size_t)(curves < LINES_AT_ONCE ? curves : LINES_AT_ONCE) *
+                                        (size_t)(4 * koshi_estimate_count(problem) + 8) * (KOSHI_LONGEST_NUMBER + 1)};
+    KOSHI_NEW(results->arena, lines.text, (size_t)runs * lines.room);
+    KOSHI_NEW(results->arena, lines.ends, runs * LINES_AT_ONCE);
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "fits.csv", NULL, &csv));
-    for (int h = 0; headings[h]; h++)
-        koshi_csv_text(&csv, headings[h]);
-    for (int u = 0; u < 2 * problem->unknown_count; u++)
-        write_heading(&csv, problem->unknowns[u / 2].name, u % 2 ? "_error" : "", headings);
-    koshi_csv_end_row(&csv);
-    for (int64_t curve = 0; curve < plan->curves; curve++) {
-        const koshi_fit_outcome *outcome = &results->solution.outcomes[curve];
-        const koshi_curve_state state = koshi_state_of_curve(results, curve);
-        const double points = (double)koshi_fit_points(plan, curve), scale = koshi_variance_scale(results, curve);
-        const double shown = state < KOSHI_CURVE_NOT_FINITE ? 1 : NAN;
-        if (problem->data.labels)
-            koshi_csv_text(&csv, problem->data.labels[curve]);
-        char *end = add_number(line, problem->data.labels ? NAN : (double)curve);
-        for (const char *c = koshi_curve_state_names[state]; *c; c++)
-            *end++ = *c;
-        *end++ = ',';
-        const double counts[] = {points, shown * outcome->squares, shown * (points - plan->unknowns), outcome->steps,
-                                 outcome->evaluations};
-        for (size_t c = 0; c < KOSHI_COUNT(counts); c++)
-            end = add_number(end, counts[c]);
-        for (const koshi_fit_unknown *u = problem->unknowns; u < problem->unknowns + problem->unknown_count; u++) {
-            const int64_t at = curve * plan->unknowns + u->index;
-            end = add_number(end, shown * (u->index < 0 ? u->start : results->solution.values[at]));
-            end = add_number(end, shown * (u->index < 0 ? 0 : sqrt(results->solution.variances[at] * scale)));
+    write_fit_headings(results, &csv);
+    for (; lines.first < curves; lines.first += runs * LINES_AT_ONCE) {
+        koshi_parallel_for(runs, runs, spell_fits, &lines);
+        for (int line = 0; line < runs * LINES_AT_ONCE && lines.first + line < curves;) {
+            const char *start =
+                line % LINES_AT_ONCE ? lines.ends[line - 1] : lines.text + (size_t)(line / LINES_AT_ONCE) * lines.room;
+            if (problem->data.labels)
+                koshi_csv_text(&csv, problem->data.labels[lines.first + line]);
+            line += problem->data.labels ? 1 : (int)fmin(LINES_AT_ONCE, (double)(curves - lines.first - line));
+            end_line(&csv, start, lines.ends[line - 1]);
         }
-        end_line(&csv, line, end);
     }
     return koshi_csv_commit(&csv);
 }
 
 koshi_status koshi_write_fit_tables(const koshi_fit_results *results, koshi_folder *folder) {
-    const koshi_fit_problem *problem = results->problem;
-    char *line;
-    KOSHI_NEW(results->arena, line,
-              (problem->variable_count + 2 * problem->unknown_count + 8) * (KOSHI_LONGEST_NUMBER + 1));
-    return problem->data.is_batch ? write_fits(results, folder, line) : write_residuals(results, folder, line);
+    return results->problem->data.is_batch ? write_fits(results, folder) : write_residuals(results, folder);
 }

@@ -3,9 +3,12 @@
 #include "common/simd.h"
 #include "kernels/device/choice.h"
 #include "kernels/fit/cuda.h"
+#include "kernels/fit/joint.h"
 #include "postproc/files/csv.h"
-#include "postproc/fit/results.h"
+#include "postproc/fit/curve_plots.h"
 #include "solver/fit/poles.h"
+#include "solver/fit/profile.h"
+#include "solver/fit/restarts.h"
 #include "solver/fit/rows.h"
 #include "solver/fit/sharing.h"
 #include "solver/sweep.h"
@@ -78,10 +81,18 @@ static koshi_status open_device(fit_run *run, const koshi_fit_plan *plan, koshi_
     return KOSHI_OK;
 }
 
+static koshi_fit_crew crew_of(const fit_run *run) {
+    return (koshi_fit_crew){run->job->arena, &run->job->options.progress,
+                            run->device.kind == KOSHI_DEVICE_REFERENCE ? 1 : run->device.threads};
+}
+
 static koshi_status solve(fit_run *run, const koshi_fit_plan *plan, koshi_fit_solution *solution) {
     koshi_job *job = run->job;
     const koshi_progress *progress = &job->options.progress;
     const bool on_gpu = run->device.kind == KOSHI_DEVICE_CUDA;
+    const koshi_fit_crew crew = crew_of(run);
+    if (plan->shared)
+        return koshi_fit_jointly(&crew, plan, solution);
     if (run->device.kind == KOSHI_DEVICE_CPU && koshi_fit_has_rows_to_share(job->options.team, plan)) {
         koshi_job_name_team(job, job->options.team->size);
         KOSHI_TRY(koshi_fit_on_team(job->arena, job->options.team, plan, run->device.threads, progress, solution));
@@ -116,6 +127,8 @@ static koshi_status find_solution(fit_run *run) {
     KOSHI_TRY(shares ? koshi_share_curves(job, plan, solve_share, run, solution) : solve(run, plan, solution));
     if (shares)
         koshi_job_name_team(job, job->options.team->size);
+    const koshi_fit_crew crew = crew_of(run);
+    KOSHI_TRY(koshi_search_from_other_starts(&crew, &run->results));
     job->solve_s = solution->solve_s;
     return KOSHI_OK;
 }
@@ -124,8 +137,8 @@ static koshi_status find_solution(fit_run *run) {
 static koshi_status tabulate_unknowns(const koshi_fit_results *results, koshi_folder *folder) {
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "unknowns.csv", "unknown,value,error,rss,dof", &csv));
-    for (int u = 0; u < results->problem->unknown_count; u++) {
-        koshi_csv_text(&csv, results->problem->unknowns[u].name);
+    for (int u = 0; u < koshi_estimate_count(results->problem); u++) {
+        koshi_csv_text(&csv, koshi_estimate_name(results->problem, u));
         koshi_csv_numbers(&csv, (double[]){results->values[u], results->errors[u], results->rss, (double)results->dof},
                           4);
         koshi_csv_end_row(&csv);
@@ -140,8 +153,11 @@ static koshi_status solve_and_report(fit_run *run) {
     if (job->helping)
         return koshi_share_curves(job, &run->problem.plan, solve_share, run, NULL);
     KOSHI_TRY(find_solution(run));
-    KOSHI_TRY(koshi_judge_fit(results));
+    const koshi_fit_crew crew = crew_of(run);
+    KOSHI_TRY(koshi_judge_fit(&crew, results));
     const bool failed = strcmp(koshi_fit_status(results), "failed") == 0;
+    if (!failed && run->problem.keys.profile)
+        KOSHI_TRY(koshi_find_profile_intervals(&crew, results));
     if (!failed || run->problem.data.is_batch)
         KOSHI_TRY(koshi_write_fit_tables(results, &job->folder));
     if (failed)
@@ -183,8 +199,8 @@ static koshi_status check_fit(koshi_job *job) {
     KOSHI_TRY(read_problem(&run));
     const koshi_fit_plan *plan = &run.problem.plan;
     koshi_append(&job->headline, "%" PRId64 " points in %" PRId64 " curve%s, %d unknown%s, by %s\n",
-                 plan->first[plan->curves], plan->curves, plan->curves == 1 ? "" : "s", plan->unknowns,
-                 plan->unknowns == 1 ? "" : "s", koshi_fit_method_names[plan->method]);
+                 plan->first[plan->curves] / koshi_parts(&run.problem), plan->curves, plan->curves == 1 ? "" : "s",
+                 plan->unknowns, plan->unknowns == 1 ? "" : "s", koshi_fit_method_names[plan->method]);
     koshi_append(&job->headline, "%s of data; roughly %s of solving on the CPU\n",
                  koshi_with_prefix(koshi_fit_gpu_bytes(plan), "B").text,
                  koshi_rough_duration(cpu_seconds(&run, plan)).text);

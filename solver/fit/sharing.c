@@ -15,7 +15,8 @@ typedef struct {
 
 /* Each rank gets two curves or more, since a lone curve is solved with its covariance. */
 bool koshi_fit_is_worth_sharing(const koshi_job *job, const koshi_fit_plan *plan) {
-    return koshi_team_is_free(job->options.team) && plan->curves >= 2 * (int64_t)job->options.team->size;
+    return koshi_team_is_free(job->options.team) && !plan->shared &&
+           plan->curves >= 2 * (int64_t)job->options.team->size;
 }
 
 static koshi_status slice_plan(koshi_arena *arena, const koshi_fit_plan *plan, const koshi_task *task,

@@ -13,17 +13,19 @@ data:
   # file: data.csv                   # text or .npy, relative to this file
   # columns: {t: time, y: counts}    # each variable's column, by header name or by number from 1
   # group: run                       # fits one curve for each value in this column
+  # where: t >= 1                    # fits only these points
   generate:
     t: {from: 0, to: 9, points: 10}
     y: [842, 517, 349, 209, 155, 102, 83, 58, 57, 45]
 
 model: a * exp(-t / tau) + background   # compared with `response`, which is y by default
-sigma: sqrt(y)                          # each point's standard error; without it, all weigh the same
+likelihood: poisson                     # for counts; for other data remove it, and give any errors as `sigma`
 
 unknowns:   # a bare number is the start
   a: 500
   tau: {start: 1, min: 0}
   background: 0   # {start: 0, fixed: true} would hold it
 
-# loss: huber           # or soft_l1, cauchy: these resist outliers
+# derive: {half_life: tau * log(2)}
+# loss: huber           # or soft_l1, cauchy: these resist outliers, in data other than counts
 # method: nelder_mead   # for a model with kinks or jumps

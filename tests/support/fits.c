@@ -50,6 +50,16 @@ const char *test_formula_using(koshi_operation operation) {
         return koshi_format(&test_arena, "(a * x^2) %s (b + x)", name);
     if (operation >= KOSHI_OP_FLOOR && operation <= KOSHI_OP_ROUND)
         return koshi_format(&test_arena, "a * %s(7 * x) + b", name);
+    if (operation >= KOSHI_OP_LESS && operation <= KOSHI_OP_OR)
+        return koshi_format(&test_arena, "a * x + b * (floor(4 * x) %s 2 * (x < 0.8))", name);
+    if (operation == KOSHI_OP_WHEN || operation == KOSHI_OP_UNLESS)
+        return "if(a * x < 0.3, b * log(2.4 - a * x), sqrt(a * x - 0.1))";
+    if (operation == KOSHI_OP_COMPLEX)
+        return "real(complex(a * x, 0)) * b + a";
+    if (operation == KOSHI_OP_DIGAMMA) /* which only slopes use */
+        return "lgamma(a * x) + b";
+    if (operation >= KOSHI_OP_BESSEL_J && operation <= KOSHI_OP_BESSEL_K)
+        return koshi_format(&test_arena, "b * %s(0, a * x + 1) + %s(-1, b + x)", name, name);
     if (operation == KOSHI_OP_SIGN || operation == KOSHI_OP_ABS)
         return koshi_format(&test_arena, "%s(a * x - 0.3) * b + a * x", name);
     return koshi_format(&test_arena,

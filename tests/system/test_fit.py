@@ -9,11 +9,8 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from tests.support.program import EMULATOR, KOSHI, ROOT, Results, koshi, solve
-
-ON_EMULATOR = {"LD_LIBRARY_PATH": str(EMULATOR), "EMULATOR_MULTIPROCESSORS": "1"}
-needs_emulator = pytest.mark.skipif(not (EMULATOR / "libcuda.so.1").exists(), reason="built without CUDA")
-DEVICES = ["cpu", "reference", pytest.param("cuda", marks=needs_emulator)]
+from tests.support.fitting import DEVICES, ON_EMULATOR, column, needs_emulator
+from tests.support.program import KOSHI, ROOT, Results, koshi, solve
 
 X = np.linspace(0, 10, 41)
 Y = 3 * np.exp(-X / 2) + 1 + np.random.default_rng(3).normal(0, 0.05, X.size)
@@ -27,10 +24,6 @@ def model_of(keys, **variables):
 
 def fit(folder, keys, device="cpu", **variables):
     return solve(model_of(keys, **variables), folder, "--device", device, env=ON_EMULATOR)
-
-
-def column(results, field):
-    return np.array([unknown[field] for unknown in results.summary["unknowns"].values()], float)
 
 
 def by_scipy(x=X, y=Y, sigma=1, **options):
@@ -223,7 +216,16 @@ def test_rows_of_an_array_with_their_own_starts_have_honest_errors(tmp_path, dev
     assert abs(pulls.mean()) < 0.15 and 0.9 < pulls.std() < 1.12
 
 
-@pytest.mark.parametrize(("example", "plot"), [("decay", "fit"), ("peaks", "worst_fit"), ("water", "permittivity")])
+@pytest.mark.parametrize(
+    ("example", "plot"),
+    [
+        ("decay", "fit"),
+        ("peaks", "worst_fit"),
+        ("water", "permittivity"),
+        ("resonator", "fit"),
+        ("lifetime", "curve_3"),
+    ],
+)
 def test_examples_run_without_warnings_and_draw_their_plots(tmp_path, example, plot):
     results = solve(ROOT / f"examples/fit/{example}.yaml", tmp_path, plots=True)
     assert results.summary["status"] == "converged"

@@ -6,12 +6,14 @@ import json
 import numpy as np
 import pytest
 
+from tests.support.fitting import fit
 from tests.support.program import Results, koshi
 
 X, Y = [0.5, 1.25, 2, 3.75, 5], [1107, -2.5, 0.003, 42.125, 7]
 PLAIN = "time,counts\n0.5,1107\n1.25,-2.5\n2,3e-3\n3.75,42.125\n5,7\n"
 BODY = PLAIN.partition("\n")[2]
 GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+ROW_NAMES = "".join(f'"{number}",{line}\n' for number, line in enumerate(BODY.splitlines(), 1))
 BY_NAME, BY_NUMBER = {"columns": {"x": "time", "y": "counts"}}, {"columns": {"x": 1, "y": 2}}
 
 
@@ -63,6 +65,14 @@ READABLE = {
     "full-width digits": (PLAIN.replace("-2.5", "－２．５").encode("cp932"), BY_NAME),
     "joined files with their marks": ("\ufeff" + PLAIN.replace("\n2,", "\n\ufefftime,counts\n2,"), BY_NAME),
     "units in brackets and a rule": ("time,counts\n(s),[1/s]\n---,===\n" + BODY, BY_NAME),
+    "R's row names": ('"time" "counts"\n' + ROW_NAMES.replace(",", " "), BY_NAME),
+    "the same with commas, and default columns": ('"time","counts"\n' + ROW_NAMES, {}),
+    "a footer": (PLAIN + ">>>>>End of data<<<<<\n\nRows,5,of,5\nMean,230\n", BY_NAME),
+    "a footer among blanks": (GERMAN.replace(";", " ") + "End of spectral data\n", BY_NAME),
+    "cells with units": (
+        "time,counts\n500 ms,1.107kV\n1.25 s,-2.5 V\n2s,3 mV\n3.75 s,42.125\u00a0V\n5 s,7 V\n",
+        BY_NAME,
+    ),
     "skipped lines": ("1,2\n3\n" + BODY, {"skip_lines": 2}),
     "array": (np.array([X, Y]).T.copy(), {}),
     "array, big-endian and by columns": (np.array([X, Y], ">f8").T, BY_NUMBER),
@@ -83,12 +93,15 @@ DOUBTFUL = {  # each has the five good rows, and one more whose line is named
     "the same, with columns by number": (PLAIN.replace("\n", "\nOVER,OVER\n", 1), BY_NUMBER, 2),
     "the same, under a comment": ("# time counts\nOVER,OVER\n" + BODY, BY_NAME, 2),
     "a letter for a first digit": (PLAIN.replace("\n", "\nl.5,2\n", 1).replace(",", " "), BY_NUMBER, 2),
+    "text in the last row": (PLAIN + "OVER,OVER\n", BY_NAME, 7),
+    "a total": (PLAIN + "Total,1153\n", BY_NAME, 7),
+    "a total with a label": ("name,time,counts\n" + ROW_NAMES.replace('"', "p") + "Sum,12.5,1153\n", BY_NAME, 7),
     "units in the first row": ("0.1s,12mV\n" + BODY, {}, 1),
 }
 
 
 @pytest.mark.parametrize("name", DOUBTFUL)
-def test_a_first_row_of_text_is_not_left_out_in_silence(tmp_path, name):
+def test_a_row_of_text_is_not_left_out_in_silence(tmp_path, name):
     contents, keys, line = DOUBTFUL[name]
     results = read(tmp_path, contents, keys)
     assert results.table("residuals")["x"].tolist() == X
@@ -99,6 +112,69 @@ def test_the_numbers_that_pandas_puts_over_columns_are_pointed_out(tmp_path):
     assert read(tmp_path, "0,1\n" + BODY, {}).warned("set 'skip_lines: 1'")
     results = read(tmp_path, "0,1\n" + BODY, {"skip_lines": 1})
     assert results.table("residuals")["x"].tolist() == X and not results.warned("data:")
+
+
+MOMENTS = {  # each is 0, 90 and 176400 seconds from its first
+    "ISO": (["2024-02-28 23:00:00", "2024-02-28T23:01:30.000", "2024-03-02"], {}),
+    "zones": (["2024-02-28T23:00:00Z", "2024-02-29T00:01:30+01:00", "2024-03-01 19:00 -0500"], {}),
+    "German": (["28.02.2024 23:00", "28.02.2024 23:01:30", "2.3.2024 0:00"], {}),
+    "American": (["2/28/2024 11:00 PM", "2/28/2024 11:01:30 PM", "3/2/2024 12:00 AM"], {}),
+    "British, as told": (["1/3/2024 23:00", "1/3/2024 23:01:30", "4/3/2024"], {"dates": "day_first"}),
+    "names of months": (["28-Feb-2024 23:00", "Feb 28, 2024 23:01:30", "2 March 2024"], {}),
+    "durations": (["0:00:00", "01:30.0", "49:00:00"], {}),
+}
+
+
+@pytest.mark.parametrize("name", MOMENTS)
+def test_dates_and_times_are_seconds_from_the_first(tmp_path, name):
+    cells, keys = MOMENTS[name]
+    results = read(
+        tmp_path, "time;y\n" + "".join(f"{cell};1\n" for cell in cells), keys | {"columns": {"x": 1, "y": 2}}
+    )
+    assert results.table("residuals")["x"].tolist() == [0, 90, 176400]
+
+
+@pytest.mark.parametrize("header", ["time counts", "time clock counts", "time,clock,counts"])
+def test_a_date_takes_the_time_beside_it(tmp_path, header):
+    rows = "2023-12-31 23:59:00 1\n2024-01-01 00:01:00.5 2\n".replace(" ", header[4])
+    assert read(tmp_path, f"{header}\n{rows}", BY_NAME).table("residuals")["x"].tolist() == [0, 120.5]
+
+
+def test_cells_with_units_and_times_come_in_the_units_of_the_file(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n0,5 min;900 µA\n1 h;1,1 mA\n")
+    keys = {"units": {"time": "ms"}, "data": {"file": "t.csv"}, "model": "a * x", "unknowns": {"a": 1}}
+    table = fit(tmp_path, keys).table("residuals")
+    assert (table["x"].tolist(), table["response"].tolist()) == ([3e4, 3.6e6], [9e-4, 1.1e-3])
+    printed = koshi("run", tmp_path / "model.yaml", "--no-plots", "-o", tmp_path / "again").stdout
+    assert "x is in units of 1 ms\ny is in A\n" in printed
+
+
+def test_points_between_tabs_are_decimal_unless_a_column_shows_otherwise(tmp_path):
+    assert read(tmp_path, "x\ty\n1\t1.200\n2\t2.400\n", {}).table("residuals")["response"].tolist() == [1.2, 2.4]
+    error = read(tmp_path, "x\ty\tgain\n1\t1.200\t0,5\n2\t2.400\t1\n", {}, status=2)
+    assert "'1.200' does not go with the decimal comma of line 2" in error
+
+
+LABELLED = {  # rows, then the curves and their points
+    "first": ("#1,1,3\n#1,2,5\nB,1,30\n#B,2,99\n# B,2,99\n# a, b, c\nB,3,71\n", {"#1": 2, "B": 2}),
+    "all": ("#1,1,3\n#1,2,5\n##1,3,99\n#2,1,30\n", {"#1": 2, "#2": 1}),
+    "among numbers": ("1,1,3\n#1,2,99\n2,1,30\n#3,1,1\n", {"1": 1, "2": 1, "#3": 1}),
+}
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("name", LABELLED)
+def test_a_label_may_begin_with_a_hash(tmp_path, name, separator):
+    rows, curves = LABELLED[name]
+    results = read(tmp_path, f"s,x,y\n{rows}".replace(",", separator), {"group": "s"})
+    fits = results.table("fits")
+    assert dict(zip(fits["curve"], fits["points"], strict=True)) == curves
+    assert results.warned("was read as the label of a curve")
+
+
+def test_a_hash_in_a_table_without_groups_is_a_comment_but_not_in_silence(tmp_path):
+    results = read(tmp_path, "s,x,y\n#1,1,3\nB,1,30\nC,2,50\n", {})
+    assert results.summary["points"] == 2 and results.warned("data:2:1: warning: this row and any like it")
 
 
 def saved(array, version=None):
@@ -148,7 +224,19 @@ REFUSED = {
     "thousands or decimals": ('x,y\n1,"1,107"\n2,942\n', {}, "data:2:4: error: '1,107' may have"),
     "the same with points": ("x;y\n1;1.107\n2;942\n", {}, "data:2:3: error: '1.107' may have"),
     "a gap between blanks": ("1 2 3\n4 6\n7 8 9\n1 2 4\n", BY_NUMBER, "data:2:1: error: this row has 2 cells"),
-    "a total": (PLAIN + "Total,1153\n", BY_NAME, "data:7:1: error: 'Total'"),
+    "the same between tabs": ("x\ty\n1\t600\n2\t1.200\n", {}, "data:3:3: error: '1.200' may have"),
+    "a total between the rows": (PLAIN.replace("\n2,", "\nTotal,1104\n2,"), BY_NAME, "data:4:1: error: 'Total'"),
+    "a last row that is cut short": (PLAIN + "6\n", BY_NAME, "data:7:1: error: this row has 1 cell"),
+    "row names without quotes": ("time counts\n1 10 3\n2 20 5\n", BY_NAME, "data:1:1: error: this header has 2"),
+    "units of two kinds": ("x,y\n1,2 mV\n2,3 mA\n", {}, "data:3:3: error: '3 mA' cannot be converted"),
+    "a unit that is left off": ("x,y\n1,2 mV\n2,3\n3,4 mV\n4,5 mV\n", {}, "data:3:3: error: '3' in column 2"),
+    "units that change in a cell of their own": ("1 900 mV\n2 1.1 V\n", BY_NUMBER, "data:2:3: error: the unit beside"),
+    "day or month": ("x,y\n01/02/2024,1\n02/02/2024,2\n", {}, "data:2:1: error: '01/02/2024' may have the day"),
+    "both orders": ("x,y\n13/02/2024,1\n02/14/2024,2\n", {}, "data:3:1: error: '02/14/2024' is no date with the day"),
+    "no such day": ("x,y\n2023-02-28,1\n2023-02-29,2\n", {}, "data:3:1: error: '2023-02-29' is no date"),
+    "a short year": ("x,y\n14.02.24,1\n15.02.24,2\n", {}, "may be the year"),
+    "hours or minutes": ("x,y\n12:30,1\n12:45,2\n", {}, "may be hours and minutes"),
+    "midnight": ("x,y\n23:59:00,1\n00:01:00,2\n", {}, "data:3:1: error: the time goes back"),
     "a misspelt column": (PLAIN, {"columns": {"x": "time", "y": "count"}}, "did you mean 'counts'"),
     "a repeated heading": (PLAIN.replace("counts", "time"), {"columns": {"x": "time"}}, "more than one column"),
     "a column too many": (PLAIN, {"columns": {"x": 1, "y": 3}}, "count from 1 to 2"),

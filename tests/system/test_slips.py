@@ -184,7 +184,7 @@ def curve(folder, header, columns, formula="a * x", **keys):
 
 
 def test_a_comparison_in_a_formula(tmp_path):
-    assert "no comparisons" in checked(curve(tmp_path, "x,y", [[1, 2], [2, 4]], "a * (x < 3)"), tmp_path, status=2)
+    assert "chained" in checked(curve(tmp_path, "x,y", [[1, 2], [2, 4]], "a * (0 < x < 3)"), tmp_path, status=2)
 
 
 def test_a_factor_that_is_also_a_unit(tmp_path):
