@@ -14,9 +14,10 @@ typedef struct {
     double smallest, largest; /* cell */
     double tie;               /* two distances that differ by less are equal to koshi_nearest */
     koshi_wall wall[2];
-    int period;       /* its cells if the two ends are one node, as they are under the accurate rules; or 0 */
-    int layers[2];    /* of PML */
-    int first, slots; /* the slot of node 0, and how many there are */
+    int period;        /* its cells if the two ends are one node, as they are under the accurate rules; or 0 */
+    int layers[2];     /* of PML */
+    bool is_fitted[2]; /* that PML; see mesher/lines/absorbers.h */
+    int first, slots;  /* the slot of node 0, and how many there are */
     int plan_axis;
     koshi_index stride;
 } koshi_axis;

@@ -264,7 +264,7 @@ static koshi_status line_axis(liner *l, koshi_values *lines) {
 
 /* Twice, because where a rim's line goes depends on the cells of another axis. */
 static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, const koshi_geometry *geometry,
-                              koshi_values lines[3]) {
+                              koshi_values lines[3], double air[3][2]) {
     koshi_survey survey;
     koshi_values passes[3][3] = {{{0}}};
     KOSHI_TRY(koshi_survey_model(scratch, model, geometry, &survey));
@@ -277,12 +277,18 @@ static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, co
     for (int a = 0; a < 3; a++)
         for (int n = 0; n < passes[2][a].count; n++)
             KOSHI_APPEND(model->scope.arena, lines[a].values, lines[a].count, passes[2][a].values[n]);
+    for (int a = 0; a < 3; a++)
+        if (koshi_is_automatic(model, a)) {
+            air[a][0] = survey.low[a] - koshi_wall_position(model, &survey, a, 0);
+            air[a][1] = koshi_wall_position(model, &survey, a, 1) - survey.high[a];
+        }
     return KOSHI_OK;
 }
 
-koshi_status koshi_choose_lines(const koshi_model *model, const koshi_geometry *geometry, koshi_values lines[3]) {
+koshi_status koshi_choose_lines(const koshi_model *model, const koshi_geometry *geometry, koshi_values lines[3],
+                                double air[3][2]) {
     koshi_arena scratch = {.diag = model->scope.arena->diag};
-    const koshi_status status = choose_in(&scratch, model, geometry, lines);
+    const koshi_status status = choose_in(&scratch, model, geometry, lines, air);
     koshi_arena_release(&scratch);
     return status;
 }

@@ -5,7 +5,8 @@
 
 #include "mesher/geometry/geometry.h"
 
-/* Gives each automatic axis its lines. */
-koshi_status koshi_choose_lines(const koshi_model *model, const koshi_geometry *geometry, koshi_values lines[3]);
+/* Gives each automatic axis its lines, and the `air` between each of its ends and all that the model has, in m. */
+koshi_status koshi_choose_lines(const koshi_model *model, const koshi_geometry *geometry, koshi_values lines[3],
+                                double air[3][2]);
 
 #endif

@@ -1,6 +1,7 @@
 #include "mesher/lines/make_mesh.h"
 
 #include "common/numbers.h"
+#include "mesher/lines/absorbers.h"
 #include "mesher/lines/automatic_mesh.h"
 
 #include <math.h>
@@ -73,7 +74,7 @@ koshi_grid koshi_grid_of(const koshi_mesh *mesh) {
         grid.periodic[p] = axis->wall[0] == KOSHI_WALL_PERIODIC;
         for (int side = 0; side < 2; side++)
             grid.mur[p][side] = axis->wall[side] == KOSHI_WALL_MUR;
-        grid.layer_low[p] = axis->layers[0];
+        grid.layer_low[p] = axis->layers[0] + axis->is_fitted[0]; /* which also stretches the wall's node */
         grid.layer_high[p] = axis->layers[1] ? axis->first + axis->cells : axis->slots;
         grid.line_stride = koshi_max(grid.line_stride, (int)koshi_round_up(axis->slots, KOSHI_ROW_ALIGNMENT));
     }
@@ -83,9 +84,10 @@ koshi_grid koshi_grid_of(const koshi_mesh *mesh) {
 
 koshi_status koshi_make_mesh(const koshi_model *model, const koshi_geometry *geometry, koshi_mesh *mesh) {
     koshi_values chosen[3] = {{0}};
+    double air[3][2] = {{0}};
     *mesh = (koshi_mesh){0};
     if (koshi_is_automatic(model, 0) || koshi_is_automatic(model, 1) || koshi_is_automatic(model, 2))
-        KOSHI_TRY(koshi_choose_lines(model, geometry, chosen));
+        KOSHI_TRY(koshi_choose_lines(model, geometry, chosen, air));
     for (int a = 0; a < 3; a++) {
         koshi_axis *axis = &mesh->axes[a];
         const koshi_mesh_axis automatic = {model->origin, chosen[a]};
@@ -95,7 +97,7 @@ koshi_status koshi_make_mesh(const koshi_model *model, const koshi_geometry *geo
                 : place_nodes(model, &model->mesh.axes[a], model->mesh.refinement * model->variation.refinement, axis));
         for (int side = 0; side < 2; side++) {
             axis->wall[side] = model->walls[a][side];
-            axis->layers[side] = axis->wall[side] == KOSHI_WALL_PML ? model->pml.layers : 0;
+            koshi_choose_layers(model, geometry, a, side, air[a][side], axis);
         }
         axis->first = koshi_max(1, axis->layers[0]);
         axis->slots = used_slots(axis);

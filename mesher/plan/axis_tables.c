@@ -1,8 +1,24 @@
 #include "mesher/plan/axis_tables.h"
 
 #include "common/numbers.h"
+#include "mesher/lines/absorbers.h"
 
 #include <math.h>
+
+/* alpha dt / eps0. A pole well below the band keeps charge from building up there. */
+static float layer_shift(const koshi_model *model, double dt, double depth, double layers) {
+    return (float)(0.1 * 2 * KOSHI_PI * model->lowest_frequency * dt * (1 - 0.8 * depth / layers));
+}
+
+/* The update's stretch is 1 + loss / (shift + 1 - exp(-j omega dt)), nearly 1 + loss / 2 + loss / (shift + j omega dt).
+ * What that lacks of kappa goes into the metric. */
+static void fit_layer(const koshi_model *model, double dt, double depth, float *metric, float *loss, float *shift) {
+    const koshi_layer_stretch stretch = koshi_fitted_stretches[(int)(2 * depth)];
+    const double sigma = stretch.sigma * *metric, widening = stretch.kappa - sigma / 2;
+    *metric = (float)(*metric / widening);
+    *loss = (float)(sigma / widening);
+    *shift = layer_shift(model, dt, depth, KOSHI_FITTED_LAYERS);
+}
 
 /* `depth` is in cells beyond the mesh, and `width` is theirs. */
 static void grade_layer(const koshi_model *model, double dt, double depth, double width, float *loss, float *shift) {
@@ -13,8 +29,7 @@ static void grade_layer(const koshi_model *model, double dt, double depth, doubl
         return;
     }
     *loss = (float)(deepest * pow(depth / layers, order));
-    /* A pole well below the band keeps charge from building up in the layer over long runs. */
-    *shift = (float)(0.1 * 2 * KOSHI_PI * model->lowest_frequency * dt * (1 - 0.8 * depth / layers));
+    *shift = layer_shift(model, dt, depth, layers);
 }
 
 static void fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_grid *grid, float *lines) {
@@ -28,10 +43,14 @@ static void fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, co
             for (int i = first; i <= last; i++) {
                 const double width = field == KOSHI_E ? koshi_dual_width(axis, i) : koshi_cell_width(axis, i);
                 const double place = field == KOSHI_E ? i : i + 0.5, depth = fmax(-place, place - axis->cells);
-                own[KOSHI_LINE_METRIC * grid->line_stride + i] = (float)(KOSHI_C0 * mesh->dt / width);
-                if (depth > 0)
-                    grade_layer(model, mesh->dt, depth, width, &own[KOSHI_LINE_LOSS * grid->line_stride + i],
-                                &own[KOSHI_LINE_SHIFT * grid->line_stride + i]);
+                float *metric = &own[KOSHI_LINE_METRIC * grid->line_stride + i],
+                      *loss = &own[KOSHI_LINE_LOSS * grid->line_stride + i],
+                      *shift = &own[KOSHI_LINE_SHIFT * grid->line_stride + i];
+                *metric = (float)(KOSHI_C0 * mesh->dt / width);
+                if (depth >= 0 && axis->is_fitted[place > 0])
+                    fit_layer(model, mesh->dt, depth, metric, loss, shift);
+                else if (depth > 0)
+                    grade_layer(model, mesh->dt, depth, width, loss, shift);
             }
         }
 }

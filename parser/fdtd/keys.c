@@ -37,7 +37,7 @@ static const koshi_key mesh_keys[] = {
 TABLE(mesh, "'mesh'", struct koshi_mesh_axes);
 
 static const koshi_key pml_keys[] = {
-    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face", .fallback = "8", BETWEEN(1, 200)},
+    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4", .fallback = "8", BETWEEN(1, 200)},
     {KOSHI_KEY(struct koshi_pml, order, NUMBER), "the power by which the loss grows with depth", .fallback = "3", BETWEEN(0, 10)},
     {KOSHI_KEY(struct koshi_pml, reflection, NUMBER), "the design reflection; by default exp(-1.4 layers)", BETWEEN(1e-200, 0.99)},
 };

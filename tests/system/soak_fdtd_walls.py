@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.models import impedance, turned
 from tests.support.program import solve
+from tests.system.test_fdtd_absorbers import check_quiet
 from tests.system.test_fdtd_walls import check_microstrip, microstrip
 
 
@@ -19,3 +20,7 @@ def test_microstrip_stays_quiet(tmp_path, wall):
         found.append(impedance(results))
         line = turned(line)
     assert np.allclose(found[1:], found[0], rtol=0.01)
+
+
+def test_fitted_layers_stay_quiet(tmp_path):
+    check_quiet(tmp_path, 200000)

@@ -119,7 +119,7 @@ static int leanest_kind(const lister *self, const run_key *key, const float *pat
 
 static koshi_status find_code(lister *self, const run_key *key, uint32_t *code) {
     uint32_t number;
-    if (koshi_catalogue_find(&self->keys, key, &number)) {
+    if (self->code_of_key && koshi_catalogue_find(&self->keys, key, &number)) {
         *code = self->code_of_key[number];
         return KOSHI_OK;
     }
