@@ -10,7 +10,8 @@ enum { CANDIDATES = 4 };
 typedef struct {
     const koshi_answers *answers;
     int port;
-    double low, high;     /* Hz */
+    double low, high; /* Hz */
+    bool needs_matrix;
     double complex *sums; /* [signal] */
     /* The deepest places seen so far, the best first, each with the distance within which its minimum lies. */
     struct candidate {
@@ -40,16 +41,20 @@ static koshi_match own_match(const search *s, double frequency) {
     return match_of(s, frequency, koshi_ratio(s->sums[2 * s->port], s->sums[2 * s->port + 1]));
 }
 
-/* As ports.csv would give it. That takes the whole S matrix where another port ends a line. */
+/* Another port that ends a line absorbs only roughly, and the whole S matrix is needed to take that out. */
+static bool needs_matrix(const koshi_answers *answers, int port) {
+    for (int other = 0; other < answers->recording->ports.count && answers->scattering; other++)
+        if (other != port && answers->recording->ports.items[other].type != KOSHI_PORT_LUMPED)
+            return true;
+    return false;
+}
+
+/* As ports.csv would give it. */
 static koshi_status exact_match(const search *s, double frequency, koshi_match *out) {
-    const koshi_recording *recording = s->answers->recording;
-    bool needs_matrix = false;
-    for (int other = 0; other < recording->ports.count && s->answers->scattering; other++)
-        needs_matrix = needs_matrix || (other != s->port && recording->ports.items[other].type != KOSHI_PORT_LUMPED);
     koshi_answers one;
-    if (needs_matrix)
+    if (s->needs_matrix)
         KOSHI_TRY(koshi_scan_ports(s->answers, frequency, frequency, 1, &one));
-    *out = needs_matrix ? match_of(s, frequency, koshi_impedance(&one, s->port, 0)) : own_match(s, frequency);
+    *out = s->needs_matrix ? match_of(s, frequency, koshi_impedance(&one, s->port, 0)) : own_match(s, frequency);
     return KOSHI_OK;
 }
 
@@ -84,13 +89,30 @@ static void find_candidates(search *s) {
             consider(s, own_match(s, mode->frequency), mode->frequency / fmin(mode->q, 1e9));
 }
 
-/* Golden-section search, to 1e-4 of the candidate's reach. */
+/* Walks downhill from `least`, in growing strides, to the first frequency on that side where the reflection is higher.
+ */
+static koshi_status bracket(const search *s, double stride, koshi_match *least, double *end, double *other_end) {
+    for (;; stride *= 2) {
+        koshi_match tried;
+        *end = fmax(s->low, fmin(s->high, least->frequency + stride));
+        KOSHI_TRY(exact_match(s, *end, &tried));
+        if (!(tried.decibels < least->decibels))
+            return KOSHI_OK;
+        *other_end = least->frequency;
+        *least = tried;
+    }
+}
+
+/* Golden-section search, to about 1e-4 of the bracket. */
 static koshi_status close_in(const search *s, const struct candidate *start, koshi_match *best) {
     const double share = (3 - sqrt(5)) / 2;
-    double ends[2] = {fmax(s->low, start->match.frequency - start->reach),
-                      fmin(s->high, start->match.frequency + start->reach)};
+    double ends[2], upper = 0;
     koshi_match least, tried;
     KOSHI_TRY(exact_match(s, start->match.frequency, &least));
+    KOSHI_TRY(bracket(s, -start->reach, &least, &ends[0], &upper));
+    ends[1] = upper;
+    if (upper == 0)
+        KOSHI_TRY(bracket(s, start->reach, &least, &ends[1], &ends[0]));
     for (int round = 0; round < 20; round++) {
         const int wider = ends[1] - least.frequency > least.frequency - ends[0];
         KOSHI_TRY(exact_match(s, least.frequency + share * (ends[wider] - least.frequency), &tried));
@@ -107,7 +129,7 @@ static koshi_status close_in(const search *s, const struct candidate *start, kos
 
 koshi_status koshi_find_best_match(const koshi_answers *answers, int port, koshi_match *out) {
     const koshi_values *listed = &answers->frequencies;
-    search s = {answers, port, INFINITY, 0};
+    search s = {answers, port, INFINITY, 0, needs_matrix(answers, port)};
     *out = match_of(&s, listed->values[0], koshi_impedance(answers, port, 0));
     for (int f = 0; f < listed->count; f++) {
         if (listed->values[f] == 0)
@@ -121,6 +143,10 @@ koshi_status koshi_find_best_match(const koshi_answers *answers, int port, koshi
         return KOSHI_OK;
     KOSHI_NEW(answers->arena, s.sums, answers->recording->signal_count);
     find_candidates(&s);
+    if (s.needs_matrix) { /* each trial is then dear, and the scan only a guide: try its best, and the best listed */
+        s.best[1] = (struct candidate){*out, s.best[0].reach};
+        s.count = s.count ? 2 : 0;
+    }
     for (int c = 0; c < s.count; c++)
         KOSHI_TRY(close_in(&s, &s.best[c], out));
     return KOSHI_OK;

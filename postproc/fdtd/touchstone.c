@@ -31,33 +31,34 @@ koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *
     for (int p = 1; p < n; p++)
         mixed = mixed || ports[p].impedance != ports[0].impedance;
 
-    koshi_text text = {.arena = answers->arena};
-    koshi_append(&text, "! S-parameters from koshi\n");
+    char name[40];
+    snprintf(name, sizeof name, "sparameters.s%dp", n);
+    koshi_file file;
+    KOSHI_TRY(koshi_folder_create(folder, name, &file));
+    fprintf(file.stream, "! S-parameters from koshi\n");
     for (int p = 0; p < n; p++)
         if (ports[p].type == KOSHI_PORT_WAVEGUIDE)
-            koshi_append(&text, "! The waves at waveguide port %d refer to its own mode, not to the resistance below\n",
-                         p + 1);
-    koshi_append(&text, "%s# Hz S RI R %.12g\n", mixed ? "[Version] 2.0\n" : "", ports[0].impedance);
+            fprintf(file.stream,
+                    "! The waves at waveguide port %d refer to its own mode, not to the resistance below\n", p + 1);
+    fprintf(file.stream, "%s# Hz S RI R %.12g\n", mixed ? "[Version] 2.0\n" : "", ports[0].impedance);
     if (mixed) {
-        koshi_append(&text, "[Number of Ports] %d\n%s[Number of Frequencies] %d\n[Reference]", n,
-                     n == 2 ? "[Two-Port Data Order] 21_12\n" : "", count);
+        fprintf(file.stream, "[Number of Ports] %d\n%s[Number of Frequencies] %d\n[Reference]", n,
+                n == 2 ? "[Two-Port Data Order] 21_12\n" : "", count);
         for (int p = 0; p < n; p++)
-            koshi_append(&text, " %.12g", ports[p].impedance);
-        koshi_append(&text, "\n[Network Data]\n");
+            fprintf(file.stream, " %.12g", ports[p].impedance);
+        fprintf(file.stream, "\n[Network Data]\n");
     }
     for (int f = 0; f < count; f++) {
         const double complex *s = answers->scattering + (order[f] - answers->frequencies.values) * n * n;
-        koshi_append(&text, "%.12g", *order[f]);
+        fprintf(file.stream, "%.12g", *order[f]);
         for (int entry = 0; entry < n * n;
              entry++) { /* two ports go by columns; more go by rows, four entries to a line */
             const double complex value = s[n == 2 ? entry % 2 * 2 + entry / 2 : entry];
-            koshi_append(&text, "%s %.12g %.12g", n > 2 && entry > 0 && entry % n % 4 == 0 ? "\n " : "", creal(value),
-                         cimag(value));
+            fprintf(file.stream, "%s %.12g %.12g", n > 2 && entry > 0 && entry % n % 4 == 0 ? "\n " : "", creal(value),
+                    cimag(value));
         }
-        koshi_append(&text, "\n");
+        fprintf(file.stream, "\n");
     }
-    koshi_append(&text, "%s", mixed ? "[End]\n" : "");
-    char name[40];
-    snprintf(name, sizeof name, "sparameters.s%dp", n);
-    return koshi_folder_write(folder, name, &text);
+    fprintf(file.stream, "%s", mixed ? "[End]\n" : "");
+    return koshi_file_commit(&file, folder->arena->diag);
 }

@@ -14,6 +14,7 @@
 #include "postproc/fdtd/vtk.h"
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/findings.h"
+#include "solver/fdtd/footprint.h"
 #include "solver/fdtd/overlays.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/recall.h"
@@ -179,6 +180,7 @@ koshi_status koshi_publish_fdtd(koshi_job *job, const koshi_answers *answers) {
 static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi_device device, bool draw) {
     const koshi_axis *axes = problem->mesh.axes;
     const double likely = koshi_likely_steps(problem);
+    const koshi_footprint footprint = koshi_forecast_footprint(problem, likely);
     snprintf(job->device, sizeof job->device, "%s", koshi_device_kind_name(device.kind));
     koshi_append(&job->headline, "%s: %d x %d x %d cells, time step %s, at most %d steps", job->input.title,
                  axes[0].cells, axes[1].cells, axes[2].cells, koshi_with_prefix(problem->mesh.dt, "s").text,
@@ -186,9 +188,12 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     if (problem->schedule.excitations > 1)
         koshi_append(&job->headline, " for each of %d ports", problem->schedule.excitations);
     koshi_append(&job->headline, "\nneeds %s, and on %s roughly %s (%s at the step limit)\n",
-                 koshi_with_prefix(koshi_plan_bytes(&problem->plan), "B").text, job->device,
-                 koshi_rough_duration(koshi_expected_seconds(problem, device, likely)).text,
+                 koshi_with_prefix(koshi_plan_bytes(&problem->plan) + footprint.ports + footprint.fields, "B").text,
+                 job->device, koshi_rough_duration(koshi_expected_seconds(problem, device, likely)).text,
                  koshi_rough_duration(koshi_expected_seconds(problem, device, problem->schedule.step_limit)).text);
+    koshi_append(&job->headline, "writes roughly %s (%s at the step limit)\n",
+                 koshi_with_prefix(footprint.disk, "B").text,
+                 koshi_with_prefix(koshi_forecast_footprint(problem, problem->schedule.step_limit).disk, "B").text);
     koshi_describe_cells(problem, &job->headline);
     if (!draw)
         return koshi_text_status(&job->headline);

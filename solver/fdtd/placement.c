@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/system.h"
 #include "kernels/device/choice.h"
+#include "solver/fdtd/footprint.h"
 
 #include <math.h>
 
@@ -89,15 +90,18 @@ koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device want
                : wanted;
     const double ids = 6 * (double)problem->plan.grid.volume * (double)koshi_id_bytes(&problem->plan.grid),
                  whole = koshi_plan_bytes(&problem->plan);
-    double results = 0; /* as recorded, and again as shown */
-    for (int r = 0; r < problem->monitors.region_count; r++)
-        results += 2 * 3 * 8.0 * problem->schedule.excitations * problem->monitors.regions[r].frequencies.count *
-                   problem->monitors.regions[r].patches->size[0] * problem->monitors.regions[r].patches->size[1] *
-                   problem->monitors.regions[r].patches->size[2];
+    const koshi_footprint footprint = koshi_forecast_footprint(problem, koshi_likely_steps(problem));
+    const double results = footprint.ports + footprint.fields, memory = koshi_available_memory();
+    if (footprint.ports > memory / 2 && (out->kind < KOSHI_DEVICE_CUDA ? whole : ids) + results > memory)
+        return koshi_refuse(
+            koshi_diagnostics_of(&problem->model), koshi_where(problem->model.origin.node, "ports"),
+            "the signals and spectra of %d ports and %d probes need %.3g GB, and this machine has %.3g GB; "
+            "use fewer of them, fewer frequencies, or 'excite: together'",
+            problem->model.ports.count, problem->model.probes.count, footprint.ports / 1e9, memory / 1e9);
     if (out->kind < KOSHI_DEVICE_CUDA)
-        return require_room(problem, whole + results, koshi_available_memory(), "this machine");
+        return require_room(problem, whole + results, memory, "this machine");
     koshi_gpu_properties about;
     KOSHI_TRY(koshi_gpu_describe(out->kind, out->index, koshi_diagnostics_of(&problem->model), &about));
     KOSHI_TRY(require_room(problem, whole, about.memory, about.name));
-    return require_room(problem, ids + results, koshi_available_memory(), "this machine");
+    return require_room(problem, ids + results, memory, "this machine");
 }

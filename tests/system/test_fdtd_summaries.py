@@ -2,11 +2,13 @@
 
 import json
 import re
+import sys
 
 import numpy as np
 import pytest
 
-from tests.support.program import Results, koshi, solve
+from tests.support.library import execute
+from tests.support.program import KOSHI, Results, koshi, solve
 
 PATCH = """koshi: 1
 kind: fdtd
@@ -32,6 +34,8 @@ ports:
   - {type: waveguide, from: [0, 0, -20], to: [22.86, 10.16, -20], travel: +z}
   - {type: waveguide, from: [0, 0, 20], to: [22.86, 10.16, 20], travel: -z}
 """
+# A child's peak starts from its parent's, so a small Python stands between.
+MEASURE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
 AXIS = {"lines": [0, 50], "cells": 10}
 
 
@@ -102,3 +106,29 @@ def test_waveforms_that_thinning_cannot_tame_keep_their_first_excitations(tmp_pa
 def test_a_run_of_fixed_length_warns_only_if_its_fields_are_alive_and_then_once(tmp_path, steps, warnings):
     summary = solve(plate(2, run={"steps": steps, "decay": 0}), tmp_path).summary
     assert sum("reached its limit" in warning for warning in summary["warnings"]) == warnings
+
+
+def size_after(word, printed):
+    number, prefix = re.search(rf"{word} (\S+) (\w?)B", printed).groups()
+    return float(number) * 1000 ** " kMG".index(prefix or " ")
+
+
+def test_the_forecast_of_many_ports_has_their_signals_and_the_disk(tmp_path):
+    def peak_memory(model):
+        (tmp_path / "model.yaml").write_text(json.dumps(model))
+        command = [KOSHI, "run", "model.yaml", "--no-plots", "--quiet", "--threads", "1", "--device", "cpu"]
+        return 1024 * int(execute(sys.executable, "-S", "-c", MEASURE, *command, cwd=tmp_path))
+
+    floor = peak_memory(plate(1, run={"steps": 10}))
+    used = (
+        peak_memory(plate(7, run={"steps": 500, "decay": 0}, frequencies={"from": 2, "to": 3, "points": 101})) - floor
+    )
+    written = sum(path.stat().st_size for path in (tmp_path / "model-results").rglob("*.*"))
+    printed = koshi("check", tmp_path / "model.yaml", "--device", "cpu").stdout
+    assert 0.6 < size_after("needs", printed) / used < 1.3
+    assert size_after("writes roughly", printed) == pytest.approx(written, rel=0.2)
+
+
+def test_signals_that_would_not_fit_are_refused(tmp_path):
+    (tmp_path / "model.yaml").write_text(json.dumps(plate(8, run={"steps": 100_000_000, "decay": 0})))
+    assert "signals and spectra of 64 ports" in koshi("check", tmp_path / "model.yaml", status=2).stderr
