@@ -55,10 +55,12 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     KOSHI_TRY(koshi_make_scene(model, &geometry, mesh, &problem->scene));
     koshi_free(scope->arena, geometry.solids);
     koshi_check_shapes(problem);
+    KOSHI_TRY(koshi_require_period(problem));
     KOSHI_TRY(koshi_place_branches(model, mesh, &problem->branches));
     KOSHI_TRY(koshi_list_gaps(model, &problem->branches, &problem->scene.fixtures));
     KOSHI_TRY(koshi_choose_time_step(scene, &problem->branches, &problem->mesh.dt));
     KOSHI_TRY(koshi_make_sources(model, mesh, &problem->sources));
+    KOSHI_TRY(koshi_require_energy(problem));
     KOSHI_TRY(koshi_place_monitors(scene, &problem->monitors));
     problem->schedule = koshi_choose_schedule(scene, &problem->sources, &problem->monitors);
     KOSHI_TRY(outline_plan(problem, &problem->plan));

@@ -31,6 +31,7 @@ static koshi_status read_walls(koshi_model *model) {
     }
     for (int axis = 0; axis < 3; axis++) {
         const koshi_node *node = given.axes[axis];
+        model->walls[axis][0] = model->walls[axis][1] = model->openfdtd ? KOSHI_WALL_MUR : KOSHI_WALL_PML;
         if (!node)
             continue;
         if (node->kind == KOSHI_NODE_LIST && node->count != 2)
@@ -210,6 +211,8 @@ static koshi_status complete_lumped(koshi_model *model) {
         return REFUSE(
             model, "plane_wave",
             "the model has both ports and a plane wave; keep one (a receiving antenna takes a load and a probe)");
+    if (driven && !model->openfdtd && model->pulse.origin.node)
+        return REFUSE(model, "pulse", "a plane wave has a pulse of its own, fitted to the frequencies; remove 'pulse'");
     for (koshi_lumped *port = model->ports.items; port < model->ports.items + model->ports.count; port++) {
         KOSHI_TRY(check_port_type(model, port));
         if (!koshi_given(&port->origin, "resistance") && !model->openfdtd)

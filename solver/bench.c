@@ -57,7 +57,8 @@ static koshi_status measure_copy_limit(koshi_arena *arena, koshi_device device, 
 static koshi_status make_problem(koshi_arena *arena, int cells, int steps, int threads, koshi_problem *problem) {
     const char *text = koshi_format(
         arena,
-        "koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\nparameters: {n: %d}\nfrequencies: 20\n"
+        "koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\nparameters: {n: %d}\nfrequencies: 20\nboundary: "
+        "mur\n"
         "mesh: {x: &axis {lines: [-n/2, n/2], cells: n}, y: *axis, z: *axis}\nmaterials: {block: {epsilon: "
         "2}}\ngeometry:\n"
         "- {shape: box, material: block, x: [-0.4*n, 0.4*n], y: [-0.4*n, 0.4*n], z: [-n/4, 0]}\n"

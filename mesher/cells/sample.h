@@ -20,6 +20,12 @@ typedef struct {
     float scale;       /* multiplies the whole blend, for the shape of the field beside metal */
     uint16_t is_metal; /* an edge in the conductor, or in real metal whose blend is then its conductance */
     uint16_t is_gap;   /* an edge that carries a port or a load */
+    float covered;     /* the share of an edge's length, or of a face's area, that lies in metal */
+    /* For h beside real metal, whose surface impedance Zs adds wall Zs / (j omega mu0) to the permeability. By
+     * Wheeler's rule of incremental inductance, `wall` is how fast the scale grows as the metal's surface recedes, in
+     * 1/m. */
+    float wall;
+    uint32_t metal; /* 1 + the number of that solid, or 0 */
 } koshi_sample;
 
 static inline koshi_sample koshi_plain_sample(int material) {

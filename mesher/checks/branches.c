@@ -1,6 +1,9 @@
 #include "mesher/checks/branches.h"
 
+#include "common/numbers.h"
 #include "mesher/ports/gap_capacitance.h"
+
+#include <math.h>
 
 /* Whether metal joins the gap's two ends along a mesh line next to it. */
 static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
@@ -31,11 +34,38 @@ static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {
     return loose;
 }
 
+/* How far a point is from the mesh line that it was given, along one axis; 0 if that is within a 50th of a cell. */
+static double miss(const koshi_axis *axis, double position, int node) {
+    const double distance = fabs(axis->nodes[node] - position);
+    return distance > 0.02 * koshi_cell_width(axis, node - (position < axis->nodes[node])) ? distance : 0;
+}
+
+/* A single edge is the one nearest its point in any case, so only its place across counts. An automatic mesh takes a
+ * port on top of a board's copper, or at a rim, to the line that stands for that. */
+static void check_place(const koshi_model *model, const koshi_mesh *mesh, const koshi_lumped *item, const char *label,
+                        const koshi_branch *branch) {
+    const bool single = koshi_given(&item->origin, "at");
+    double moved[3] = {0, 0, 0};
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &mesh->axes[a];
+        const double low = single ? item->at[a] : fmin(item->from[a], item->to[a]);
+        const double high = single ? item->at[a] : fmax(item->from[a], item->to[a]);
+        if (!koshi_is_automatic(model, a) && !(single && a == branch->axis))
+            moved[a] = fmax(miss(axis, low, branch->at[a]),
+                            miss(axis, high, branch->at[a] + (a == branch->axis ? branch->count : 0)));
+    }
+    if (koshi_norm(moved) > 0)
+        koshi_warn(koshi_diagnostics_of(model), item->origin.node->where,
+                   "%s lies between mesh lines and was moved %s to the nearest; put a mesh line through it", label,
+                   koshi_with_prefix(koshi_norm(moved), "m").text);
+}
+
 static void check_branch(koshi_cell_reader *cells, bool is_port, const koshi_lumped *item, int index,
                          const koshi_branch *branch) {
     koshi_diagnostics *diag = koshi_diagnostics_of(cells->scene->model);
     const koshi_label label = koshi_name_of(is_port ? "port" : "load", item->name, index);
     const koshi_position where = item->origin.node->where;
+    check_place(cells->scene->model, cells->scene->mesh, item, label.text, branch);
     const int loose = loose_ends(cells, branch);
     if (is_shorted(cells, branch))
         koshi_warn(diag, where, "%s is shorted by the metal beside it; leave it a gap, or move it onto a wire",

@@ -1,4 +1,4 @@
-/* Warns of ports and loads that are shorted or loose. */
+/* Warns of ports and loads that are shorted, loose, or moved to a mesh line. */
 #ifndef KOSHI_MESHER_CHECKS_BRANCHES_H
 #define KOSHI_MESHER_CHECKS_BRANCHES_H
 

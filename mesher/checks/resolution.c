@@ -125,6 +125,31 @@ static void check_pulse(const koshi_problem *problem) {
              problem->schedule.step_limit, problem->sources.pulse.end / problem->mesh.dt);
 }
 
+koshi_status koshi_require_energy(const koshi_problem *problem) {
+    enum { LOOKS = 64 };
+    const double faintest = 1e-4; /* of the spectrum's peak; single precision leaves little of that */
+    const koshi_model *model = &problem->model;
+    const koshi_pulse *pulse = &problem->sources.pulse;
+    if (!model->pulse.origin.node || koshi_has_plane_wave(model))
+        return KOSHI_OK;
+    if (pulse->middle < 2 * problem->mesh.dt)
+        return koshi_refuse(koshi_diagnostics_of(model), koshi_where(model->pulse.origin.node, "width"),
+                            "a pulse of %s falls between time steps of %s, so it drives nothing; check its unit, or "
+                            "leave 'width' out",
+                            koshi_with_prefix(pulse->middle, "s").text, koshi_with_prefix(problem->mesh.dt, "s").text);
+    const double low = model->lowest_frequency, high = model->highest_frequency;
+    double strongest =
+        pulse->carrier >= low && pulse->carrier <= high ? koshi_pulse_strength(pulse, pulse->carrier) : 0;
+    for (int n = 0; n <= LOOKS; n++)
+        strongest = fmax(strongest, koshi_pulse_strength(pulse, low + (high - low) * n / LOOKS));
+    return strongest >= faintest
+               ? KOSHI_OK
+               : koshi_refuse(koshi_diagnostics_of(model), koshi_where(model->pulse.origin.node, "width"),
+                              "a pulse of %s has no energy from %s to %s; check its unit, or leave 'width' out",
+                              koshi_with_prefix(pulse->middle, "s").text, koshi_with_prefix(low, "Hz").text,
+                              koshi_with_prefix(high, "Hz").text);
+}
+
 void koshi_check_resolution(const koshi_problem *problem) {
     check_wavelength(problem);
     check_slivers(problem);

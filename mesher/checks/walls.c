@@ -82,7 +82,7 @@ static void check_symmetry(const koshi_problem *problem) {
 static void check_distances(const koshi_problem *problem) {
     const double wavelength = KOSHI_C0 / koshi_band_centre(&problem->model),
                  touching = koshi_mesh_slack(&problem->mesh);
-    const bool chosen = problem->model.boundary && !problem->model.openfdtd; /* rather than left at the default */
+    const bool chosen = !problem->model.openfdtd; /* rather than left at OpenFDTD's default */
     const koshi_solid *solid =
         koshi_solid_near_wall(problem, KOSHI_CONDUCTOR, (chosen ? 0.25 : 1) * wavelength, KOSHI_WALL_MUR);
     if (solid)
@@ -106,6 +106,46 @@ static void check_distances(const koshi_problem *problem) {
         if (koshi_wall_reflects(problem->model.walls[a][0]) && koshi_wall_reflects(problem->model.walls[a][1]))
             WARN(koshi_where(problem->model.origin.node, "boundary"),
                  "both %s walls reflect, so the model has no true far field; open one of them", koshi_axis_names[a]);
+}
+
+static bool spans_the_cell(const koshi_mesh *mesh, const koshi_solid *solid) {
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &mesh->axes[a];
+        const double slack = koshi_mesh_slack(mesh);
+        if (axis->period &&
+            (solid->low[a] > axis->nodes[0] + slack || solid->high[a] < axis->nodes[axis->cells] - slack))
+            return false;
+    }
+    return true;
+}
+
+/* Whether it is metal that fills the whole of its box. */
+static bool is_plate(const koshi_solid *solid) {
+    if (solid->material != KOSHI_CONDUCTOR || solid->hollowed || !solid->polygon)
+        return solid->material == KOSHI_CONDUCTOR && !solid->hollowed && solid->kind == KOSHI_SOLID_BOX;
+    const int v = koshi_other_axis(solid->shape->axis, 0), w = koshi_other_axis(solid->shape->axis, 1);
+    return solid->polygon->area > (1 - 1e-9) * (solid->high[v] - solid->low[v]) * (solid->high[w] - solid->low[w]);
+}
+
+koshi_status koshi_require_period(const koshi_problem *problem) {
+    const koshi_model *model = &problem->model;
+    const koshi_geometry *geometry = &problem->scene.geometry;
+    int periodic = 0, guessed = -1;
+    for (int a = 2; a >= 0; a--) {
+        const bool wraps = problem->mesh.axes[a].period > 0;
+        periodic += wraps;
+        guessed =
+            wraps && koshi_is_automatic(model, a) && !koshi_given(&model->mesh.axes[a].origin, "range") ? a : guessed;
+    }
+    if (periodic < 2 || guessed < 0 || geometry->count == 0)
+        return KOSHI_OK;
+    for (const koshi_solid *solid = geometry->solids; solid < geometry->solids + geometry->count; solid++)
+        if (!is_plate(solid) || !spans_the_cell(&problem->mesh, solid))
+            return KOSHI_OK;
+    return koshi_refuse(koshi_diagnostics_of(model), koshi_where(model->origin.node, "boundary"),
+                        "the period would be taken from %s, whose copies then join into an unbroken sheet; give it on "
+                        "each periodic axis, as in mesh: {%s: {range: [low, high]}}",
+                        koshi_shape_label(geometry->solids->shape).text, koshi_axis_names[guessed]);
 }
 
 void koshi_check_walls(const koshi_problem *problem) {

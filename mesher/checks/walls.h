@@ -4,6 +4,9 @@
 
 #include "mesher/plan/problem.h"
 
+/* Refuses a periodic cell that is nothing but plates of metal, from whose size an automatic mesh took the period. */
+koshi_status koshi_require_period(const koshi_problem *problem);
+
 void koshi_check_walls(const koshi_problem *problem);
 
 /* The first solid, of material `least` or a later one, that comes nearer than `distance` to such a wall; or NULL. */

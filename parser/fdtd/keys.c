@@ -286,7 +286,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, frequencies, VALUES), "for impedance, S-parameters and cross sections; they also set the pulse", FREQUENCY, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_model, field_frequencies, VALUES), "for outputs that name none; if given, cross sections use these", FREQUENCY, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_model, mesh, RECORD), "the grid, which also bounds the model; by default automatic", .table = &mesh},
-    {KOSHI_KEY(koshi_model, boundary, CUSTOM), "one word, or `{x: word, z: [low, high]}` by axis and face; by default `mur`", .words = koshi_wall_names},
+    {KOSHI_KEY(koshi_model, boundary, CUSTOM), "one word, or `{x: word, z: [low, high]}` by axis and face; by default `pml` (`rules: openfdtd`: `mur`)", .words = koshi_wall_names},
     {KOSHI_KEY(koshi_model, pml, RECORD), "the absorbing layers", .table = &pml},
     {KOSHI_KEY(koshi_model, materials, NAMED), "up to 254", .table = &material},
     {KOSHI_KEY(koshi_model, geometry, RECORDS), "shapes; later ones win", .table = &shape},

@@ -10,7 +10,7 @@ static const koshi_material catalogue[] = {
     {{NULL, "fr4"}, .epsilon = 4.3, .loss_tangent = 0.02},
     {{NULL, "ro4003c"}, .epsilon = 3.55, .loss_tangent = 0.0027, .frequency = 10e9},
     {{NULL, "ro4350b"}, .epsilon = 3.66, .loss_tangent = 0.0037, .frequency = 10e9},
-    {{NULL, "ro3010"}, .epsilon = 10.2, .loss_tangent = 0.0022, .frequency = 10e9},
+    {{NULL, "ro3010"}, .epsilon = 11.2, .loss_tangent = 0.0022, .frequency = 10e9},
     {{NULL, "rt5880"}, .epsilon = 2.2, .loss_tangent = 0.0009, .frequency = 10e9},
     {{NULL, "copper"}, .epsilon = 1, .conductivity = 5.8e7},
     {{NULL, "silver"}, .epsilon = 1, .conductivity = 6.3e7},

@@ -10,11 +10,11 @@
 
 static koshi_status measure(koshi_arena *arena, koshi_device device, int cells, int steps) {
     koshi_text text = {.arena = arena};
-    koshi_append(
-        &text,
-        "koshi: 1\nkind: fdtd\nfrequencies: 1e7\nmesh: {x: &axis {lines: [0, %d], cells: %d}, y: *axis, z: *axis}\n"
-        "ports: {at: [9, 9, 9], axis: z}\nrun: {steps: %d, decay: 0, check_every: 198}\nmaterials:\n",
-        cells, cells, steps);
+    koshi_append(&text,
+                 "koshi: 1\nkind: fdtd\nfrequencies: 1e7\nboundary: mur\nmesh: {x: &axis {lines: [0, %d], cells: %d}, "
+                 "y: *axis, z: *axis}\n"
+                 "ports: {at: [9, 9, 9], axis: z}\nrun: {steps: %d, decay: 0, check_every: 198}\nmaterials:\n",
+                 cells, cells, steps);
     for (int m = 0; m < KOSHI_MAX_MATERIALS; m++)
         koshi_append(&text, "  m%d: {epsilon: %g, permeability: %g, conductivity: 1e-4}\n", m, 1 + m / 100.0,
                      1 + m / 500.0);

@@ -17,7 +17,8 @@ static double uniform(uint64_t *seed, double low, double high) {
 static void build(koshi_document *model, long shapes, const char *mix) {
     static const char *const materials[] = {"glass", "pec", "ceramic", "glass"};
     uint64_t seed = 1;
-    koshi_set(model, "", "{units: {length: mm, frequency: GHz}, frequencies: 5, plane_wave: {theta: 0}}");
+    koshi_set(model, "",
+              "{units: {length: mm, frequency: GHz}, frequencies: 5, boundary: mur, plane_wave: {theta: 0}}");
     koshi_set(model, "mesh", "{x: &a {lines: [0, 300], cells: 300}, y: *a, z: *a}");
     koshi_set(model, "materials", "{glass: {epsilon: 4}, ceramic: {epsilon: 9}}");
     for (long s = 0; s < shapes; s++) {

@@ -15,9 +15,10 @@ typedef struct {
 #define ISING(rest) "{koshi: 1, kind: ising, beta: 0.4, " rest "}"
 static const char packed_lattice[] = ISING("lattice: {size: [64, 2]}, run: {steps: 6, warmup: 2}");
 static const char clusters[] = ISING("lattice: {size: 3}, algorithm: wolff, run: {steps: 6, warmup: 10}");
-static const char two_sizes[] = "{koshi: 1, kind: fdtd, frequencies: 1e7, parameters: {R: 50}, sweep: {R: [50, 75]},"
-                                " mesh: {x: &axis {lines: [0, 4], cells: 4}, y: *axis, z: *axis}, run: {steps: 3},"
-                                " ports: {at: [2, 2, 1.5], axis: z, impedance: R}}";
+static const char two_sizes[] =
+    "{koshi: 1, kind: fdtd, boundary: mur, frequencies: 1e7, parameters: {R: 50}, sweep: {R: [50, 75]},"
+    " mesh: {x: &axis {lines: [0, 4], cells: 4}, y: *axis, z: *axis}, run: {steps: 3},"
+    " ports: {at: [2, 2, 1.5], axis: z, impedance: R}}";
 
 static const stored_run interrupted[] = {{fuzz_antenna, "checkpoints/excitation-0001.koshi", 1},
                                          {packed_lattice, "checkpoints/temperature-0001.koshi", 1},

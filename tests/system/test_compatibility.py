@@ -15,7 +15,7 @@ from tests.support.program import ROOT, Results, koshi, solve
 RELEASES = sorted((ROOT / "tests/compatibility").glob("release-*"))
 ROUNDING = {"fdtd": 1e-4, "ising": 1e-9, "fit": 1e-6}  # of a column's largest value; FDTD's fields are float32
 # Stored checkpoints whose models now have another plan.
-CORRECTED = set()
+CORRECTED = {"release-1/fdtd-walls"}
 ANY_CPU = pytest.mark.parametrize("simd", ["widest", "portable"])
 
 
