@@ -23,7 +23,8 @@
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
     X(cuMemAlloc) X(cuMemFree) X(cuMemsetD8Async) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) \
     X(cuLaunchKernel) X(cuLaunchCooperativeKernel) X(cuStreamBeginCapture) X(cuStreamEndCapture) \
-    X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy)
+    X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) \
+    X(cuMemHostAlloc) X(cuMemFreeHost)
 // clang-format on
 #define POINTER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses): a declaration */
 #define STRING(name) #name
@@ -33,8 +34,11 @@ typedef struct {
     DRIVER_FUNCTIONS(POINTER)
     CUdevice device;
     CUcontext context;
-    bool is_pushed; /* over that of a program which uses the library, and gets its own back */
-    CUstream stream;
+    bool is_pushed;                      /* over that of a program which uses the library, and gets its own back */
+    CUstream streams[KOSHI_GPU_STREAMS]; /* each made when it is first used */
+    int stream;
+    void **pinned;
+    int pinned_count;
     CUmodule *modules;
     int module_count;
 } cuda_state;
@@ -62,7 +66,8 @@ static bool succeeded(koshi_gpu *gpu, CUresult result, const char *call) {
 #define CALL(function, ...) succeeded(gpu, ((cuda_state *)gpu->state)->function(__VA_ARGS__), #function)
 
 static CUstream stream(const koshi_gpu *gpu) {
-    return ((const cuda_state *)gpu->state)->stream;
+    const cuda_state *cuda = gpu->state;
+    return cuda->streams[cuda->stream];
 }
 
 static int attribute(const cuda_state *cuda, CUdevice_attribute which) {
@@ -133,7 +138,7 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     cuda->is_pushed = connect && gpu->status == KOSHI_OK &&
                       CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
                       CALL(cuCtxPushCurrent, cuda->context);
-    if (cuda->is_pushed && CALL(cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING) &&
+    if (cuda->is_pushed && CALL(cuStreamCreate, cuda->streams, CU_STREAM_NON_BLOCKING) &&
         CALL(cuMemGetInfo, &available, &total))
         about->free_memory = (double)available;
 }
@@ -142,8 +147,11 @@ static void close_device(koshi_gpu *gpu) {
     cuda_state *cuda = gpu->state;
     for (int m = 0; m < cuda->module_count; m++)
         cuda->cuModuleUnload(cuda->modules[m]);
-    if (cuda->stream)
-        cuda->cuStreamDestroy(cuda->stream);
+    for (int s = 0; s < KOSHI_GPU_STREAMS; s++)
+        if (cuda->streams[s])
+            cuda->cuStreamDestroy(cuda->streams[s]);
+    for (int p = 0; p < cuda->pinned_count; p++)
+        cuda->cuMemFreeHost(cuda->pinned[p]);
     if (cuda->is_pushed)
         cuda->cuCtxPopCurrent(&(CUcontext){NULL});
     if (cuda->context)
@@ -193,9 +201,30 @@ static void upload(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, const
     CALL(cuMemcpyHtoDAsync, buffer + offset, from, bytes, stream(gpu));
 }
 
+static void start_download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *to, size_t bytes) {
+    CALL(cuMemcpyDtoHAsync, to, buffer + offset, bytes, stream(gpu));
+}
+
 static void download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *to, size_t bytes) {
-    if (CALL(cuMemcpyDtoHAsync, to, buffer + offset, bytes, stream(gpu)))
-        wait(gpu);
+    start_download(gpu, buffer, offset, to, bytes);
+    wait(gpu);
+}
+
+static void *pin(koshi_gpu *gpu, size_t bytes) {
+    cuda_state *cuda = gpu->state;
+    void **pinned = koshi_reserve(&gpu->arena, cuda->pinned, (size_t)cuda->pinned_count + 1, sizeof(void *));
+    if (!pinned) {
+        gpu->status = KOSHI_ENOMEM;
+        return NULL;
+    }
+    cuda->pinned = pinned;
+    return CALL(cuMemHostAlloc, &pinned[cuda->pinned_count], bytes, 0) ? pinned[cuda->pinned_count++] : NULL;
+}
+
+static void use_stream(koshi_gpu *gpu, int number) {
+    cuda_state *cuda = gpu->state;
+    if (cuda->streams[number] || CALL(cuStreamCreate, &cuda->streams[number], CU_STREAM_NON_BLOCKING))
+        cuda->stream = number;
 }
 
 static void copy(koshi_gpu *gpu, koshi_gpu_buffer to, koshi_gpu_buffer from, size_t bytes) {
@@ -248,6 +277,9 @@ const koshi_gpu_api koshi_cuda_api = {.open = open_device,
                                       .copy = copy,
                                       .launch = launch,
                                       .wait = wait,
+                                      .pin = pin,
+                                      .use_stream = use_stream,
+                                      .start_download = start_download,
                                       .record = record,
                                       .finish_recording = finish_recording,
                                       .replay = replay,

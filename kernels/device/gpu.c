@@ -144,6 +144,20 @@ koshi_status koshi_gpu_wait(koshi_gpu *gpu) {
     return gpu->status;
 }
 
+void koshi_gpu_use_stream(koshi_gpu *gpu, int stream) {
+    if (healthy(gpu))
+        gpu->api->use_stream(gpu, stream);
+}
+
+void *koshi_gpu_pin(koshi_gpu *gpu, size_t bytes) {
+    return healthy(gpu) ? gpu->api->pin(gpu, bytes) : NULL;
+}
+
+void koshi_gpu_start_download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *pinned, size_t bytes) {
+    if (healthy(gpu) && bytes)
+        gpu->api->start_download(gpu, buffer, offset, pinned, bytes);
+}
+
 bool koshi_gpu_record(koshi_gpu *gpu) {
     if (healthy(gpu) && gpu->api->record)
         gpu->api->record(gpu);

@@ -31,7 +31,7 @@ typedef struct {
 #define KOSHI_ARGUMENT(variable)                                                                                       \
     { &(variable), sizeof(variable) }
 
-enum { KOSHI_GPU_MAX_ARGUMENTS = 16 };
+enum { KOSHI_GPU_MAX_ARGUMENTS = 16, KOSHI_GPU_STREAMS = 8 };
 
 typedef struct {
     void *kernel;
@@ -59,6 +59,10 @@ typedef struct {
     void (*launch)(koshi_gpu *gpu, const koshi_gpu_launch *launch);
     void (*wait)(koshi_gpu *gpu);
     void (*submit)(koshi_gpu *gpu); /* NULL where work starts when it is asked for */
+    /* Overlapping; CUDA only. */
+    void *(*pin)(koshi_gpu *gpu, size_t bytes);
+    void (*use_stream)(koshi_gpu *gpu, int stream);
+    void (*start_download)(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *to, size_t bytes);
     /* Graphs; NULL where the API has none. */
     void (*record)(koshi_gpu *gpu);
     void *(*finish_recording)(koshi_gpu *gpu);
@@ -103,6 +107,13 @@ void koshi_gpu_copy(koshi_gpu *gpu, koshi_gpu_buffer to, koshi_gpu_buffer from, 
 void koshi_gpu_run(koshi_gpu *gpu, const koshi_gpu_launch *launch);
 void koshi_gpu_submit(koshi_gpu *gpu); /* sets the work going, without waiting for it */
 koshi_status koshi_gpu_wait(koshi_gpu *gpu);
+
+/* CUDA only. Work on different streams may overlap; every call, koshi_gpu_wait too, is for the one last chosen, at
+ * first 0. A copy from or to pinned host memory runs at the bus's full speed and returns at once, so that memory must
+ * be left alone until its stream has been waited for. It is freed when the GPU is closed. */
+void koshi_gpu_use_stream(koshi_gpu *gpu, int stream);
+void *koshi_gpu_pin(koshi_gpu *gpu, size_t bytes);
+void koshi_gpu_start_download(koshi_gpu *gpu, koshi_gpu_buffer buffer, size_t offset, void *pinned, size_t bytes);
 
 /* Launches between these two calls are stored, not run, and can then be replayed at a fraction of their cost. */
 bool koshi_gpu_record(koshi_gpu *gpu); /* false where the API cannot */

@@ -2,34 +2,24 @@
 #ifndef KOSHI_KERNELS_FIT_CUDA_H
 #define KOSHI_KERNELS_FIT_CUDA_H
 
-#include "kernels/device/gpu.h"
-#include "kernels/fit/launch.h"
+#include "kernels/fit/chunks.h"
 #include "kernels/fit/ptx.h"
 
 /* Start from all zeros, and close `gpu` whatever happens. */
 typedef struct {
     koshi_gpu gpu;
-    const koshi_fit_plan *plan;
-    koshi_fit_launch job;
-    koshi_gpu_launch launch;
-    bool compiled;   /* rather than interpreted */
-    bool whole_grid; /* works on one curve at a time */
+    koshi_fit_chunks chunks;
+    bool compiled; /* rather than interpreted */
 } koshi_fit_gpu;
-
-/* Device memory that a plan needs. */
-double koshi_fit_gpu_bytes(const koshi_fit_plan *plan);
 
 /* A rough time for the whole job, from opening the device; infinite for a plan that this GPU cannot take. */
 double koshi_fit_gpu_seconds(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu);
 
-/* Opens the device, prepares a kernel and sends the data; a plan that the device cannot hold is refused. A device asked
+/* Opens the device, and prepares a kernel and the chunks; a plan that the device cannot hold is refused. A device asked
  * for by name compiles all but small jobs, since the driver keeps what it has compiled for later runs; `auto` compiles
- * only if this run gains by it. The KOSHI_FIT_KERNEL environment variable may say `compiled` or `interpreted`. */
+ * only if this run gains by it. The KOSHI_FIT_KERNEL environment variable may say `compiled` or `interpreted`.
+ * Follow it with koshi_fit_solve_chunks, once, and then koshi_fit_refine. */
 koshi_status koshi_fit_open_gpu(koshi_arena *arena, const koshi_fit_plan *plan, const koshi_device *device,
                                 koshi_fit_gpu *fit, koshi_fit_solution *solution);
-
-/* Once for each opening. Follow it with koshi_fit_refine. */
-koshi_status koshi_fit_on_gpu(koshi_arena *arena, koshi_fit_gpu *fit, const koshi_progress *progress,
-                              koshi_fit_solution *solution);
 
 #endif

@@ -1,5 +1,5 @@
 /* Whole fits on the GPU. Each evaluation sums the upper half of [J r]'[J r] over a curve's points, and the search takes
- * its next step where the sums are, so the host waits only for the end.
+ * its next step where the sums are, so the host is needed only when a launch has had its time.
  *
  * Built plainly, this file gives kernels that interpret a program. With KOSHI_FIT_SHAPE and KOSHI_FIT_REAL defined it
  * gives the PTX of one kernel that lacks koshi_fit_sums, which ptx.c writes for each formula at run time. */
@@ -167,26 +167,53 @@ struct Fit : Searches<real> {
     }
 };
 
+static __device__ __forceinline__ koshi_fit_gpu_counters *counters(const koshi_fit_launch &job) {
+    return at<koshi_fit_gpu_counters>(job.counters);
+}
+
 static __device__ __forceinline__ int64_t take_curve(const koshi_fit_launch &job) {
-    return job.begin + static_cast<int64_t>(atomicAdd(&at<koshi_fit_gpu_counters>(job.counters)->curves_taken, 1ULL));
+    return static_cast<int64_t>(atomicAdd(&counters(job)->curves_taken, 1ULL));
+}
+
+/* A search between two evaluations. The rest of it is in its space. */
+template <class real>
+struct State {
+    Fit<real> fit;
+    int64_t curve;
+    bool busy, pauses;
+};
+
+template <class real>
+static __device__ __forceinline__ State<real> *paused_state(const koshi_fit_launch &job, int64_t search) {
+    static_assert(sizeof(State<real>) <= KOSHI_FIT_SEARCH_BYTES, "the host sizes memory by this");
+    return at<State<real>>(job.paused + search * job.pause_bytes);
 }
 
 /* One flat loop, so that a thread whose curve is done takes another while the rest of its warp goes on. */
 template <class real, int SLOTS>
 static __device__ __forceinline__ void fit_solo(const koshi_fit_launch &job) {
+    const long long started = clock64();
     real space[KOSHI_CURVE_SEARCH_SPACE(KOSHI_FIT_FEW_UNKNOWNS)];
+    State<real> *paused = paused_state<real>(job, blockIdx.x * blockDim.x + threadIdx.x);
+    real *paused_space = reinterpret_cast<real *>(reinterpret_cast<char *>(paused) + KOSHI_FIT_SEARCH_BYTES);
     Fit<real> fit;
+    int64_t curve = 0;
+    bool busy = job.resumes && paused->busy;
+    if (busy) {
+        fit = paused->fit;
+        curve = paused->curve;
+        Fit<real>::koshi_copy_reals(space, paused_space, KOSHI_CURVE_SEARCH_SPACE(job.value.unknowns));
+    }
     fit.bind(job, at<real>(job.limits), space);
-    int64_t curve = job.begin;
-    for (bool busy = false;;) {
-        if (!busy && curve < job.end) {
+    do {
+        if (!busy && curve < job.curves) {
             curve = take_curve(job);
-            busy = curve < job.end;
+            busy = curve < job.curves;
             if (busy)
                 fit.start(job, curve);
         }
         if (!__ballot_sync(~0U, busy))
-            return;
+            break;
         if (busy) {
             const int64_t *first = at<int64_t>(job.first) + curve;
             sum_points<real, SLOTS>(job, {first[0], 0, first[1] - first[0], 1}, fit.search.wants_derivatives,
@@ -195,7 +222,13 @@ static __device__ __forceinline__ void fit_solo(const koshi_fit_launch &job) {
             if (!busy)
                 fit.finish(job, curve);
         }
-        __syncwarp();
+    } while (!__ballot_sync(~0U, clock64() - started > job.cycles));
+    paused->busy = busy;
+    if (busy) {
+        paused->fit = fit;
+        paused->curve = curve;
+        Fit<real>::koshi_copy_reals(paused_space, space, KOSHI_CURVE_SEARCH_SPACE(job.value.unknowns));
+        atomicAdd(&counters(job)->searches_paused, 1U);
     }
 }
 
@@ -231,7 +264,7 @@ static __device__ __forceinline__ void add_rows(const volatile real *parts, int 
 
 /* Barrier number `round` of this launch, counted from 1. */
 __device__ __forceinline__ void wait_for_grid(const koshi_fit_launch &job, unsigned round) {
-    unsigned *arrivals = &at<koshi_fit_gpu_counters>(job.counters)->arrivals;
+    unsigned *arrivals = &counters(job)->arrivals;
     __syncthreads();
     if (threadIdx.x == 0) {
         __threadfence();
@@ -243,18 +276,10 @@ __device__ __forceinline__ void wait_for_grid(const koshi_fit_launch &job, unsig
     __syncthreads();
 }
 
-template <class real>
-struct TeamState {
-    Fit<real> fit;
-    int64_t curve;
-    bool busy;
-};
-
 /* A block's shared memory: the state, the bounds, the search's space, then each warp's sums. */
 template <class real>
 struct Team {
-    static_assert(sizeof(TeamState<real>) <= KOSHI_FIT_SEARCH_BYTES, "the host sizes shared memory by this");
-    TeamState<real> *state;
+    State<real> *state;
     real *limits, *space, *warp_sums;
 
     __device__ __forceinline__ explicit Team(int n) {
@@ -263,7 +288,7 @@ struct Team {
 #else
         extern __shared__ __align__(16) unsigned char memory[];
 #endif
-        state = reinterpret_cast<TeamState<real> *>(memory);
+        state = reinterpret_cast<State<real> *>(memory);
         limits = reinterpret_cast<real *>(memory + KOSHI_FIT_SEARCH_BYTES);
         space = limits + 2 * n;
         warp_sums = space + KOSHI_CURVE_SEARCH_SPACE(n);
@@ -291,7 +316,7 @@ template <class real, int UNKNOWNS, int SLOTS>
 static __device__ __forceinline__ void evaluate_as_team(const koshi_fit_launch &job, const Team<real> &team,
                                                         unsigned round) {
     const Fit<real> &fit = team.state->fit;
-    const int blocks = job.evaluations ? gridDim.x : 1, block = job.evaluations ? blockIdx.x : 0;
+    const int blocks = job.whole_grid ? gridDim.x : 1, block = job.whole_grid ? blockIdx.x : 0;
     const int count = fit.sum_count(), warps = blockDim.x / 32;
     const int64_t *first = at<int64_t>(job.first) + team.state->curve;
     real sums[KOSHI_TRIANGLE_SIZE(UNKNOWNS)];
@@ -317,11 +342,12 @@ static __device__ __forceinline__ void evaluate_as_team(const koshi_fit_launch &
 
 template <class real, int UNKNOWNS, int SLOTS>
 static __device__ __forceinline__ void fit_as_team(const koshi_fit_launch &job) {
+    const long long started = clock64();
     const Team<real> team(job.value.unknowns);
-    TeamState<real> &state = *team.state;
-    const bool whole_grid = job.evaluations != 0, writes = !whole_grid || blockIdx.x == 0;
-    if (job.resumes)
-        team.copy(&state, at<void>(job.paused));
+    State<real> &state = *team.state, *paused = paused_state<real>(job, job.whole_grid ? 0 : blockIdx.x);
+    const bool writes = !job.whole_grid || blockIdx.x == 0, resumes = job.resumes && paused->busy;
+    if (resumes)
+        team.copy(&state, paused);
     else
         for (int k = threadIdx.x; k < 2 * job.value.unknowns; k += blockDim.x)
             team.limits[k] = at<real>(job.limits)[k];
@@ -329,32 +355,41 @@ static __device__ __forceinline__ void fit_as_team(const koshi_fit_launch &job) 
 
     for (unsigned round = 0;; round++) {
         if (threadIdx.x == 0) {
+            /* A grid pauses as one: its first block names the round, before the barrier that ends it. */
+            volatile unsigned *last_round = &counters(job)->last_round;
+            const bool is_late = clock64() - started > job.cycles;
+            const bool pauses = round > 0 && (job.whole_grid ? *last_round == round : is_late);
             Fit<real> fit = team.fit(job);
-            bool busy = round == 0 ? job.resumes : fit.advance();
+            bool busy = round == 0 ? resumes : fit.advance();
             if (!busy && round > 0 && writes)
                 fit.finish(job, state.curve);
-            if (!busy && (round == 0 || !whole_grid)) {
-                state.curve = whole_grid ? job.begin : take_curve(job);
-                busy = state.curve < job.end;
+            if (!busy && (round == 0 || !job.whole_grid)) {
+                state.curve = job.whole_grid ? 0 : take_curve(job);
+                busy = state.curve < job.curves;
                 if (busy)
                     fit.start(job, state.curve);
             }
+            if (job.whole_grid && writes && is_late && !pauses)
+                *last_round = round + 1;
             state.fit = fit;
             state.busy = busy;
+            state.pauses = pauses;
         }
         __syncthreads();
-        if (!state.busy || (whole_grid && round == static_cast<unsigned>(job.evaluations)))
+        if (!state.busy || state.pauses)
             break;
         evaluate_as_team<real, UNKNOWNS, SLOTS>(job, team, round + 1);
     }
 
-    if (whole_grid && writes && state.busy)
-        team.copy(at<void>(job.paused), &state);
-    if (whole_grid && writes && threadIdx.x == 0) {
+    if (writes && state.busy)
+        team.copy(paused, &state);
+    if (writes && threadIdx.x == 0 && !state.busy)
+        paused->busy = false;
+    if (writes && threadIdx.x == 0 && state.busy)
+        atomicAdd(&counters(job)->searches_paused, 1U);
+    if (job.whole_grid && writes && threadIdx.x == 0) {
         const auto &search = state.fit.search;
-        at<koshi_fit_gpu_counters>(job.counters)->finished = !state.busy;
-        at<koshi_fit_gpu_counters>(job.counters)->steps =
-            search.by_simplex ? search.simplex.tally.steps : search.marquardt.tally.steps;
+        counters(job)->steps = search.by_simplex ? search.simplex.tally.steps : search.marquardt.tally.steps;
     }
 }
 

@@ -16,7 +16,8 @@ enum {
     KOSHI_FIT_WIDE_THREADS = 256,
     KOSHI_FIT_GPU_UNKNOWNS = 32,
     KOSHI_FIT_INTERPRETER_SLOTS = 64,
-    KOSHI_FIT_SEARCH_BYTES = 512 /* at the start of a team's shared memory, for its koshi_curve_search */
+    KOSHI_FIT_SEARCH_BYTES =
+        512 /* for a koshi_curve_search, at the start of a team's shared memory or of a paused state */
 };
 
 typedef struct {
@@ -26,9 +27,11 @@ typedef struct {
 
 typedef struct {
     unsigned long long curves_taken;
-    unsigned arrivals; /* at the barriers of a grid, all added up */
-    unsigned finished; /* the grid's curve needs no further launch */
-    int steps;
+    /* The rest start from zero at each launch. */
+    unsigned searches_paused;
+    unsigned arrivals;   /* at the barriers of a grid, all added up */
+    unsigned last_round; /* after which the whole grid pauses */
+    int steps;           /* of the whole grid's search */
 } koshi_fit_gpu_counters;
 
 /* Addresses are those of the device, and numbers are in the kernel's precision. */
@@ -40,11 +43,13 @@ typedef struct {
     uint64_t variances, covariance, outcomes;
     uint64_t counters;
     uint64_t partial_sums; /* [2][sum][block] */
-    uint64_t paused;       /* a grid's shared memory between launches */
-    int64_t begin, end;    /* curves */
+    uint64_t paused;       /* each search's state between launches */
+    int64_t pause_bytes;   /* for each */
+    int64_t cycles;        /* after so many, a launch pauses at its next evaluation. That changes no result */
+    int64_t curves;
     double tolerance;
     int by_simplex, max_steps, restarts;
-    int evaluations; /* if not zero, the grid shares curve `begin` and pauses after this many */
+    int whole_grid; /* shares the one curve */
     int resumes;
 } koshi_fit_launch;
 

@@ -49,9 +49,9 @@ typedef struct {
 } koshi_row_content;
 koshi_row_content koshi_inspect_row(const koshi_table_file *table, int first);
 
-/* Whether the present row, a comment, is a sound row of data with a first cell that begins with #. If so, it is left
+/* Whether the present row, a comment, is a row of data with a first cell that begins with #. If so, it is left
  * read as that. */
-bool koshi_reads_as_labelled_row(koshi_table_file *table);
+bool koshi_reads_as_labelled_row(koshi_table_file *table, bool may_be_damaged);
 
 /* Of a cell in the present row. */
 koshi_position koshi_cell_position(const koshi_table_file *table, int cell);

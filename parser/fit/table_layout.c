@@ -36,8 +36,10 @@ static int find_sample(koshi_table_file *table, koshi_cursor *sample) {
     return rows - rows / 2;
 }
 
+/* A comma at the end of a cell is the separator, if a blank follows it, rather than a decimal mark. */
 static int digits_in(koshi_cell cell) {
-    const koshi_cell_kind kind = koshi_kind_of_cell(cell);
+    const koshi_cell_kind kind =
+        cell.length > 0 && cell.text[cell.length - 1] == ',' ? KOSHI_CELL_TEXT : koshi_kind_of_cell(cell);
     koshi_cell unit;
     return kind == KOSHI_CELL_QUANTITY ? koshi_cell_without_unit(cell, &unit).length + 1 : kind ? cell.length : 0;
 }
@@ -118,13 +120,13 @@ static bool begins_with_hash(const koshi_row *row) {
     return row->start.at[strspn(row->start.at, " \t")] == '#';
 }
 
-bool koshi_reads_as_labelled_row(koshi_table_file *table) {
+bool koshi_reads_as_labelled_row(koshi_table_file *table, bool may_be_damaged) {
     koshi_cursor start = table->row.start;
     if (!begins_with_hash(&table->row))
         return false;
     koshi_reread_as_data(table->dialect.separator, &table->row);
     const koshi_row_content content = koshi_inspect_row(table, 1);
-    if (content.fits && content.numbers > 0 && content.words == 0)
+    if ((content.fits && content.numbers > 0 && content.words == 0) || (may_be_damaged && content.numbers > 0))
         return true;
     koshi_next_row(&start, table->dialect.separator, &table->row);
     return false;
@@ -278,7 +280,7 @@ static koshi_status find_header_and_data(koshi_table_file *table) {
     koshi_cursor sample;
     const int untitled = find_sample(table, &sample) && next_row(table, &sample) ? find_untitled_column(table) : -1;
     for (koshi_cursor cursor = table->data; koshi_next_row(&cursor, separator, row);) {
-        if (row->is_comment && koshi_reads_as_labelled_row(table)) {
+        if (row->is_comment && koshi_reads_as_labelled_row(table, table->dialect.is_grouped && p.rating >= 4)) {
             p.labelled = p.labelled.at ? p.labelled : row->start;
             continue;
         }

@@ -72,11 +72,12 @@ static bool repeats_header(const koshi_table_file *table) {
 /* A row that begins with # is a point that was commented out if what follows the mark names a curve. Otherwise the mark
  * belongs to its label. */
 static bool is_labelled_row(const row_reader *reader) {
-    if (reader->written_labels.count == 0 || !koshi_reads_as_labelled_row(reader->table))
+    if (reader->written_labels.count == 0 || !koshi_reads_as_labelled_row(reader->table, true))
         return false;
     const koshi_cell label = reader->table->row.cells[0];
-    const label_key key = key_of(koshi_trimmed_cell(label.text + 1, label.text + label.length));
-    return !koshi_catalogue_find(&reader->written_labels, &key, &(uint32_t){0});
+    const label_key whole = key_of(label), rest = key_of(koshi_trimmed_cell(label.text + 1, label.text + label.length));
+    return koshi_catalogue_find(&reader->written_labels, &whole, &(uint32_t){0}) &&
+           !koshi_catalogue_find(&reader->written_labels, &rest, &(uint32_t){0});
 }
 
 static bool next_data_row(const row_reader *reader, koshi_cursor *cursor) {
@@ -94,7 +95,7 @@ static koshi_status survey_hashes(row_reader *reader) {
         return KOSHI_OK;
     for (koshi_cursor cursor = table->data; koshi_next_row(&cursor, table->dialect.separator, row);) {
         const bool is_marked = row->is_comment;
-        if (is_marked && !koshi_reads_as_labelled_row(table))
+        if (is_marked && !koshi_reads_as_labelled_row(table, false))
             continue;
         const label_key key = key_of(row->cells[0]);
         if (reader->labels_come_first) {

@@ -97,7 +97,7 @@ static koshi_status solve(fit_run *run, const koshi_fit_plan *plan, koshi_fit_so
         koshi_job_name_team(job, job->options.team->size);
         KOSHI_TRY(koshi_fit_on_team(job->arena, job->options.team, plan, run->device.threads, progress, solution));
     } else {
-        KOSHI_TRY(on_gpu ? koshi_fit_on_gpu(job->arena, &run->gpu, progress, solution)
+        KOSHI_TRY(on_gpu ? koshi_fit_solve_chunks(&run->gpu.chunks, progress, solution)
                          : koshi_fit_on_host(job->arena, plan, &run->device, progress, solution));
     }
     if (on_gpu || (run->device.kind == KOSHI_DEVICE_CPU && plan->precision == KOSHI_FLOAT32))

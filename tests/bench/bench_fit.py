@@ -92,10 +92,15 @@ def batch(folder, device):
     curves = 10**6
     model = peaks_model(folder, curves)
     for precision in ("float32", "float64"):
-        summary = run(folder, {**model, "precision": precision}, "--device", device)
-        rate, evaluations = curves / summary["solve_s"] / 1e6, summary["evaluations"] / curves
-        note = f"{rate:.2f} million fits/s, {evaluations:.1f} evaluations each"
-        show(f"a million peaks, {precision}", summary, f"{note}, {summary['curves_by_status']['converged']} converged")
+        runs = [run(folder, {**model, "precision": precision}, "--device", device) for _ in range(3)]
+        summary = sorted(runs, key=lambda summary: summary["solve_s"] + summary["transfer_s"])[1]
+        rate = curves / (summary["solve_s"] + summary["transfer_s"]) / 1e6
+        note = (
+            f"median of 3: {rate:.2f} million fits/s with any transfer, {summary['evaluations'] / curves:.1f} "
+            f"evaluations each, {summary['curves_by_status']['converged']} converged, {summary['curves_in_doubt']} in "
+            f"doubt; set-up {summary['setup_s']:.2f} s, testing and writing {summary['post_s']:.2f} s"
+        )
+        show(f"a million peaks, {precision}", summary, note)
 
 
 def reading(folder, device):

@@ -87,6 +87,8 @@ CUresult cuMemGetInfo(size_t *left, size_t *total) { *total = total_memory(); re
 CUresult cuStreamCreate(CUstream *stream, unsigned) { return give(stream, &handle); }
 CUresult cuStreamDestroy(CUstream) { return CUDA_SUCCESS; }
 CUresult cuStreamSynchronize(CUstream) { return CUDA_SUCCESS; }
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned) { return give(memory, std::malloc(bytes)); }
+CUresult cuMemFreeHost(void *memory) { std::free(memory); return CUDA_SUCCESS; }
 CUresult cuModuleLoadData(CUmodule *module, const void *) { return give(module, &handle); }
 CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute, CUfunction) { return give(value, 0); }

@@ -5,6 +5,12 @@
 #define __noinline__
 #endif
 
+/* Time passes when it is read, so that a long launch pauses here too. */
+static long long clock64() {
+    static long long cycles;
+    return cycles += 1 << 14;
+}
+
 #include "kernels/fit/fit_kernels.cu"
 
 #define EMULATE_COMPILED(shape, real)                                                                                  \

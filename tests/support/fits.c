@@ -59,7 +59,7 @@ const char *test_formula_using(koshi_operation operation) {
     if (operation == KOSHI_OP_DIGAMMA) /* which only slopes use */
         return "lgamma(a * x) + b";
     if (operation >= KOSHI_OP_BESSEL_J && operation <= KOSHI_OP_BESSEL_K)
-        return koshi_format(&test_arena, "b * %s(0, a * x + 1) + %s(-1, b + x)", name, name);
+        return koshi_format(&test_arena, "b * %s(0, a * x + 1) + a", name);
     if (operation == KOSHI_OP_SIGN || operation == KOSHI_OP_ABS)
         return koshi_format(&test_arena, "%s(a * x - 0.3) * b + a * x", name);
     return koshi_format(&test_arena,

@@ -162,7 +162,7 @@ LABELLED = {  # rows, then the curves and their points
 }
 
 
-@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("separator", [",", ", ", "\t"])
 @pytest.mark.parametrize("name", LABELLED)
 def test_a_label_may_begin_with_a_hash(tmp_path, name, separator):
     rows, curves = LABELLED[name]
@@ -231,6 +231,7 @@ REFUSED = {
     "units of two kinds": ("x,y\n1,2 mV\n2,3 mA\n", {}, "data:3:3: error: '3 mA' cannot be converted"),
     "a unit that is left off": ("x,y\n1,2 mV\n2,3\n3,4 mV\n4,5 mV\n", {}, "data:3:3: error: '3' in column 2"),
     "units that change in a cell of their own": ("1 900 mV\n2 1.1 V\n", BY_NUMBER, "data:2:3: error: the unit beside"),
+    "a damaged row with a hash label": ("s,x,y\n#1,1,2.O\n#1,2,5\n#1,3,7\n", {"group": "s"}, "data:2:6: error: '2.O'"),
     "day or month": ("x,y\n01/02/2024,1\n02/02/2024,2\n", {}, "data:2:1: error: '01/02/2024' may have the day"),
     "both orders": ("x,y\n13/02/2024,1\n02/14/2024,2\n", {}, "data:3:1: error: '02/14/2024' is no date with the day"),
     "no such day": ("x,y\n2023-02-28,1\n2023-02-29,2\n", {}, "data:3:1: error: '2023-02-29' is no date"),

@@ -16,15 +16,20 @@ static void need_gpu(void) {
     }
 }
 
-static koshi_fit_solution fit_on_gpu(const koshi_fit_plan *plan, bool compiled) {
+/* `settings` may give the size of a chunk and the length of a launch. */
+static koshi_fit_solution fit_in_chunks(const koshi_fit_plan *plan, bool compiled, koshi_fit_chunks settings) {
     setenv("KOSHI_FIT_KERNEL", compiled ? "compiled" : "interpreted", 1);
     koshi_fit_solution solution;
-    last = (koshi_fit_gpu){0};
+    last = (koshi_fit_gpu){.chunks = settings};
     assert_ok(koshi_fit_allocate_solution(&test_arena, plan, &solution));
-    assert_ok(koshi_fit_open_gpu(&test_arena, plan, &(koshi_device){KOSHI_DEVICE_CUDA}, &last, &solution));
-    assert_ok(koshi_fit_on_gpu(&test_arena, &last, &(koshi_progress){0}, &solution));
+    assert_ok(koshi_fit_open_gpu(&test_arena, plan, &(koshi_device){KOSHI_DEVICE_CUDA, 0, 3}, &last, &solution));
+    assert_ok(koshi_fit_solve_chunks(&last.chunks, &(koshi_progress){0}, &solution));
     koshi_gpu_close(&last.gpu);
     return solution;
+}
+
+static koshi_fit_solution fit_on_gpu(const koshi_fit_plan *plan, bool compiled) {
+    return fit_in_chunks(plan, compiled, (koshi_fit_chunks){0});
 }
 
 /* The emulator runs blocks one after another, so there a curve must be short enough for one. */
@@ -49,15 +54,20 @@ static void cut_into_curves(koshi_fit_plan *plan, int curves) {
     plan->starts = starts;
 }
 
-static void check_peaks(int curves, int length, const char *keys, double share) {
+static koshi_fit_plan *peaks(int curves, int length, const char *keys) {
     koshi_fit_plan *plan =
         &test_fit_problem("data:\n  generate:\n    i: {from: 0, to: %d, points: %d}\n    x: mod(i * 0.618034, 1) * 8\n"
-                          "    y: 5 * exp(-(x - 4)^2 / 2) + 1 + 0.2 * sin(mod(i^2, 1009))\n"
-                          "model: a * exp(-((x - m) / s)^2 / 2) + b\nsigma: 1 + x / 8\n"
+                          "    y: 5 * exp(-(x - 4)^2 / 2) + 1 + 0.2 * sin(mod(i^2, 1009))\n    sigma: 1 + x / 8\n"
+                          "model: a * exp(-((x - m) / s)^2 / 2) + b\n"
                           "unknowns: {a: 4, m: 3.6, s: {start: 1.2, min: 0.1}, b: 0.5}\n%s",
                           curves * length - 1, curves * length, keys)
              ->plan;
     cut_into_curves(plan, curves);
+    return plan;
+}
+
+static void check_peaks(int curves, int length, const char *keys, double share) {
+    const koshi_fit_plan *plan = peaks(curves, length, keys);
     koshi_fit_plan exact = *plan;
     exact.method = KOSHI_LEVENBERG_MARQUARDT;
     exact.tolerance = 1e-10;
@@ -80,7 +90,7 @@ static void check_both_precisions_and_methods(int curves, int length) {
 DEFINE_TEST(a_grid_fits_one_curve) {
     need_gpu();
     check_both_precisions_and_methods(1, long_curve());
-    assert_true(last.whole_grid);
+    assert_true(last.chunks.whole_grid);
     check_peaks(1, 21, "loss: cauchy\nloss_scale: 0.1", 1e-6);
     check_peaks(2, long_curve(), "", 1e-6);
 }
@@ -88,14 +98,14 @@ DEFINE_TEST(a_grid_fits_one_curve) {
 DEFINE_TEST(blocks_fit_a_curve_each) {
     need_gpu();
     check_both_precisions_and_methods(7, 301);
-    assert_false(last.whole_grid);
+    assert_false(last.chunks.whole_grid);
     check_peaks(20 * card.multiprocessors, 23, "", 1e-6);
 }
 
 DEFINE_TEST(threads_fit_a_curve_each) {
     need_gpu();
     check_both_precisions_and_methods(33 * card.multiprocessors, 23);
-    assert_int_equal(last.launch.shared_bytes, 0);
+    assert_int_equal(last.chunks.launch.shared_bytes, 0);
 }
 
 DEFINE_TEST(many_unknowns_take_the_wide_kernel) {
@@ -139,17 +149,60 @@ DEFINE_TEST(every_operation_matches_the_reference) {
         }
 }
 
-DEFINE_TEST(a_search_that_outlasts_a_launch_resumes_where_it_paused) {
+DEFINE_TEST(counts_match_the_reference_in_every_shape) {
+    need_gpu();
+    const int shapes[][2] = {{1, long_curve()}, {7, 301}, {33 * card.multiprocessors, 41}};
+    for (size_t s = 0; s < KOSHI_COUNT(shapes); s++) {
+        koshi_fit_plan *plan =
+            peaks(shapes[s][0], shapes[s][1], "likelihood: poisson\nresponse: floor(2 * y + sin(i))");
+        const koshi_fit_solution expected = test_fit_on_host(plan, KOSHI_DEVICE_REFERENCE, 1);
+        for (int compiled = 0; compiled < 2; compiled++) {
+            const koshi_fit_solution found = fit_on_gpu(plan, compiled);
+            test_fits_agree(plan, &found, &expected, 1e-5);
+        }
+    }
+}
+
+DEFINE_TEST(neither_pauses_nor_chunks_change_a_digit) {
+    need_gpu();
+    const int shapes[][2] = {{1, long_curve()}, {2, long_curve()}, {23, 101}, {33 * card.multiprocessors, 23}};
+    for (size_t s = 0; s < KOSHI_COUNT(shapes); s++)
+        for (int simplex = 0; simplex < 2; simplex++) {
+            const koshi_fit_plan *plan = peaks(
+                shapes[s][0], shapes[s][1], simplex ? "method: nelder_mead\nrun: {steps: 20}" : "precision: float32");
+            const koshi_fit_solution expected = fit_on_gpu(plan, !simplex);
+            const koshi_fit_chunks settings[] = {
+                {.cycles = 1}, {.cycles = 1, .chunk_bytes = 2048 + (int64_t)koshi_fit_gpu_bytes(plan) / 9}};
+            for (size_t way = 0; way < KOSHI_COUNT(settings); way++) {
+                const koshi_fit_solution found = fit_in_chunks(plan, !simplex, settings[way]);
+                assert_int_equal(last.chunks.lane_count, way && !last.chunks.whole_grid ? KOSHI_FIT_LANES : 1);
+                assert_true(last.chunks.launches >= expected.outcomes->evaluations);
+                assert_memory_equal(found.outcomes, expected.outcomes, (size_t)plan->curves * sizeof *found.outcomes);
+                assert_memory_equal(found.values, expected.values, (size_t)plan->curves * 4 * sizeof(double));
+                assert_memory_equal(found.variances, expected.variances, (size_t)plan->curves * 4 * sizeof(double));
+            }
+        }
+}
+
+static bool stop_at_third_report(void *listener, koshi_progress_report report) {
+    (void)report;
+    return ++*(int *)listener < 3;
+}
+
+DEFINE_TEST(an_endless_batch_can_be_interrupted) {
     need_gpu();
     const koshi_fit_plan *plan =
-        &test_fit_problem("data: {generate: {x: {from: 0, to: 1, points: 9}, y: x^2}}\nmodel: a * x + b\n"
-                          "unknowns: {a: 3, b: 2}\nmethod: nelder_mead\nrun: {steps: 5000, tolerance: 0}")
-             ->plan;
-    const koshi_fit_solution found = fit_on_gpu(plan, false);
-    assert_true(found.outcomes->evaluations > last.job.evaluations);
-    assert_int_equal(found.outcomes->steps, 5000);
-    assert_near(found.values[0], 1, 1e-7);
-    assert_near(found.values[1], -7.0 / 48, 1e-7);
+        peaks(33 * card.multiprocessors, 23, "method: nelder_mead\nrun: {steps: 1e7, tolerance: 0}");
+    koshi_fit_solution solution;
+    setenv("KOSHI_FIT_KERNEL", "interpreted", 1);
+    last = (koshi_fit_gpu){0};
+    assert_ok(koshi_fit_allocate_solution(&test_arena, plan, &solution));
+    assert_ok(koshi_fit_open_gpu(&test_arena, plan, &(koshi_device){KOSHI_DEVICE_CUDA}, &last, &solution));
+    assert_int_equal(
+        koshi_fit_solve_chunks(&last.chunks, &(koshi_progress){stop_at_third_report, &(int){0}}, &solution),
+        KOSHI_EINTERRUPTED);
+    assert_int_equal(last.chunks.launches, 3);
+    koshi_gpu_close(&last.gpu);
 }
 
 int main(void) {
@@ -163,7 +216,9 @@ int main(void) {
         TEST(threads_fit_a_curve_each),
         TEST(many_unknowns_take_the_wide_kernel),
         TEST(every_operation_matches_the_reference),
-        TEST(a_search_that_outlasts_a_launch_resumes_where_it_paused),
+        TEST(counts_match_the_reference_in_every_shape),
+        TEST(neither_pauses_nor_chunks_change_a_digit),
+        TEST(an_endless_batch_can_be_interrupted),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     koshi_gpu_close(&held);
