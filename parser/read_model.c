@@ -272,6 +272,12 @@ static koshi_status complete_output(const koshi_model *model, koshi_output *outp
     }
     if (output->type == KOSHI_FAR_FIELD)
         return complete_pattern(model, output);
+    if (output->type == KOSHI_SAR || output->type == KOSHI_SURFACE_CURRENT)
+        output->decibels = output->decibels || !koshi_given(&output->origin, "decibels");
+    if (output->type == KOSHI_SAR && output->masses.count == 0) {
+        KOSHI_APPEND(model->scope.arena, output->masses.values, output->masses.count, 1e-3);
+        KOSHI_APPEND(model->scope.arena, output->masses.values, output->masses.count, 1e-2);
+    }
     const koshi_node *plane = output->plane.origin.node, *line = output->line.origin.node;
     if (plane && (line || plane->count != 1))
         return REFUSE(output, "plane", "a plane takes one coordinate and no 'line'; write plane: {x: 0}");

@@ -23,10 +23,7 @@ static void check_periodic(const koshi_problem *problem) {
     if (any && !problem->plan.seamless)
         WARN(koshi_where(problem->model.origin.node, "boundary"),
              "the cells or the geometry differ at the two ends of a periodic axis; make them match");
-    bool has_pattern = false;
-    for (int o = 0; o < problem->model.outputs.count; o++)
-        has_pattern = has_pattern || problem->model.outputs.items[o].type == KOSHI_FAR_FIELD;
-    if (any && has_pattern)
+    if (any && koshi_has_output(&problem->model, KOSHI_FAR_FIELD))
         WARN(koshi_where(problem->model.origin.node, "boundary"),
              "the far field is that of one period only, not of the array%s",
              problem->model.openfdtd ? ", and patterns count the periodic faces while cross sections do not" : "");
@@ -91,8 +88,8 @@ static void check_distances(const koshi_problem *problem) {
              koshi_shape_label(solid->shape).text, chosen ? "a quarter" : "a",
              problem->model.openfdtd ? "a PML (abc = 1 8 3 1e-6)" : "'boundary: pml'");
     solid = NULL;
-    for (koshi_wall wall = KOSHI_WALL_MUR; absorbs(wall) && !solid && problem->monitors.surface.frequencies.count;
-         wall++)
+    const bool has_far_field = koshi_has_output(&problem->model, KOSHI_FAR_FIELD) || problem->plan.grid.wave_count;
+    for (koshi_wall wall = KOSHI_WALL_MUR; absorbs(wall) && !solid && has_far_field; wall++)
         solid = koshi_solid_near_wall(problem, KOSHI_CONDUCTOR, touching, wall);
     if (solid)
         WARN(solid->shape->origin.node->where,
@@ -100,9 +97,7 @@ static void check_distances(const koshi_problem *problem) {
              koshi_shape_label(solid->shape).text,
              problem->plan.grid.wave_count ? "plane wave and the far field see it cut off there"
                                            : "far field sees it cut off there");
-    for (int a = 0; a < 3 && problem->model.outputs.count && problem->monitors.surface.frequencies.count &&
-                    !problem->plan.grid.wave_count;
-         a++)
+    for (int a = 0; a < 3 && has_far_field && !problem->plan.grid.wave_count; a++)
         if (koshi_wall_reflects(problem->model.walls[a][0]) && koshi_wall_reflects(problem->model.walls[a][1]))
             WARN(koshi_where(problem->model.origin.node, "boundary"),
                  "both %s walls reflect, so the model has no true far field; open one of them", koshi_axis_names[a]);

@@ -1,9 +1,29 @@
 #include "mesher/layout/patches.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 const koshi_values *koshi_cross_section_frequencies(const koshi_model *model) {
     return model->field_frequencies.count ? &model->field_frequencies : &model->frequencies;
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+koshi_status koshi_add_output_frequencies(const koshi_model *model, koshi_output_type type, koshi_values *all) {
+    for (int o = 0; o < model->outputs.count; o++)
+        for (int f = 0; model->outputs.items[o].type == type && f < model->outputs.items[o].frequencies.count; f++)
+            KOSHI_APPEND(model->scope.arena, all->values, all->count, model->outputs.items[o].frequencies.values[f]);
+    if (!all->values)
+        return KOSHI_OK;
+    qsort(all->values, (size_t)all->count, sizeof(double), compare_numbers);
+    int distinct = 1;
+    for (int f = 1; f < all->count; f++)
+        if (all->values[f] > all->values[distinct - 1] * (1 + 1e-12))
+            all->values[distinct++] = all->values[f];
+    all->count = distinct;
+    return KOSHI_OK;
 }
 
 const double *koshi_fixed_coordinate(const koshi_output *output, int axis) {

@@ -28,6 +28,9 @@ typedef struct {
 /* Where a plane wave's cross sections are wanted. */
 const koshi_values *koshi_cross_section_frequencies(const koshi_model *model);
 
+/* Adds the frequencies of all outputs of one type to a list, which it leaves rising and without repeats. */
+koshi_status koshi_add_output_frequencies(const koshi_model *model, koshi_output_type type, koshi_values *all);
+
 /* The coordinate that an output's plane or line fixes along an axis, or NULL. */
 const double *koshi_fixed_coordinate(const koshi_output *output, int axis);
 

@@ -3,9 +3,9 @@
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/fitting.h"
+#include "mesher/plan/interior.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     const koshi_scene *scene;
@@ -77,28 +77,21 @@ static koshi_status add_region(monitor_list *list, const koshi_output *output) {
     return KOSHI_OK;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+static koshi_status add_interior(monitor_list *list, int field) {
+    koshi_region *region = &list->out->interiors[field];
+    KOSHI_TRY(koshi_join_interiors(list->scene, field, region));
+    KOSHI_TRY(use_frequencies(list, &region->frequencies));
+    for (int a = 0; a < 3 && region->frequencies.count; a++)
+        KOSHI_TRY(add_patch(list, 3 * field + a, region->low, region->high, false, -1, &region->patches[a]));
+    return KOSHI_OK;
 }
 
 static koshi_status gather_surface_frequencies(const koshi_model *model, koshi_values *all) {
-    for (int o = -1; o < model->outputs.count; o++) {
-        if (o < 0 ? !koshi_has_plane_wave(model) : model->outputs.items[o].type != KOSHI_FAR_FIELD)
-            continue;
-        const koshi_values *list =
-            o < 0 ? koshi_cross_section_frequencies(model) : &model->outputs.items[o].frequencies;
-        for (int f = 0; f < list->count; f++)
-            KOSHI_APPEND(model->scope.arena, all->values, all->count, list->values[f]);
-    }
-    if (!all->values)
-        return KOSHI_OK;
-    qsort(all->values, (size_t)all->count, sizeof(double), compare_numbers);
-    int distinct = 1;
-    for (int f = 1; f < all->count; f++)
-        if (all->values[f] > all->values[distinct - 1] * (1 + 1e-12))
-            all->values[distinct++] = all->values[f];
-    all->count = distinct;
-    return KOSHI_OK;
+    const koshi_values *of_wave = koshi_cross_section_frequencies(model);
+    for (int f = 0; f < of_wave->count && koshi_has_plane_wave(model); f++)
+        KOSHI_APPEND(model->scope.arena, all->values, all->count, of_wave->values[f]);
+    KOSHI_TRY(koshi_add_output_frequencies(model, KOSHI_FAR_FIELD, all));
+    return koshi_add_output_frequencies(model, KOSHI_LOSSES, all);
 }
 
 /* Cells between a wall and the surface: clear of the wall's own errors, unless the model leaves no room. */
@@ -151,6 +144,8 @@ koshi_status koshi_place_monitors(const koshi_scene *scene, koshi_monitors *out)
     for (int o = 0; o < model->outputs.count; o++)
         if (model->outputs.items[o].type == KOSHI_NEAR_FIELD)
             KOSHI_TRY(add_region(&list, &model->outputs.items[o]));
+    for (int field = 0; field < 2; field++)
+        KOSHI_TRY(add_interior(&list, field));
     if (out->count > MOST_MONITORS || out->frequencies.count > KOSHI_MAX_FREQUENCIES)
         return koshi_refuse(koshi_diagnostics_of(model), koshi_where(model->origin.node, "outputs"),
                             "the outputs ask for over %d fields or %d frequencies; use fewer", MOST_MONITORS / 3,

@@ -13,6 +13,7 @@ typedef struct {
     koshi_region *regions; /* one for each near-field output, in order */
     int region_count;
     koshi_surface surface;
+    koshi_region interiors[2]; /* by field: the samples between its nodes, for losses, SAR and currents */
 } koshi_monitors;
 
 koshi_status koshi_place_monitors(const koshi_scene *scene, koshi_monitors *out);

@@ -76,6 +76,7 @@ static const koshi_key material_keys[] = {
     {KOSHI_KEY(koshi_material, frequency, NUMBER), "where `epsilon` and `loss_tangent` hold; by default the centre of the band", FREQUENCY, POSITIVE},
     {KOSHI_KEY(koshi_material, permeability, NUMBER), "relative permeability", .fallback = "1", POSITIVE},
     {KOSHI_KEY(koshi_material, magnetic_conductivity, NUMBER), "in ohm/m", .fallback = "0", NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_material, density, NUMBER), "in kg/m\u00b3; it makes the material tissue, for SAR", BETWEEN(1e-3, 1e6)},
     {KOSHI_KEY(koshi_material, debye, RECORDS), "relaxations", .table = &debye},
     {KOSHI_KEY(koshi_material, drude, RECORDS), "free carriers", .table = &drude},
     {KOSHI_KEY(koshi_material, lorentz, RECORDS), "resonances", .table = &lorentz},
@@ -208,11 +209,11 @@ static const koshi_key weight_keys[] = {
 };
 static const koshi_table weight = {"a weight", sizeof(koshi_port_weight), weight_keys, KOSHI_COUNT(weight_keys), "amplitude"};
 
-enum { FAR = 1, NEAR = 2, MIXED_MODE = 4, TDR = 8, GROUP_DELAY = 16, BANDS = 32, NETWORK = MIXED_MODE | TDR | GROUP_DELAY | BANDS };
+enum { FAR = 1, NEAR = 2, MIXED_MODE = 4, TDR = 8, GROUP_DELAY = 16, BANDS = 32, LOSSES = 64, SAR = 128, CURRENT = 256, NETWORK = MIXED_MODE | TDR | GROUP_DELAY | BANDS };
 
 static const koshi_key output_keys[] = {
-    {KOSHI_KEY(koshi_output, type, WORD), "what to compute", REQUIRED, WORDS("far_field", "near_field", "mixed_mode", "tdr", "group_delay", "bands")},
-    {KOSHI_KEY(koshi_output, frequencies, VALUES), "by default `field_frequencies`, or else the centre of `frequencies`", FREQUENCY, NOT_NEGATIVE, .only = FAR | NEAR},
+    {KOSHI_KEY(koshi_output, type, WORD), "what to compute", REQUIRED, WORDS("far_field", "near_field", "mixed_mode", "tdr", "group_delay", "bands", "losses", "sar", "surface_current")},
+    {KOSHI_KEY(koshi_output, frequencies, VALUES), "by default `field_frequencies`, or else the centre of `frequencies`", FREQUENCY, NOT_NEGATIVE, .only = FAR | NEAR | LOSSES | SAR | CURRENT},
     {KOSHI_KEY(koshi_output, step, PAIR), "between angles, or [theta, phi]; by default 5 over the sphere and 1 in a cut", ANGLE, BETWEEN(0.001, 360), .only = FAR},
     {KOSHI_KEY(koshi_output, cut, WORD), "a cut in this plane, in place of the whole sphere", WORDS("yz", "xz", "xy"), .only = FAR},
     {KOSHI_KEY(koshi_output, theta, NUMBER), "a cut at this theta; with `phi`, one direction", ANGLE, .only = FAR},
@@ -224,24 +225,25 @@ static const koshi_key output_keys[] = {
     {KOSHI_KEY(koshi_output, object_size, NUMBER), "the model's size beside the pattern in the 3D view", .fallback = "0.5", NOT_NEGATIVE, .only = FAR},
     {KOSHI_KEY(koshi_output, weights, RECORDS), "one for each port: the pattern and the active reflections of all driven at once, added up from their own runs", .table = &weight, .only = FAR},
     {KOSHI_KEY(koshi_output, correlation, FLAG), "also give the envelope correlation of each two ports' patterns", .fallback = "false", .only = FAR},
-    {KOSHI_KEY(koshi_output, plane, RECORD), "one coordinate, such as `{x: 30}`", .table = &coordinates, .only = NEAR},
+    {KOSHI_KEY(koshi_output, plane, RECORD), "one coordinate, such as `{x: 30}`", .table = &coordinates, .only = NEAR | CURRENT},
     {KOSHI_KEY(koshi_output, line, RECORD), "two coordinates; with neither `plane` nor `line`, the whole volume", .table = &coordinates, .only = NEAR},
-    {KOSHI_KEY_AS("x", koshi_output, span[0], PAIR), "keep only this range", LENGTH, .only = NEAR},
-    {KOSHI_KEY_AS("y", koshi_output, span[1], PAIR), "likewise", LENGTH, .only = NEAR},
-    {KOSHI_KEY_AS("z", koshi_output, span[2], PAIR), "likewise", LENGTH, .only = NEAR},
+    {KOSHI_KEY_AS("x", koshi_output, span[0], PAIR), "keep only this range", LENGTH, .only = NEAR | CURRENT},
+    {KOSHI_KEY_AS("y", koshi_output, span[1], PAIR), "likewise", LENGTH, .only = NEAR | CURRENT},
+    {KOSHI_KEY_AS("z", koshi_output, span[2], PAIR), "likewise", LENGTH, .only = NEAR | CURRENT},
     {KOSHI_KEY(koshi_output, field, WORD), "what to draw; all three components are written", .fallback = "e", WORDS("e", "ex", "ey", "ez", "h", "hx", "hy", "hz"), .only = NEAR},
     {KOSHI_KEY(koshi_output, scattered, FLAG), "leave the incident plane wave out", .fallback = "false", .only = NEAR},
     {KOSHI_KEY(koshi_output, frames, INTEGER), "animate a plane over one period, in this many frames", .fallback = "0", BETWEEN(0, 360), .only = NEAR},
     {KOSHI_KEY_AS("palette", koshi_output, grey, WORD), "of a plane's map", .fallback = "color", WORDS("color", "gray"), .only = NEAR},
     {KOSHI_KEY(koshi_output, smooth, FLAG), "interpolate between nodes", .fallback = "true", .only = NEAR},
     {KOSHI_KEY(koshi_output, overlay, FLAG), "outline the geometry on the map", .fallback = "true", .only = NEAR},
-    {KOSHI_KEY(koshi_output, views, WORDS), "where a plane is drawn; by default both", WORDS("flat", "3d"), .only = NEAR},
+    {KOSHI_KEY(koshi_output, views, WORDS), "where a plane or a current is drawn; by default both", WORDS("flat", "3d"), .only = NEAR | CURRENT},
     {KOSHI_KEY(koshi_output, pairs, RECORDS), "differential ports, numbered from 1; the ports that are in none follow them", .table = &pair, .only = NETWORK},
     {KOSHI_KEY(koshi_output, rise_time, NUMBER), "of the step, from 10 to 90 %; by default the shortest that the band allows", TIME, POSITIVE, .only = TDR},
     {KOSHI_KEY(koshi_output, duration, NUMBER), "of the response; by default as long as the fields rang", TIME, POSITIVE, .only = TDR},
     {KOSHI_KEY(koshi_output, match_level, NUMBER), "in dB: a port is matched where its reflection is below this", .fallback = "-10", BETWEEN(-100, -0.01), .only = BANDS},
     {KOSHI_KEY(koshi_output, pass_level, NUMBER), "in dB: a passband ends where transmission is this far from its peak", .fallback = "-3", BETWEEN(-100, -0.01), .only = BANDS},
-    {KOSHI_KEY(koshi_output, decibels, FLAG), "draw in decibels; by default far fields are, and near fields are not", .only = FAR | NEAR},
+    {KOSHI_KEY(koshi_output, masses, VALUES), "over which SAR is averaged; by default `[1 g, 10 g]`", .dimension = KOSHI_MASS, POSITIVE, .only = SAR},
+    {KOSHI_KEY(koshi_output, decibels, FLAG), "draw in decibels; by default all but near fields are", .only = FAR | NEAR | SAR | CURRENT},
     {KOSHI_KEY(koshi_output, range, PAIR), "the ends of the drawn scale"},
     {KOSHI_KEY(koshi_output, divisions, INTEGER), "of that scale", BETWEEN(1, 100)},
 };
@@ -297,7 +299,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, loads, RECORDS), "lumped R, L and C", .table = &load},
     {KOSHI_KEY(koshi_model, probes, RECORDS), "voltage probes", .table = &probe},
     {KOSHI_KEY(koshi_model, run, RECORD), "when to stop", .table = &run},
-    {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields, and the figures of networks", .table = &output, .most = 1000},
+    {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields, the figures of networks, losses, SAR and currents", .table = &output, .most = 1000},
     {KOSHI_KEY(koshi_model, plots, RECORD), "scales of the plots against frequency", .table = &plots},
     {KOSHI_KEY(koshi_model, optimize, RECORD), "what `koshi optimize` searches for", .table = &optimize},
     {KOSHI_KEY(koshi_model, refine, RECORD), "the meshes that `koshi refine` solves", .table = &refine},

@@ -49,6 +49,10 @@ bool koshi_material_is_dispersive(const koshi_material *material) {
     return koshi_pole_count(material) > 0;
 }
 
+bool koshi_material_is_lossy(const koshi_material *material) {
+    return material->conductivity != 0 || material->kernel.a != 0 || koshi_material_is_dispersive(material);
+}
+
 bool koshi_material_is_magnetic(const koshi_material *material) {
     return material->permeability != 1 || material->magnetic_conductivity != 0;
 }

@@ -21,6 +21,7 @@ double koshi_surface_resistance(const koshi_shape *shape, double frequency);
 
 int koshi_pole_count(const koshi_material *material);
 bool koshi_material_is_dispersive(const koshi_material *material);
+bool koshi_material_is_lossy(const koshi_material *material); /* to E */
 bool koshi_material_amplifies(const koshi_material *material);
 bool koshi_material_is_magnetic(const koshi_material *material);
 

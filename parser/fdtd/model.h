@@ -34,6 +34,7 @@ typedef struct {
     double epsilon, conductivity, permeability, magnetic_conductivity, loss_tangent, frequency;
     KOSHI_LIST(koshi_resonance) debye, drude, lorentz;
     koshi_kernel kernel;
+    double density; /* kg/m^3, of tissue; otherwise 0 */
 } koshi_material;
 
 typedef enum {
@@ -167,7 +168,10 @@ typedef enum {
     KOSHI_MIXED_MODE,
     KOSHI_TDR,
     KOSHI_GROUP_DELAY,
-    KOSHI_BANDS
+    KOSHI_BANDS,
+    KOSHI_LOSSES,
+    KOSHI_SAR,
+    KOSHI_SURFACE_CURRENT
 } koshi_output_type;
 typedef enum {
     KOSHI_PATTERN_SPHERE,
@@ -204,6 +208,7 @@ typedef struct {
     /* Networks. */
     KOSHI_LIST(koshi_port_pair) pairs;
     double rise_time, duration, match_level, pass_level;
+    koshi_values masses; /* over which SAR is averaged */
 } koshi_output;
 
 /* The 10 to 90 % rise time of a step under a Hamming window, in periods of the window's top frequency. */
@@ -313,6 +318,13 @@ static inline bool koshi_has_wall(const koshi_model *model, koshi_wall wall) {
     bool found = false;
     for (int face = 0; face < 6; face++)
         found = found || model->walls[face / 2][face % 2] == wall;
+    return found;
+}
+
+static inline bool koshi_has_output(const koshi_model *model, koshi_output_type type) {
+    bool found = false;
+    for (int o = 0; o < model->outputs.count; o++)
+        found = found || model->outputs.items[o].type == type;
     return found;
 }
 

@@ -60,7 +60,23 @@ static koshi_status check_weights(const koshi_model *model, const koshi_output *
     return drives ? KOSHI_OK : REFUSE(output, "weights", "every weight is 0; drive a port");
 }
 
+static koshi_status check_interior(const koshi_model *model, const koshi_output *output) {
+    enum { MOST_MASSES = 8 };
+    bool has_tissue = false;
+    if (model->openfdtd)
+        return REFUSE(output, "type", "OpenFDTD's rules give no such output; remove 'rules'");
+    if (output->masses.count > MOST_MASSES)
+        return REFUSE(output, "masses", "there are %d masses; give at most %d", output->masses.count, MOST_MASSES);
+    for (int s = 0; s < model->geometry.count; s++)
+        has_tissue = has_tissue || model->materials.items[model->geometry.items[s].material_number].density > 0;
+    if (output->type == KOSHI_SAR && !has_tissue)
+        return REFUSE(output, "type", "SAR needs tissue; give a shape's material its 'density', such as 1000");
+    return KOSHI_OK;
+}
+
 koshi_status koshi_check_output(const koshi_model *model, const koshi_output *output) {
+    if (output->type >= KOSHI_LOSSES && output->type <= KOSHI_SURFACE_CURRENT)
+        return check_interior(model, output);
     if (koshi_given(&output->origin, "weights"))
         KOSHI_TRY(check_weights(model, output));
     if (output->correlation)

@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const char *const dimension_names[KOSHI_DIMENSIONS] = {
-    "a plain number", "a length",      "a frequency", "a time",         "a resistance",
-    "an inductance",  "a capacitance", "a voltage",   "a conductivity", "an angle"};
+    "a plain number", "a length",  "a frequency",    "a time",   "a resistance", "an inductance",
+    "a capacitance",  "a voltage", "a conductivity", "an angle", "a mass"};
 
 typedef struct {
     const char *symbol;
@@ -29,6 +29,7 @@ static const named_unit units[] = {
     {"F", {KOSHI_CAPACITANCE, 1}, true},
     {"V", {KOSHI_VOLTAGE, 1}, true},
     {"S/m", {KOSHI_CONDUCTIVITY, 1}, true},
+    {"g", {KOSHI_MASS, 1e-3}, true},
     {"deg", {KOSHI_ANGLE, 1}, false},
     {"\u00b0", {KOSHI_ANGLE, 1}, false},
 };

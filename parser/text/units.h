@@ -17,6 +17,7 @@ typedef enum {
     KOSHI_VOLTAGE,
     KOSHI_CONDUCTIVITY,
     KOSHI_ANGLE,
+    KOSHI_MASS,
     KOSHI_DIMENSIONS
 } koshi_dimension;
 

@@ -3,10 +3,13 @@
 #include "postproc/fdtd/arrays.h"
 #include "postproc/fdtd/bands.h"
 #include "postproc/fdtd/beam.h"
+#include "postproc/fdtd/budget.h"
+#include "postproc/fdtd/currents.h"
 #include "postproc/fdtd/near_field.h"
 #include "postproc/fdtd/networks.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
+#include "postproc/fdtd/sar.h"
 #include "postproc/fdtd/settling.h"
 
 static const double USUAL_DECAY = 1e-4; /* the default of `run.decay` */
@@ -94,11 +97,28 @@ static koshi_status add_pattern(koshi_answers *answers, const koshi_output *outp
     return answers->cross_sections ? KOSHI_OK : koshi_measure_beams(answers, pattern);
 }
 
+static koshi_status answer_interior(koshi_answers *answers, const koshi_output *output, int number, int run) {
+    if (output->type == KOSHI_LOSSES) {
+        KOSHI_APPEND(answers->arena, answers->budgets.items, answers->budgets.count,
+                     (koshi_budget){output, number, run});
+        return koshi_fill_budget(answers, &answers->budgets.items[answers->budgets.count - 1]);
+    }
+    if (output->type == KOSHI_SAR) {
+        KOSHI_APPEND(answers->arena, answers->sars.items, answers->sars.count, (koshi_sar){output, number, run});
+        return koshi_fill_sar(answers, &answers->sars.items[answers->sars.count - 1]);
+    }
+    if (output->type != KOSHI_SURFACE_CURRENT)
+        return KOSHI_OK;
+    KOSHI_APPEND(answers->arena, answers->currents.items, answers->currents.count,
+                 (koshi_current_map){output, number, run});
+    return koshi_fill_current_map(answers, &answers->currents.items[answers->currents.count - 1]);
+}
+
 static koshi_status answer_run(koshi_answers *answers, const koshi_output *output, int number, int run) {
     if (output->type == KOSHI_FAR_FIELD && output->weights.count == 0)
         return add_pattern(answers, output, number, run);
     if (output->type != KOSHI_NEAR_FIELD)
-        return KOSHI_OK;
+        return answer_interior(answers, output, number, run);
     KOSHI_TRY(koshi_make_field_map(answers, output, run, &answers->maps[answers->map_count]));
     answers->maps[answers->map_count++].number = number;
     return KOSHI_OK;

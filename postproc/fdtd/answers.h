@@ -73,6 +73,44 @@ typedef struct {
     float complex *values; /* [frequency][component][x][y][z], in V/m or A/m */
 } koshi_field_map;
 
+/* One `losses` output of one run. Watts are for 1 W accepted, or for a plane wave of 1 V/m. */
+typedef struct {
+    const koshi_output *output;
+    int number, run;
+    int count;          /* the recording's sinks, then the idle ports if there are any, and radiation */
+    const char **names; /* of those */
+    double *watts;      /* [frequency][count] */
+    double *given;      /* [frequency]: what the driven ports give, or what is taken out of the wave */
+} koshi_budget;
+
+static inline double koshi_budget_share(const koshi_budget *budget, int frequency, int n) {
+    return budget->watts[frequency * budget->count + n] / budget->given[frequency];
+}
+
+typedef struct {
+    double value;
+    int at[3]; /* a cell */
+} koshi_sar_peak;
+
+/* One `sar` output of one run, in W/kg for the same drive. */
+typedef struct {
+    const koshi_output *output;
+    int number, run;
+    float *values;         /* [frequency][layer][cell of the tissue]; NaN outside tissue */
+    koshi_sar_peak *peaks; /* [frequency][layer] */
+    double *absorbed;      /* [frequency], in all the tissue */
+    double mass;
+} koshi_sar;
+
+/* One `surface_current` output of one run. */
+typedef struct {
+    const koshi_output *output;
+    int number, run;
+    int low[3], high[3];            /* nodes, both included */
+    KOSHI_LIST(int) edges;          /* those of the recording's metal that lie there */
+    const float complex **currents; /* [frequency][edge of the recording's metal] */
+} koshi_current_map;
+
 /* A microstrip's impedance and effective permittivity over the static ones, each as [0] + [1] (frequency / the band's
  * centre)^1.5. */
 typedef struct {
@@ -99,6 +137,9 @@ typedef struct {
     int pattern_count, map_count;
     KOSHI_LIST(koshi_correlation) correlations;
     KOSHI_LIST(koshi_network_result) networks;
+    KOSHI_LIST(koshi_budget) budgets;
+    KOSHI_LIST(koshi_sar) sars;
+    KOSHI_LIST(koshi_current_map) currents;
 } koshi_answers;
 
 /* The port that a run drives, from 1; 0 when it drives several, or a plane wave. */

@@ -10,6 +10,12 @@ koshi_axis_unit koshi_unit_for(const char *quantity, const char *symbol, double 
     return unit;
 }
 
+void koshi_scale_ends(const koshi_output *output, double peak, double decibels, double range[2]) {
+    const double *given = output->range;
+    range[0] = given[0] != given[1] ? fmin(given[0], given[1]) : output->decibels ? peak - decibels : 0;
+    range[1] = given[0] != given[1] ? fmax(given[0], given[1]) : peak;
+}
+
 koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node) {
     const double position = mesh->axes[axis].nodes[node];
     koshi_label label;

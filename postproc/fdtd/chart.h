@@ -12,6 +12,9 @@ typedef struct {
 } koshi_axis_unit;
 koshi_axis_unit koshi_unit_for(const char *quantity, const char *symbol, double largest);
 
+/* The ends of a map's scale: the output's own `range`, or else from 0, or from so many decibels down, to the peak. */
+void koshi_scale_ends(const koshi_output *output, double peak, double decibels, double range[2]);
+
 /* "x = 30 mm" */
 koshi_label koshi_node_label(const koshi_mesh *mesh, int axis, int node);
 

@@ -7,8 +7,7 @@
 
 #include <string.h>
 
-/* Outlines what the plane cuts, and the shadow of all metal, which tells where a plane beside the model lies. */
-static koshi_status outline_model(const koshi_raster *r) {
+koshi_status koshi_outline_model(const koshi_raster *r) {
     const koshi_outline *outline = r->recording->outline;
     uint8_t *shadow;
     KOSHI_NEW(r->arena, shadow, (size_t)r->pixels[0] * (size_t)r->pixels[1]);
@@ -44,12 +43,10 @@ double koshi_shown_field(const koshi_field_map *map, int frequency, size_t node)
 }
 
 void koshi_shown_range(const koshi_field_map *map, int frequency, double range[2]) {
-    const double *given = map->output->range;
     double peak = map->output->decibels ? -200 : 1e-30;
     for (size_t node = 0; node < map->count; node++)
         peak = fmax(peak, koshi_shown_field(map, frequency, node));
-    range[0] = given[0] != given[1] ? fmin(given[0], given[1]) : map->output->decibels ? peak - 50 : 0;
-    range[1] = given[0] != given[1] ? fmax(given[0], given[1]) : peak;
+    koshi_scale_ends(map->output, peak, 50, range);
 }
 
 koshi_label koshi_field_label(const koshi_output *output) {
@@ -82,38 +79,42 @@ static void set_palette(koshi_picture *picture, koshi_palette palette) {
         koshi_scale_colour(palette, level / (KOSHI_LEVELS - 1.0), picture->palette[level]);
     memcpy(picture->palette[KOSHI_OUTLINE_INK],
            palette == KOSHI_SIGNED ? (uint8_t[]){30, 30, 30} : (uint8_t[]){110, 235, 225}, 3);
+    memcpy(picture->palette[KOSHI_GRID_INK], (uint8_t[]){200, 212, 224}, 3);
+}
+
+koshi_status koshi_draw_shading(const koshi_raster *r, const koshi_shading *shading, const char *name,
+                                const char *title, const char *caption, koshi_report *report) {
+    koshi_picture picture = {.frames = 1, .pixels = shading->pixels};
+    set_palette(&picture, shading->palette);
+    KOSHI_TRY(koshi_save_raster(r, name, "map", &picture, report->folder));
+    koshi_text legend = {.arena = report->folder->arena};
+    koshi_append(&legend,
+                 "set cbrange [%.6g:%.6g]\nset format cb '%%g'\nset cblabel '%s' offset 1.5,0\nset palette defined (",
+                 shading->range[0], shading->range[1], shading->quantity);
+    for (int stop = 0; stop <= 12; stop++) {
+        uint8_t colour[3];
+        koshi_scale_colour(shading->palette, stop / 12.0, colour);
+        koshi_append(&legend, "%d '#%02x%02x%02x'%s", stop, colour[0], colour[1], colour[2], stop < 12 ? ", " : ")");
+    }
+    KOSHI_TRY(koshi_text_status(&legend));
+    return koshi_frame_map(r, name, title, legend.data, caption[0] ? caption : NULL, report);
 }
 
 static koshi_status draw_plane(const koshi_raster *r, const koshi_field_map *map, int frequency, const char *name,
                                float *values, const char *caption, koshi_report *report) {
-    koshi_arena *arena = report->folder->arena;
-    const koshi_palette palette = map->output->grey ? KOSHI_GREY : KOSHI_HEAT;
-    double range[2];
-    koshi_shown_range(map, frequency, range);
+    const koshi_label quantity = koshi_field_label(map->output);
+    koshi_shading shading = {map->output->grey ? KOSHI_GREY : KOSHI_HEAT, .quantity = quantity.text};
+    const double *range = shading.range;
+    koshi_shown_range(map, frequency, shading.range);
     for (size_t node = 0; node < map->count; node++)
         values[node] = (float)fmax(0, (koshi_shown_field(map, frequency, node) - range[0]) / (range[1] - range[0]));
-    uint8_t *pixels;
-    KOSHI_NEW(arena, pixels, (size_t)r->pixels[0] * (size_t)r->pixels[1]);
-    koshi_picture picture = {.frames = 1, .pixels = pixels};
-    shade(r, map, values, pixels);
-    set_palette(&picture, palette);
-    KOSHI_TRY(koshi_save_raster(r, name, "map", &picture, report->folder));
-
-    koshi_text legend = {.arena = arena};
-    koshi_append(&legend,
-                 "set cbrange [%.6g:%.6g]\nset format cb '%%g'\nset cblabel '%s' offset 1.5,0\nset palette defined (",
-                 range[0], range[1], koshi_field_label(map->output).text);
-    for (int stop = 0; stop <= 12; stop++) {
-        uint8_t colour[3];
-        koshi_scale_colour(palette, stop / 12.0, colour);
-        koshi_append(&legend, "%d '#%02x%02x%02x'%s", stop, colour[0], colour[1], colour[2], stop < 12 ? ", " : ")");
-    }
-    KOSHI_TRY(koshi_text_status(&legend));
+    KOSHI_NEW(report->folder->arena, shading.pixels, (size_t)r->pixels[0] * (size_t)r->pixels[1]);
+    shade(r, map, values, shading.pixels);
     char title[160];
     snprintf(title, sizeof title, "Near field at %s, %s",
              koshi_node_label(&r->recording->mesh, r->normal, r->node).text,
              koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text);
-    return koshi_frame_map(r, name, title, legend.data, caption[0] ? caption : NULL, report);
+    return koshi_draw_shading(r, &shading, name, title, caption, report);
 }
 
 /* One component shows with its sign; the whole vector by its length at each instant. */
@@ -183,7 +184,7 @@ static koshi_status draw_planes(const koshi_answers *answers, const koshi_field_
     enum { MOST_MAPS = 12 };
     KOSHI_TRY(koshi_make_raster(box->low, box->high, r));
     if (map->output->overlay)
-        KOSHI_TRY(outline_model(r));
+        KOSHI_TRY(koshi_outline_model(r));
     for (int f = 0; f < map->output->frequencies.count; f++) {
         char name[96];
         snprintf(name, sizeof name, map->output->frequencies.count > 1 ? "%s_f%d" : "%s", stem, f + 1);

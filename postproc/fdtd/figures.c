@@ -3,9 +3,12 @@
 #include "postproc/fdtd/arrays.h"
 #include "postproc/fdtd/bands.h"
 #include "postproc/fdtd/beam.h"
+#include "postproc/fdtd/budget.h"
 #include "postproc/fdtd/extrema.h"
+#include "postproc/fdtd/interior.h"
 #include "postproc/fdtd/networks.h"
 #include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/sar.h"
 
 enum { BEAMWIDTH_THETA, BEAMWIDTH_PHI, SIDELOBE, FRONT_TO_BACK, TOTAL_EFFICIENCY, AXIAL_RATIO };
 
@@ -90,6 +93,29 @@ static koshi_status of_band(const koshi_answers *answers, int variant, const kos
     return KOSHI_OK;
 }
 
+/* The variant is the mass in grams. */
+static koshi_status of_sar(const koshi_answers *answers, int variant, const koshi_figure_arguments *given,
+                           double *value) {
+    double frequency = given->frequency, mass = 1e-3 * variant;
+    koshi_sar sar = {&(koshi_output){answers->model->origin, KOSHI_SAR, {&frequency, 1}, .masses = {&mass, 1}}};
+    KOSHI_TRY(koshi_fill_sar(answers, &sar));
+    *value = sar.peaks[1].value;
+    return KOSHI_OK;
+}
+
+/* The share of all the sinks of one kind. */
+static koshi_status of_budget(const koshi_answers *answers, int variant, const koshi_figure_arguments *given,
+                              double *value) {
+    const koshi_recorded_losses *losses = &answers->recording->interior.losses;
+    double frequency = given->frequency;
+    koshi_budget budget = {&(koshi_output){answers->model->origin, KOSHI_LOSSES, {&frequency, 1}}};
+    KOSHI_TRY(koshi_fill_budget(answers, &budget));
+    *value = 0;
+    for (int n = 0; n < losses->sinks.count; n++)
+        *value += (int)losses->sinks.items[n].kind == variant ? koshi_budget_share(&budget, 0, n) : 0;
+    return KOSHI_OK;
+}
+
 #define OF_PATTERN(name, variant)                                                                                      \
     { name, "(frequency)", 0, true, false, true, false, variant, of_pattern }
 #define MIXED_MODE(name, variant)                                                                                      \
@@ -109,4 +135,8 @@ const koshi_figure koshi_figures[KOSHI_FIGURE_COUNT] = {
     MIXED_MODE("scc_db", 3),
     {"group_delay_ns", "(to, from, frequency)", 2, true, false, false, true, 0, group_delay},
     {"bandwidth", "(to, from)", 2, false, false, false, true, 0, of_band},
-    {"band_center", "(to, from)", 2, false, false, false, true, 1, of_band}};
+    {"band_center", "(to, from)", 2, false, false, false, true, 1, of_band},
+    {"sar_1g", "(frequency)", 0, true, .variant = 1, of_sar, KOSHI_SAR},
+    {"sar_10g", "(frequency)", 0, true, .variant = 10, of_sar, KOSHI_SAR},
+    {"material_loss", "(frequency)", 0, true, .variant = KOSHI_SINK_MATERIAL, of_budget, KOSHI_LOSSES},
+    {"metal_loss", "(frequency)", 0, true, .variant = KOSHI_SINK_METAL, of_budget, KOSHI_LOSSES}};

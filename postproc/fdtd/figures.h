@@ -1,4 +1,5 @@
-/* The figures of antennas and networks that an `optimize` expression can name, each one number of a solved model. */
+/* The figures of antennas, networks and losses that an `optimize` expression can name, each one number of a solved
+ * model. */
 #ifndef KOSHI_POSTPROC_FDTD_FIGURES_H
 #define KOSHI_POSTPROC_FDTD_FIGURES_H
 
@@ -22,9 +23,10 @@ struct koshi_figure {
     int variant; /* tells figures apart that share a function */
     koshi_status (*measure)(const koshi_answers *answers, int variant, const koshi_figure_arguments *given,
                             double *value);
+    koshi_output_type reads; /* KOSHI_LOSSES or KOSHI_SAR, if it needs such an output at its frequency */
 };
 
-enum { KOSHI_FIGURE_COUNT = 14 };
+enum { KOSHI_FIGURE_COUNT = 18 };
 extern const koshi_figure koshi_figures[KOSHI_FIGURE_COUNT];
 
 #endif

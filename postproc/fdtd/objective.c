@@ -111,21 +111,23 @@ static koshi_status of_ports(const evaluation *e, function f, const int ports[2]
     return KOSHI_OK;
 }
 
-static bool is_recorded(const koshi_model *model, double frequency) {
-    bool found =
-        koshi_has_plane_wave(model) && koshi_find_frequency(koshi_cross_section_frequencies(model), frequency) >= 0;
+static bool is_recorded(const koshi_model *model, koshi_output_type type, double frequency) {
+    bool found = type == KOSHI_FAR_FIELD && koshi_has_plane_wave(model) &&
+                 koshi_find_frequency(koshi_cross_section_frequencies(model), frequency) >= 0;
     for (int o = 0; o < model->outputs.count; o++)
-        found = found || (model->outputs.items[o].type == KOSHI_FAR_FIELD &&
+        found = found || (model->outputs.items[o].type == type &&
                           koshi_find_frequency(&model->outputs.items[o].frequencies, frequency) >= 0);
     return found;
 }
 
-static koshi_status require_far_field(evaluation *e, const char *name, double frequency) {
+static koshi_status require_output(evaluation *e, const char *name, koshi_output_type type, double frequency) {
     e->needs_fields = true;
-    if (is_recorded(e->model, frequency))
+    if (is_recorded(e->model, type, frequency))
         return KOSHI_OK;
-    return REFUSE(e, "%s needs the far field at %s; add {type: far_field, frequencies: [%.12g]} to 'outputs'", name,
-                  koshi_with_prefix(frequency, "Hz").text, frequency / e->model->scope.unit[KOSHI_FREQUENCY]);
+    const char *word = type == KOSHI_SAR ? "sar" : type == KOSHI_LOSSES ? "losses" : "far_field";
+    return REFUSE(e, "%s needs %s at %s; add {type: %s, frequencies: [%.12g]} to 'outputs'", name,
+                  type == KOSHI_FAR_FIELD ? "the far field" : "its output", koshi_with_prefix(frequency, "Hz").text,
+                  word, frequency / e->model->scope.unit[KOSHI_FREQUENCY]);
 }
 
 /* Without angles: the peak gain over the sphere, or the cross section back towards the source. */
@@ -135,7 +137,7 @@ static koshi_status of_far_field(evaluation *e, function f, double frequency, co
     if ((f == RCS) != koshi_has_plane_wave(model))
         return REFUSE(e, "%s needs %s; use %s", names[f], f == RCS ? "a plane wave" : "a port",
                       names[f == RCS ? GAIN : RCS]);
-    KOSHI_TRY(require_far_field(e, names[f], frequency));
+    KOSHI_TRY(require_output(e, names[f], KOSHI_FAR_FIELD, frequency));
     if (!e->answers)
         return KOSHI_OK;
     const bool sphere = !angles && f != RCS && f != EFFICIENCY;
@@ -178,15 +180,16 @@ static koshi_status call_figure(evaluation *e, const koshi_figure *figure, const
     koshi_figure_arguments given = {0};
     if (count != least && !(figure->takes_angles && count == least + 2))
         return REFUSE(e, "%s takes %s; check the commas", figure->name, figure->usage);
-    if (e->model->ports.count == 0 || (figure->needs_each_run && e->model->together && e->model->ports.count > 1))
+    if ((e->model->ports.count == 0 && figure->reads == KOSHI_FAR_FIELD) ||
+        (figure->needs_each_run && e->model->together && e->model->ports.count > 1))
         return REFUSE(e, "%s needs %s", figure->name,
                       e->model->ports.count ? "a run for each port; use 'excite: each'" : "a port; add one");
     for (int p = 0; p < figure->ports; p++)
         KOSHI_TRY(read_port(e, arguments[p].value, &given.ports[p]));
     if (figure->has_frequency)
         KOSHI_TRY(read_frequency(e, &arguments[figure->ports], &given.frequency));
-    if (figure->needs_far_field)
-        KOSHI_TRY(require_far_field(e, figure->name, given.frequency));
+    if (figure->needs_far_field || figure->reads != KOSHI_FAR_FIELD)
+        KOSHI_TRY(require_output(e, figure->name, figure->reads, given.frequency));
     if (e->given) {
         if (e->given == e->given_end)
             return KOSHI_EINPUT;

@@ -5,6 +5,7 @@
 #include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/draw_antennas.h"
 #include "postproc/fdtd/draw_circuits.h"
+#include "postproc/fdtd/draw_interior.h"
 #include "postproc/fdtd/draw_maps.h"
 #include "postproc/fdtd/draw_networks.h"
 #include "postproc/fdtd/draw_patterns.h"
@@ -198,6 +199,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
         if (!answers->cross_sections)
             koshi_draw_antenna_figures(answers, report);
     }
+    KOSHI_TRY(koshi_draw_interior(answers, report, headline));
     if (!report->with_plots)
         return KOSHI_OK;
     if (answers->map_count)

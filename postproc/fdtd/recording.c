@@ -1,6 +1,7 @@
 #include "postproc/fdtd/recording.h"
 
 #include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +24,7 @@ double complex koshi_incident_phasor(const koshi_recording *recording, int compo
                                      double frequency) {
     double point[3];
     for (int a = 0; a < 3; a++)
-        point[a] = koshi_position_of(&recording->mesh.axes[a], centred && a == component, at[a]);
+        point[a] = koshi_position_of(&recording->mesh.axes[a], centred && koshi_is_centred(component, a), at[a]);
     double complex sum = 0;
     for (const koshi_wave *wave = recording->waves; wave < recording->waves + recording->wave_count; wave++)
         if (wave->amplitude[component] != 0)

@@ -5,6 +5,7 @@
 #include "mesher/layout/patches.h"
 #include "mesher/layout/pulse.h"
 #include "postproc/fdtd/circuits.h"
+#include "postproc/fdtd/interior.h"
 #include "postproc/fdtd/outline.h"
 
 typedef struct {
@@ -41,6 +42,9 @@ typedef struct {
     float complex *moments;  /* of the far-field surface; see far_field.h */
     double *outflow;         /* [frequency]: the real part of E x h* over that surface, in V^2 */
     float complex **regions; /* [region][frequency][component][x][y][z]: E or h on the nodes */
+    double *losses;          /* [frequency][sink], in W */
+    float *absorbed;         /* [frequency][cell of tissue], in W */
+    float complex *currents; /* [frequency][metal edge], in A */
 } koshi_run_record;
 
 /* Describes itself: with the outputs that the model asks for, it is all that answers are made from. */
@@ -74,6 +78,7 @@ typedef struct {
     int orders[3]; /* moments along each axis */
     koshi_region *regions;
     int region_count;
+    koshi_interior interior;
 
     koshi_run_record *runs;
     int run_count;
@@ -100,7 +105,7 @@ static inline double complex koshi_recorded_pulse(const koshi_recording *recordi
     return koshi_pulse_spectrum(&recording->pulse, recording->mesh.dt, recording->pulse_steps, frequency);
 }
 
-/* The plane wave at a node or, if `centred`, at the middle of the edge that leaves it along the component. */
+/* The plane wave at a node or, if `centred`, where that node has its sample of the component. */
 double complex koshi_incident_phasor(const koshi_recording *recording, int component, const int at[3], bool centred,
                                      double frequency);
 

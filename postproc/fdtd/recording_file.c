@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "postproc/fdtd/far_field.h"
+#include "postproc/fdtd/interior.h"
 
 #include <errno.h>
 #include <string.h>
@@ -106,8 +107,12 @@ static void transfer_port(koshi_archive *s, koshi_recorded_port *port) {
     }
 }
 
+static void transfer_values(koshi_archive *s, koshi_values *list) {
+    list->values = transfer_plain(s, list->values, &list->count, sizeof(double));
+}
+
 static void transfer_box(koshi_archive *s, koshi_values *frequencies, int low[3], int high[3]) {
-    frequencies->values = transfer_plain(s, frequencies->values, &frequencies->count, sizeof(double));
+    transfer_values(s, frequencies);
     for (int a = 0; a < 3; a++) {
         koshi_archive_count(s, &high[a], KOSHI_MAX_AXIS_CELLS);
         koshi_archive_count(s, &low[a], high[a]);
@@ -160,6 +165,24 @@ static void transfer_outline(koshi_archive *s, koshi_recording *r) {
     r->outline->facets = transfer_plain(s, r->outline->facets, &r->outline->count, sizeof *r->outline->facets);
 }
 
+static void transfer_interior(koshi_archive *s, koshi_interior *interior) {
+    koshi_recorded_losses *losses = &interior->losses;
+    koshi_tissue *tissue = &interior->tissue;
+    koshi_recorded_metal *metal = &interior->metal;
+    transfer_values(s, &losses->frequencies);
+    losses->sinks.items = transfer_length(s, losses->sinks.items, &losses->sinks.count, sizeof(koshi_sink));
+    for (int n = 0; n < losses->sinks.count; n++) {
+        losses->sinks.items[n].name = koshi_archive_text(s, losses->sinks.items[n].name);
+        koshi_archive_count(s, (int *)&losses->sinks.items[n].kind, KOSHI_SINK_LOADS);
+    }
+    transfer_box(s, &tissue->frequencies, tissue->low, tissue->high);
+    tissue->masses = koshi_archive_array(s, tissue->masses, koshi_tissue_cells(tissue), sizeof(float));
+    tissue->fills = koshi_archive_array(s, tissue->fills, koshi_tissue_cells(tissue), sizeof(float));
+    transfer_values(s, &metal->frequencies);
+    metal->edges.items = transfer_plain(s, metal->edges.items, &metal->edges.count, sizeof(koshi_metal_edge));
+    metal->faces.items = transfer_plain(s, metal->faces.items, &metal->faces.count, sizeof(koshi_metal_face));
+}
+
 static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_record *run) {
     koshi_archive_count(s, &run->steps, INT32_MAX);
     koshi_archive_count(s, &run->converged, KOSHI_ENDED_BY_STALL);
@@ -175,6 +198,13 @@ static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_r
                                            (size_t)tail->channels * sizeof *tail->amplitudes);
     run->moments = koshi_transfer_phasors(s, run->moments, (double)koshi_moment_count(r));
     run->outflow = koshi_archive_array(s, run->outflow, (size_t)r->surface.frequencies.count, sizeof(double));
+    const koshi_interior *inner = &r->interior;
+    run->losses = koshi_archive_array(s, run->losses, (size_t)inner->losses.frequencies.count,
+                                      (size_t)inner->losses.sinks.count * sizeof(double));
+    run->absorbed = koshi_archive_array(s, run->absorbed, (size_t)inner->tissue.frequencies.count,
+                                        koshi_tissue_cells(&inner->tissue) * sizeof(float));
+    run->currents =
+        koshi_transfer_phasors(s, run->currents, (double)inner->metal.frequencies.count * inner->metal.edges.count);
     int regions = r->region_count;
     run->regions = transfer_length(s, run->regions, &regions, sizeof(float complex *));
     koshi_archive_require(s, regions == r->region_count);
@@ -194,6 +224,7 @@ void koshi_transfer_recording(koshi_archive *s, koshi_recording *r) {
     for (int w = 0; w < r->warnings.count; w++)
         r->warnings.items[w] = koshi_archive_text(s, r->warnings.items[w]);
     transfer_outline(s, r);
+    transfer_interior(s, &r->interior);
     for (int a = 0; a < 3; a++)
         koshi_archive_count(s, &r->orders[a], KOSHI_MOST_MOMENTS);
     r->runs = transfer_length(s, r->runs, &r->run_count, sizeof *r->runs);
@@ -282,11 +313,30 @@ static bool circuits_are_sound(const koshi_recording *r) {
            holds_edges(&r->mesh, r->probes.items, r->probes.count);
 }
 
+static bool interior_is_sound(const koshi_mesh *mesh, const koshi_interior *interior) {
+    const koshi_recorded_metal *metal = &interior->metal;
+    bool sound = holds_box(mesh, interior->tissue.low, interior->tissue.high) &&
+                 (interior->tissue.frequencies.count == 0 || koshi_tissue_cells(&interior->tissue) > 0);
+    for (int n = 0; n < metal->edges.count; n++) {
+        const int *at = metal->edges.items[n].at;
+        sound = sound && holds_edges(mesh, &(koshi_edge_row){metal->edges.items[n].axis, {at[0], at[1], at[2]}, 1}, 1);
+    }
+    for (int n = 0; n < metal->faces.count; n++) {
+        const koshi_metal_face *face = &metal->faces.items[n];
+        sound = sound && face->normal >= 0 && face->normal < 3 && holds_box(mesh, face->at, face->at);
+        for (int a = 0; a < 3; a++)
+            sound = sound && is_node(mesh, a, (int64_t)face->at[a] + (a != face->normal));
+        for (int e = 0; e < 4; e++)
+            sound = sound && face->edges[e / 2][e % 2] >= 0 && face->edges[e / 2][e % 2] < metal->edges.count;
+    }
+    return sound;
+}
+
 bool koshi_recording_is_sound(const koshi_recording *r, const koshi_model *model) {
     bool sound = mesh_is_sound(&r->mesh) && r->ports.count == model->ports.count &&
                  r->probes.count == model->probes.count && circuits_are_sound(r) &&
                  r->run_count == (r->together ? 1 : koshi_max(1, r->ports.count)) &&
-                 holds_box(&r->mesh, r->surface.low, r->surface.high);
+                 holds_box(&r->mesh, r->surface.low, r->surface.high) && interior_is_sound(&r->mesh, &r->interior);
     for (int n = 0; n < r->region_count; n++)
         sound = sound && holds_box(&r->mesh, r->regions[n].low, r->regions[n].high);
     for (int n = 0; r->outline && n < r->outline->count; n++) {

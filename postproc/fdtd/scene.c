@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "postproc/fdtd/chart.h"
+#include "postproc/fdtd/currents.h"
 #include "postproc/fdtd/draw_maps.h"
 #include "postproc/fdtd/draw_patterns.h"
 #include "postproc/fdtd/patterns.h"
@@ -140,6 +141,42 @@ static void add_plane(koshi_json *json, const koshi_mesh *mesh, const koshi_fiel
     koshi_json_close(json, '}');
 }
 
+/* A view of faces or wires, each with its level of the scale. */
+static koshi_status add_currents(koshi_json *json, const koshi_answers *answers, const koshi_current_map *map,
+                                 int frequency, bool of_wires, int *room) {
+    enum { LEVELS = 100 };
+    koshi_current_picture picture;
+    KOSHI_TRY(koshi_picture_currents(answers, map, frequency, of_wires, LEVELS + 1, &picture));
+    *room -= picture.facets.count;
+    if (picture.facets.count > 0 && *room >= 0) {
+        char label[160];
+        snprintf(label, sizeof label, answers->recording->run_count > 1 ? "%s at %s, port %d" : "%s at %s",
+                 picture.title, koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text, map->run + 1);
+        open_view(json, label, picture.quantity, picture.range, KOSHI_HEAT);
+        koshi_text numbers = {.arena = json->text.arena};
+        for (const koshi_facet *facet = picture.facets.items; facet < picture.facets.items + picture.facets.count;
+             facet++)
+            pack_box(&numbers, facet->material, facet->low, facet->high);
+        koshi_json_number(json, "levels", LEVELS);
+        add_packed(json, "facets", &numbers);
+        koshi_json_close(json, '}');
+    }
+    koshi_free(answers->arena, picture.facets.items);
+    return KOSHI_OK;
+}
+
+static koshi_status add_current_views(koshi_json *json, const koshi_answers *answers) {
+    int room = 2 * MOST_FACETS;
+    for (int m = 0; m < answers->currents.count && m < MOST_VIEWS; m++) {
+        const koshi_current_map *map = &answers->currents.items[m];
+        const int count = map->output->views & KOSHI_VIEW_3D ? map->output->frequencies.count : 0;
+        for (int view = 0; view < 2 * count && room > 0; view++)
+            if (koshi_is_shown(view / 2, count, MOST_FREQUENCIES))
+                KOSHI_TRY(add_currents(json, answers, map, view / 2, view % 2, &room));
+    }
+    return KOSHI_OK;
+}
+
 static void add_views(koshi_json *json, const koshi_answers *answers) {
     int room = MOST_VIEWS;
     for (const koshi_far_pattern *pattern = answers->patterns; pattern < answers->patterns + answers->pattern_count;
@@ -171,8 +208,10 @@ koshi_status koshi_add_viewer(const koshi_model *model, const koshi_recording *r
     koshi_json_open(&json, NULL, '{');
     add_model(&json, model, recording);
     koshi_json_open(&json, "views", '[');
-    if (answers)
+    if (answers) {
         add_views(&json, answers);
+        KOSHI_TRY(add_current_views(&json, answers));
+    }
     koshi_json_close(&json, ']');
     koshi_json_close(&json, '}');
     koshi_append(&json.text, "</script>\n<script>\n%s</script>", koshi_embedded_viewer_js);

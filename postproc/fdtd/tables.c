@@ -1,6 +1,7 @@
 #include "postproc/fdtd/tables.h"
 
 #include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/interior_tables.h"
 #include "postproc/fdtd/near_field.h"
 #include "postproc/fdtd/network_tables.h"
 #include "postproc/fdtd/patterns.h"
@@ -271,5 +272,6 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
     for (int m = 0; m < answers->map_count; m++)
         KOSHI_TRY(write_map(answers, &answers->maps[m], folder));
     KOSHI_TRY(koshi_write_network_tables(answers, folder));
+    KOSHI_TRY(koshi_write_interior_tables(answers, folder));
     return write_histories(answers, folder);
 }

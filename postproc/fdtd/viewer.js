@@ -39,17 +39,20 @@
     return palette[below].map((value, c) => value + (position - below) * (palette[below + 1][c] - value));
   }
 
-  function addModel(fit) {
-    for (const { kind, low, high } of facets) {
-      const [v, w] = [0, 1, 2].filter((a) => low[a] !== high[a]);
-      const { colour } = scene.materials[kind];
-      if (w === undefined) {
-        state.lines.push({ ends: [low, high].map(fit), colour, width: 3 });
-      } else {
-        const corners = [low, replaced(low, v, high[v]), high, replaced(low, w, high[w])].map(fit);
-        state.solids.push({ corners, colours: [colour, colour, colour, colour], opacity: kind === CONDUCTOR ? 1 : 0.4, lit: true });
-      }
+  function addFacet({ low, high }, fit, colour, opacity, lit) {
+    const [v, w] = [0, 1, 2].filter((a) => low[a] !== high[a]);
+    if (w === undefined) {
+      state.lines.push({ ends: [low, high].map(fit), colour, width: lit ? 3 : 5 });
+    } else {
+      const corners = [low, replaced(low, v, high[v]), high, replaced(low, w, high[w])].map(fit);
+      state.solids.push({ corners, colours: [colour, colour, colour, colour], opacity, lit });
     }
+  }
+
+  // Currents are drawn without light or dielectrics, which would change their colours.
+  function addModel(fit, currents) {
+    if (currents) currents.forEach((facet) => addFacet(facet, fit, scaleColour(state.view.palette, facet.kind / state.view.levels), 1, false));
+    else facets.forEach((facet) => addFacet(facet, fit, scene.materials[facet.kind].colour, facet.kind === CONDUCTOR ? 1 : 0.4, true));
     for (const { kind, low, high } of gaps) state.lines.push({ ends: [low, high].map(fit), colour: GAPS[kind][1], width: 6, onTop: true });
   }
 
@@ -83,14 +86,15 @@
   function build() {
     const { view } = state;
     const isPattern = view !== null && "objectSize" in view;
-    const model = facets.length + gaps.length > 0 ? facets.concat(gaps) : [meshBox];
-    const wholeMesh = !isPattern && (view !== null || state.mesh);
+    const currents = view !== null && "facets" in view ? boxes(view.facets) : null;
+    const model = currents || (facets.length + gaps.length > 0 ? facets.concat(gaps) : [meshBox]);
+    const wholeMesh = !isPattern && ((view !== null && !currents) || state.mesh);
     const fit = isPattern ? fitting(model, view.objectSize) : fitting(wholeMesh ? [meshBox] : model, 1);
     state.solids = [];
     state.lines = [];
-    addModel(fit);
+    addModel(fit, currents);
     if (wholeMesh) addMesh(fit);
-    if (view) addView(view, isPattern ? (point) => point : fit, isPattern);
+    if (view && !currents) addView(view, isPattern ? (point) => point : fit, isPattern);
     requestDraw();
   }
 

@@ -4,11 +4,15 @@
 #include "mesher/cells/paint.h"
 #include "mesher/stages.h"
 #include "postproc/fdtd/draw_sections.h"
+#include "postproc/fdtd/interior.h"
 #include "postproc/fdtd/pictures.h"
 #include "postproc/fdtd/regions.h"
 #include "postproc/fdtd/surface.h"
+#include "solver/fdtd/dissipation.h"
+#include "solver/fdtd/metal_currents.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/fdtd/spread.h"
+#include "solver/fdtd/tissue.h"
 #include "solver/fdtd/tracing.h"
 
 #include <string.h>
@@ -115,6 +119,16 @@ static koshi_status read_sums(void *context, koshi_index offset, koshi_index cou
     return stepper->backend->read_spectra(stepper, offset, count, out);
 }
 
+static koshi_status measure_interior(koshi_inner_fields *fields, koshi_interior *interior, koshi_run_record *run) {
+    const koshi_model *model = &fields->problem->model;
+    if (koshi_has_output(model, KOSHI_LOSSES))
+        KOSHI_TRY(koshi_measure_losses(fields, &interior->losses, run));
+    if (koshi_has_output(model, KOSHI_SAR))
+        KOSHI_TRY(koshi_measure_tissue(fields, &interior->tissue, run));
+    return koshi_has_output(model, KOSHI_SURFACE_CURRENT) ? koshi_measure_currents(fields, &interior->metal, run)
+                                                          : KOSHI_OK;
+}
+
 koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *stepper, koshi_recording *recording,
                                   koshi_run_record *run) {
     koshi_sums sums = {&problem->model, stepper->device.threads, read_sums, stepper};
@@ -122,6 +136,11 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
     koshi_arena scratch = {.diag = koshi_diagnostics_of(&problem->model)};
     koshi_status status = list_factors(problem, &(factor_list){{&scratch, 4 * sizeof(int)}, &sums});
     status = status == KOSHI_OK ? koshi_collect_regions(&sums, recording, run) : status;
+    if (status == KOSHI_OK) {
+        koshi_inner_fields fields = {problem, &sums, recording, &scratch};
+        koshi_open_reader(&problem->scene, &fields.cells);
+        status = koshi_close_reader(&fields.cells, measure_interior(&fields, &recording->interior, run));
+    }
     koshi_arena_release(&scratch);
     return status;
 }

@@ -13,6 +13,13 @@ static double near_field_values(const koshi_monitors *monitors) {
     return values;
 }
 
+/* Each cell's power and its three layers of SAR, at each frequency. */
+static double sar_bytes(const koshi_problem *problem) {
+    const koshi_region *box = &problem->monitors.interiors[KOSHI_E];
+    const double cells = (double)box->patches->size[0] * box->patches->size[1] * box->patches->size[2];
+    return koshi_has_output(&problem->model, KOSHI_SAR) ? 4 * sizeof(float) * cells * box->frequencies.count : 0;
+}
+
 koshi_footprint koshi_forecast_footprint(const koshi_problem *problem, double steps) {
     enum { MOST_FIELD_ROWS = 500000, FIELD_COLUMNS = 12, PORT_COLUMNS = 6, FIELD_COPIES = 3 };
     const koshi_model *model = &problem->model;
@@ -26,7 +33,7 @@ koshi_footprint koshi_forecast_footprint(const koshi_problem *problem, double st
     const double checkpoints = steps < problem->schedule.step_limit ? 0 : sizeof(double) * samples + runs * plan;
     const double headroom = 1.5; /* the signals' arrays grow by doubling */
     return (koshi_footprint){headroom * sizeof(double) * samples + COMPLEX * (runs * frequencies * signals + entries),
-                             2 * FLOAT_COMPLEX * values,
+                             2 * FLOAT_COMPLEX * values + runs * sar_bytes(problem),
                              sizeof(double) * samples + FIELD_COPIES * FLOAT_COMPLEX * values + PRINTED * tables +
-                                 checkpoints};
+                                 checkpoints + runs * sar_bytes(problem)};
 }

@@ -9,13 +9,16 @@
 #define CUBE "koshi: 1\nkind: fdtd\nfrequencies: [1e7, 2e7]\nmesh: {x: &a {lines: [0, 4], cells: 4}, y: *a, z: *a}\n"
 #define OFD_CUBE "OpenFDTD 4 2\nxmesh = 0 4 4\nymesh = 0 4 4\nzmesh = 0 2 2 2 4\nsolver = 4 2 0\n"
 
-const char fuzz_antenna[] = CUBE "boundary: {x: pml, y: mur, z: [pec, pml]}\npml: {layers: 1}\n"
-                                 "materials: {wet: {epsilon: 2, debye: {delta_epsilon: 1, relaxation_time: 1 ns}}}\n"
-                                 "geometry: [{shape: sphere, material: wet, center: [1, 1, 1], radius: 0.9}]\n"
-                                 "ports: [{at: [2, 2, 0.5], axis: z}, {at: [3, 2, 0.5], axis: z}]\n"
-                                 "loads: {at: [2, 3, 0.5], axis: z, resistance: 9, capacitance: 1 pF}\n"
-                                 "probes: {at: [1, 3, 1.5], axis: z}\nrun: {steps: 6, check_every: 2}\n"
-                                 "outputs: [{type: near_field, line: {y: 2, z: 1}}]\n";
+const char fuzz_antenna[] =
+    CUBE "boundary: {x: pml, y: mur, z: [pec, pml]}\npml: {layers: 1}\n"
+         "materials: {wet: {epsilon: 2, density: 1, debye: {delta_epsilon: 1, relaxation_time: 1 ns}}}\n"
+         "geometry: [{shape: sphere, material: wet, center: [1, 1, 1], radius: 0.9},\n"
+         "  {shape: box, material: pec, x: [2, 3], y: [1, 2], z: 3}]\n"
+         "ports: [{at: [2, 2, 0.5], axis: z}, {at: [3, 2, 0.5], axis: z}]\n"
+         "loads: {at: [2, 3, 0.5], axis: z, resistance: 9, capacitance: 1 pF}\n"
+         "probes: {at: [1, 3, 1.5], axis: z}\nrun: {steps: 6, check_every: 2}\n"
+         "outputs: [{type: near_field, line: {y: 2, z: 1}}, {type: losses},\n"
+         "  {type: sar, masses: 0.5}, {type: surface_current}]\n";
 
 const char fuzz_scatterer[] = OFD_CUBE "material = 1 2 0 1 0\ngeometry = 2 11 1 3 1 3 1 3\nplanewave = 90 0 1\n"
                                        "frequency2 = 1e7 1e7 0\nplotfar1d = X 4\nplotnear1d = E X 2 2\nend\n";
