@@ -34,6 +34,9 @@ struct koshi_team {
     int threads;        /* for each rank, unless the user chose a number */
     bool asked_to_stop; /* another rank has had a signal */
     atomic_bool is_busy;
+
+    int host;            /* the same for the ranks of one host, and for no others */
+    bool is_one_process; /* its ranks are threads */
 };
 
 /* Whether there are other ranks, with nothing to do. `team` may be NULL. */

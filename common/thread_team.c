@@ -75,11 +75,12 @@ koshi_status koshi_start_thread_team(koshi_arena *arena, int size, void (*serve)
     KOSHI_NEW(arena, boxes, size * size);
     KOSHI_NEW(arena, all, 2);
     for (int rank = 0; rank < size; rank++) {
-        members[rank] = (member){{rank, size, rank, size, false, "device", start, is_through, has_mail, on_abandon},
-                                 boxes,
-                                 NULL,
-                                 all,
-                                 serve};
+        members[rank] = (member){
+            {rank, size, rank, size, false, "device", start, is_through, has_mail, on_abandon, .is_one_process = true},
+            boxes,
+            NULL,
+            all,
+            serve};
         KOSHI_NEW(arena, members[rank].next, size);
     }
     int started = 1;

@@ -36,7 +36,6 @@ typedef struct {
 typedef struct {
     float *floats;
     bool on_device; /* the address is in the memory of the stepper's CUDA device */
-    bool is_pinned;
 } koshi_packed;
 
 /* How the state stands between steps. A GPU keeps Mur's ghosts as their memory (see general.cl), and the pipeline

@@ -21,7 +21,8 @@ typedef struct {
     int frequency_count;
     koshi_index spectra_size; /* complex numbers, of all monitors */
     bool seamless;            /* on each periodic axis, the first and last nodes behave as one */
-    koshi_slots inner;        /* in a block of a split grid: whole rows that are neither sent nor received */
+    bool is_cut[3][2]; /* in a block of a split grid: the sides from which each step of a batch spoils one more slot */
+    koshi_slots inner; /* and there, whole rows that are neither sent nor received */
 } koshi_plan;
 
 /* Visits the slots from `low` up to but not including `high`, declaring `at`. */

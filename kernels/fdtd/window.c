@@ -49,8 +49,10 @@ static void cut_grid(koshi_window *window) {
         grid->first[axis] = place->mesh.low[axis] - origin;
         grid->cells[axis] = place->mesh.high[axis] - place->mesh.low[axis];
         grid->periodic[axis] = grid->periodic[axis] && !place->period[axis];
-        for (int side = 0; side < 2; side++)
+        for (int side = 0; side < 2; side++) {
+            window->plan.is_cut[axis][side] = is_cut(place, axis, side);
             grid->mur[axis][side] = grid->mur[axis][side] && !is_cut(place, axis, side);
+        }
         grid->layer_low[axis] = grid->layer_low[axis] ? koshi_max(0, grid->layer_low[axis] - origin) : 0;
         grid->layer_high[axis] = has_high_layer ? grid->layer_high[axis] - origin : grid->size[axis];
         grid->line_stride = koshi_max(grid->line_stride, (int)koshi_round_up(length, KOSHI_ROW_ALIGNMENT));

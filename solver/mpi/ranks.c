@@ -71,6 +71,7 @@ static void find_seat(koshi_team *team) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, team->rank, MPI_INFO_NULL, &host);
     MPI_Comm_rank(host, &team->seat);
     MPI_Comm_size(host, &team->seats);
+    MPI_Allreduce(&team->rank, &team->host, 1, MPI_INT, MPI_MIN, host);
     MPI_Comm_free(&host);
 #ifdef _SC_NPROCESSORS_ONLN
     const int processors = (int)sysconf(_SC_NPROCESSORS_ONLN);

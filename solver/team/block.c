@@ -83,16 +83,21 @@ static bool is_awaited(const koshi_block_stepper *block, int peer) {
 
 static koshi_status plan_round(koshi_block_stepper *block, int number, bool incoming) {
     koshi_halo_round *round = &block->rounds[number];
-    const koshi_halo_side *side = &round->sides[incoming];
+    koshi_halo_side *side = &round->sides[incoming];
     const koshi_block_place *own = &block->window.place;
     for (int peer = 0; peer < koshi_block_count(&block->division); peer++) {
         const koshi_block_place other = koshi_place_block(&block->whole.grid, &block->division, peer);
         const koshi_index before = side->floats;
+        const int first_piece = side->piece_count;
         if (peer != block->team->rank && is_awaited(block, peer) == (number < block->slices))
             KOSHI_TRY(list_pieces(block, number, peer, incoming ? &other : own, incoming ? own : &other, incoming));
-        if (side->floats > before)
-            KOSHI_APPEND(&block->arena, round->transfers, round->transfer_count,
-                         (koshi_transfer){peer, incoming, NULL, (size_t)(side->floats - before) * sizeof(float)});
+        if (side->floats == before)
+            continue;
+        KOSHI_APPEND(&block->arena, side->parcels, side->parcel_count,
+                     (koshi_halo_parcel){peer, round->transfer_count, first_piece, side->piece_count, before,
+                                         side->floats - before});
+        KOSHI_APPEND(&block->arena, round->transfers, round->transfer_count,
+                     (koshi_transfer){peer, incoming, NULL, (size_t)(side->floats - before) * sizeof(float)});
     }
     return KOSHI_OK;
 }
@@ -135,7 +140,12 @@ koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
     block->round_count = (block->overlaps ? 2 : 1) * block->slices;
     KOSHI_NEW(&block->arena, block->records, KOSHI_MAX_BATCH * 2 * (size_t)block->window.plan.grid.edge_count);
     KOSHI_TRY(plan_exchange(block, true));
-    return plan_exchange(block, false);
+    KOSHI_TRY(plan_exchange(block, false));
+    for (const koshi_halo_round *round = block->rounds; round < block->rounds + block->round_count; round++)
+        for (int t = 0; t < round->transfer_count; t++)
+            block->halo_bytes += round->transfers[t].incoming ? (double)round->transfers[t].bytes : 0;
+    block->peers = (koshi_gpu_peers){block->team, block->stepper, block->rounds, block->round_count};
+    return device.kind == KOSHI_DEVICE_CUDA ? koshi_list_gpu_peers(&block->arena, &block->peers) : KOSHI_OK;
 }
 
 /* An exchange that is under way. After a failure it copies nothing, but keeps in step with the other ranks. */
@@ -151,8 +161,10 @@ static void copy_side(exchange *self, bool incoming) {
     const koshi_halo_side *side = &block->rounds[self->round].sides[incoming];
     const double started = koshi_seconds();
     if (self->status == KOSHI_OK)
-        self->status =
-            koshi_stepper_move(block->stepper, side->pieces, side->piece_count, block->buffers[incoming], incoming);
+        self->status = block->peers.direct_count ? koshi_move_parcels(&block->peers, block->exchanges, self->round,
+                                                                      block->buffers[incoming], incoming)
+                                                 : koshi_stepper_move(block->stepper, side->pieces, side->piece_count,
+                                                                      block->buffers[incoming], incoming);
     block->copying_s += koshi_seconds() - started;
 }
 
@@ -219,6 +231,8 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
     const koshi_plan *plan = &block->window.plan;
     koshi_status status = KOSHI_OK;
     int step = 0, sample = 0;
+    if (block->peers.peer_count && !block->peers.is_connected) /* only now is every block known to be open */
+        koshi_connect_gpu_peers(&block->peers);
     do {
         koshi_batch part = *batch;
         part.steps = koshi_min(block->division.depth, batch->steps - step);
@@ -239,18 +253,14 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
 }
 
 void koshi_close_block(koshi_block_stepper *block) {
-    double megabytes = 0;
-    for (const koshi_halo_round *round = block->rounds; round < block->rounds + block->round_count; round++)
-        for (int t = 0; t < round->transfer_count; t++)
-            megabytes += round->transfers[t].incoming ? 1e-6 * (double)round->transfers[t].bytes : 0;
     if (block->exchanges && koshi_tuning("KOSHI_TRACE", 0))
-        fprintf(
-            stderr,
-            "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait; %d of %d overlap\n",
-            block->team->rank, megabytes, block->division.depth, 1e3 * block->copying_s / block->exchanges,
-            1e3 * block->waiting_s / block->exchanges, block->head_starts, block->exchanges);
-    for (int incoming = 0; incoming < 2; incoming++)
-        koshi_cuda_release_halo_buffer(block->buffers[incoming]);
+        fprintf(stderr,
+                "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait; %d of %d overlap; "
+                "%d direct GPU peers\n",
+                block->team->rank, 1e-6 * block->halo_bytes, block->division.depth,
+                1e3 * block->copying_s / block->exchanges, 1e3 * block->waiting_s / block->exchanges,
+                block->head_starts, block->exchanges, block->peers.direct_count);
+    koshi_disconnect_gpu_peers(&block->peers);
     koshi_stepper_close(block->stepper);
     block->stepper = NULL;
     koshi_arena_release(&block->arena);

@@ -2,25 +2,8 @@
 #ifndef KOSHI_SOLVER_TEAM_BLOCK_H
 #define KOSHI_SOLVER_TEAM_BLOCK_H
 
-#include "common/team.h"
-#include "kernels/fdtd/backend.h"
 #include "kernels/fdtd/window.h"
-
-/* What goes to the neighbours in one round, or comes from them. */
-typedef struct {
-    koshi_piece *pieces; /* in the window, by neighbour */
-    int piece_count;
-    koshi_index floats;
-} koshi_halo_side;
-
-/* The CPU exchanges a large halo in several slices, whose buffers are small and stay in cache. A round takes one slice
- * to one set of neighbours: first those that the back end cannot start without, and then the others. */
-enum { KOSHI_MOST_SLICES = 6 };
-typedef struct {
-    koshi_halo_side sides[2]; /* [incoming] */
-    koshi_transfer *transfers;
-    int transfer_count;
-} koshi_halo_round;
+#include "solver/team/gpu_peers.h"
 
 /* Set `team`, `arena.diag`, `whole` and `division`, then call the functions below in their order. */
 typedef struct {
@@ -34,8 +17,10 @@ typedef struct {
     koshi_halo_round rounds[2 * KOSHI_MOST_SLICES];
     int slices, round_count;
     koshi_packed buffers[2]; /* [incoming] */
+    koshi_gpu_peers peers;   /* on CUDA */
     bool overlaps;           /* the exchange with stepping */
     int exchanges, head_starts;
+    double halo_bytes;
     double copying_s, waiting_s; /* in them all */
     float *records;              /* of the last batch: [step][edge of the window][E, curl] */
 } koshi_block_stepper;

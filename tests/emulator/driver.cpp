@@ -136,12 +136,17 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     void *memory = nullptr;
-    if (bytes > free_memory() || posix_memalign(&memory, 256, bytes) != 0)
+    if (bytes > free_memory() || posix_memalign(&memory, bytes % (2 << 20) ? 256 : 4096, bytes) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     std::memset(memory, 0xff, bytes);
     give(address, memory);
     allocations[*address] = bytes;
     return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
+    *base = address;
+    return give(bytes, allocations.at(address));
 }
 
 CUresult cuMemFree(CUdeviceptr address) {

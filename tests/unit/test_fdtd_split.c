@@ -7,6 +7,7 @@
 #include "solver/fdtd/saved_run.h"
 #include "solver/team/split.h"
 #include "tests/support/crowded_model.h"
+#include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/rough_plan.h"
 #include "tests/support/testing.h"
@@ -156,6 +157,16 @@ DEFINE_TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats) {
     unsetenv("KOSHI_HALO_STEPS");
 }
 
+/* The blocks are threads of one process, so their halos go from device to device. */
+DEFINE_TEST(blocks_on_a_cuda_gpu_give_the_same_floats) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    static const char *const paths[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
+    for (size_t p = 0; p < KOSHI_COUNT(paths); p++) /* whole and blocks must round alike */
+        setenv(paths[p], "0", 1);
+    setenv("KOSHI_HALO_PEERS", "1", 1);
+    compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5000, 6, cells);
+}
+
 DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
     compare_models((koshi_device){KOSHI_DEVICE_REFERENCE, 0, 1}, 2000, 2, 6000);
 }
@@ -273,9 +284,12 @@ int main(int argc, char **argv) {
                                        TEST(a_host_that_is_too_small_refuses_before_painting),
                                        TEST(blocks_on_the_cpu_give_the_same_floats),
                                        TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats),
+                                       TEST(blocks_on_a_cuda_gpu_give_the_same_floats),
                                        TEST(blocks_on_the_reference_give_the_same_floats),
                                        TEST(a_device_that_is_absent_is_reported_and_frees_the_team),
                                        TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one)};
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const int failures = cmocka_run_group_tests_name("split grids", tests, NULL, NULL);
     if (failures) /* the team may be in the middle of a task */
         _Exit(failures);

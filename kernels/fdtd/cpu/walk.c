@@ -47,6 +47,11 @@ void koshi_await_team(koshi_walker *walker) {
 static void update_rows(const koshi_walk *walk, koshi_walker *walker, int step, unsigned wanted, int i, int first_j,
                         int end_j) {
     const koshi_plan *plan = plan_of(walk);
+    /* The rows of a halo that this step would spoil are left out. */
+    if ((plan->is_cut[0][0] && i < step) || (plan->is_cut[0][1] && i >= plan->grid.size[0] - 1 - step))
+        return;
+    first_j = plan->is_cut[1][0] ? koshi_max(first_j, step) : first_j;
+    end_j = koshi_max(first_j, plan->is_cut[1][1] ? koshi_min(end_j, plan->grid.size[1] - 1 - step) : end_j);
     walker->work.moment = walk->batch->timeline + step * koshi_timeline_width(&plan->grid);
     walker->work.record = walk->batch->records + 2 * (koshi_index)step * plan->grid.edge_count;
     if (step >= walk->early_steps) {

@@ -2,7 +2,6 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
-#include "common/system.h"
 #include "kernels/fdtd/gpu/general.h"
 #include "kernels/fdtd/gpu/stepper.h"
 
@@ -73,30 +72,15 @@ koshi_status koshi_gpu_move(koshi_stepper *stepper, const koshi_span *spans, int
 }
 
 /* Copies to and from pinned memory need no second copy inside the driver. */
-static bool find_in_driver(const char *name, void *function_pointer) {
-    void *driver = koshi_load_library("libcuda.so.1");
-    return driver && koshi_find_function(driver, name, function_pointer);
-}
-
 koshi_status koshi_cuda_halo_buffer(koshi_stepper *stepper, koshi_index floats, bool on_device, koshi_packed *out) {
     koshi_gpu *gpu = &((koshi_gpu_stepper *)stepper)->gpu;
     const size_t bytes = (size_t)floats * sizeof(float);
-    int (*allocate_pinned)(void **memory, size_t bytes);
-    void *pinned = NULL;
     *out = (koshi_packed){.on_device = on_device};
     if (on_device)
         out->floats = (float *)(uintptr_t)koshi_gpu_allocate(gpu, bytes); // NOLINT(performance-no-int-to-ptr)
-    else if (find_in_driver("cuMemAllocHost_v2", &allocate_pinned) && allocate_pinned(&pinned, bytes) == 0)
-        *out = (koshi_packed){pinned, .is_pinned = true};
     else
-        KOSHI_NEW(&stepper->arena, out->floats, floats);
+        out->floats = koshi_gpu_pin(gpu, bytes + sizeof(float)); /* never of no size */
     return koshi_gpu_wait(gpu);
-}
-
-void koshi_cuda_release_halo_buffer(koshi_packed buffer) {
-    int (*free_pinned)(void *memory);
-    if (buffer.is_pinned && find_in_driver("cuMemFreeHost", &free_pinned))
-        free_pinned(buffer.floats);
 }
 
 koshi_form koshi_gpu_form(const koshi_stepper *stepper) {

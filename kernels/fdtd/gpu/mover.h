@@ -8,10 +8,8 @@
 koshi_status koshi_gpu_move(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
                             koshi_index floats, bool inward);
 
-/* Room for a halo: on the device, or else in host memory that is pinned if the driver allows. Release it before the
- * stepper is closed. */
+/* Room for a halo: on the device, or else in pinned host memory. It lasts as long as the stepper. */
 koshi_status koshi_cuda_halo_buffer(koshi_stepper *stepper, koshi_index floats, bool on_device, koshi_packed *out);
-void koshi_cuda_release_halo_buffer(koshi_packed buffer);
 
 koshi_form koshi_gpu_form(const koshi_stepper *stepper);
 
