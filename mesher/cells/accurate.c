@@ -5,6 +5,7 @@
 #include "mesher/cells/average.h"
 #include "mesher/cells/metal_loss.h"
 #include "mesher/cells/seal.h"
+#include "mesher/cells/sloping.h"
 #include "mesher/cells/wires.h"
 
 /* Along one axis: where a node's samples lie, and the ends of their cells. Index 1 is for those at a cell's centre. */
@@ -19,33 +20,47 @@ static neighbourhood look_around(const koshi_axis *axis, int node) {
     return (neighbourhood){{here, after}, {before, here}, {after, next}, node == axis->cells};
 }
 
+static koshi_status paint_medium(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
+                                 const koshi_sample_cell *cell, koshi_index index) {
+    const koshi_material_responses *media = &cells->scene->responses;
+    koshi_blend blend = koshi_average_cell(stack, media, cell->field, cell->axis, cell->low, cell->high);
+    bool slopes = koshi_is_near_slope(stack, cell);
+    if (slopes) {
+        KOSHI_TRY(
+            koshi_gather_stack(cells->arena, &cells->scene->geometry, koshi_sloping_sight(cell), &cells->sighted));
+        slopes = koshi_average_sloping(&cells->sighted, media, cell, &blend);
+    }
+    const uint8_t *plain = brush->plain[cell->field];
+    bool is_mixed = slopes && koshi_sole_material(&blend) < 0;
+    for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
+        is_mixed = is_mixed || plain[blend.material[part]] != plain[blend.material[0]];
+    if (is_mixed)
+        return koshi_set_sample(cells, index, (koshi_sample){blend, 1});
+    cells->numbers[index] = plain[blend.material[0]];
+    return KOSHI_OK;
+}
+
 static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack, int component,
                                  const int node[3], const int at[3], const neighbourhood around[3]) {
     const koshi_scene *scene = cells->scene;
     const int field = component / 3;
-    double point[3], low[3], high[3];
+    koshi_sample_cell cell = {field, component % 3};
     for (int a = 0; a < 3; a++) {
         const bool centred = koshi_is_centred(component, a);
         if (centred && around[a].is_last)
             return KOSHI_OK;
-        point[a] = around[a].point[centred];
-        low[a] = around[a].low[centred];
-        high[a] = around[a].high[centred];
+        cell.point[a] = around[a].point[centred];
+        cell.low[a] = around[a].low[centred];
+        cell.high[a] = around[a].high[centred];
     }
     const koshi_index index = koshi_cell_index(cells, component, at);
     if (field == KOSHI_E &&
-        (koshi_edge_is_metal(stack, component, point, koshi_mesh_slack(scene->mesh)) ||
+        (koshi_edge_is_metal(stack, component, cell.point, koshi_mesh_slack(scene->mesh)) ||
          (koshi_may_need_sealing(stack) && koshi_edge_seals(stack, scene->mesh, component, node)))) {
         cells->numbers[index] = KOSHI_CONDUCTOR;
         return KOSHI_OK;
     }
-    const koshi_blend blend = koshi_average_cell(stack, &scene->responses, field, component % 3, low, high);
-    const uint8_t *plain = brush->plain[field];
-    for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
-        if (plain[blend.material[part]] != plain[blend.material[0]])
-            return koshi_set_sample(cells, index, (koshi_sample){blend, 1});
-    cells->numbers[index] = plain[blend.material[0]];
-    return KOSHI_OK;
+    return paint_medium(brush, cells, stack, &cell, index);
 }
 
 static koshi_status paint_node(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,

@@ -12,10 +12,11 @@ typedef struct {
     koshi_arena *arena;
     uint8_t *seen; /* set for each solid that decides a sample; may be NULL */
 
-    koshi_slots core; /* the nodes that were asked for */
-    koshi_slots held; /* with a margin, in which samples lack what their neighbours would add */
-    koshi_stack near; /* the solids that may reach those */
-    int uniform[2];   /* by field: the material of every sample, which then are not held; or -1 */
+    koshi_slots core;    /* the nodes that were asked for */
+    koshi_slots held;    /* with a margin, in which samples lack what their neighbours would add */
+    koshi_stack near;    /* the solids that may reach those */
+    koshi_stack sighted; /* work space: those round one sample */
+    int uniform[2];      /* by field: the material of every sample, which then are not held; or -1 */
     koshi_index stride[3], volume;
     uint32_t *numbers;     /* [component][node]: among the samples */
     koshi_sample *samples; /* the plain materials, and then those that belong to one place each */

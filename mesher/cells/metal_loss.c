@@ -4,205 +4,318 @@
 #include "kernels/fdtd/parts.h"
 #include "mesher/cells/fitting.h"
 #include "mesher/cells/seal.h"
+#include "mesher/geometry/crossings.h"
 
 #include <math.h>
 
-/* One image of the mesh in some cells, and the surface resistance of the solid in hand. */
+/* One image of the mesh in some cells. */
 typedef struct {
     koshi_cells *cells;
     const koshi_mesh *mesh;
-    double resistance;
     int shift[3];
+    uint8_t *is_done;   /* by sample: whether an edge has its loss from a later solid, and a face its wall from here */
+    koshi_stack nearby; /* the solids round the edge in hand */
 } view;
 
-static koshi_index index_of(const view *v, int component, const int at[3]) {
-    return koshi_cell_index(v->cells, component,
-                            (int[]){at[0] + v->shift[0], at[1] + v->shift[1], at[2] + v->shift[2]});
+/* One of the four faces that meet in an edge. Faces k and k ^ 1 lie in one plane. */
+typedef struct {
+    int across, side; /* it leaves the edge along this axis, downwards (0) or upwards */
+    int at[3];        /* as it is held */
+    double depth;     /* its cell's width along `across` */
+    double dual;      /* the length of its h sample's dual edge */
+    bool is_open;     /* not in metal, nor in or behind a pec wall */
+    bool is_image;    /* past a wall, where it mirrors the face opposite */
+} face;
+
+typedef struct {
+    const koshi_solid *solid;
+    int axis, node[3];
+    double middle[3];
+    face faces[4];
+    int open;
+} metal_edge;
+
+static bool is_at_wall(const koshi_axis *axis, int node, int side) {
+    return !axis->period && node == side * axis->cells;
 }
 
-static bool is_metal_at(const view *v, int axis, const int at[3]) {
-    return v->cells->samples[v->cells->numbers[index_of(v, axis, at)]].is_metal;
-}
-
-static bool face_is_metal(const view *v, int normal, const int at[3]) {
-    for (int turn = 1; turn < 3; turn++)
-        if (at[(normal + turn) % 3] < 0 || at[(normal + turn) % 3] >= v->mesh->axes[(normal + turn) % 3].cells)
-            return false;
-    return koshi_face_is_metal(v->cells, normal,
-                               (int[]){at[0] + v->shift[0], at[1] + v->shift[1], at[2] + v->shift[2]});
-}
-
-/* Those of some nodes whose neighbours are held. */
-static koshi_slots inner_part(const view *v, const int low[3], const int high[3]) {
-    koshi_slots part;
-    for (int a = 0; a < 3; a++) {
-        part.low[a] = koshi_max(low[a], v->cells->held.low[a] + 1 - v->shift[a]);
-        part.high[a] = koshi_min(high[a], v->cells->held.high[a] - 1 - v->shift[a]);
+static void look_round(const view *v, metal_edge *edge) {
+    const koshi_axis *axes = v->mesh->axes;
+    edge->open = 0;
+    for (int k = 0; k < 4; k++) {
+        face *f = &edge->faces[k];
+        const int across = (edge->axis + 1 + k / 2) % 3, normal = 3 - edge->axis - across, side = k % 2;
+        *f = (face){across, side, .is_image = is_at_wall(&axes[across], edge->node[across], side)};
+        const int cell = edge->node[across] - (side == f->is_image), node = edge->node[normal];
+        for (int a = 0; a < 3; a++)
+            f->at[a] = (a == across ? cell : edge->node[a]) + v->shift[a];
+        f->depth = koshi_wrapped_width(&axes[across], cell);
+        f->dual = (koshi_wrapped_width(&axes[normal], node - 1) + koshi_wrapped_width(&axes[normal], node)) / 2;
+        f->is_open = !koshi_face_is_metal(v->cells, normal, f->at) &&
+                     !(f->is_image && axes[across].wall[side] == KOSHI_WALL_PEC);
+        for (int end = 0; end < 2; end++)
+            f->is_open =
+                f->is_open && !(is_at_wall(&axes[normal], node, end) && axes[normal].wall[end] == KOSHI_WALL_PEC);
+        edge->open += f->is_open;
     }
-    return part;
 }
 
-static double staircase_excess(const koshi_shape *wire) {
-    const double run[3] = {wire->to[0] - wire->from[0], wire->to[1] - wire->from[1], wire->to[2] - wire->from[2]};
-    return (fabs(run[0]) + fabs(run[1]) + fabs(run[2])) / koshi_norm(run);
-}
+/* Where the metal ends, on the way from an edge across one of its faces. */
+typedef struct {
+    const view *view;
+    koshi_segment line;
+    double distance; /* negative if the edge lies outside it */
+    double normal[3];
+} outline;
 
-/* The width of metal surface that an edge stands for, over the area of its cell. Zero inside the metal. A sheet is
- * taken to carry its current on one side, as a microstrip does. */
-static double surface_density(const view *v, const koshi_solid *solid, int axis, const int at[3]) {
-    double density = 0, widths[2];
-    bool any_face = false;
-    for (int turn = 0; turn < 2; turn++) {
-        const int normal = (axis + 1 + turn) % 3;
-        int before[3] = {at[0], at[1], at[2]}, above[3] = {at[0], at[1], at[2]}, below[3] = {at[0], at[1], at[2]};
-        before[3 - axis - normal]--;
-        const koshi_axis *across = &v->mesh->axes[normal];
-        const bool at_low = at[normal] == 0, at_high = at[normal] == across->cells;
-        above[normal] += at_high ? -1 : 1; /* past a wall lies the mirror image */
-        below[normal] -= at_low ? -1 : 1;
-        widths[turn] = koshi_dual_width(across, at[normal]) *
-                       ((at_low || at_high) && across->wall[at_high] == KOSHI_WALL_PMC ? 2 : 1);
-        const bool in_face = face_is_metal(v, normal, at) || face_is_metal(v, normal, before);
-        any_face = any_face || in_face;
-        if (in_face && !(is_metal_at(v, axis, above) && is_metal_at(v, axis, below)))
-            density = fmax(density, 1 / widths[turn]);
+static void consider_crossing(void *context, double share, const double normal[3]) {
+    outline *found = context;
+    const double length = koshi_norm(found->line.run), slack = koshi_mesh_slack(found->view->mesh);
+    bool is_metal[3];
+    if (fabs(share - 0.5) * length >= fabs(found->distance))
+        return;
+    for (int n = 0; n < 3; n++) {
+        double point[3];
+        koshi_point_on(&found->line, share + (n - 1) * 40 * slack / length, point);
+        is_metal[n] = koshi_point_is_metal(&found->view->nearby, point, slack);
     }
-    if (any_face)
-        return density;
-    const bool has_path = solid->kind == KOSHI_SOLID_PATH;
+    if (!is_metal[1] || (is_metal[0] && is_metal[2]))
+        return;
+    found->distance = (share - 0.5) * length;
+    for (int a = 0; a < 3; a++)
+        found->normal[a] = normal[a];
+}
+
+static outline find_outline(const view *v, const metal_edge *edge, const face *f) {
+    outline found = {v, {{edge->middle[0], edge->middle[1], edge->middle[2]}}, INFINITY};
+    found.line.run[f->across] = (f->side ? 2 : -2) * f->depth;
+    found.line.from[f->across] -= found.line.run[f->across] / 2;
+    found.normal[f->across] = 1;
+    for (int level = 0; level < v->nearby.count; level++)
+        koshi_cross_solid(koshi_stacked(&v->nearby, level), &found.line, koshi_mesh_slack(v->mesh), consider_crossing,
+                          &found);
+    found.distance = isfinite(found.distance) ? found.distance : 0;
+    return found;
+}
+
+/* How much longer a staircase is than the outline that it follows in the plane of a face, over how much of the field
+ * along the surface the face's sample sees. 1 for a surface along the axes. */
+static double staircase_excess(const metal_edge *edge, const face *f, const outline *surface) {
+    return fmax(0.5, fabs(surface->normal[edge->axis]) + fabs(surface->normal[f->across]));
+}
+
+/* The current along an edge is the sum of h times the dual length round it. This is the edge's series impedance over Z
+ * for each metre, and each face's share of that current, to within a factor. */
+typedef struct {
+    double per_width, share[4];
+    double width; /* of a film or wire, through which its shunt branch conducts */
+} conduction;
+
+static conduction along_wire(const metal_edge *edge) {
+    const koshi_shape *wire = edge->solid->shape;
+    const face *faces = edge->faces;
+    const bool has_path = edge->solid->kind == KOSHI_SOLID_PATH;
     const double radius =
-        has_path && solid->shape->radius[0] > 0 ? solid->shape->radius[0] : koshi_edge_radius(widths[0], widths[1]);
-    return 2 * KOSHI_PI * radius / (widths[0] * widths[1]) * (has_path ? staircase_excess(solid->shape) : 1);
+        has_path && wire->radius[0] > 0 ? wire->radius[0] : koshi_edge_radius(faces[0].dual, faces[2].dual);
+    double steps = 0;
+    for (int a = 0; a < 3; a++)
+        steps += fabs(wire->to[a] - wire->from[a]);
+    conduction c = {.width = 2 * KOSHI_PI * radius * (has_path ? steps / koshi_distance(wire->from, wire->to) : 1)};
+    c.per_width = 1 / c.width;
+    for (int k = 0; k < 4; k++)
+        c.share[k] = faces[k].dual / faces[k].depth;
+    return c;
+}
+
+/* The current in a sheet grows as 1 / sqrt(distance) towards its rim, so its loss grows as a logarithm, which a square
+ * end of thickness t stops at t / 291 (Lewin, Vainshtein). The rim's edge takes all of that loss that the edges further
+ * in do not. A sheet with no thickness is taken as common copper foil. */
+static conduction along_rim(const view *v, const metal_edge *edge, int closed) {
+    const face *inner = &edge->faces[closed], *outer = &edge->faces[closed ^ 1];
+    const outline rim = find_outline(v, edge, outer);
+    const double excess = staircase_excess(edge, outer, &rim), foil = 35e-6;
+    const double width = inner->depth + 2 * fmax(0, rim.distance), scale = width + hypot(width, inner->dual);
+    const koshi_conductor metal = koshi_conductor_of(edge->solid->shape);
+    const double depth = koshi_skin_depth(metal.conductivity, koshi_band_centre(v->cells->scene->model));
+    const double thickness = fmin(scale, fmax(metal.thickness > 0 ? metal.thickness : foil, 2 * depth));
+    conduction c = {log(80 * scale / thickness) / (2 * scale * excess), .width = width / 2};
+    for (int k = 0; k < 4; k++)
+        c.share[k] = (k == (closed ^ 1) ? 1 : sqrt(0.5)) * edge->faces[k].dual / sqrt(edge->faces[k].depth);
+    return c;
+}
+
+/* At a right angle the current grows as the distance to the power -1/3. The corner's edge takes the loss that the
+ * others leave, which a static solve gives as a multiple of an even current's. A scale above 1 on its faces, which
+ * corrects the inductance there, leaves it less of the current. */
+static conduction along_corner(const view *v, const metal_edge *edge) {
+    conduction c = {0};
+    double width = 0, scale = 0;
+    for (int k = 0; k < 4; k++) {
+        const face *f = &edge->faces[k];
+        width += f->is_open ? 0 : f->depth;
+        scale += f->is_open ? koshi_sample_at(v->cells, 6 - edge->axis - f->across, f->at)->scale / 2 : 0;
+        c.share[k] = f->dual / cbrt(f->depth);
+    }
+    c.per_width = (1.98 + 1.66 * (fmin(scale, 1.5) - 1)) / width;
+    return c;
+}
+
+/* Where two metals meet in a face, the lossier lends its surface to both. */
+static void add_wall(const koshi_scene *scene, koshi_sample *sample, const koshi_sample *added) {
+    const koshi_metal_surface *surfaces = scene->surfaces.list.items;
+    const double before = sample->wall > 0 ? sample->wall * surfaces[koshi_surface_of(scene, sample)].resistance : 0,
+                 more = added->wall * surfaces[koshi_surface_of(scene, added)].resistance;
+    if (more >= before) {
+        sample->metal = added->metal;
+        sample->has_shunt = added->has_shunt;
+    }
+    sample->wall = (float)((before + more) / surfaces[koshi_surface_of(scene, sample)].resistance);
 }
 
 /* The edges along an axis that stand for a tilted plate fill a layer of this depth, over which its conductance is
  * spread. That also allows for the greater length of their staircase. Zero if the plate is thicker than the layer. */
-static double layer_depth(const view *v, const koshi_width *plate, int axis, const int at[3]) {
+static double layer_depth(const view *v, const metal_edge *edge) {
     const double least_slope = 0.05; /* edges almost along the normal are few */
+    koshi_width plate;
+    if (!edge->solid->thin || !koshi_is_tilted_plate(edge->solid, &plate))
+        return 0;
     double depth = 0;
     bool is_double = false; /* as it is where the plate passes half way between two edges */
-    for (int turn = 1; turn < 3; turn++) {
-        const int a = (axis + turn) % 3;
-        const koshi_axis *across = &v->mesh->axes[a];
-        const double width = (koshi_cell_width(across, at[a] - 1) + koshi_cell_width(across, at[a])) / 2;
-        const double reach = fmax(least_slope, fabs(plate->direction[a])) * width;
+    for (const face *f = edge->faces; f < edge->faces + 4; f += 2) {
+        const double reach = fmax(least_slope, fabs(plate.direction[f->across])) * (f[0].depth + f[1].depth) / 2;
         if (reach <= depth)
             continue;
         depth = reach;
         is_double = false;
-        for (int step = -1; step <= 1; step += 2) {
-            int next[3] = {at[0], at[1], at[2]};
-            next[a] += step;
-            is_double = is_double || (next[a] >= 0 && next[a] <= across->cells && is_metal_at(v, axis, next));
+        for (int side = 0; side < 2; side++) {
+            int next[3] = {f[side].at[0], f[side].at[1], f[side].at[2]};
+            next[f->across] += side;
+            is_double = is_double || (!f[side].is_image && koshi_sample_at(v->cells, edge->axis, next)->is_metal);
         }
     }
-    return plate->size < depth ? (1 + is_double) * depth : 0;
+    return plate.size < depth ? (1 + is_double) * depth : 0;
 }
 
-static bool model_goes_on_past(koshi_wall wall) {
-    return wall == KOSHI_WALL_PMC || wall == KOSHI_WALL_PERIODIC;
+/* Mur's condition takes the medium in its wall for a dielectric. */
+static bool lies_in_mur_wall(const view *v, const metal_edge *edge) {
+    bool found = false;
+    for (const face *f = edge->faces; f < edge->faces + 4; f++)
+        found = found || (f->is_image && v->mesh->axes[f->across].wall[f->side] == KOSHI_WALL_MUR);
+    return found;
 }
 
-static koshi_status find_surface(const view *v, const koshi_solid *solid, int axis) {
-    const koshi_mesh *mesh = v->mesh;
-    const koshi_slack slack = {4 * koshi_mesh_slack(mesh), 0, 1e-6};
-    koshi_width plate;
-    const bool is_tilted = solid->thin && koshi_is_tilted_plate(solid, &plate);
-    int low[3], high[3];
-    koshi_nodes_around(mesh, solid, low, high);
-    for (int a = 0; a < 3; a++) { /* edges in the other walls stay perfect, and with them the PML's */
-        const koshi_axis *own = &mesh->axes[a];
-        low[a] = koshi_max(low[a], a == axis ? own->layers[0] > 0 : !model_goes_on_past(own->wall[0]));
-        high[a] =
-            koshi_min(high[a], own->cells + (a == axis ? -(own->layers[1] > 0) : model_goes_on_past(own->wall[1])));
+static koshi_status give_loss(const view *v, const metal_edge *edge, koshi_index index) {
+    const koshi_scene *scene = v->cells->scene;
+    const face *faces = edge->faces;
+    const double layer = layer_depth(v, edge), area = faces[0].dual * faces[2].dual;
+    double excess[4], total = 0;
+    int closed = 0;
+    bool slopes = layer > 0;
+    for (int k = 0; k < 4; k++) {
+        const outline surface = faces[k].is_open ? find_outline(v, edge, &faces[k]) : (outline){.normal = {1}};
+        excess[k] = staircase_excess(edge, &faces[k], &surface);
+        slopes = slopes || (koshi_axis_along(surface.normal) < 0 && !(edge->open == 3 && !faces[k ^ 1].is_open));
+        closed = faces[k].is_open ? closed : k;
     }
-    const koshi_slots part = inner_part(v, low, high);
-    KOSHI_FOR_BOX (at, part.low, part.high) {
-        if (!is_metal_at(v, axis, at))
+    conduction c = {0}; /* for a smooth surface, on which each face has a current of its own */
+    if (layer == 0 && (edge->open == 4 || (edge->open == 3 && edge->solid->kind == KOSHI_SOLID_PATH)))
+        c = along_wire(edge);
+    else if (edge->open == 3 && !slopes)
+        c = along_rim(v, edge, closed);
+    else if (edge->open == 2 && faces[0].is_open != faces[1].is_open && !slopes)
+        c = along_corner(v, edge);
+    else if (edge->open == 2 && faces[0].is_open == faces[1].is_open)
+        c.width = faces[closed ^ 2].dual;
+    c.width = layer > 0 ? area / layer : c.width;
+
+    const bool may_fill = c.width > 0 && !lies_in_mur_wall(v, edge);
+    const int solid = (int)(edge->solid - scene->geometry.solids), surface = scene->surfaces.of_solid[solid][may_fill];
+    const koshi_surface_network *network = &scene->surfaces.list.items[surface].network;
+    if (network->conductance > 0) {
+        koshi_sample *shunt = koshi_edit_sample(v->cells, index);
+        KOSHI_NEED(shunt);
+        shunt->blend = (koshi_blend){.relative = (float)(1 + network->capacitance * c.width / area / KOSHI_EPSILON0),
+                                     .conductivity = (float)(network->conductance * c.width / area),
+                                     .slowness = 1};
+    }
+    for (int k = 0; k < 4; k++)
+        total += faces[k].is_open ? c.share[k] : 0;
+    for (int k = 0; k < 4; k++) {
+        const face *f = &faces[k];
+        const koshi_index place = koshi_cell_index(v->cells, 6 - edge->axis - f->across, f->at);
+        if (!f->is_open || f->is_image)
             continue;
-        double point[3];
-        for (int a = 0; a < 3; a++)
-            point[a] = koshi_position_of(&mesh->axes[a], a == axis, at[a]);
-        const double depth = is_tilted ? layer_depth(v, &plate, axis, at) : 0;
-        const double density = depth > 0 ? 1 / depth : surface_density(v, solid, axis, at);
-        if (density == 0 || !(koshi_solid_contains(solid, point, slack) || koshi_may_seal(solid, mesh, axis, at)))
-            continue;
-        koshi_sample *edge = koshi_edit_sample(v->cells, index_of(v, axis, at));
-        KOSHI_NEED(edge);
-        edge->blend = (koshi_blend){.relative = 1, .conductivity = (float)(density / v->resistance)};
+        const double length = c.per_width > 0 ? c.per_width * f->dual * total / c.share[k] : 1 / excess[k];
+        const koshi_sample added = {.wall = (float)(length / f->depth), 1 + (uint32_t)solid, network->conductance > 0};
+        koshi_sample *sample = koshi_edit_sample(v->cells, place);
+        KOSHI_NEED(sample);
+        v->is_done[place] = v->is_done[place] || !(sample->wall > 0);
+        if (v->is_done[place])
+            add_wall(scene, sample, &added);
+        else
+            sample->has_shunt = added.has_shunt;
     }
     return KOSHI_OK;
 }
 
-/* Of the one or two pec walls that the face of an h sample stands on: the sum of 1 / the face's height over those that
- * metal lies on there. Zero unless some of that metal is this solid. */
-static double lining_density(const view *v, const koshi_solid *solid, int axis, const int at[3]) {
+static koshi_status line_edge(view *v, metal_edge *edge) {
     const koshi_mesh *mesh = v->mesh;
-    double density = 0;
-    bool is_own = false;
-    for (int side = 0; side < 4; side++) {
-        const int normal = (axis + 1 + side / 2) % 3, along = 3 - axis - normal, end = side % 2;
-        const koshi_axis *across = &mesh->axes[normal];
-        int edge[3] = {at[0], at[1], at[2]};
-        edge[normal] += end;
-        if (across->wall[end] != KOSHI_WALL_PEC || edge[normal] != end * across->cells ||
-            !is_metal_at(v, along, edge) || face_is_metal(v, axis, at))
-            continue;
-        double point[3];
-        for (int a = 0; a < 3; a++)
-            point[a] = koshi_position_of(&mesh->axes[a], a == along, edge[a]);
-        is_own = is_own || koshi_solid_contains(solid, point, (koshi_slack){4 * koshi_mesh_slack(mesh), 0, 1e-6});
-        density += 1 / koshi_cell_width(across, at[normal]);
+    const int *node = edge->node, at[3] = {node[0] + v->shift[0], node[1] + v->shift[1], node[2] + v->shift[2]};
+    const koshi_index index = koshi_cell_index(v->cells, edge->axis, at);
+    const koshi_sample *sample = &v->cells->samples[v->cells->numbers[index]];
+    if (v->is_done[index] || !sample->is_metal || sample->is_gap)
+        return KOSHI_OK;
+    look_round(v, edge);
+    v->is_done[index] = edge->open == 0;
+    for (int a = 0; a < 3; a++)
+        edge->middle[a] = koshi_position_of(&mesh->axes[a], a == edge->axis, node[a]);
+    if (edge->open == 0 ||
+        !(koshi_solid_contains(edge->solid, edge->middle, (koshi_slack){4 * koshi_mesh_slack(mesh), 0, 1e-6}) ||
+          koshi_may_seal(edge->solid, mesh, edge->axis, node)))
+        return KOSHI_OK;
+    v->is_done[index] = true;
+    koshi_bounds reach = koshi_bounds_of(edge->middle, edge->middle, 4 * koshi_mesh_slack(mesh));
+    for (const face *f = edge->faces; f < edge->faces + 4; f++) {
+        reach.low[f->across] -= f->depth;
+        reach.high[f->across] += f->depth;
     }
-    return is_own ? density : 0;
+    KOSHI_TRY(koshi_gather_stack(v->cells->arena, &v->cells->scene->geometry, reach, &v->nearby));
+    return give_loss(v, edge, index);
 }
 
-/* A pec wall holds the edges in it at zero. On metal they would be its resistance times the tangential h, and in
- * Faraday's law that is a magnetic conductivity of the h samples half a cell away. */
-static koshi_status line_wall(const view *v, const koshi_solid *solid, int wall, int axis) {
-    const koshi_mesh *mesh = v->mesh;
+static koshi_status line_solid(view *v, const koshi_solid *solid) {
     int low[3], high[3];
-    koshi_nodes_around(mesh, solid, low, high);
-    for (int a = 0; a < 3; a++) { /* the PML's stay lossless */
-        const koshi_axis *own = &mesh->axes[a];
-        low[a] = koshi_max(low[a], a == wall / 2 ? wall % 2 * (own->cells - 1) : own->layers[0] > 0);
-        high[a] = koshi_min(high[a], a != wall / 2 ? own->cells + (a == axis) - (own->layers[1] > 0)
-                                     : wall % 2    ? own->cells
-                                                   : 1);
-        if (low[a] >= high[a])
-            return KOSHI_OK;
-    }
-    const koshi_slots part = inner_part(v, low, high);
-    KOSHI_FOR_BOX (at, part.low, part.high) {
-        const double density = lining_density(v, solid, axis, at);
-        if (density == 0)
-            continue;
-        koshi_sample *face = koshi_edit_sample(v->cells, index_of(v, 3 + axis, at));
-        KOSHI_NEED(face);
-        face->blend.conductivity = (float)(density * v->resistance / face->scale);
+    koshi_nodes_around(v->mesh, solid, low, high);
+    const koshi_slots images = koshi_images_held(v->cells, low, high), held = v->cells->held;
+    KOSHI_FOR_BOX (image, images.low, images.high) {
+        koshi_move_to_image(v->cells, image, (int[]){0, 0, 0}, v->shift);
+        for (int axis = 0; axis < 3; axis++) {
+            koshi_slots part; /* the edges whose faces are held */
+            for (int a = 0; a < 3; a++) {
+                part.low[a] = koshi_max(low[a], held.low[a] + 1 - v->shift[a]);
+                part.high[a] =
+                    koshi_min(koshi_min(high[a], v->mesh->axes[a].cells + (a != axis)), held.high[a] - 1 - v->shift[a]);
+            }
+            KOSHI_FOR_BOX (node, part.low, part.high) {
+                metal_edge edge = {solid, axis, {node[0], node[1], node[2]}};
+                KOSHI_TRY(line_edge(v, &edge));
+            }
+        }
     }
     return KOSHI_OK;
 }
 
 koshi_status koshi_paint_metal_loss(koshi_cells *cells) {
-    const koshi_mesh *mesh = cells->scene->mesh;
-    for (int level = 0; level < cells->near.count; level++) {
+    view v = {cells, cells->scene->mesh};
+    for (int level = cells->near.count - 1; level >= 0; level--) {
         const koshi_solid *solid = koshi_stacked(&cells->near, level);
-        int low[3], high[3];
         if (!(solid->shape->conductivity > 0))
             continue;
-        koshi_nodes_around(mesh, solid, low, high);
-        const koshi_slots images = koshi_images_held(cells, low, high);
-        KOSHI_FOR_BOX (image, images.low, images.high) {
-            view v = {cells, mesh, koshi_surface_resistance(solid->shape, koshi_band_centre(cells->scene->model))};
-            koshi_move_to_image(cells, image, (int[]){0, 0, 0}, v.shift);
-            for (int axis = 0; axis < 3; axis++) {
-                KOSHI_TRY(find_surface(&v, solid, axis));
-                for (int wall = 0; wall < 6; wall++)
-                    if (wall / 2 != axis && mesh->axes[wall / 2].wall[wall % 2] == KOSHI_WALL_PEC)
-                        KOSHI_TRY(line_wall(&v, solid, wall, axis));
-            }
-        }
+        if (!v.is_done)
+            KOSHI_NEW(cells->arena, v.is_done, 6 * cells->volume);
+        KOSHI_TRY(line_solid(&v, solid));
     }
+    koshi_free(cells->arena, v.is_done);
+    koshi_free(cells->arena, v.nearby.numbers);
     return KOSHI_OK;
 }

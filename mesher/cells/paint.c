@@ -69,6 +69,7 @@ static koshi_status paint_shapes(const koshi_brush *brush, koshi_cells *cells, k
         KOSHI_TRY(join_seam(brush, cells, far.held, own, a, &far));
         koshi_free(far.arena, far.numbers);
         koshi_free(far.arena, far.samples);
+        koshi_free(far.arena, far.sighted.numbers);
     }
     return KOSHI_OK;
 }

@@ -25,7 +25,8 @@ typedef struct {
      * Wheeler's rule of incremental inductance, `wall` is how fast the scale grows as the metal's surface recedes, in
      * 1/m. */
     float wall;
-    uint32_t metal; /* 1 + the number of that solid, or 0 */
+    uint32_t metal;     /* 1 + the number of that solid, or 0 */
+    uint32_t has_shunt; /* whether part of Zs lies on the edge of a film or wire instead; see metal_loss.h */
 } koshi_sample;
 
 static inline koshi_sample koshi_plain_sample(int material) {

@@ -4,6 +4,7 @@
 #define KOSHI_MESHER_CELLS_SCENE_H
 
 #include "mesher/cells/sample.h"
+#include "mesher/cells/surfaces.h"
 #include "mesher/cells/wire_edges.h"
 
 /* One sample for a component, on the nodes from `low` up to but not including `high`. */
@@ -23,6 +24,7 @@ typedef struct {
     const koshi_mesh *mesh;
     koshi_geometry geometry; /* fitted to the mesh */
     koshi_wires wires;
+    koshi_metal_surfaces surfaces;
     koshi_material_responses responses;
     bool any_magnetic;
     koshi_fixtures fixtures;
@@ -31,5 +33,13 @@ typedef struct {
 /* It has no fixtures yet. */
 koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *geometry, const koshi_mesh *mesh,
                               koshi_scene *out);
+
+/* The number among the scene's surfaces of the wall of a sample that has one. */
+static inline int koshi_surface_of(const koshi_scene *scene, const koshi_sample *face) {
+    return scene->surfaces.of_solid[face->metal - 1][face->has_shunt];
+}
+
+/* The relative permittivity or permeability that a sample's update has, with its scale and its wall. */
+double complex koshi_sample_response(const koshi_scene *scene, int field, const koshi_sample *sample, double frequency);
 
 #endif

@@ -1,6 +1,7 @@
 #include "mesher/cells/walk.h"
 
 #include "common/numbers.h"
+#include "mesher/cells/sloping.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ koshi_bounds koshi_space_round(const koshi_mesh *mesh, koshi_slots nodes, int be
 }
 
 /* A sample's cell reaches half a cell below its node, and a whole one above. Sealing looks across all four faces of an
- * edge for what cuts metal, and one cell further for thin metal. */
+ * edge for what cuts metal, and one cell further for thin metal, as does the average at a sloping surface. */
 typedef struct {
     koshi_bounds usual, for_cuts, for_thin;
 } surroundings;
@@ -37,7 +38,9 @@ static surroundings surround(const koshi_brush *brush, const koshi_mesh *mesh, k
 }
 
 static koshi_relation relate(const koshi_solid *solid, const surroundings *space) {
-    const koshi_bounds *box = solid->thin ? &space->for_thin : solid->cuts_metal ? &space->for_cuts : &space->usual;
+    const koshi_bounds *box = solid->thin || koshi_may_slope(solid) ? &space->for_thin
+                              : solid->cuts_metal                   ? &space->for_cuts
+                                                                    : &space->usual;
     return koshi_relate_box(solid, box->low, box->high);
 }
 

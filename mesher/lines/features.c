@@ -206,6 +206,43 @@ static unsigned add_sides(surveyor *s, const koshi_solid *solid) {
     return along >= 0 && straight ? 7 & ~(1U << along) : 7;
 }
 
+/* A curved dielectric that is thick against its extent may resonate, and then magnifies the mesh's dispersion: it gets
+ * up to twice the wavelength's cells, until it is so large that its resonances merge. A negative permittivity adds
+ * surface plasmons, whose fields are steeper still. A part that is small within its model may have fewer cells. */
+static double cell_in_curved_dielectric(const surveyor *s, const koshi_solid *solid, double extent) {
+    const double across_bulk = 24, across_plasmonic = 40, most_across = 96, refinement = s->survey->refinement;
+    const koshi_material *material = &s->model->materials.items[solid->material];
+    koshi_width widths[3] = {{INFINITY}};
+    if (solid->kind < KOSHI_SOLID_BODY)
+        koshi_measure_solid(solid, widths);
+    for (int a = 0; a < 3; a++)
+        widths[0].size = fmin(widths[0].size, solid->high[a] - solid->low[a]);
+    if (widths[0].size < extent / 3)
+        return fmax(s->cell / 3, extent / (ACROSS_CURVES * refinement));
+    bool is_plasmonic = false;
+    for (int end = 0; end < 2; end++) {
+        const double complex epsilon = koshi_permittivity(material, s->model->variation.band[end]);
+        is_plasmonic = is_plasmonic || (creal(epsilon) < 0 && cabs(epsilon) < 100);
+    }
+    const double least_across = is_plasmonic ? across_plasmonic : across_bulk;
+    const double across = fmax(least_across, fmin(most_across, 2 * extent / (s->cell * refinement)));
+    const double model_size = koshi_distance(s->survey->low, s->survey->high);
+    return fmax(fmin(s->cell / (is_plasmonic ? 4 : 3), model_size / (2 * least_across * refinement)),
+                extent / (across * refinement));
+}
+
+/* The echo of such a resonator can be a small remainder of what it scatters forwards, so the air needs finer cells too.
+ */
+static koshi_status refine_air_round(surveyor *s, const koshi_solid *solid, int axis, double cell) {
+    const double everywhere[2][3] = {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
+    const double cells = (solid->high[axis] - solid->low[axis]) / (s->cell * s->survey->refinement);
+    if (!s->model->plane_wave.origin.node || cells < 8 || cell >= s->cell)
+        return KOSHI_OK;
+    const double in_air =
+        KOSHI_C0 / (s->model->variation.band[1] * s->model->mesh.cells_per_wavelength * s->survey->refinement);
+    return add_stretch(s, axis, everywhere[0], everywhere[1], in_air * fmax(0.5, cell / s->cell));
+}
+
 /* Metal is a staircase where it is curved, and needs finer cells than a dielectric, which is averaged. */
 static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     const koshi_survey *survey = s->survey;
@@ -225,8 +262,11 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     const koshi_face middle = face_of(solid->low, solid->high, axis, solid->low[axis] + extent / 2);
     if (metal && extent < 4 * usual)
         add(s, (koshi_feature){KOSHI_FEATURE_SOFT, middle, .size = least});
-    return add_stretch(s, axis, solid->low, solid->high,
-                       fmin(usual, fmax(metal ? least : usual / 3, extent / (ACROSS_CURVES * survey->refinement))));
+    const double size = fmin(usual, metal ? fmax(least, extent / (ACROSS_CURVES * survey->refinement))
+                                          : cell_in_curved_dielectric(s, solid, extent));
+    if (!metal)
+        KOSHI_TRY(refine_air_round(s, solid, axis, size));
+    return add_stretch(s, axis, solid->low, solid->high, size);
 }
 
 static koshi_status add_wire(surveyor *s, const double from[3], const double to[3], double radius) {

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "mesher/cells/fitting.h"
+#include "mesher/cells/sloping.h"
 
 #include <math.h>
 
@@ -97,14 +98,32 @@ static void add_poles(equation *to, const koshi_material *material, double weigh
     }
 }
 
-static koshi_medium tabulate(const koshi_model *model, int field, const koshi_medium_key *key, double dt,
+/* Z / (j omega mu0) is a permeability: the resistance a magnetic conductivity, and each section a relaxation. */
+static void add_wall(equation *to, const koshi_surface_network *network, double wall, double dt) {
+    const double per_ohm = wall * dt / KOSHI_MU0;
+    to->relative += wall * network->inductance / KOSHI_MU0;
+    add_loss(to, false, per_ohm * network->resistance);
+    for (int k = 0; k < network->section_count; k += 2) {
+        const double strength[2] = {per_ohm * network->sections[k].resistance,
+                                    per_ohm * network->sections[k + 1].resistance};
+        const double decay[2] = {-dt * network->sections[k].rate, -dt * network->sections[k + 1].rate};
+        add_centred_pole(to, (const double[2][2]){{decay[0], 0}, {0, decay[1]}}, strength, decay,
+                         strength[0] + strength[1]);
+    }
+}
+
+static koshi_medium tabulate(const koshi_scene *scene, int field, const koshi_medium_key *key, double dt,
                              koshi_pole *poles) {
+    const koshi_model *model = scene->model;
     const koshi_blend *blend = &key->blend;
     const bool lagging = model->openfdtd;
     equation sum = {.relative = (double)key->scale * blend->relative, .poles = poles};
     double epsilon = field == KOSHI_E ? blend->relative : 0, permeability = 0, total = 0;
     const double own_loss = (double)key->scale * blend->conductivity * dt / vacuum_constant(field);
-    add_loss(&sum, lagging || own_loss > 20, own_loss); /* centred, a metal's surface would ring from step to step */
+    /* Centred, a good conductor would ring from step to step. */
+    add_loss(&sum, lagging || own_loss > 20 * fmax(1, sum.relative), own_loss);
+    if (key->wall > 0)
+        add_wall(&sum, &scene->surfaces.list.items[key->surface].network, key->wall, dt);
     for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
         const koshi_material *material = &model->materials.items[blend->material[part]];
         const double weight = (double)key->scale * blend->weight[part];
@@ -127,6 +146,9 @@ static koshi_medium tabulate(const koshi_model *model, int field, const koshi_me
 /* The box round all dispersive shapes, carried on through the slots outside any wall that it reaches. */
 void koshi_bound_poles(const koshi_scene *scene, koshi_grid *grid) {
     int least[3] = {INT32_MAX, INT32_MAX, INT32_MAX}, most[3] = {0, 0, 0};
+    double reach = 0; /* in cells: a sample near a sloping surface takes its medium from beyond its own */
+    for (int s = 0; s < scene->geometry.count && !scene->model->openfdtd; s++)
+        reach = koshi_may_slope(&scene->geometry.solids[s]) ? KOSHI_SLOPING_REACH : reach;
     for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
          solid++) {
         const int poles = koshi_pole_count(&scene->model->materials.items[solid->material]);
@@ -134,7 +156,12 @@ void koshi_bound_poles(const koshi_scene *scene, koshi_grid *grid) {
         if (poles == 0)
             continue;
         grid->pole_count = koshi_max(grid->pole_count, poles);
-        koshi_nodes_around(scene->mesh, solid, low, high);
+        koshi_solid widened = *solid;
+        for (int a = 0; a < 3; a++) {
+            widened.low[a] -= reach * scene->mesh->axes[a].largest;
+            widened.high[a] += reach * scene->mesh->axes[a].largest;
+        }
+        koshi_nodes_around(scene->mesh, &widened, low, high);
         for (int a = 0; a < 3; a++) {
             least[a] = koshi_min(least[a], low[a]);
             most[a] = koshi_max(most[a], high[a]);
@@ -167,17 +194,26 @@ koshi_status koshi_tabulate_media(const koshi_scene *scene, const koshi_media *m
     grid->id_count = koshi_id_count(media);
     for (uint32_t id = (uint32_t)model->materials.count; id < media->keys[KOSHI_E].count; id++)
         grid->pole_count = koshi_max(grid->pole_count, poles_of(model, koshi_catalogue_key(&media->keys[KOSHI_E], id)));
+    for (uint32_t id = 0; id < media->keys[KOSHI_H].count; id++) {
+        const koshi_medium_key *key = koshi_catalogue_key(&media->keys[KOSHI_H], id);
+        if (key->wall > 0)
+            grid->skin_pole_count =
+                koshi_max(grid->skin_pole_count, scene->surfaces.list.items[key->surface].network.section_count / 2);
+    }
+    const int pole_counts[2] = {grid->pole_count, grid->skin_pole_count};
     koshi_medium *table;
-    koshi_pole *poles;
+    koshi_pole *poles[2];
     KOSHI_NEW(model->scope.arena, table, 2 * grid->id_count);
-    KOSHI_NEW(model->scope.arena, poles, (size_t)grid->id_count * (size_t)grid->pole_count);
-    for (int field = 0; field < 2; field++)
+    for (int field = 0; field < 2; field++) {
+        KOSHI_NEW(model->scope.arena, poles[field], (size_t)grid->id_count * (size_t)pole_counts[field]);
         for (int id = 0; id < (int)media->keys[field].count; id++)
             if (id >= model->materials.count || used[id])
                 table[field * grid->id_count + id] =
-                    tabulate(model, field, koshi_catalogue_key(&media->keys[field], (uint32_t)id), scene->mesh->dt,
-                             poles + id * grid->pole_count);
+                    tabulate(scene, field, koshi_catalogue_key(&media->keys[field], (uint32_t)id), scene->mesh->dt,
+                             poles[field] + id * pole_counts[field]);
+    }
     plan->tables.media = table;
-    plan->tables.poles = poles;
+    plan->tables.poles = poles[KOSHI_E];
+    plan->skin_poles = poles[KOSHI_H];
     return KOSHI_OK;
 }

@@ -36,12 +36,18 @@ static koshi_medium_key at_precision(const koshi_model *model, koshi_medium_key 
     key.blend.conductivity = rounded(key.blend.conductivity, bits);
     key.blend.slowness = rounded(key.blend.slowness, bits);
     key.scale = rounded(key.scale, precisions[precision].scale_bits);
+    key.wall = rounded(key.wall, precisions[precision].scale_bits);
     return key;
 }
 
-koshi_medium_key koshi_medium_of(const koshi_model *model, int field, const koshi_sample *sample) {
+koshi_medium_key koshi_medium_of(const koshi_scene *scene, int field, const koshi_sample *sample) {
+    const koshi_model *model = scene->model;
     const koshi_blend *blend = &sample->blend;
     koshi_medium_key key = {*blend, sample->scale};
+    if (sample->wall > 0) {
+        key.wall = sample->wall;
+        key.surface = (uint32_t)koshi_surface_of(scene, sample);
+    }
     if (koshi_sole_material(blend) == KOSHI_CONDUCTOR)
         key.scale = 1;
     if (blend->weight[0] == 0 || koshi_sole_material(blend) >= 0)
@@ -70,8 +76,8 @@ koshi_medium_key koshi_medium_of(const koshi_model *model, int field, const kosh
     return at_precision(model, key, 0);
 }
 
-static koshi_status add_sample(koshi_media *media, int field, koshi_sample sample) {
-    return koshi_add_medium(media, field, koshi_medium_of(media->model, field, &sample));
+static koshi_status add_sample(const koshi_scene *scene, koshi_media *media, int field, koshi_sample sample) {
+    return koshi_add_medium(media, field, koshi_medium_of(scene, field, &sample));
 }
 
 koshi_status koshi_start_media(koshi_arena *arena, const koshi_scene *scene, int precision, koshi_media *out) {
@@ -79,12 +85,12 @@ koshi_status koshi_start_media(koshi_arena *arena, const koshi_scene *scene, int
     *out = (koshi_media){model, precision, {{arena, sizeof(koshi_medium_key)}, {arena, sizeof(koshi_medium_key)}}};
     for (int field = 0; field < 2; field++) {
         for (int m = 0; m < model->materials.count; m++)
-            KOSHI_TRY(add_sample(out, field, koshi_plain_sample(m)));
+            KOSHI_TRY(add_sample(scene, out, field, koshi_plain_sample(m)));
         for (int n = 0; n < scene->fixtures.stamps.count && field == KOSHI_E && model->openfdtd; n++)
-            KOSHI_TRY(add_sample(out, field, scene->fixtures.stamps.items[n].sample));
+            KOSHI_TRY(add_sample(scene, out, field, scene->fixtures.stamps.items[n].sample));
         for (int m = KOSHI_CONDUCTOR + 1;
              m < model->materials.count && model->openfdtd && koshi_has_wall(model, KOSHI_WALL_PML); m++)
-            KOSHI_TRY(add_sample(out, field, koshi_openfdtd_layer(model, field, m)));
+            KOSHI_TRY(add_sample(scene, out, field, koshi_openfdtd_layer(model, field, m)));
         out->fixed[field] = out->keys[field].count;
     }
     return KOSHI_OK;

@@ -9,11 +9,12 @@
 /* Compared as bytes. */
 typedef struct {
     koshi_blend blend;
-    float scale;
+    float scale, wall;
+    uint32_t surface;
 } koshi_medium_key;
 
 /* A sample's medium at the finest precision. Materials that have no poles are summed into the plain part. */
-koshi_medium_key koshi_medium_of(const koshi_model *model, int field, const koshi_sample *sample);
+koshi_medium_key koshi_medium_of(const koshi_scene *scene, int field, const koshi_sample *sample);
 
 /* The ids below the number of materials are those materials. */
 typedef struct {

@@ -68,7 +68,7 @@ static koshi_status take_row(const run *r, const koshi_cells *cells, int compone
             continue;
         }
         if (!known || memcmp((const char *)known, (const char *)&cells->samples[number], sizeof *known) != 0) {
-            const koshi_medium_key key = koshi_medium_of(cells->scene->model, field, known = &cells->samples[number]);
+            const koshi_medium_key key = koshi_medium_of(cells->scene, field, known = &cells->samples[number]);
             KOSHI_TRY(koshi_catalogue_add(&own->media[field], &key, &medium));
         }
         KOSHI_TRY(add_place(own, field, place + n, medium));

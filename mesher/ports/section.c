@@ -153,7 +153,7 @@ double complex koshi_response_in(const koshi_section *section, int field, uint32
     const koshi_sample sample = koshi_numbered_sample(section->cells, number);
     if (number <= KOSHI_CONDUCTOR || (field == KOSHI_E && koshi_is_metal_in(section, number)))
         return 1;
-    return sample.scale * koshi_blend_response(section->cells->scene->model, field, &sample.blend, section->frequency);
+    return koshi_sample_response(section->cells->scene, field, &sample, section->frequency);
 }
 
 /* No flux crosses the section's border, which so acts as a magnetic wall, and halves the cells on it. */

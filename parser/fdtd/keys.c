@@ -72,6 +72,7 @@ TABLE(kernel, "'susceptibility'", koshi_kernel);
 static const koshi_key material_keys[] = {
     {KOSHI_KEY(koshi_material, epsilon, NUMBER), "relative permittivity; with poles, its high-frequency limit", .fallback = "1", POSITIVE},
     {KOSHI_KEY(koshi_material, conductivity, NUMBER), "electric conductivity", .fallback = "0", .dimension = KOSHI_CONDUCTIVITY, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_material, roughness, NUMBER), "of a metal: the rms height of its surface, which raises its loss up to twofold", .fallback = "0", LENGTH, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, loss_tangent, NUMBER), "held across the band by Debye poles, so that it is causal", .fallback = "0", NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, frequency, NUMBER), "where `epsilon` and `loss_tangent` hold; by default the centre of the band", FREQUENCY, POSITIVE},
     {KOSHI_KEY(koshi_material, permeability, NUMBER), "relative permeability", .fallback = "1", POSITIVE},

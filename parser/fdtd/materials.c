@@ -147,6 +147,7 @@ static koshi_status check_magnitudes(const koshi_model *model, const koshi_mater
         {"conductivity", material->conductivity},
         {"magnetic_conductivity", material->magnetic_conductivity},
         {"loss_tangent", material->loss_tangent},
+        {"roughness", material->roughness},
         {"debye", largest_of(material->debye.items, material->debye.count)},
         {"drude", largest_of(material->drude.items, material->drude.count)},
         {"lorentz", largest_of(material->lorentz.items, material->lorentz.count)},
@@ -238,52 +239,18 @@ static bool is_metal(const koshi_model *model, const koshi_material *material) {
     return true;
 }
 
-/* Of a triangle or quadrilateral, such as a turned box has, across its longest side. */
-static double mean_width(const koshi_shape *prism) {
-    double twice_area = 0, longest = 0;
-    for (int c = 0, before = prism->corner_count - 1; c < prism->corner_count; before = c++) {
-        const double *p = prism->corners[before], *q = prism->corners[c], *first = prism->corners[0];
-        twice_area += (p[0] - first[0]) * (q[1] - first[1]) - (q[0] - first[0]) * (p[1] - first[1]);
-        longest = fmax(longest, hypot(q[0] - p[0], q[1] - p[1]));
-    }
-    return longest > 0 ? fabs(twice_area) / 2 / longest : 0;
-}
-
-/* The depth of metal behind its surface; 0 if the shape does not say. */
-static double thickness_of(const koshi_shape *shape) {
-    switch (shape->shape) {
-    case KOSHI_SHAPE_BOX:
-        return fmin(fabs(shape->span[0][1] - shape->span[0][0]),
-                    fmin(fabs(shape->span[1][1] - shape->span[1][0]), fabs(shape->span[2][1] - shape->span[2][0])));
-    case KOSHI_SHAPE_PRISM:
-        return fmin(fabs(shape->along[1] - shape->along[0]), shape->corner_count > 4 ? INFINITY : mean_width(shape));
-    case KOSHI_SHAPE_WIRE: /* its section over its circumference */
-        return shape->radius[0] / 2;
-    case KOSHI_SHAPE_CYLINDER:
-        return fmin(shape->radius[0] / 2, hypot(shape->to[0] - shape->from[0],
-                                                hypot(shape->to[1] - shape->from[1], shape->to[2] - shape->from[2])));
-    default:
-        return 0;
-    }
-}
-
-/* That of a slab, which falls from 1 / (conductivity thickness) for a film to 1 / (conductivity depth). A thickness
- * under an atom's is rounding error in a sheet. */
-double koshi_surface_resistance(const koshi_shape *shape, double frequency) {
-    const double atom = 1e-10, thickness = thickness_of(shape);
-    const double thick_metal = sqrt(KOSHI_PI * frequency * KOSHI_MU0 / shape->conductivity);
-    const double x = 2 * thickness * shape->conductivity * thick_metal; /* twice the thickness, in skin depths */
-    if (thickness < atom || x > 30)
-        return thick_metal;
-    return thick_metal * (sinh(x) + sin(x)) / (2 * (sinh(x / 2) * sinh(x / 2) + sin(x / 2) * sin(x / 2)));
-}
-
 koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where, koshi_shape *shape) {
     KOSHI_TRY(find_material(model, name, where, &shape->material_number));
     const koshi_material *material = &model->materials.items[shape->material_number];
     if (is_metal(model, material)) {
         shape->material_number = KOSHI_CONDUCTOR;
         shape->conductivity = material->conductivity;
+        shape->roughness = material->roughness;
+    } else if (material->roughness > 0) {
+        return koshi_refuse(
+            model->scope.arena->diag, koshi_where(material->origin.node, "roughness"),
+            "'roughness' is for metals: under the accurate rules, materials of 1e5 S/m or more that are "
+            "not magnetic, and whose skin depth the mesh does not resolve; remove it");
     }
     return KOSHI_OK;
 }

@@ -10,14 +10,12 @@
 /* Puts vacuum and the conductor first, as KOSHI_VACUUM and KOSHI_CONDUCTOR, and turns loss tangents into poles. */
 koshi_status koshi_complete_materials(koshi_model *model);
 
-/* Sets the shape's material number and conductivity. A built-in material joins the model's when it is first named. */
+/* Sets the shape's material number, and a metal's conductivity and roughness. A built-in material joins the model's
+ * when it is first named. */
 koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where, koshi_shape *shape);
 
 /* Relative, for the time factor exp(+j omega t). */
 double complex koshi_permittivity(const koshi_material *material, double frequency);
-
-/* Of a shape of real metal, in ohm. */
-double koshi_surface_resistance(const koshi_shape *shape, double frequency);
 
 int koshi_pole_count(const koshi_material *material);
 bool koshi_material_is_dispersive(const koshi_material *material);

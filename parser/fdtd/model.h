@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     koshi_origin origin;
-    double epsilon, conductivity, permeability, magnetic_conductivity, loss_tangent, frequency;
+    double epsilon, conductivity, permeability, magnetic_conductivity, loss_tangent, frequency, roughness;
     KOSHI_LIST(koshi_resonance) debye, drude, lorentz;
     koshi_kernel kernel;
     double density; /* kg/m^3, of tissue; otherwise 0 */
@@ -99,6 +99,7 @@ typedef struct {
     int number; /* in the file's list, which its copies share */
     int material_number;
     double conductivity;    /* of a real metal, whose material number is the conductor's; otherwise 0 */
+    double roughness;       /* likewise */
     const koshi_pose *pose; /* NULL unless a move is left that the fields above cannot express */
     const koshi_triangle *triangles;
     const koshi_voxels *voxels;

@@ -11,7 +11,7 @@ from tests.support.program import solve
 def sphere_errors(folder, cell, radius, center, conductivity):
     sphere = model(
         frequencies={"from": 1, "to": 3, "points": 5},
-        mesh=uniform_mesh(cell, 34),
+        mesh=uniform_mesh(cell, 40),
         boundary="pml",
         materials={"glass": {"epsilon": 4, "conductivity": conductivity}},
         geometry=[{"shape": "sphere", "material": "glass", "center": center, "radius": radius}],
@@ -21,7 +21,7 @@ def sphere_errors(folder, cell, radius, center, conductivity):
     table = results.table("cross_sections")
     f = table["frequency_hz"]
     exact = np.array([mie(radius * 1e-3, 4 - 1j * conductivity * ETA0 * C0 / (2 * np.pi * one), one) for one in f])
-    assert np.all(np.abs(table["scattering_m2"] / exact[:, 1] - 1) < 0.03)
+    assert np.all(np.abs(table["scattering_m2"] / exact[:, 1] - 1) < 0.005 * cell**2)
     return f, np.abs(table["backward_m2"] / exact[:, 0] - 1)
 
 
@@ -29,12 +29,12 @@ def sphere_errors(folder, cell, radius, center, conductivity):
     ("radius", "center", "conductivity"), [(30, [0, 0, 0], 0), (26.3, [0.7, -1.1, 2.6], 0), (30, [1, 0.4, 0], 0.1)]
 )
 def test_sphere_converges_to_mie_series(tmp_path, radius, center, conductivity):
-    f, coarse = sphere_errors(tmp_path / "coarse", 2, radius, center, conductivity)
-    _, fine = sphere_errors(tmp_path / "fine", 1, radius, center, conductivity)
+    f, coarse = sphere_errors(tmp_path / "coarse", 4, radius, center, conductivity)
+    _, fine = sphere_errors(tmp_path / "fine", 2, radius, center, conductivity)
     print("errors at", f, coarse, fine)
-    assert np.all(coarse[f <= 1.5e9] < 0.04)
-    assert np.all(coarse < 0.2)
-    assert fine.max() < coarse.max() * 2 / 3
+    assert np.all(fine[f <= 1.5e9] < 0.007)
+    assert np.all(fine < 0.025)
+    assert fine.max() < coarse.max() / 2
 
 
 def ball(material, x, radius):
