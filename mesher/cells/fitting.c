@@ -22,7 +22,7 @@ double koshi_largest_cell_along(const koshi_mesh *mesh, const koshi_solid *solid
     const double inset = koshi_smaller(koshi_mesh_slack(mesh), (solid->high[a] - solid->low[a]) / 2);
     const int last = koshi_nearest(axis, true, solid->high[a] - inset);
     double largest = 0;
-    for (int cell = koshi_nearest(axis, true, solid->low[a] + inset); cell <= last && axis->cells > 1; cell++)
+    for (int cell = koshi_nearest(axis, true, solid->low[a] + inset); cell <= last && koshi_must_resolve(axis); cell++)
         largest = koshi_larger(largest, koshi_cell_width(axis, cell));
     return largest;
 }

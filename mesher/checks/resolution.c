@@ -16,7 +16,7 @@ static double fewest_per_wavelength(const koshi_problem *problem, int *coarsest)
     const double wavelength = KOSHI_C0 / model->highest_frequency;
     double largest = 0;
     for (const koshi_axis *axis = problem->mesh.axes; axis < problem->mesh.axes + 3; axis++)
-        largest = fmax(largest, axis->cells > 1 ? axis->largest : 0);
+        largest = fmax(largest, koshi_must_resolve(axis) ? axis->largest : 0);
     double fewest = wavelength / largest;
     *coarsest = KOSHI_VACUUM;
     for (const koshi_solid *solid = problem->scene.geometry.solids;

@@ -13,6 +13,7 @@ typedef struct {
     double *nodes;
     double smallest, largest; /* cell */
     double tie;               /* two distances that differ by less are equal to koshi_nearest */
+    bool is_uniform;          /* the field cannot vary along it, so its cells may have any size */
     koshi_wall wall[2];
     int period;        /* its cells if the two ends are one node, as they are under the accurate rules; or 0 */
     int layers[2];     /* of PML */
@@ -42,6 +43,10 @@ static inline double koshi_position_of(const koshi_axis *axis, bool centred, int
 
 static inline double koshi_extent(const koshi_axis *axis) {
     return axis->nodes[axis->cells] - axis->nodes[0];
+}
+
+static inline bool koshi_must_resolve(const koshi_axis *axis) {
+    return axis->cells > 1 && !axis->is_uniform;
 }
 
 /* Cells past the ends are as wide as the end cell. */

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "mesher/lines/absorbers.h"
 #include "mesher/lines/automatic_mesh.h"
+#include "mesher/lines/uniform_axis.h"
 
 #include <math.h>
 
@@ -90,7 +91,14 @@ koshi_status koshi_make_mesh(const koshi_model *model, const koshi_geometry *geo
         KOSHI_TRY(koshi_choose_lines(model, geometry, chosen, air));
     for (int a = 0; a < 3; a++) {
         koshi_axis *axis = &mesh->axes[a];
-        const koshi_mesh_axis automatic = {model->origin, chosen[a]};
+        koshi_mesh_axis automatic = {model->origin, chosen[a]};
+        double *lines = chosen[a].values, cells = KOSHI_UNIFORM_CELLS;
+        axis->is_uniform = lines && koshi_is_uniform_along(model, geometry, a, lines[0], lines[chosen[a].count - 1]);
+        if (axis->is_uniform) {
+            lines[1] = lines[chosen[a].count - 1];
+            automatic.lines.count = 2;
+            automatic.cells = (koshi_values){.values = &cells, .count = 1};
+        }
         KOSHI_TRY(
             koshi_is_automatic(model, a)
                 ? place_nodes(model, &automatic, 1, axis)
