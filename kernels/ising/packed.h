@@ -11,6 +11,7 @@
 #define KOSHI_KERNELS_ISING_PACKED_H
 
 #include "kernels/ising/philox.h"
+#include "kernels/ising/places.h"
 
 /* What the sites of one colour in one row have around them. */
 typedef struct {
@@ -22,10 +23,42 @@ typedef struct {
     uint32_t last_word, last_bit;     /* of the last site, whose bit is given as a mask */
     uint32_t wrap_left, wrap_right;   /* neighbours across the x edges, at the bit of the site that has them */
     uint32_t lacks_left, lacks_right; /* likewise, at open edges */
+    uint32_t seam_row, seam_right;    /* all ones if the whole row is on a seam; the last bit if that site is */
 } koshi_ising_row;
 
 KOSHI_ISING_INLINE uint32_t koshi_ising_wrap_row(const koshi_ising_lattice *lattice, uint32_t row, uint32_t distance) {
     return row + distance < lattice->rows ? row + distance : row + distance - lattice->rows;
+}
+
+/* Whether the row that follows or precedes (y, z) along an axis starts with the same colour. */
+KOSHI_ISING_INLINE bool koshi_ising_keeps_colour(const koshi_ising_lattice *lattice, uint32_t y, uint32_t z, int axis,
+                                                 bool forward) {
+    koshi_ising_place near = {{0, (int32_t)y, (int32_t)z}};
+    koshi_ising_walk(lattice, &near, axis, forward);
+    return (uint32_t)koshi_ising_colour_at(near) == ((y + z) & 1);
+}
+
+/* Across a seam, a neighbour lies in the row's own plane, `own` words from the other. Either it is a seam site, which
+ * this pass leaves as it is, or the row's site is one. */
+KOSHI_ISING_INLINE void koshi_ising_cross_seams(const koshi_ising_lattice *lattice, int64_t own, uint32_t y, uint32_t z,
+                                                uint32_t right_edge, koshi_ising_row *view) {
+    const bool helical = lattice->boundary == KOSHI_ISING_HELICAL;
+    const uint32_t last_x = lattice->size[0] - 1;
+    bool keeps[4];
+    KOSHI_ISING_UNROLL
+    for (int n = 0; n < 4; n++)
+        keeps[n] = koshi_ising_keeps_colour(lattice, y, z, 1 + n / 2, n % 2);
+    const bool left_is_own = (last_x + (helical && !keeps[0])) % 2 == 0,
+               right_is_own = (last_x + (helical && !keeps[1])) % 2 == 0;
+    const uint32_t *before = (helical ? view->near[0] : view->beside) + (left_is_own ? own : 0),
+                   *after = (helical ? view->near[1] : view->beside) + (right_is_own ? own : 0);
+    view->wrap_left = before[last_x / 64] >> (last_x / 2 % 32) & 1;
+    view->wrap_right = after[0] & 1 ? right_edge : 0;
+    view->seam_right = right_is_own ? right_edge : 0;
+    view->seam_row = (keeps[1] ? view->has_near[1] : 0) | (keeps[3] ? view->has_near[3] : 0);
+    KOSHI_ISING_UNROLL
+    for (int n = 0; n < 4; n++)
+        view->near[n] += keeps[n] ? own : 0;
 }
 
 /* `other` is the plane of the other colour, and the row is y + Ly z. */
@@ -59,6 +92,9 @@ KOSHI_ISING_INLINE koshi_ising_row koshi_ising_row_at(const koshi_ising_lattice 
     view.wrap_right = after[0] & 1 ? right_edge : 0;
     view.lacks_left = open ? left_edge : 0;
     view.lacks_right = open ? right_edge : 0;
+    view.seam_row = view.seam_right = 0;
+    if (!lattice->has_two_colours)
+        koshi_ising_cross_seams(lattice, (2 * colour - 1) * (int64_t)lattice->plane_words, y, z, right_edge, &view);
     return view;
 }
 
@@ -97,10 +133,11 @@ KOSHI_ISING_INLINE koshi_ising_sites koshi_ising_look_around(const koshi_ising_r
     const word sum_b = unlike[3] ^ unlike[4] ^ unlike[5],
                carry_b = koshi_ising_majority(unlike[3], unlike[4], unlike[5]);
     const word carry_c = koshi_ising_majority(sum_a, sum_b, lacks_two);
-    const koshi_ising_sites sites = {spin,
-                                     all_if(index < row->last_word) | (is_last & (2 * row->last_bit - 1)),
-                                     {lacks_x ^ row->lacks_y ^ row->lacks_z, sum_a ^ sum_b ^ lacks_two,
-                                      carry_a ^ carry_b ^ carry_c, koshi_ising_majority(carry_a, carry_b, carry_c)}};
+    const koshi_ising_sites sites = {
+        spin,
+        (all_if(index < row->last_word) | (is_last & ((2 * row->last_bit - 1) ^ row->seam_right))) & ~row->seam_row,
+        {lacks_x ^ row->lacks_y ^ row->lacks_z, sum_a ^ sum_b ^ lacks_two, carry_a ^ carry_b ^ carry_c,
+         koshi_ising_majority(carry_a, carry_b, carry_c)}};
     return sites;
 }
 
@@ -176,19 +213,15 @@ KOSHI_ISING_INLINE void koshi_ising_decide(const koshi_ising_chain *chain, const
     }
 }
 
-/* Every bond has one end of each colour, so the last pass of a step can measure the lattice as it leaves it. A site
- * adds 2 dimensions - level to the bond sum, or the opposite if it flips. This gives that less 2 dimensions a site,
- * which koshi_ising_bond_sum_base supplies for the whole plane. */
+/* Away from seams every bond has one end of each colour, so the last pass of a step can measure the lattice as it
+ * leaves it. A site adds 2 dimensions - level to the bond sum, or the opposite if it flips. This gives that less 2
+ * dimensions a site, which the chain's `bond_sum_base` supplies for the whole plane. */
 KOSHI_ISING_INLINE tally koshi_ising_bond_sum_change(const koshi_ising_sites *sites, word flip, int dimensions) {
     tally sum = ((1 << KOSHI_ISING_LEVEL_BITS) - 1 - 4 * dimensions) * count_set(flip);
     KOSHI_ISING_UNROLL
     for (int bit = 0; bit < KOSHI_ISING_LEVEL_BITS; bit++)
         sum -= count_set((sites->level[bit] ^ flip) & sites->valid) << bit;
     return sum;
-}
-
-KOSHI_ISING_INLINE int64_t koshi_ising_bond_sum_base(const koshi_ising_lattice *lattice) {
-    return 2 * lattice->dimensions * (lattice->sites / 2);
 }
 
 #endif

@@ -28,7 +28,14 @@ KOSHI_ISING_INLINE koshi_philox_block koshi_philox(koshi_philox_block c, uint32_
 }
 
 /* A local update's purpose is its colour; these are the others. */
-enum { KOSHI_ISING_FOR_BONDS = 8, KOSHI_ISING_FOR_SEED, KOSHI_ISING_FOR_START, KOSHI_ISING_PURPOSES = 16 };
+enum {
+    KOSHI_ISING_FOR_BONDS = 8,
+    KOSHI_ISING_FOR_SEED,
+    KOSHI_ISING_FOR_START,
+    KOSHI_ISING_FOR_TURN,
+    KOSHI_ISING_FOR_EXCHANGE,
+    KOSHI_ISING_PURPOSES = 16
+};
 
 /* All that the random numbers of one pass over a lattice share. */
 typedef struct {
@@ -49,6 +56,11 @@ KOSHI_ISING_INLINE koshi_philox_block koshi_ising_draw(const koshi_ising_stream 
     const koshi_philox_block counter = {
         {group, stream->time_high, stream->time_low, draw * KOSHI_ISING_PURPOSES + stream->purpose}};
     return koshi_philox(counter, stream->key[0], stream->key[1]);
+}
+
+/* Between 0 and 1, for a pass that needs only one number. */
+KOSHI_ISING_INLINE double koshi_ising_uniform(const koshi_ising_stream *stream) {
+    return (koshi_ising_draw(stream, 0, 0).word[0] + 0.5) / 4294967296.0;
 }
 
 #endif

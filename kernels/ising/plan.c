@@ -2,11 +2,17 @@
 #include "kernels/ising/plan.h"
 
 #include "common/numbers.h"
+#include "kernels/ising/seams.h"
+#include "kernels/ising/whole.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { POOL_ALIGNMENT = 256 };
+
+double koshi_ising_critical_coupling(int dimensions) {
+    return dimensions == 2 ? log(1 + sqrt(2)) / 2 : dimensions == 3 ? 0.221654626 : INFINITY;
+}
 
 /* Dropping an axis of length 1 changes no site's index. */
 static int drop_unit_axes(const koshi_ising_setting *setting, int32_t size[3]) {
@@ -32,12 +38,23 @@ static bool is_local(const koshi_ising_setting *setting) {
     return setting->algorithm == KOSHI_ISING_METROPOLIS || setting->algorithm == KOSHI_ISING_HEAT_BATH;
 }
 
-bool koshi_ising_is_packed(const koshi_ising_setting *setting) {
-    return is_local(setting) && has_two_colours(setting);
-}
-
 static double site_count(const koshi_ising_setting *setting) {
     return (double)setting->size[0] * setting->size[1] * setting->size[2];
+}
+
+/* At most this many: a face for each axis whose edge may join sites of one colour. */
+static double seam_sites(const koshi_ising_setting *setting) {
+    double sites = 0;
+    for (int axis = 0; axis < 3 && !has_two_colours(setting); axis++)
+        if (setting->size[axis] > 1 && (setting->size[axis] % 2 || setting->boundary == KOSHI_ISING_HELICAL))
+            sites += site_count(setting) / setting->size[axis];
+    return sites;
+}
+
+/* A seam site costs as much time as a byte, and ten times the memory. */
+bool koshi_ising_is_packed(const koshi_ising_setting *setting) {
+    return is_local(setting) && (has_two_colours(setting) || (!setting->unpacked && site_count(setting) > 1 &&
+                                                              3 * seam_sites(setting) <= site_count(setting)));
 }
 
 static double plane_words(const koshi_ising_setting *setting) {
@@ -48,7 +65,8 @@ static double plane_words(const koshi_ising_setting *setting) {
 }
 
 bool koshi_ising_fits_indices(const koshi_ising_setting *setting) {
-    return koshi_ising_is_packed(setting) ? plane_words(setting) <= KOSHI_ISING_MAX_PLANE_WORDS
+    return koshi_ising_is_packed(setting) ? plane_words(setting) <= KOSHI_ISING_MAX_PLANE_WORDS &&
+                                                seam_sites(setting) <= KOSHI_ISING_MAX_BYTE_SITES
                                           : site_count(setting) <= KOSHI_ISING_MAX_BYTE_SITES;
 }
 
@@ -61,9 +79,46 @@ double koshi_ising_spin_bytes(const koshi_ising_setting *setting) {
                                           : aligned(site_count(setting));
 }
 
+double koshi_ising_order_bytes(const koshi_ising_setting *setting) {
+    if (koshi_ising_is_packed(setting))
+        return seam_sites(setting) * sizeof(koshi_ising_seam_site);
+    return is_local(setting) ? site_count(setting) * sizeof(int32_t) : 0;
+}
+
+static int phase_count(const koshi_ising_setting *setting) {
+    return koshi_min(koshi_max(setting->size[0], koshi_max(setting->size[1], setting->size[2])),
+                     KOSHI_ISING_MOST_PHASES);
+}
+
 double koshi_ising_chain_bytes(const koshi_ising_setting *setting) {
-    const double per_site = koshi_ising_is_packed(setting) ? 0 : sizeof(int32_t) + !is_local(setting);
-    return koshi_ising_spin_bytes(setting) + per_site * aligned(site_count(setting)) + sizeof(koshi_ising_chain);
+    const double clusters = is_local(setting) ? 0 : (sizeof(int32_t) + 1) * aligned(site_count(setting));
+    return koshi_ising_spin_bytes(setting) + aligned(koshi_ising_order_bytes(setting)) + clusters +
+           aligned((double)phase_count(setting) * sizeof(koshi_ising_phase)) + sizeof(koshi_ising_chain);
+}
+
+double koshi_ising_wavenumber(const koshi_ising_setting *setting, const koshi_ising_lattice *lattice) {
+    return 2 * KOSHI_PI * koshi_max(setting->harmonic, 1) /
+           koshi_min(lattice->size[lattice->longest_axis], KOSHI_ISING_MOST_PHASES);
+}
+
+/* As often as costs a few per cent of the time. Along x, a packed lattice is read bit by bit. */
+int koshi_ising_mode_interval(const koshi_ising_setting *setting) {
+    const double sites = site_count(setting);
+    if (!koshi_ising_is_packed(setting))
+        return sites <= 1 << 16 ? 1 : 4;
+    if (sites <= 256)
+        return 4;
+    if (sites >= 1 << 26)
+        return 256;
+    return sites >= 1 << 22 || koshi_ising_make_lattice(setting).longest_axis == 0 ? 64 : 16;
+}
+
+int koshi_ising_write_phases(const koshi_ising_plan *plan, int chain, koshi_ising_phase *phases) {
+    const koshi_ising_setting *setting = &plan->settings[chain];
+    const double k = koshi_ising_wavenumber(setting, &plan->chains[chain].lattice), unit = 1 << KOSHI_ISING_PHASE_BITS;
+    for (int x = 0; x < phase_count(setting); x++)
+        phases[x] = (koshi_ising_phase){(int32_t)lround(unit * cos(k * x)), (int32_t)lround(unit * sin(k * x))};
+    return phase_count(setting);
 }
 
 koshi_ising_lattice koshi_ising_make_lattice(const koshi_ising_setting *setting) {
@@ -74,6 +129,7 @@ koshi_ising_lattice koshi_ising_make_lattice(const koshi_ising_setting *setting)
     int64_t stride = 1;
     for (int axis = 0; axis < lattice.dimensions; stride *= lattice.size[axis++]) {
         const bool open = setting->boundary == KOSHI_ISING_OPEN;
+        lattice.longest_axis = lattice.size[axis] >= lattice.size[lattice.longest_axis] ? axis : lattice.longest_axis;
         lattice.bonds += lattice.sites - (open ? lattice.sites / lattice.size[axis] : 0);
         if (koshi_ising_is_packed(setting))
             continue;
@@ -127,6 +183,7 @@ static uint32_t spread(uint32_t bits, int bit) {
 }
 
 static void set_local_rule(const koshi_ising_setting *setting, koshi_ising_chain *chain) {
+    chain->class_count = 0;
     const int level_step = setting->boundary == KOSHI_ISING_OPEN ? 1 : 2;
     for (int level = 0; level <= 4 * chain->lattice.dimensions; level += level_step) {
         for (int up = 0; up < 2; up++)
@@ -167,9 +224,46 @@ static uint64_t reserve(koshi_ising_plan *plan, double bytes) {
 
 bool koshi_ising_owns_order(const koshi_ising_plan *plan, int chain) {
     const koshi_ising_setting *setting = &plan->settings[chain];
-    return is_local(setting) && !koshi_ising_is_packed(setting) &&
+    return koshi_ising_order_bytes(setting) > 0 &&
            !(chain > 0 && is_local(setting - 1) && setting[-1].boundary == setting->boundary &&
+             setting[-1].unpacked == setting->unpacked &&
              memcmp(setting[-1].size, setting->size, sizeof setting->size) == 0);
+}
+
+void koshi_ising_retune(koshi_ising_plan *plan, int index) {
+    const koshi_ising_setting *setting = &plan->settings[index];
+    koshi_ising_chain *chain = &plan->chains[index];
+    chain->favoured_spin = setting->field >= 0;
+    chain->turn_odds = exp(-2 * setting->beta * fabs(setting->field));
+    if (is_local(setting)) {
+        set_local_rule(setting, chain);
+    } else {
+        chain->bond_threshold = threshold_of(-expm1(-2 * setting->beta * fabs(setting->coupling)));
+        chain->pin_threshold = threshold_of(-0.5 * expm1(-2 * setting->beta * fabs(setting->field)));
+    }
+}
+
+void koshi_ising_exchange(koshi_ising_plan *plan, int first, int second) {
+    koshi_ising_chain *a = &plan->chains[first], *b = &plan->chains[second];
+    const uint64_t spins_at = a->spins_at;
+    const int32_t slot = a->slot;
+    a->spins_at = b->spins_at;
+    a->slot = b->slot;
+    b->spins_at = spins_at;
+    b->slot = slot;
+}
+
+void koshi_ising_turn_samples(const koshi_ising_plan *plan, int64_t first, int count, koshi_ising_sample *samples) {
+    for (const koshi_ising_chain *chain = plan->chains; chain < plan->chains + plan->chain_count; chain++)
+        for (int s = 0; chain->turns && s < count && first + s < chain->steps; s++) {
+            koshi_ising_sample *sample = &samples[(size_t)chain->index * count + s];
+            if (koshi_ising_turns_over(chain, first + s, sample->ups))
+                *sample =
+                    (koshi_ising_sample){sample->bond_sum,
+                                         chain->lattice.sites - sample->ups,
+                                         chain->antiferromagnetic ? chain->lattice.sites / 2 - sample->odd_ups : 0,
+                                         {-sample->mode[0], -sample->mode[1]}};
+        }
 }
 
 static void make_chain(koshi_ising_plan *plan, int index) {
@@ -178,31 +272,29 @@ static void make_chain(koshi_ising_plan *plan, int index) {
     chain->lattice = koshi_ising_make_lattice(setting);
     chain->algorithm = setting->algorithm;
     chain->packed = koshi_ising_is_packed(setting);
-    chain->index = index;
+    chain->index = chain->slot = index;
     chain->warmup = setting->warmup;
     chain->steps = setting->warmup + setting->steps;
     chain->antiferromagnetic = setting->coupling < 0;
-    chain->favoured_spin = setting->field >= 0;
+    chain->turns = setting->turns && is_local(setting);
+    chain->mode_interval = koshi_ising_mode_interval(setting);
+    chain->bond_sum_base = 2 * chain->lattice.dimensions * (chain->lattice.sites / 2);
     set_key(setting, chain);
+    koshi_ising_retune(plan, index);
     chain->spins_at = reserve(plan, koshi_ising_spin_bytes(setting));
-    const double index_bytes = site_count(setting) * sizeof(int32_t);
-    if (is_local(setting))
-        set_local_rule(setting, chain);
-    if (chain->packed) {
-        chain->colours = 2;
-    } else if (is_local(setting)) {
-        chain->order_at = koshi_ising_owns_order(plan, index) ? reserve(plan, index_bytes) : chain[-1].order_at;
-    } else {
-        chain->labels_at = reserve(plan, index_bytes);
+    chain->phases_at = reserve(plan, (double)phase_count(setting) * sizeof(koshi_ising_phase));
+    const double order_bytes = koshi_ising_order_bytes(setting);
+    if (order_bytes > 0)
+        chain->order_at = koshi_ising_owns_order(plan, index) ? reserve(plan, order_bytes) : chain[-1].order_at;
+    if (!is_local(setting)) {
+        chain->labels_at = reserve(plan, site_count(setting) * sizeof(int32_t));
         chain->bonds_at = reserve(plan, site_count(setting));
-        chain->bond_threshold = threshold_of(-expm1(-2 * setting->beta * fabs(setting->coupling)));
-        chain->pin_threshold = threshold_of(-0.5 * expm1(-2 * setting->beta * fabs(setting->field)));
     }
 }
 
 koshi_status koshi_ising_make_plan(koshi_arena *arena, const koshi_ising_setting *settings, int count, int threads,
                                    koshi_ising_plan *plan) {
-    enum { MOST_SAMPLES = 1 << 21, MOST_STEPS = 1 << 15 };
+    enum { MOST_SAMPLES = 1 << 20, MOST_STEPS = 1 << 15 };
     *plan = (koshi_ising_plan){.settings = settings, .chain_count = count, .threads = threads, .longest_batch = 1};
     KOSHI_NEW(arena, plan->chains, count);
     KOSHI_NEW(arena, plan->wolff, count);

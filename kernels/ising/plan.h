@@ -15,7 +15,15 @@ typedef struct {
     int64_t warmup, steps; /* `steps` excludes the warm-up, of which Wolff needs some */
     int64_t seed;
     int replica;
+    bool turns;          /* local updates only: each step ends with a heat-bath choice of the sign of all spins */
+    bool unpacked;       /* takes a byte a site rather than have seams, which gives other random numbers */
+    int harmonic;        /* of the measured mode: k = 2 pi harmonic / L along the longest axis; 0 stands for 1 */
+    const int8_t *saved; /* NULL, or the first spins, as 1 and -1 */
 } koshi_ising_setting;
+
+/* beta J at the transition of the infinite lattice: exact in two dimensions, and from Ferrenberg, Xu and Landau (2018)
+ * in three. Infinite in fewer. */
+double koshi_ising_critical_coupling(int dimensions);
 
 /* Indices are 32 bits wide. */
 #define KOSHI_ISING_MAX_BYTE_SITES 2000000000.0
@@ -31,6 +39,10 @@ bool koshi_ising_is_ergodic(const koshi_ising_setting *setting);
 
 /* The setting must fit the indices. */
 koshi_ising_lattice koshi_ising_make_lattice(const koshi_ising_setting *setting);
+
+/* The k of the measured mode, and the steps from one measurement of it to the next. */
+double koshi_ising_wavenumber(const koshi_ising_setting *setting, const koshi_ising_lattice *lattice);
+int koshi_ising_mode_interval(const koshi_ising_setting *setting);
 
 enum { KOSHI_ISING_MAX_CHAINS = 16384 }; /* in one plan */
 
@@ -49,16 +61,29 @@ typedef struct {
 koshi_status koshi_ising_make_plan(koshi_arena *arena, const koshi_ising_setting *settings, int count, int threads,
                                    koshi_ising_plan *plan);
 
+/* Between batches: a chain takes the beta and the field that its setting now has, or two chains of one lattice exchange
+ * their spins. The back end's `reload` must follow. */
+void koshi_ising_retune(koshi_ising_plan *plan, int chain);
+void koshi_ising_exchange(koshi_ising_plan *plan, int first, int second);
+
+/* Corrects the samples of a batch that were taken before the lattice turned over. */
+void koshi_ising_turn_samples(const koshi_ising_plan *plan, int64_t first, int count, koshi_ising_sample *samples);
+
+/* Returns how many it wrote, which is at most KOSHI_ISING_MOST_PHASES. */
+int koshi_ising_write_phases(const koshi_ising_plan *plan, int chain, koshi_ising_phase *phases);
+
 /* Writes a chain's first state into zeroed memory of koshi_ising_spin_bytes. */
 void koshi_ising_write_start(const koshi_ising_plan *plan, int chain, void *spins);
 
-/* Colours a lattice of bytes so that no bond joins two sites of one colour, and lists the sites colour by colour.
- * Chains of one lattice that follow one another share the list, so it is written only if this returns true. */
+/* Colours the sites of a lattice of bytes, or the seam sites of a packed one, so that no bond joins two of one colour,
+ * and lists them colour by colour. Chains of one lattice that follow one another share the list, so it is written only
+ * if this returns true. */
 bool koshi_ising_owns_order(const koshi_ising_plan *plan, int chain);
+double koshi_ising_order_bytes(const koshi_ising_setting *setting);
 koshi_status koshi_ising_write_order(koshi_arena *arena, koshi_ising_plan *plan, int chain, const uint8_t *spins,
-                                     int32_t *order);
+                                     void *order);
 
-/* Allocates the pool in host memory, with every chain's start and order in it. */
+/* Allocates the pool in host memory, with every chain's start, phases and order in it. */
 koshi_status koshi_ising_make_pool(koshi_arena *arena, koshi_ising_plan *plan, char **pool);
 
 /* The spins of one chain, as a back end stores them. */
@@ -81,6 +106,10 @@ typedef struct {
     void (*close)(void *engine); /* NULL if releasing the arena is enough; accepts NULL */
     /* Copies a chain's spins out or in, laid out as in the pool. Inwards, it also takes the plan's `wolff`. */
     koshi_status (*move)(void *engine, int chain, void *spins, bool inward);
+    koshi_status (*reload)(void *engine); /* takes up changes to the plan's chains; NULL if it reads them as it goes */
+    /* Adds up `count` chains of one lattice, each into its own zeroed sums, as koshi_ising_sums_before lays them out.
+     */
+    koshi_status (*correlate)(void *engine, int first, int count, int reach, int64_t *sums);
 } koshi_ising_backend;
 
 extern const koshi_ising_backend koshi_ising_reference, koshi_ising_cpu, koshi_ising_cuda;

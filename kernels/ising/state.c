@@ -3,6 +3,8 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "kernels/ising/places.h"
+#include "kernels/ising/seam_list.h"
 #include "kernels/ising/sites.h"
 
 #include <math.h>
@@ -88,12 +90,12 @@ void koshi_ising_write_start(const koshi_ising_plan *plan, int chain, void *spin
                          spins,
                          koshi_divide_up(SITES_PER_TASK, lattice->size[0])};
     koshi_parallel_for(plan->threads, koshi_divide_up(lattice->rows, start.task_rows), start_rows, &start);
+    for (int64_t site = 0; setting->saved && site < lattice->sites; site++)
+        koshi_ising_set_spin(&plan->chains[chain], spins, site, setting->saved[site] > 0);
 }
 
 /* Greedy, in the order of the sites: a chequerboard, with further colours along the seams that break it. */
-koshi_status koshi_ising_write_order(koshi_arena *arena, koshi_ising_plan *plan, int chain, const uint8_t *spins,
-                                     int32_t *order) {
-    koshi_ising_chain *owner = &plan->chains[chain];
+static koshi_status list_bytes(koshi_arena *arena, koshi_ising_chain *owner, const uint8_t *spins, int32_t *order) {
     const koshi_ising_lattice *lattice = &owner->lattice;
     uint8_t *colour_bit; /* zero until the site has a colour */
     KOSHI_NEW(arena, colour_bit, lattice->sites);
@@ -109,14 +111,24 @@ koshi_status koshi_ising_write_order(koshi_arena *arena, koshi_ising_plan *plan,
     }
     for (int colour = 0; colour < KOSHI_ISING_MAX_COLOURS; colour++)
         start[colour + 1] += start[colour];
-    for (koshi_ising_chain *sharer = owner;
-         sharer < plan->chains + plan->chain_count && sharer->order_at == owner->order_at; sharer++) {
-        sharer->colours = colours;
-        memcpy(sharer->colour_start, start, sizeof start);
-    }
+    owner->colours = colours;
+    memcpy(owner->colour_start, start, sizeof start);
     for (int32_t site = 0; site < lattice->sites; site++)
         order[start[__builtin_ctz(colour_bit[site])]++] = site;
     koshi_free(arena, colour_bit);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_ising_write_order(koshi_arena *arena, koshi_ising_plan *plan, int chain, const uint8_t *spins,
+                                     void *order) {
+    koshi_ising_chain *owner = &plan->chains[chain];
+    KOSHI_TRY(owner->packed ? koshi_ising_list_seams(arena, owner, order) : list_bytes(arena, owner, spins, order));
+    for (koshi_ising_chain *sharer = owner + 1;
+         sharer < plan->chains + plan->chain_count && sharer->order_at == owner->order_at; sharer++) {
+        sharer->colours = owner->colours;
+        sharer->bond_sum_base = owner->bond_sum_base;
+        memcpy(sharer->colour_start, owner->colour_start, sizeof owner->colour_start);
+    }
     return KOSHI_OK;
 }
 
@@ -125,31 +137,25 @@ koshi_status koshi_ising_make_pool(koshi_arena *arena, koshi_ising_plan *plan, c
     for (int c = 0; c < plan->chain_count; c++) {
         uint8_t *spins = (uint8_t *)*pool + plan->chains[c].spins_at;
         koshi_ising_write_start(plan, c, spins);
+        koshi_ising_write_phases(plan, c, (koshi_ising_phase *)(*pool + plan->chains[c].phases_at));
         if (koshi_ising_owns_order(plan, c))
-            KOSHI_TRY(koshi_ising_write_order(arena, plan, c, spins, (int32_t *)(*pool + plan->chains[c].order_at)));
+            KOSHI_TRY(koshi_ising_write_order(arena, plan, c, spins, *pool + plan->chains[c].order_at));
     }
     return KOSHI_OK;
-}
-
-/* Counted through both planes of a packed lattice. */
-static int64_t bit_of(const koshi_ising_lattice *lattice, int64_t site) {
-    const int64_t row = site / lattice->size[0], x = site % lattice->size[0];
-    const int64_t colour = (x + row % lattice->size[1] + row / lattice->size[1]) % 2;
-    return 32 * (KOSHI_ISING_GUARD_WORDS + colour * (int64_t)lattice->plane_words + row * lattice->row_words) + x / 2;
 }
 
 bool koshi_ising_is_up(const koshi_ising_state *state, int64_t site) {
     if (!state->packed)
         return ((const uint8_t *)state->spins)[site] & KOSHI_ISING_UP;
-    const int64_t bit = bit_of(state->lattice, site);
-    return ((const uint32_t *)state->spins)[bit / 32] >> bit % 32 & 1;
+    return koshi_ising_spin_at(state->lattice, true, state->spins, koshi_ising_place_of(state->lattice, site));
 }
 
 void koshi_ising_set_spin(const koshi_ising_chain *chain, void *spins, int64_t site, bool up) {
-    if (koshi_ising_is_up(&(koshi_ising_state){&chain->lattice, chain->packed, spins}, site) == up)
+    const koshi_ising_place place = koshi_ising_place_of(&chain->lattice, site);
+    if (koshi_ising_spin_at(&chain->lattice, chain->packed, spins, place) == up)
         return;
     if (chain->packed)
-        ((uint32_t *)spins)[bit_of(&chain->lattice, site) / 32] ^= 1U << bit_of(&chain->lattice, site) % 32;
+        ((uint32_t *)spins)[koshi_ising_word_at(&chain->lattice, place)] ^= 1U << koshi_ising_bit_at(place);
     else
         ((uint8_t *)spins)[site] ^= KOSHI_ISING_UP;
 }

@@ -40,25 +40,66 @@ static double distance_from_exact(const koshi_ising_result *row) {
     return row->error[KOSHI_ISING_E] > 0 ? miss / row->error[KOSHI_ISING_E] / ALARMING_DEVIATION : 0;
 }
 
-/* Local updates can take far longer than any run to remove a domain wall, or to turn a magnet towards a weak field,
- * and show no trend while they wait. Well below the transition a compact ferromagnet has |m| over 0.7. */
-static double trapping(const koshi_ising_result *row) {
-    const koshi_ising_setting *setting = &row->setting;
-    const koshi_ising_lattice *lattice = &row->lattice;
-    bool compact = true;
+/* The least order that a lattice without domain walls has below 1 / 1.3 of its critical temperature; 0 where that is
+ * not known. The critical temperature of an antiferromagnet falls about as 1 - (h / hc)^2, with hc = 2 dimensions |J|.
+ */
+static double least_order(const koshi_ising_setting *setting, const koshi_ising_lattice *lattice) {
+    bool compact = setting->coupling > 0 || (setting->coupling < 0 && lattice->has_two_colours);
     for (int axis = 0; axis < lattice->dimensions; axis++)
         compact = compact && lattice->size[axis] >= 16 &&
                   pow(2.0 * lattice->size[axis], lattice->dimensions) >= (double)lattice->sites;
-    const bool ordered = setting->beta * setting->coupling > 1.3 * koshi_ising_critical_coupling(lattice->dimensions);
-    const bool has_walls = compact && ordered && row->value[KOSHI_ISING_ABS_M] < 0.6;
-    const bool opposes_field =
-        row->value[KOSHI_ISING_M] * copysign(1, setting->field) < -ALARMING_DEVIATION * row->error[KOSHI_ISING_M];
+    const double strain =
+        setting->coupling < 0 ? fabs(setting->field / (2 * lattice->dimensions * setting->coupling)) : 0;
+    if (!compact || !(setting->beta * fabs(setting->coupling) * (1 - strain * strain) >
+                      1.3 * koshi_ising_critical_coupling(lattice->dimensions)))
+        return 0;
+    return (lattice->boundary == KOSHI_ISING_OPEN ? 0.6 : lattice->dimensions == 2 ? 0.9 : 0.75) * (1 - 0.3 * strain);
+}
+
+/* Local updates can take far longer than any run to remove a domain wall, or to turn a magnet towards a weak field,
+ * and show no trend while they wait. */
+static double trapping(const koshi_ising_result *row) {
+    const koshi_ising_setting *setting = &row->setting;
+    const koshi_ising_lattice *lattice = &row->lattice;
+    const bool has_walls = row->value[KOSHI_ISING_ORDER] < least_order(setting, lattice);
+    const bool opposes_field = setting->field != 0 && row->value[KOSHI_ISING_M] * copysign(1, setting->field) <
+                                                          -ALARMING_DEVIATION * row->error[KOSHI_ISING_M];
     /* In equilibrium <m> = <|m| tanh(beta h N |m|)>, which a magnet that never turns over exceeds. */
     const double allowed =
         tanh(setting->beta * fabs(setting->field) * (double)lattice->sites) * row->value[KOSHI_ISING_ABS_M];
     const bool never_turns = setting->field != 0 && fabs(row->value[KOSHI_ISING_M]) - allowed >
                                                         ALARMING_DEVIATION * row->error[KOSHI_ISING_M] + 1e-9;
     return has_walls || opposes_field || never_turns ? 2 : 0;
+}
+
+static const struct {
+    doubt_test *test;
+    const char *reason;
+} doubts[KOSHI_ISING_DOUBTS] = {{shortness, "too short"},
+                                {haste, "short warm-up"},
+                                {drift, "still drifting"},
+                                {trapping, "trapped in a long-lived state"},
+                                {distance_from_exact, "far from the exact energy"},
+                                {stillness, "the energy never changed"}};
+
+void koshi_ising_judge(koshi_ising_result *row) {
+    row->doubts = 0;
+    for (int d = 0; d < KOSHI_ISING_DOUBTS; d++)
+        row->doubts |= (unsigned)(doubts[d].test(row) > 1) << d;
+}
+
+koshi_ising_reasons koshi_ising_reasons_of(const koshi_ising_result *row) {
+    koshi_ising_reasons reasons = {""};
+    for (int d = 0, length = 0; d < KOSHI_ISING_DOUBTS; d++)
+        if (row->doubts >> d & 1)
+            length += snprintf(reasons.text + length, sizeof reasons.text - (size_t)length, "%s%s", length ? "; " : "",
+                               doubts[d].reason);
+    return reasons;
+}
+
+static double isolation(const koshi_ising_result *row) {
+    const double least_rate = 0.02;
+    return least_rate / (row->exchange_rate + 1e-9);
 }
 
 typedef struct {
@@ -90,9 +131,12 @@ static doubt find_worst(const koshi_ising_model *model, const koshi_ising_result
 
 void koshi_ising_raise_doubts(koshi_diagnostics *diag, const koshi_ising_model *model,
                               const koshi_ising_result *results) {
+    if (koshi_ising_has_schedule(model))
+        return;
     const koshi_ising_algorithm algorithm = model->setting.algorithm;
     const bool clusters_help =
-        (algorithm == KOSHI_ISING_METROPOLIS || algorithm == KOSHI_ISING_HEAT_BATH) && model->setting.coupling > 0;
+        (algorithm == KOSHI_ISING_METROPOLIS || algorithm == KOSHI_ISING_HEAT_BATH) &&
+        (model->setting.coupling > 0 || (model->setting.field == 0 && results->lattice.has_two_colours));
     const char *remedy = clusters_help ? ", or use 'algorithm: swendsen_wang'" : "";
     doubt found = find_worst(model, results, shortness);
     if (found.row)
@@ -131,4 +175,10 @@ void koshi_ising_raise_doubts(koshi_diagnostics *diag, const koshi_ising_model *
                    "at %s the energy never changed, so errors of zero mean only that no excitation was seen; raise "
                    "'steps' or the temperature",
                    found.place);
+
+    if ((found = find_worst(model, results, isolation)).row)
+        koshi_warn(diag, model->tempering_where,
+                   "tempering does little: at %s only %.2g %% of the exchanges with the next colder temperature "
+                   "succeed; add temperatures between them",
+                   found.place, 100 * found.row->exchange_rate);
 }

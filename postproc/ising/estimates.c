@@ -24,6 +24,29 @@ static double variance_of(const koshi_ising_bin *bin, int signal) {
     return variance < 0 ? 0 : variance;
 }
 
+void koshi_ising_derive_order(double beta_sites, double mean, double variance, double fourth, double *value) {
+    const double square = variance + mean * mean;
+    value[KOSHI_ISING_ORDER] = mean;
+    value[KOSHI_ISING_ORDER_CHI] = beta_sites * variance;
+    value[KOSHI_ISING_ORDER_BINDER] = 1 - fourth / (3 * square * square);
+    value[KOSHI_ISING_ORDER2] = square;
+}
+
+/* The square of the second-moment length, from S(k) = S(0) / (1 + (2 xi sin(k / 2))^2). */
+static double squared_length(const koshi_ising_series *series, double at_zero, double at_k) {
+    return (at_zero / at_k - 1) / pow(2 * sin(koshi_ising_wavenumber(&series->setting, &series->lattice) / 2), 2);
+}
+
+/* It is the square whose noise is Gaussian, and may make it negative. The root gets the error with which three errors
+ * below it are the same on both scales. */
+static void take_root(double *value, double *error) {
+    const double root = sqrt(fmax(*value, 0)), lowest = sqrt(fmax(*value - 3 * *error, 0));
+    const bool is_known = isfinite(*value + *error);
+    *error = !is_known ? NAN : *value > *error ? *error / (root + lowest) : sqrt(*error);
+    *value = is_known ? root : NAN;
+}
+
+/* In place of xi, this gives its square. */
 static void derive(const koshi_ising_series *series, const koshi_ising_bin *sums, double *value) {
     const double beta = series->setting.beta, sites = (double)series->lattice.sites, *origin = series->origin;
     const double abs_m = origin[KOSHI_ISING_SIGNAL_ABS_M] + mean_of(sums, KOSHI_ISING_SIGNAL_ABS_M);
@@ -33,11 +56,19 @@ static void derive(const koshi_ising_series *series, const koshi_ising_bin *sums
     value[KOSHI_ISING_C] = beta * (beta * variance_of(sums, KOSHI_ISING_SIGNAL_E)) * sites;
     value[KOSHI_ISING_CHI] = beta * sites * variance_of(sums, KOSHI_ISING_SIGNAL_ABS_M);
     value[KOSHI_ISING_BINDER] = 1 - m4 / (3 * m2 * m2);
-    /* Without a field m vanishes by symmetry, though a local update may never reverse the lattice to show it. */
-    value[KOSHI_ISING_M] =
-        series->setting.field == 0 ? 0 : origin[KOSHI_ISING_SIGNAL_M] + mean_of(sums, KOSHI_ISING_SIGNAL_M);
+    /* Without a field m vanishes by symmetry, though a local update may never reverse the lattice to show it. Under a
+     * schedule, what it remembers is the point. */
+    const bool is_symmetric = series->setting.field == 0 && !series->stage;
+    const double m_variance = is_symmetric ? m2 : variance_of(sums, KOSHI_ISING_SIGNAL_M);
+    value[KOSHI_ISING_M] = is_symmetric ? 0 : origin[KOSHI_ISING_SIGNAL_M] + mean_of(sums, KOSHI_ISING_SIGNAL_M);
     value[KOSHI_ISING_M2] = m2;
     value[KOSHI_ISING_M4] = m4;
+    value[KOSHI_ISING_CHI_CONNECTED] = beta * sites * m_variance;
+    koshi_ising_derive_order(beta * sites, origin[KOSHI_ISING_SIGNAL_ORDER] + mean_of(sums, KOSHI_ISING_SIGNAL_ORDER),
+                             variance_of(sums, KOSHI_ISING_SIGNAL_ORDER), sums->order4_sum / sums->count, value);
+    const bool is_polarised = series->setting.field != 0 && series->setting.coupling >= 0;
+    value[KOSHI_ISING_XI] = squared_length(series, sites * (is_polarised ? m_variance : value[KOSHI_ISING_ORDER2]),
+                                           sums->mode_count > 0 ? sums->mode_sum / sums->mode_count : NAN);
 }
 
 /* The variance of a mean of n steps is 2 tau variance / n. That holds for the bins' means too, so their autocovariances
@@ -110,25 +141,24 @@ static int count_blocks(const koshi_ising_series *series, double tau) {
     return series->replicas * koshi_min(per_replica, series->bin_count);
 }
 
-double koshi_jackknife_error(const double *values, int count, int stride) {
-    double mean = 0, squares = 0;
-    for (int v = 0; v < count; v++)
-        mean += (values[v * stride] - values[0]) / count;
-    for (int v = 0; v < count; v++)
-        squares += pow(values[v * stride] - values[0] - mean, 2);
-    return count > 1 ? sqrt(squares * (count - 1) / count) : NAN;
-}
-
 koshi_ising_result koshi_ising_estimate(const koshi_ising_series *series, double boltzmann) {
     koshi_ising_result result = {
         .setting = series->setting,
         .lattice = series->lattice,
         .temperature = 1 / (boltzmann * series->setting.beta),
+        .boltzmann = boltzmann,
         .replicas = series->replicas,
+        .stage = series->stage,
+        .last_step = series->first_step + series->setting.warmup + series->setting.steps,
         .tau_e = autocorrelation_time(series, KOSHI_ISING_SIGNAL_E, 0),
         .tau_m = autocorrelation_time(series, KOSHI_ISING_SIGNAL_ABS_M, 0),
         .drift = fmax(drift_of(series, KOSHI_ISING_SIGNAL_E), drift_of(series, KOSHI_ISING_SIGNAL_ABS_M))};
-    result.tau = fmax(result.tau_e, result.tau_m);
+    result.tau_order = result.tau_m;
+    if (series->setting.coupling < 0) {
+        result.tau_order = autocorrelation_time(series, KOSHI_ISING_SIGNAL_ORDER, 0);
+        result.drift = fmax(result.drift, drift_of(series, KOSHI_ISING_SIGNAL_ORDER));
+    }
+    result.tau = fmax(result.tau_e, fmax(result.tau_m, result.tau_order));
     if (series->setting.field != 0)
         result.tau = fmax(result.tau, autocorrelation_time(series, KOSHI_ISING_SIGNAL_M, 0));
     result.blocks = count_blocks(series, result.tau);
@@ -139,6 +169,10 @@ koshi_ising_result koshi_ising_estimate(const koshi_ising_series *series, double
     leave_out_each(series, &total, result.blocks, without_block);
     for (int q = 0; q < KOSHI_ISING_QUANTITIES; q++)
         result.error[q] = koshi_jackknife_error(&without_block[0][0] + q, result.blocks, KOSHI_ISING_QUANTITIES);
+    result.spread = sqrt(variance_of(&total, KOSHI_ISING_SIGNAL_E));
+    if (series->lattice.dimensions == 0)
+        result.value[KOSHI_ISING_XI] = NAN;
+    take_root(&result.value[KOSHI_ISING_XI], &result.error[KOSHI_ISING_XI]);
     leave_out_each(series, &total, KOSHI_ISING_RESAMPLES, result.resampled);
     return result;
 }

@@ -8,10 +8,6 @@
 #define WEAKEST 1e-5
 #define STRONGEST 5.0
 
-double koshi_ising_critical_coupling(int dimensions) {
-    return dimensions == 2 ? log(1 + sqrt(2)) / 2 : dimensions == 3 ? 0.221654626 : INFINITY;
-}
-
 /* A function of K = beta |J| with its first two derivatives. */
 typedef struct {
     double value, slope, bend;
@@ -109,7 +105,8 @@ double koshi_ising_exact_infinite(const koshi_ising_setting *setting, koshi_isin
         return -fabs(setting->coupling) / t * (1 + 2 / KOSHI_PI * q * first);
     if (quantity == KOSHI_ISING_C)
         return 2 / KOSHI_PI * pow(coupling / t, 2) * (2 * first - 2 * second - (1 - q) * (KOSHI_PI / 2 + q * first));
-    if (quantity == KOSHI_ISING_ABS_M && setting->coupling > 0)
+    if (setting->coupling > 0 ? quantity == KOSHI_ISING_ABS_M
+                              : quantity == KOSHI_ISING_ORDER && lattice.has_two_colours)
         return pow(fmax(0, 1 - pow(sinh(2 * coupling), -4)), 0.125);
     return NAN;
 }

@@ -4,14 +4,11 @@
 
 #include "postproc/ising/estimates.h"
 
-/* beta J at the transition of the infinite lattice: exact in two dimensions, and from Ferrenberg, Xu and Landau (2018)
- * in three. Infinite in fewer. */
-double koshi_ising_critical_coupling(int dimensions);
-
 /* For the setting's own periodic lattice (Kaufman): e or c. NaN for any other quantity or model. */
 double koshi_ising_exact_finite(const koshi_ising_setting *setting, koshi_ising_quantity quantity);
 
-/* For the infinite lattice with the setting's beta and coupling (Onsager, Yang): e, c or |m|. NaN likewise. */
+/* For the infinite lattice with the setting's beta and coupling (Onsager, Yang): e, c, and |m| or an antiferromagnet's
+ * order. NaN likewise. */
 double koshi_ising_exact_infinite(const koshi_ising_setting *setting, koshi_ising_quantity quantity);
 
 #endif

@@ -1,4 +1,4 @@
-/* The plots of an Ising run. */
+/* The plots of an Ising run's averages. */
 #ifndef KOSHI_POSTPROC_ISING_PLOTS_H
 #define KOSHI_POSTPROC_ISING_PLOTS_H
 
@@ -11,18 +11,16 @@ typedef struct {
     const koshi_ising_result **rows;
     const double *x; /* for each row; NULL to plot against temperature */
     int count;
+    koshi_ising_results reweighted;
 } koshi_ising_curve;
 
-/* Each quantity with its error bars, and the exact solutions that apply. `x_label` goes with the curves' own `x`. */
+/* Each quantity with its error bars, the exact solutions that apply, and a ring round each row in doubt. `x_label` goes
+ * with the curves' own `x`. */
 koshi_status koshi_ising_plot_quantities(koshi_report *report, const koshi_ising_curve *curves, int count,
                                          const char *x_label);
 
 /* The curves of all sizes, rescaled by the fitted numbers so that they fall on one another. */
 koshi_status koshi_ising_plot_collapse(koshi_report *report, const koshi_ising_curve *curves, int count,
                                        const koshi_ising_scaling *scaling);
-
-/* e and |m| against the step, at a few of the temperatures. */
-koshi_status koshi_ising_plot_histories(koshi_report *report, const koshi_ising_series *series,
-                                        const koshi_ising_result *rows, int count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "postproc/ising/snapshots.h"
 
 #include "common/numbers.h"
+#include "kernels/ising/places.h"
 #include "postproc/files/npy.h"
 #include "postproc/files/png.h"
 
@@ -51,18 +52,23 @@ koshi_status koshi_ising_write_film(koshi_folder *folder, const char *stem, cons
     return KOSHI_OK;
 }
 
-koshi_status koshi_ising_write_array(koshi_folder *folder, const char *stem, const int size[3],
-                                     const koshi_ising_state *state) {
-    int8_t *spins;
-    KOSHI_NEW(folder->arena, spins, state->lattice->sites);
-    for (int64_t site = 0; site < state->lattice->sites; site++)
-        spins[site] = koshi_ising_is_up(state, site) ? 1 : -1;
-    const size_t shape[] = {(size_t)size[2], (size_t)size[1], (size_t)size[0]};
+void koshi_ising_unpack(const koshi_ising_state *state, int8_t *spins) {
+    const koshi_ising_lattice lattice = *state->lattice;
+    for (int64_t first = 0; first < lattice.sites; first += lattice.size[0])
+        for (koshi_ising_place place = koshi_ising_place_of(&lattice, first); place.at[0] < lattice.size[0];
+             place.at[0]++)
+            *spins++ = (int8_t)(2 * koshi_ising_spin_at(&lattice, state->packed, state->spins, place) - 1);
+}
+
+koshi_status koshi_ising_write_array(koshi_folder *folder, const char *stem, const int size[3], int64_t frames,
+                                     const int8_t *spins) {
+    size_t shape[4] = {(size_t)frames};
+    int rank = frames > 0;
+    for (int axis = size[2] > 1 ? 2 : 1; axis >= 0; axis--)
+        shape[rank++] = (size_t)size[axis];
     const char *name = koshi_format(folder->arena, "%s.npy", stem);
     KOSHI_NEED(name);
-    KOSHI_TRY(koshi_write_npy(folder, name, "|i1", size[2] > 1 ? 3 : 2, shape + (size[2] == 1), spins));
-    koshi_free(folder->arena, spins);
-    return KOSHI_OK;
+    return koshi_write_npy(folder, name, "|i1", rank, shape, spins);
 }
 
 koshi_status koshi_ising_write_text(koshi_folder *folder, const char *stem, const int size[3],

@@ -21,9 +21,13 @@ koshi_label koshi_ising_file_stem(const char *kind, int temperature);
 /* STEM.png, animated if there are several frames. */
 koshi_status koshi_ising_write_film(koshi_folder *folder, const char *stem, const koshi_ising_film *film);
 
-/* STEM.npy and STEM.txt: every spin as 1 or -1, indexed [z][y][x] in the shape `size`, without z if that is 1. */
-koshi_status koshi_ising_write_array(koshi_folder *folder, const char *stem, const int size[3],
-                                     const koshi_ising_state *state);
+/* Every spin as 1 or -1, in the order of the sites. */
+void koshi_ising_unpack(const koshi_ising_state *state, int8_t *spins);
+
+/* STEM.npy and STEM.txt, indexed [z][y][x] in the shape `size`, without z if that is 1. The array has a first axis for
+ * its `frames`, unless that is 0, which stands for one lattice. */
+koshi_status koshi_ising_write_array(koshi_folder *folder, const char *stem, const int size[3], int64_t frames,
+                                     const int8_t *spins);
 koshi_status koshi_ising_write_text(koshi_folder *folder, const char *stem, const int size[3],
                                     const koshi_ising_state *state);
 

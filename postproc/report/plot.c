@@ -148,8 +148,9 @@ static double line_width(const koshi_plot *plot, int number, const double spans[
 static void write_element(koshi_text *script, int number, const koshi_series *series, double width) {
     const bool markers = series->style == KOSHI_MARKERS || series->count == 1;
     const char *style =
-        series->style == KOSHI_BAND   ? "1:($2-$3):($2+$3) with filledcurves fs transparent solid 0.25 noborder"
-        : series->style == KOSHI_DOTS ? "1:2 with points pt 7 ps 0.3"
+        series->style == KOSHI_BAND    ? "1:($2-$3):($2+$3) with filledcurves fs transparent solid 0.25 noborder"
+        : series->style == KOSHI_DOTS  ? "1:2 with points pt 7 ps 0.3"
+        : series->style == KOSHI_RINGS ? "1:2 with points pt 6 ps 2"
         : markers ? (series->error ? "1:2:3 with yerrorbars pt 7 ps 0.8" : "1:2 with points pt 7 ps 1.1")
         : series->style == KOSHI_DASHES ? "1:2 with lines dt (5,3)"
         : series->style == KOSHI_LINE   ? "1:2 with lines"

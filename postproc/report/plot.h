@@ -9,8 +9,9 @@ typedef enum {
     KOSHI_DASHES,
     KOSHI_MARKERS,
     KOSHI_LINE_WITH_MARKERS,
-    KOSHI_DOTS, /* for thousands of points */
-    KOSHI_BAND  /* shades y - error to y + error */
+    KOSHI_DOTS,  /* for thousands of points */
+    KOSHI_RINGS, /* round the markers of another series */
+    KOSHI_BAND   /* shades y - error to y + error */
 } koshi_series_style;
 
 typedef struct {

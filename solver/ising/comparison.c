@@ -1,11 +1,11 @@
 /* The top folder of a sweep: the points' curves together, and the critical point if the sweep is over sizes. */
+#include "parser/ising/keys.h"
+#include "postproc/ising/doubts.h"
 #include "postproc/ising/plots.h"
 #include "postproc/ising/tables.h"
 #include "solver/ising/results.h"
 
 #include <math.h>
-
-#define POOR_CHI2_PER_DOF 3.0
 
 static const struct {
     const char *key, *label;
@@ -55,24 +55,35 @@ typedef struct {
     const char *x_label;
 } curve_list;
 
+static koshi_ising_results reweighted_of(const koshi_ising_sweep_results *results, int point) {
+    koshi_ising_results own = {0};
+    for (int r = 0; r < results->reweighted.count; r++)
+        if (results->point_of_reweighted[r] == point && own.count++ == 0)
+            own.items = &results->reweighted.items[r];
+    return own;
+}
+
 static koshi_status gather_curves(const koshi_sweep *sweep, curve_list *curves) {
     const koshi_sweep_grid *grid = &sweep->grid;
     const koshi_ising_sweep_results *results = sweep->results;
     koshi_arena *arena = sweep->job->arena;
     const int along = choose_axis(grid, results);
-    const bool against_temperature = along < 0 || sets_temperature(grid, results, along);
+    const bool follows_schedule = along < 0 && results->rows->stage;
+    const bool against_temperature = along < 0 ? !follows_schedule : sets_temperature(grid, results, along);
     const koshi_ising_result **rows =
         koshi_allocate(arena, (size_t)results->row_count, sizeof(const koshi_ising_result *));
-    double *x;
+    double *x, *path;
     KOSHI_NEED(rows);
     KOSHI_NEW(arena, x, results->row_count);
-    curves->x_label = along < 0 ? NULL : grid->axes[along].name;
+    KOSHI_NEW(arena, path, results->row_count);
+    curves->x_label = along < 0 ? koshi_ising_path_of(results->rows, results->row_count, path) : grid->axes[along].name;
     for (int point = 0; point < grid->point_count; point++) {
-        koshi_ising_curve curve = {.rows = rows, .x = against_temperature ? NULL : x};
+        koshi_ising_curve curve = {
+            .rows = rows, .x = against_temperature ? NULL : x, .reweighted = reweighted_of(results, point)};
         for (int r = 0; curve_of(grid, point, along) == point && r < results->row_count; r++)
             if (curve_of(grid, results->point_of_row[r], along) == point) {
                 rows[curve.count] = &results->rows[r];
-                x[curve.count++] = along < 0 ? 0 : koshi_sweep_value(grid, results->point_of_row[r], along);
+                x[curve.count++] = along < 0 ? path[r] : koshi_sweep_value(grid, results->point_of_row[r], along);
             }
         if (curve.count == 0)
             continue;
@@ -113,31 +124,57 @@ static void tell_critical_point(koshi_job *job, const koshi_ising_sweep_results 
     koshi_report_section(report, "Critical point");
     koshi_report_paragraph(
         report,
-        "From %d results with |x| ≤ %g on %d sizes from L = %.4g up; the worst of the three collapses has "
-        "χ² = %.2f per degree of freedom. The error joins the statistical one with an allowance for corrections to "
-        "scaling, judged from a fit without the smallest size.",
-        scaling->row_count, scaling->window, scaling->size_count, scaling->smallest_size, scaling->chi2_per_dof);
+        "From %d sizes from L = %.4g up, %d of them reweighted, each where its Binder cumulant is %.4f. The worst of "
+        "the "
+        "four fits has χ² = %.2f per degree of freedom. They include corrections to scaling in powers of L^−%g; the "
+        "finite-size error is what those add.",
+        scaling->size_count, scaling->smallest_size, scaling->reweighted_count, scaling->binder, scaling->chi2_per_dof,
+        scaling->omega);
+    const koshi_ising_setting *setting = &results->rows->setting;
+    const double beta_unit = setting->field == 0 ? 1 / fabs(setting->coupling) : NAN; /* a field moves the transition */
     koshi_report_row(report, "quantity\tfitted\tstatistical error\tfinite-size error\taccepted value");
     for (int n = 0; n < KOSHI_ISING_CRITICAL_NUMBERS; n++) {
         const koshi_label fitted = koshi_with_error(scaling->value[n], scaling->error[n]);
         const double accepted = critical_numbers[n].accepted[results->rows->lattice.dimensions - 2];
         koshi_append(&job->headline, "%-15s %s\n", critical_numbers[n].label, fitted.text);
-        koshi_report_row(report, "%s\t%s\t%.2g\t%.2g\t%.6g", critical_numbers[n].label, fitted.text,
+        koshi_report_row(report, "%s\t%s\t%.2g\t%.2g\t%s", critical_numbers[n].label, fitted.text,
                          scaling->statistical[n], scaling->systematic[n],
-                         n == KOSHI_ISING_BETA_C ? accepted / results->rows->setting.coupling : accepted);
+                         koshi_with_error(n == KOSHI_ISING_BETA_C ? accepted * beta_unit : accepted, 0).text);
     }
     const koshi_position where = koshi_where(job->input.root, "sweep");
-    if (scaling->chi2_per_dof > POOR_CHI2_PER_DOF)
+    const double chance_spread = sqrt(2.0 / (scaling->size_count - 2)); /* of chi-square per degree of freedom */
+    if (scaling->chi2_per_dof > 1 + 4 * chance_spread)
         koshi_warn(
             job->arena->diag, where,
-            "the sizes do not collapse within their errors (chi-square %.3g per degree of freedom), so the critical "
+            "the sizes do not scale within their errors (chi-square %.3g per degree of freedom), so the critical "
             "point and exponents are rough; use larger lattices",
             scaling->chi2_per_dof);
-    if (isnan(scaling->systematic[KOSHI_ISING_BETA_C]))
-        koshi_warn(
-            job->arena->diag, where,
-            "the errors of the critical point and exponents leave out corrections to scaling, as the larger sizes "
-            "alone cannot be fitted; add temperatures near the transition");
+}
+
+/* A sweep repeats each warning only once, so this names all the rows that they are about. */
+static void list_doubts(const koshi_sweep *sweep) {
+    enum { PAGEFUL = 500 };
+    const koshi_ising_sweep_results *results = sweep->results;
+    koshi_report *report = &sweep->job->report;
+    int count = 0;
+    for (int r = 0; r < results->row_count; r++) {
+        const koshi_ising_result *row = &results->rows[r];
+        if (!row->doubts || row->stage)
+            continue;
+        if (count == 0) {
+            koshi_report_section(report, "Rows in doubt");
+            koshi_report_row(report, "point\tT\tdoubt");
+        }
+        if (count++ < PAGEFUL)
+            koshi_report_row(report, "%s\t%.6g\t%s", sweep->points[results->point_of_row[r]].label, row->temperature,
+                             koshi_ising_reasons_of(row).text);
+    }
+    if (count > PAGEFUL)
+        koshi_report_paragraph(report, "These are the first %d of %d; observables.csv has all.", PAGEFUL, count);
+    if (count)
+        koshi_append(&sweep->job->headline,
+                     "%d of %d rows are in doubt; the column 'doubt' of observables.csv says why\n", count,
+                     results->row_count);
 }
 
 koshi_status koshi_ising_compare_points(koshi_sweep *sweep) {
@@ -145,7 +182,8 @@ koshi_status koshi_ising_compare_points(koshi_sweep *sweep) {
     koshi_ising_sweep_results *results = sweep->results;
     curve_list curves = {0};
     KOSHI_TRY(gather_curves(sweep, &curves));
-    KOSHI_TRY(koshi_ising_fit_scaling(job->arena, results->rows, results->row_count, &results->scaling));
+    KOSHI_TRY(koshi_ising_fit_scaling(job->arena, (koshi_ising_results){results->rows, results->row_count},
+                                      results->reweighted, &results->scaling));
     koshi_report_fact(&job->report, "Algorithm", "%s", koshi_ising_algorithm_names[results->rows->setting.algorithm]);
     koshi_ising_tell_speed(job, results->flips);
     if (results->scaling.found) {
@@ -155,6 +193,7 @@ koshi_status koshi_ising_compare_points(koshi_sweep *sweep) {
         koshi_report_paragraph(&job->report, "No critical point was fitted: %s.", results->scaling.obstacle);
         koshi_append(&job->headline, "no critical point was fitted: %s\n", results->scaling.obstacle);
     }
+    list_doubts(sweep);
     if (job->options.plots)
         koshi_report_section(&job->report, "Averages");
     return koshi_ising_plot_quantities(&job->report, curves.items, curves.count, curves.x_label);

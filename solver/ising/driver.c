@@ -1,24 +1,43 @@
 #include "solver/ising/driver.h"
 
+#include "parser/ising/dynamics.h"
+#include "parser/ising/keys.h"
 #include "postproc/ising/tables.h"
 #include "solver/ising/ensemble.h"
 #include "solver/ising/results.h"
 #include "solver/ising/sampling.h"
+#include "solver/ising/store.h"
+#include "solver/ising/trial.h"
 
 #include <string.h>
+
+static koshi_status read_start(koshi_ising_study *study) {
+    koshi_ising_model *model = &study->model;
+    KOSHI_TRY(koshi_ising_read_start(study->job->arena, study->job->input.path, model));
+    for (int row = 0; row < koshi_ising_row_count(model); row++)
+        study->records[row].series.setting.saved = model->setting.saved;
+    return KOSHI_OK;
+}
 
 /* The last checks, and then the result folder. */
 static koshi_status prepare(koshi_ising_machine *machine, koshi_ising_study *study) {
     KOSHI_TRY(koshi_ising_admit(machine, study));
+    KOSHI_TRY(read_start(study));
     KOSHI_TRY(koshi_ising_allocate_study(study));
     memcpy(study->job->device, machine->name, sizeof machine->name);
     if (study->job->sweep && study->job->sweep->job->helping)
-        return koshi_sweep_open_point(study->job);
-    return study->job->helping ? KOSHI_OK : koshi_job_open_results(study->job);
+        KOSHI_TRY(koshi_sweep_open_point(study->job));
+    else if (!study->job->helping)
+        KOSHI_TRY(koshi_job_open_results(study->job));
+    koshi_ising_follow_checkpoints(study, &study->job->folder);
+    return KOSHI_OK;
 }
 
 static koshi_status conclude(const koshi_ising_study *study) {
     KOSHI_TRY(koshi_ising_store_study(study));
+    const int legs = study->model.legs.count;
+    for (int t = 0; study->model.series_every && t < study->model.beta.count; t++)
+        KOSHI_TRY(koshi_ising_write_traces(&study->job->folder, &study->records[t * legs], legs, t));
     return koshi_ising_finish_study(study);
 }
 
@@ -97,20 +116,27 @@ static koshi_status describe(koshi_ising_machine *machine, koshi_ising_study *st
     const koshi_ising_model *model = &study->model;
     const koshi_ising_setting *setting = &model->setting;
     KOSHI_TRY(koshi_ising_admit(machine, study));
+    KOSHI_TRY(read_start(study));
     if (study->job->options.output)
         koshi_warn(study->job->arena->diag, KOSHI_NOWHERE,
                    "an Ising lattice has no pictures until it is solved, so -o writes nothing; use 'koshi run'");
+    double seconds;
+    KOSHI_TRY(koshi_ising_tried_forecast(machine, study, &seconds));
     koshi_text *out = &study->job->headline;
-    koshi_append(out, "%s %s lattice, %s%s; %d chain%s of %lld + %lld steps\n", koshi_ising_shape(setting).text,
+    koshi_append(out, "%s %s lattice, %s%s; %d chain%s of ", koshi_ising_shape(setting).text,
                  koshi_ising_boundary_names[setting->boundary], koshi_ising_algorithm_names[setting->algorithm],
                  koshi_ising_is_packed(setting) ? ", one bit a spin" : "", model->beta.count * model->replicas,
-                 model->beta.count * model->replicas > 1 ? "s" : "", (long long)setting->warmup,
-                 (long long)setting->steps);
+                 model->beta.count * model->replicas > 1 ? "s" : "");
+    if (koshi_ising_has_schedule(model))
+        koshi_append(out, "%lld steps, through %d points\n", (long long)koshi_ising_total_steps(model),
+                     model->legs.count);
+    else
+        koshi_append(out, "%lld + %lld steps\n", (long long)setting->warmup, (long long)setting->steps);
     koshi_append(out, "memory %.3g MB; roughly %s on %s\n",
-                 (model->beta.count * koshi_ising_temperature_bytes(machine, study) + koshi_ising_study_bytes(study)) /
+                 (model->beta.count * koshi_ising_ensemble_bytes(machine, study) / koshi_ising_lanes(model) +
+                  koshi_ising_study_bytes(study)) /
                      1e6,
-                 koshi_rough_duration(koshi_ising_forecast_seconds(machine->backend, machine->threads, &study, 1)).text,
-                 machine->name);
+                 koshi_rough_duration(seconds).text, machine->name);
     return koshi_text_status(out);
 }
 
@@ -130,6 +156,9 @@ static koshi_status post(koshi_job *job) {
     koshi_ising_study study;
     KOSHI_TRY(koshi_ising_read_study(job, &study));
     study.animations = NULL;
+    study.model.snapshot_every = 0;
+    for (int row = 0; row < koshi_ising_row_count(&study.model); row++)
+        study.records[row].trace_every = 0;
     KOSHI_TRY(koshi_ising_allocate_study(&study));
     KOSHI_TRY(koshi_ising_load_study(&study));
     job->report = (koshi_report){.folder = &job->folder, .with_plots = job->options.plots};

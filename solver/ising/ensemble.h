@@ -1,4 +1,5 @@
-/* The replicas of one temperature of one study, which run together and share a checkpoint. */
+/* Chains of one study that run together and share a checkpoint: the replicas of one temperature, or with tempering
+ * those of all, each temperature in a lane of its own. */
 #ifndef KOSHI_SOLVER_ISING_ENSEMBLE_H
 #define KOSHI_SOLVER_ISING_ENSEMBLE_H
 
@@ -7,10 +8,11 @@
 
 typedef struct {
     koshi_ising_study *study;
-    int temperature;
+    int temperature; /* of its first lane */
     int order;       /* in the file */
     int first_chain; /* in its wave */
     int frames_taken;
+    int leg;        /* that its chains are tuned to, in their wave */
     int64_t step;   /* how far its records go, from the start of the warm-up */
     int finished;   /* its last state has been taken, so its spins are needed no more */
     double flips;   /* once it has finished */
@@ -18,12 +20,8 @@ typedef struct {
     bool is_saved;  /* its checkpoint is up to date */
 } koshi_ising_ensemble;
 
-static inline koshi_ising_series *koshi_ising_series_of(const koshi_ising_ensemble *one) {
-    return &one->study->series[one->temperature];
-}
-
-static inline int64_t koshi_ising_total_steps(const koshi_ising_ensemble *one) {
-    return one->study->model.setting.warmup + one->study->model.setting.steps;
+static inline koshi_ising_record *koshi_ising_record_of(const koshi_ising_ensemble *one, int lane, int leg) {
+    return &one->study->records[(one->temperature + lane) * one->study->model.legs.count + leg];
 }
 
 /* Where an ensemble's chains are, while they are on a device. */
@@ -31,7 +29,11 @@ typedef struct {
     const koshi_ising_backend *backend;
     void *engine;
     koshi_ising_plan *plan;
+    koshi_ising_setting *settings; /* the plan's */
 } koshi_ising_chains;
+
+/* Gives the study the dynamics of the run that left checkpoints in `folder`, if any did. */
+void koshi_ising_follow_checkpoints(koshi_ising_study *study, const koshi_folder *folder);
 
 /* Refuses checkpoints in `folder` that have another warm-up than the study, or are past its last step. */
 koshi_status koshi_ising_judge_checkpoints(koshi_ising_study *study, koshi_folder *folder);

@@ -2,7 +2,6 @@
 
 #include "common/simd.h"
 #include "kernels/device/choice.h"
-#include "postproc/ising/exact.h"
 #include "solver/team/orders.h"
 
 #include <math.h>
@@ -30,16 +29,17 @@ static step_cost cost_on_cpu(const koshi_ising_series *series) {
     const koshi_ising_lattice *lattice = &series->lattice;
     const double vector_factor[] = {3.5, 1.5, 1};
     if (koshi_ising_is_packed(&series->setting))
-        return (step_cost){400 + 15.0 * fmin(lattice->rows, 256), 0.25 * vector_factor[koshi_simd_level()]};
+        return (step_cost){400 + 15.0 * fmin(lattice->rows, 256),
+                           (lattice->has_two_colours ? 0.25 : 0.35) * vector_factor[koshi_simd_level()]};
     if (series->setting.algorithm == KOSHI_ISING_WOLFF)
-        return (step_cost){100, 18 + 80 / cluster_size(series)};
+        return (step_cost){100, 10.0 * lattice->dimensions + 80 / cluster_size(series)};
     return (step_cost){200, series->setting.algorithm == KOSHI_ISING_SWENDSEN_WANG ? 8 : 4.5};
 }
 
 static step_cost cost_on_gpu(const koshi_ising_series *series) {
     const double sites = (double)series->lattice.sites;
     if (koshi_ising_is_packed(&series->setting))
-        return (step_cost){5000, 0.0006};
+        return series->lattice.has_two_colours ? (step_cost){5000, 0.0006} : (step_cost){12000, 0.001};
     if (series->setting.algorithm == KOSHI_ISING_WOLFF) {
         const double size = cluster_size(series), cluster_ns = 1000 * (2 + fmin(sqrt(size), 200));
         /* After a hot start the first clusters are tiny, whatever the temperature. */
@@ -57,8 +57,8 @@ double koshi_ising_forecast_seconds(const koshi_ising_backend *backend, int thre
     const double reference_ns_per_site = 100, chains_at_once_on_gpu = 500, sites_per_thread = 65536, barriers_ns = 8000;
     double total_ns = 0, longest_ns = 0;
     for (int s = 0; s < count; s++)
-        for (int t = 0; t < studies[s]->model.beta.count; t++) {
-            const koshi_ising_series *series = &studies[s]->series[t];
+        for (int row = 0; row < koshi_ising_row_count(&studies[s]->model); row++) {
+            const koshi_ising_series *series = &studies[s]->records[row].series;
             const double sites = (double)series->lattice.sites,
                          steps = (double)(series->setting.warmup + series->setting.steps);
             if (backend == &koshi_ising_reference) {
@@ -113,7 +113,7 @@ static bool open_gpu_if_sooner(koshi_ising_machine *machine, koshi_ising_study *
     bool fits = opened == KOSHI_OK;
     for (int s = 0; s < count; s++)
         fits = fits &&
-               koshi_ising_temperature_bytes(machine, studies[s]) + BUFFER_BYTES <= machine->gpu.properties.free_memory;
+               koshi_ising_ensemble_bytes(machine, studies[s]) + BUFFER_BYTES <= machine->gpu.properties.free_memory;
     if (!fits)
         koshi_warn(diag, KOSHI_NOWHERE, "the GPU %s, so the CPU is used; see 'koshi devices'",
                    opened == KOSHI_OK ? "has too little free memory" : "did not start");
@@ -151,31 +151,32 @@ void koshi_ising_close_machine(koshi_ising_machine *machine) {
     koshi_gpu_close(&machine->gpu);
 }
 
-double koshi_ising_temperature_bytes(const koshi_ising_machine *machine, const koshi_ising_study *study) {
+double koshi_ising_ensemble_bytes(const koshi_ising_machine *machine, const koshi_ising_study *study) {
     enum { REFERENCE_BYTES_PER_SITE = 6 };
     const double unpacked = machine->backend == &koshi_ising_reference
-                                ? REFERENCE_BYTES_PER_SITE * (double)study->series->lattice.sites
+                                ? REFERENCE_BYTES_PER_SITE * (double)study->records->series.lattice.sites
                                 : 0;
-    return study->model.replicas * (koshi_ising_chain_bytes(&study->model.setting) + unpacked);
+    return koshi_ising_chain_count(&study->model) * (koshi_ising_chain_bytes(&study->model.setting) + unpacked);
 }
 
 koshi_status koshi_ising_admit(koshi_ising_machine *machine, const koshi_ising_study *study) {
     const koshi_ising_model *model = &study->model;
     const bool on_gpu = machine->backend == &koshi_ising_cuda;
-    const double sites = (double)study->series->lattice.sites, chains = koshi_ising_temperature_bytes(machine, study);
+    const double sites = (double)study->records->series.lattice.sites,
+                 chains = koshi_ising_ensemble_bytes(machine, study);
     const double records = koshi_ising_study_bytes(study);
     const double in_passing =
-        (on_gpu ? chains / model->replicas : chains) + (model->snapshots & KOSHI_ISING_NPY ? sites : 0);
+        (on_gpu ? chains / koshi_ising_chain_count(model) : chains) + (model->snapshots & KOSHI_ISING_NPY ? sites : 0);
     const bool short_on_gpu = on_gpu && chains > machine->chain_memory;
     if (short_on_gpu || records + in_passing > machine->host_memory) {
         const double need = short_on_gpu ? chains : records + in_passing;
         const double supply = fmax(0, short_on_gpu ? machine->chain_memory : machine->host_memory);
-        const int dimensions = study->series->lattice.dimensions;
+        const int dimensions = study->records->series.lattice.dimensions;
         if (records > in_passing && !short_on_gpu)
-            return koshi_refuse(
-                study->job->arena->diag, model->size_where,
-                "the records of this run need %.3g GB, and %.3g GB is free; use fewer temperatures, replicas or frames",
-                need / 1e9, supply / 1e9);
+            return koshi_refuse(study->job->arena->diag, model->size_where,
+                                "the records of this run need %.3g GB, and %.3g GB is free; use fewer temperatures, "
+                                "replicas or frames, or raise 'every'",
+                                need / 1e9, supply / 1e9);
         return koshi_refuse(study->job->arena->diag, model->size_where,
                             "the lattice needs %.3g GB, and the %s has %.3g GB free; use sides of about %.0f or less%s",
                             need / 1e9, short_on_gpu ? "GPU" : "machine", supply / 1e9,

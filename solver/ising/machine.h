@@ -18,8 +18,8 @@ koshi_status koshi_ising_open_machine(const koshi_device *device, koshi_ising_st
                                       koshi_diagnostics *diag, koshi_ising_machine *machine);
 void koshi_ising_close_machine(koshi_ising_machine *machine);
 
-/* Bytes that the replicas of one temperature take, which must be on the device together. */
-double koshi_ising_temperature_bytes(const koshi_ising_machine *machine, const koshi_ising_study *study);
+/* Bytes that the chains of one ensemble take, which must be on the device together. */
+double koshi_ising_ensemble_bytes(const koshi_ising_machine *machine, const koshi_ising_study *study);
 
 /* Sets memory aside for the study's records, or refuses a study that does not fit. */
 koshi_status koshi_ising_admit(koshi_ising_machine *machine, const koshi_ising_study *study);

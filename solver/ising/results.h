@@ -11,6 +11,8 @@ typedef struct {
     koshi_ising_result *rows; /* of the solved points, in order */
     int *point_of_row;
     int row_count;
+    koshi_ising_results reweighted; /* likewise */
+    int *point_of_reweighted;
     double flips;
     koshi_ising_scaling scaling;
 } koshi_ising_sweep_results;
@@ -24,6 +26,10 @@ koshi_status koshi_ising_publish_partial(const koshi_ising_study *study);
 /* For the koshi_sweeper. */
 koshi_status koshi_ising_compare_points(koshi_sweep *sweep);
 void koshi_ising_add_sweep_fields(koshi_json *json, const void *sweep);
+
+/* What the rows of a schedule are drawn against: the field or the temperature if only one changes, else the step. Fills
+ * `x`, and returns its label. */
+const char *koshi_ising_path_of(const koshi_ising_result *rows, int count, double *x);
 
 /* The speed, on the terminal and as a fact of the report. */
 void koshi_ising_tell_speed(koshi_job *job, double flips);

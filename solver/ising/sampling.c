@@ -2,7 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
-#include "solver/ising/ensemble.h"
+#include "solver/ising/course.h"
 #include "solver/team/helpers.h"
 
 #include <math.h>
@@ -25,14 +25,22 @@ typedef struct {
     ensemble *ensembles;
     int count;
     koshi_ising_plan plan;
-    void *engine;
+    koshi_ising_chains chains;
     koshi_ising_sample *samples;
     int64_t step;
     int batch;
 } wave;
 
+static int64_t sites_of(const ensemble *one) {
+    return one->study->records->series.lattice.sites;
+}
+
+static int64_t total_steps(const ensemble *one) {
+    return koshi_ising_total_steps(&one->study->model);
+}
+
 static double updates_per_step(const ensemble *one) {
-    return (double)koshi_ising_series_of(one)->lattice.sites * one->study->model.replicas;
+    return (double)sites_of(one) * koshi_ising_chain_count(&one->study->model);
 }
 
 /* A wave's ensembles are all at one step, so those of a resumed run are grouped by that. */
@@ -40,50 +48,43 @@ static int largest_first(const void *left, const void *right) {
     const ensemble *a = left, *b = right;
     if (a->finished != b->finished || a->step != b->step)
         return (a->finished != b->finished ? a->finished : a->step > b->step) ? -1 : 1;
-    const int64_t a_sites = koshi_ising_series_of(a)->lattice.sites, b_sites = koshi_ising_series_of(b)->lattice.sites;
-    const int packing = koshi_ising_is_packed(&koshi_ising_series_of(a)->setting) -
-                        koshi_ising_is_packed(&koshi_ising_series_of(b)->setting);
+    const int64_t a_sites = sites_of(a), b_sites = sites_of(b);
+    const int packing =
+        koshi_ising_is_packed(&a->study->model.setting) - koshi_ising_is_packed(&b->study->model.setting);
     return packing ? packing : a_sites != b_sites ? (a_sites < b_sites ? 1 : -1) : a->order - b->order;
-}
-
-/* The step after which the next frame is due, or INT64_MAX. */
-static int64_t next_frame_step(const ensemble *one) {
-    const int frames = one->study->animations ? one->study->model.frames : 0;
-    return one->frames_taken < frames ? koshi_ising_total_steps(one) * one->frames_taken / (frames - 1) : INT64_MAX;
-}
-
-static koshi_status take_due_frames(wave *run) {
-    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
-        if (next_frame_step(one) == run->step) {
-            koshi_ising_state state;
-            KOSHI_TRY(run->machine->backend->read(run->engine, one->first_chain, &state));
-            koshi_ising_take_frame(&one->study->animations[one->temperature], one->frames_taken++, &state);
-        }
-    return KOSHI_OK;
 }
 
 static void record_batch(void *context, int64_t index, int thread) {
     (void)thread;
     const wave *run = context;
-    const ensemble *one = &run->ensembles[index];
-    for (int replica = 0; replica < one->study->model.replicas; replica++)
-        koshi_ising_add_samples(koshi_ising_series_of(one), replica, run->step, run->batch,
-                                run->samples + (size_t)(one->first_chain + replica) * run->batch);
+    koshi_ising_take_samples(&run->ensembles[index], run->batch, run->samples);
 }
 
-/* The steps to the end of the wave or the next frame, whichever comes first; 0 at the end. */
-static int64_t steps_to_next_stop(const wave *run) {
-    int64_t end = 0, frame = INT64_MAX;
-    for (const ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
-        end = koshi_ising_total_steps(one) > end ? koshi_ising_total_steps(one) : end;
-        frame = next_frame_step(one) < frame ? next_frame_step(one) : frame;
+/* Readies the chains for the next batch, and gives the most steps that it may have; 0 at the end. */
+static koshi_status steer(wave *run, int64_t *steps) {
+    int64_t end = run->step, stop = INT64_MAX;
+    bool changed = false;
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
+        KOSHI_TRY(koshi_ising_take_frames(one, &run->chains));
+        changed = koshi_ising_steer(one, &run->chains) || changed;
+        const int64_t own = koshi_ising_next_stop(one);
+        stop = own < stop ? own : stop;
+        end = total_steps(one) > end ? total_steps(one) : end;
     }
-    return (frame < end ? frame : end) - run->step;
+    *steps = (stop < end ? stop : end) - run->step;
+    return changed && run->chains.backend->reload ? run->chains.backend->reload(run->chains.engine) : KOSHI_OK;
+}
+
+static koshi_status take_outputs(wave *run) {
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        if (one->step == run->step)
+            KOSHI_TRY(koshi_ising_take_outputs(&run->arena, one, &run->chains));
+    return KOSHI_OK;
 }
 
 /* Fewer than the batch has, if the ensemble ends within it. */
 static int64_t steps_in_batch(const wave *run, const ensemble *one) {
-    return (int64_t)fmin(run->batch, (double)(koshi_ising_total_steps(one) - one->step));
+    return (int64_t)fmin(run->batch, (double)(total_steps(one) - one->step));
 }
 
 /* Books the batch that has just been recorded, and says whether to go on. */
@@ -97,7 +98,8 @@ static bool account_for_batch(wave *run, double seconds) {
         one->step += steps;
         one->is_saved = one->is_saved && steps == 0;
     }
-    const koshi_ising_series *first = koshi_ising_series_of(run->ensembles);
+    const koshi_ising_series *first =
+        &koshi_ising_record_of(run->ensembles, 0, koshi_max(run->ensembles->leg, 0))->series;
     const int64_t latest = run->ensembles->step - 1 - run->step; /* in the batch */
     run->updates_done += updates;
     run->step += run->batch;
@@ -106,9 +108,7 @@ static bool account_for_batch(wave *run, double seconds) {
     char energy[40] = "", detail[96];
     if (latest >= 0) {
         point.curve = "energy";
-        point.y = -(first->setting.coupling * (double)run->samples[latest].bond_sum +
-                    first->setting.field * (double)(2 * run->samples[latest].ups - first->lattice.sites)) /
-                  (double)first->lattice.sites;
+        point.y = koshi_ising_energy(first, &run->samples[latest]) / (double)first->lattice.sites;
         snprintf(energy, sizeof energy, "energy %.5g, ", point.y);
     }
     snprintf(detail, sizeof detail, "%s%.3g flips/ns", energy, speed);
@@ -118,10 +118,9 @@ static bool account_for_batch(wave *run, double seconds) {
 
 /* Brings the checkpoints of this wave and of those before it up to date. */
 static koshi_status save(wave *run, koshi_status (*act)(const koshi_checkpoint *)) {
-    const koshi_ising_chains chains = {run->machine->backend, run->engine, &run->plan};
     for (ensemble *one = run->all; one < run->ensembles + run->count; one++) {
         if (!one->is_saved)
-            KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &chains, act));
+            KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &run->chains, act));
         /* An offer may have come to nothing. */
         one->is_saved = one->is_saved || act == koshi_write_checkpoint;
     }
@@ -140,60 +139,43 @@ static koshi_status stop_early(wave *run) {
 /* Batches grow until they last long enough to hide the wait between them, and stay short enough to heed Ctrl-C. */
 static koshi_status step_to_the_end(wave *run) {
     const double batch_seconds = 0.1, most_growth = 32;
-    double wanted = 1;
-    KOSHI_TRY(take_due_frames(run));
-    for (int64_t left; (left = steps_to_next_stop(run)) > 0;) {
+    for (double wanted = 1;;) {
         const double started = koshi_seconds();
+        int64_t left;
+        KOSHI_TRY(steer(run, &left));
+        if (left == 0)
+            return KOSHI_OK;
         run->batch = (int)fmin(fmin(wanted, (double)left), run->plan.longest_batch);
-        KOSHI_TRY(run->machine->backend->advance(run->engine, run->step, run->batch, run->samples));
+        KOSHI_TRY(run->machine->backend->advance(run->chains.engine, run->step, run->batch, run->samples));
         koshi_parallel_for(run->batch * run->plan.chain_count > 10000 ? run->machine->threads : 1, run->count,
                            record_batch, run);
         const double seconds = fmax(koshi_seconds() - started, 1e-9);
         const bool goes_on = account_for_batch(run, seconds);
         wanted = fmax(1, run->batch * fmin(most_growth, batch_seconds / seconds));
-        KOSHI_TRY(take_due_frames(run));
+        KOSHI_TRY(take_outputs(run));
         if (!goes_on)
             return stop_early(run);
         if (koshi_checkpoint_is_due(&run->clock))
             KOSHI_TRY(save(run, koshi_offer_checkpoint));
     }
-    return KOSHI_OK;
 }
 
 static bool is_worth_keeping(const wave *run, const ensemble *one) {
     const double bytes_for_a_file = 100e3;
-    const koshi_ising_series *series = koshi_ising_series_of(one);
-    return koshi_is_worth_keeping(series->replicas * koshi_ising_spin_bytes(&series->setting) + bytes_for_a_file,
+    const koshi_ising_model *model = &one->study->model;
+    const double lattices = koshi_ising_lanes(model) * (double)koshi_ising_lattice_count(model) * (double)sites_of(one);
+    return koshi_is_worth_keeping(koshi_ising_chain_count(model) * koshi_ising_spin_bytes(&model->setting) + lattices +
+                                      bytes_for_a_file,
                                   one->seconds, run->all_count);
 }
 
 /* The checkpoint of the last step, from which a longer run goes on. Others are left to be saved without their spins. */
-static koshi_status keep_for_extension(wave *run, ensemble *one, const koshi_ising_chains *chains) {
+static koshi_status keep_for_extension(wave *run, ensemble *one) {
     if (one->is_saved || !(run->clock.interval > 0 && is_worth_keeping(run, one)))
         return KOSHI_OK;
     one->is_saved = true;
-    return koshi_ising_use_checkpoint(&run->arena, one, chains,
+    return koshi_ising_use_checkpoint(&run->arena, one, &run->chains,
                                       run->job->helping ? koshi_write_checkpoint : koshi_offer_checkpoint);
-}
-
-static koshi_status keep_last_state(wave *run, ensemble *one) {
-    koshi_ising_study *study = one->study;
-    const koshi_ising_model *model = &study->model;
-    for (int replica = 0; replica < model->replicas; replica++)
-        one->flips += model->setting.algorithm == KOSHI_ISING_WOLFF
-                          ? (double)run->plan.wolff[one->first_chain + replica].flips
-                          : (double)koshi_ising_series_of(one)->lattice.sites * (double)koshi_ising_total_steps(one);
-    one->finished = true;
-    koshi_ising_state state;
-    KOSHI_TRY(run->machine->backend->read(run->engine, one->first_chain, &state));
-    koshi_ising_take_frame(&study->stills[one->temperature], 0, &state);
-    koshi_folder folder = study->job->folder;
-    folder.arena = &run->arena;
-    const koshi_label stem = koshi_ising_file_stem("snapshot", one->temperature);
-    if (model->snapshots & KOSHI_ISING_NPY)
-        KOSHI_TRY(koshi_ising_write_array(&folder, stem.text, model->setting.size, &state));
-    return model->snapshots & KOSHI_ISING_TEXT ? koshi_ising_write_text(&folder, stem.text, model->setting.size, &state)
-                                               : KOSHI_OK;
 }
 
 static koshi_status run_wave(wave *run, int chain_count) {
@@ -201,24 +183,21 @@ static koshi_status run_wave(wave *run, int chain_count) {
     const double started = koshi_seconds();
     koshi_ising_setting *settings;
     KOSHI_NEW(&run->arena, settings, chain_count);
-    for (const ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
-        for (int replica = 0; replica < one->study->model.replicas; replica++) {
-            settings[one->first_chain + replica] = koshi_ising_series_of(one)->setting;
-            settings[one->first_chain + replica].replica = replica;
-        }
+    run->chains.settings = settings;
+    for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++)
+        koshi_ising_write_settings(one, settings);
     KOSHI_TRY(koshi_ising_make_plan(&run->arena, settings, chain_count, run->machine->threads, &run->plan));
     run->plan.gpu = &run->machine->gpu;
     KOSHI_NEW(&run->arena, run->samples, (size_t)chain_count * run->plan.longest_batch);
-    KOSHI_TRY(run->machine->backend->open(&run->arena, &run->plan, &run->engine));
-    const koshi_ising_chains chains = {run->machine->backend, run->engine, &run->plan};
+    KOSHI_TRY(run->machine->backend->open(&run->arena, &run->plan, &run->chains.engine));
     for (ensemble *one = run->ensembles; one < run->ensembles + run->count && run->step > 0; one++)
-        KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &chains, koshi_read_checkpoint));
+        KOSHI_TRY(koshi_ising_use_checkpoint(&run->arena, one, &run->chains, koshi_read_checkpoint));
 
     job->setup_s += koshi_seconds() - started;
     KOSHI_TRY(step_to_the_end(run));
     for (ensemble *one = run->ensembles; one < run->ensembles + run->count; one++) {
-        KOSHI_TRY(keep_for_extension(run, one, &chains));
-        KOSHI_TRY(keep_last_state(run, one));
+        KOSHI_TRY(keep_for_extension(run, one));
+        KOSHI_TRY(koshi_ising_take_last_state(&run->arena, one, &run->chains));
     }
     return run->saves_finished ? save(run, koshi_write_checkpoint) : KOSHI_OK;
 }
@@ -228,7 +207,7 @@ static koshi_status run_waves(wave *run, int count) {
     qsort(run->all, (size_t)count, sizeof *run->all, largest_first);
     run->all_updates = run->updates_done = 0;
     for (const ensemble *one = run->all; one < end; one++) {
-        run->all_updates += updates_per_step(one) * (double)koshi_ising_total_steps(one);
+        run->all_updates += updates_per_step(one) * (double)total_steps(one);
         run->updates_done += updates_per_step(one) * (double)one->step;
     }
     for (run->ensembles = run->all; run->ensembles < end && run->ensembles->finished;)
@@ -239,17 +218,17 @@ static koshi_status run_waves(wave *run, int count) {
         run->step = run->ensembles->step;
         for (run->count = 0; run->ensembles + run->count < end; run->count++) {
             ensemble *next = &run->ensembles[run->count];
-            bytes += koshi_ising_temperature_bytes(run->machine, next->study);
+            bytes += koshi_ising_ensemble_bytes(run->machine, next->study);
             if (run->count > 0 && (next->step != run->step || bytes > run->machine->chain_memory / 2 ||
-                                   chains + next->study->model.replicas > KOSHI_ISING_MAX_CHAINS))
+                                   chains + koshi_ising_chain_count(&next->study->model) > KOSHI_ISING_MAX_CHAINS))
                 break;
             next->first_chain = chains;
-            chains += next->study->model.replicas;
+            chains += koshi_ising_chain_count(&next->study->model);
         }
-        run->engine = NULL;
+        run->chains = (koshi_ising_chains){run->machine->backend, .plan = &run->plan};
         const koshi_status status = run_wave(run, chains);
         if (run->machine->backend->close)
-            run->machine->backend->close(run->engine);
+            run->machine->backend->close(run->chains.engine);
         koshi_arena_release(&run->arena);
         KOSHI_TRY(status);
     }
@@ -268,10 +247,11 @@ static koshi_status recall(koshi_job *job, ensemble *ensembles, int count) {
 static koshi_status remove_outdated_snapshots(const ensemble *ensembles, int count) {
     static const char *const endings[] = {"png", "npy", "txt"};
     for (const ensemble *one = ensembles; one < ensembles + count; one++)
-        for (size_t e = 0; !one->finished && e < KOSHI_COUNT(endings); e++) {
+        for (size_t e = 0; !one->finished && e < KOSHI_COUNT(endings) * koshi_ising_lanes(&one->study->model); e++) {
+            const int lane = (int)(e / KOSHI_COUNT(endings));
             char name[sizeof(koshi_label) + sizeof ".png"];
-            snprintf(name, sizeof name, "%s.%.3s", koshi_ising_file_stem("snapshot", one->temperature).text,
-                     endings[e]);
+            snprintf(name, sizeof name, "%s.%.3s", koshi_ising_file_stem("snapshot", one->temperature + lane).text,
+                     endings[e % KOSHI_COUNT(endings)]);
             KOSHI_TRY(koshi_folder_remove(&one->study->job->folder, name));
         }
     return KOSHI_OK;
@@ -304,7 +284,7 @@ static koshi_status share(wave *run) {
     int count = 0;
     for (const ensemble *one = run->all; one < run->all + run->all_count; one++)
         if (!one->finished) {
-            costs[count] = updates_per_step(one) * (double)(koshi_ising_total_steps(one) - one->step);
+            costs[count] = updates_per_step(one) * (double)(total_steps(one) - one->step);
             tasks[count++] = (koshi_task){0, one->study->job->point, one->temperature, one->temperature + 1};
         }
     KOSHI_TRY(koshi_deal_tasks(job->arena, tasks, costs, count, job->options.team->size));
@@ -330,7 +310,8 @@ static void settle_accounts(koshi_job *job, const ensemble *ensembles, int count
     for (const ensemble *one = ensembles; one < ensembles + count; one++) {
         const double own = one->finished ? one->flips : updates_per_step(one) * (double)one->step;
         one->study->flips += own;
-        one->study->steps_taken[one->temperature] = one->step;
+        for (int lane = 0; lane < koshi_ising_lanes(&one->study->model); lane++)
+            one->study->steps_taken[one->temperature + lane] = one->step;
         flips += own;
     }
     for (const ensemble *one = ensembles; one < ensembles + count; one++)
@@ -346,7 +327,7 @@ koshi_status koshi_ising_sample_studies(koshi_job *job, koshi_ising_machine *mac
     wave run = {.job = job, .machine = machine, .clock.interval = job->options.checkpoint_s};
     run.arena.diag = job->arena->diag;
     for (int s = 0; s < count; s++)
-        for (int t = 0; t < studies[s]->model.beta.count; t++)
+        for (int t = 0; t < studies[s]->model.beta.count; t += koshi_ising_lanes(&studies[s]->model))
             KOSHI_APPEND(job->arena, run.all, run.all_count, (ensemble){studies[s], t, run.all_count});
     if (!run.all)
         return KOSHI_OK;

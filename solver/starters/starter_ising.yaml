@@ -16,9 +16,10 @@ field: 0                                      # h
 beta: {from: 0.36, to: 0.52, points: 9}       # or `temperature`; a number, a list or a range
 
 algorithm: wolff   # or metropolis, heat_bath, swendsen_wang; cluster updates are best near the transition
-start: hot         # or cold
+# start: hot       # or cold, or {file: lattice.npy}; by default cold below the transition
 run: {warmup: 500, steps: 5000, seed: 1}   # a step is about one update per spin
 
 outputs:
   - {type: snapshot}   # the last lattice at each temperature
   # - {type: animation, frames: 60}
+  # - {type: correlation}   # or series, histogram

@@ -39,6 +39,18 @@ def plain_loop(threads):
     return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[0])
 
 
+def compare_seams(cases, folder, options):
+    for size, steps in cases:
+        beta = 0.44 if len(size) == 2 else 0.2216
+        even = measure(f"Metropolis, {size}", job(size, steps, beta=beta), folder, *options)
+        for label, file in [
+            ("helical", job(size, steps, beta=beta, boundary="helical")),
+            ("a site shorter each way", job([side - 1 for side in size], steps, beta=beta)),
+        ]:
+            ratio = even["flips_per_ns"] / measure(f"  {label}", file, folder, *options)["flips_per_ns"]
+            print(f"  {ratio:.2f} times slower")
+
+
 def bench_cpu(folder, options):
     options = (*options, "--threads", 2)
     rounds = [  # in turn, so that all three meet the same load
@@ -55,7 +67,7 @@ def bench_cpu(folder, options):
         print(f"{label:58} {speed:9.4g} flips/ns: koshi is {packed / speed:.1f} times that")
     measure("heat bath, 3072²", job(3072, 1000, algorithm="heat_bath"), folder, *options)
     measure("Metropolis, 256³", job([256] * 3, 300, beta=0.2216), folder, *options)
-    measure("Metropolis, 3071² (odd sides: a byte a spin)", job(3071, 40), folder, *options)
+    compare_seams([([64] * 2, 100000), ([3072] * 2, 300), ([32] * 3, 10000), ([256] * 3, 150)], folder, options)
     measure("Metropolis, 32², 20 replicas", job(32, 50000, replicas=20), folder, *options)
     for algorithm in ("swendsen_wang", "wolff"):
         measure(
@@ -72,7 +84,7 @@ def bench_gpu(folder, options):
     measure("Metropolis, sizes 8 to 128, 20 temperatures, 100 000 steps", many, folder, *options)
     measure("heat bath, 16384²", job(16384, 300, algorithm="heat_bath"), folder, *options)
     measure("Metropolis, 640³", job([640] * 3, 300, beta=0.2216), folder, *options)
-    measure("Metropolis, 4095² (odd sides: a byte a spin)", job(4095, 300), folder, *options)
+    compare_seams([([64] * 2, 50000), ([4096] * 2, 5000), ([32768] * 2, 300), ([640] * 3, 300)], folder, options)
     measure(
         "swendsen_wang, 4096², critical", job(4096, 400, 50, CRITICAL_BETA, algorithm="swendsen_wang"), folder, *options
     )

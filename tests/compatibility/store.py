@@ -69,8 +69,9 @@ unknowns: {a: 1, tau: 1}
 }
 MODELS["fits.yaml"] = MODELS["fit.yaml"].replace("x / 2", "x / T") + "parameters: {T: 1}\nsweep: {T: [1, 2]}\n"
 MODELS["ising-long.yaml"] = MODELS["ising.yaml"].replace("steps: 32", "steps: 2500")  # whose bins have been joined
+MODELS["ising-odd.yaml"] = MODELS["ising.yaml"].replace("[8, 6]", "[9, 11]") + "coupling: -1\n"  # with seams
 # A fit keeps no checkpoints, but a sweep of them does.
-INTERRUPTED = ["fdtd", "ising", "ising-long", "sweep", "fits"]
+INTERRUPTED = ["fdtd", "ising", "ising-long", "ising-odd", "sweep", "fits"]
 
 
 def store(name, release, interrupted):

@@ -15,6 +15,9 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
 inline unsigned atomicOr(unsigned *address, unsigned bits) {
     return std::exchange(*address, *address | bits);
 }
+inline unsigned atomicXor(unsigned *address, unsigned bits) {
+    return std::exchange(*address, *address ^ bits);
+}
 inline int atomicCAS(int *address, int expected, int value) {
     return std::exchange(*address, *address == expected ? value : *address);
 }
@@ -24,6 +27,11 @@ inline int atomicCAS(int *address, int expected, int value) {
 
 EMULATE_KERNEL(ising_packed_colour);
 EMULATE_KERNEL(ising_packed_resident);
+EMULATE_KERNEL(ising_seamed_colour);
+EMULATE_KERNEL(ising_seamed_resident);
+EMULATE_KERNEL(ising_seam_colour);
+EMULATE_KERNEL(ising_turn_over);
+EMULATE_KERNEL(ising_correlate);
 EMULATE_KERNEL(ising_square_colour);
 EMULATE_KERNEL(ising_sites_colour);
 EMULATE_KERNEL(ising_sites_resident);

@@ -15,6 +15,9 @@ typedef struct {
 #define ISING(rest) "{koshi: 1, kind: ising, beta: 0.4, " rest "}"
 static const char packed_lattice[] = ISING("lattice: {size: [64, 2]}, run: {steps: 6, warmup: 2}");
 static const char clusters[] = ISING("lattice: {size: 3}, algorithm: wolff, run: {steps: 6, warmup: 10}");
+static const char ladder[] =
+    "{koshi: 1, kind: ising, beta: [0.3, 0.4], lattice: {size: 3}, tempering: true,"
+    " run: {steps: 4, warmup: 0, exchange_every: 1}, outputs: [series, {type: correlation, every: 1}]}";
 static const char two_sizes[] =
     "{koshi: 1, kind: fdtd, boundary: mur, frequencies: 1e7, parameters: {R: 50}, sweep: {R: [50, 75]},"
     " mesh: {x: &axis {lines: [0, 4], cells: 4}, y: *axis, z: *axis}, run: {steps: 3},"
@@ -23,9 +26,12 @@ static const char two_sizes[] =
 static const stored_run interrupted[] = {{fuzz_antenna, "checkpoints/excitation-0001.koshi", 1},
                                          {packed_lattice, "checkpoints/temperature-0001.koshi", 1},
                                          {clusters, "checkpoints/temperature-0001.koshi", 1},
+                                         {ladder, "checkpoints/temperature-0001.koshi", 1},
                                          {two_sizes, "checkpoints/point-0001.koshi"}};
-static const stored_run finished[] = {
-    {fuzz_antenna, "recording.koshi"}, {fuzz_scatterer, "recording.koshi"}, {clusters, "samples.bin"}};
+static const stored_run finished[] = {{fuzz_antenna, "recording.koshi"},
+                                      {fuzz_scatterer, "recording.koshi"},
+                                      {clusters, "samples.bin"},
+                                      {ladder, "samples.bin"}};
 
 static bool count_down(void *reports, koshi_progress_report report) {
     (void)report;
@@ -68,10 +74,8 @@ koshi_status fuzz_seed_recordings(koshi_arena *arena, fuzz_inputs *out) {
     return seed(arena, finished, KOSHI_COUNT(finished), out);
 }
 
-static void repair_checksum(const stored_run *run, char *bytes, size_t size) {
-    if (koshi_ends_with(run->file, ".bin") && size >= 8)
-        memcpy(bytes + size - 8, &(uint64_t){koshi_hash(KOSHI_HASH_START, bytes, size - 8)}, 8);
-    else if (size >= 4)
+static void repair_checksum(char *bytes, size_t size) {
+    if (size >= 4)
         memcpy(bytes + size - 4, &(uint32_t){(uint32_t)crc32_z(0, (const Bytef *)bytes, size - 4)}, 4);
 }
 
@@ -82,7 +86,7 @@ static koshi_status lay_out(koshi_arena *arena, const stored_run *run, const kos
     fuzz_remove(path);
     const koshi_text model = {.data = (char *)run->model, .length = strlen(run->model)};
     const koshi_text stored = {.data = bytes->data + 1, .length = bytes->length ? bytes->length - 1 : 0};
-    repair_checksum(run, stored.data, stored.length);
+    repair_checksum(stored.data, stored.length);
     koshi_folder folder;
     KOSHI_TRY(koshi_folder_start(arena, path, &(koshi_new_run){0}, &folder));
     (void)koshi_make_folders(checkpoints); /* a failure shows when the file is made */

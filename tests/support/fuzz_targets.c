@@ -4,7 +4,7 @@
 #include "mesher/plan/problem.h"
 #include "mesher/stages.h"
 #include "parser/fit/material.h"
-#include "parser/ising/model.h"
+#include "parser/ising/keys.h"
 #include "parser/load.h"
 #include "parser/text/npy_reader.h"
 #include "parser/text/sweep.h"

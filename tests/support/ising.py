@@ -32,6 +32,17 @@ def model(size, **keys):
     }
 
 
+def over_seeds(count, file, **run):
+    seeds = {"from": 1, "to": count, "points": count}
+    return {**file, "parameters": {"seed": 1}, "sweep": {"seed": seeds}, "run": {**run, "seed": "seed"}}
+
+
+def misses(table, column, exact):
+    """In standard errors, for each row. What is exact by definition misses by nothing."""
+    miss = abs(table[column] - exact)
+    return np.where(miss < 1e-12, 0, miss / np.maximum(table[f"{column}_err"], 1e-300))
+
+
 def applies(algorithm, case):
     """koshi refuses the others."""
     return not (algorithm == "wolff" and case.field != 0) and not (algorithm == "metropolis" and case.beta == 0)
@@ -87,19 +98,71 @@ def bonds(boundary, size):
     return pairs
 
 
+class States:
+    """All states of a small lattice, with their weights."""
+
+    def __init__(self, boundary, size, beta, coupling, field):
+        self.boundary, self.size, self.count = boundary, size, int(np.prod(size))
+        self.is_polarised = field != 0 and coupling >= 0
+        self.places = np.indices(size[::-1]).reshape(3, -1)[::-1]
+        states = np.arange(2**self.count, dtype=np.uint32)
+        self.spins = np.array([2 * (states >> site & 1).astype(np.int8) - 1 for site in range(self.count)])
+        self.signs = (-1 if coupling < 0 else 1) ** self.places.sum(axis=0)
+        self.m = self.spins.mean(axis=0)
+        self.order = abs(self.signs.astype(np.int8) @ self.spins) / self.count
+        bond_sum = sum(self.spins[a] * self.spins[b] for a, b in bonds(boundary, size))
+        self.energy = -coupling * bond_sum - field * self.count * self.m
+        self.weight = np.exp(-beta * (self.energy - self.energy.min()))
+        self.weight /= self.weight.sum()
+
+    def correlation(self, axis, distance):
+        stride, length, place = int(np.prod(self.size[:axis])), self.size[axis], self.places[axis]
+        sites = np.arange(self.count)
+        others = sites + distance * stride
+        if self.boundary == "periodic":
+            others -= (place + distance >= length) * length * stride
+        paired = place + distance < length if self.boundary == "open" else sites >= 0
+        return self.weight @ (self.spins[sites[paired]] * self.spins[others[paired] % self.count]).mean(axis=0)
+
+    def structure_factor(self, axis, k):
+        return self.weight @ abs(self.signs * np.exp(1j * k * self.places[axis]) @ self.spins) ** 2 / self.count
+
+    def correlation_length(self):
+        axis = 2 - int(np.argmax(self.size[::-1]))
+        k = 2 * np.pi / self.size[axis]
+        at_zero = self.structure_factor(axis, 0) - self.is_polarised * self.count * (self.weight @ self.m) ** 2
+        return np.sqrt(at_zero / self.structure_factor(axis, k) - 1) / (2 * np.sin(k / 2))
+
+
 def enumerate_states(boundary, size, beta, coupling=1.0, field=0.0, **run):
     """A case whose exact values are sums over all states."""
-    count = int(np.prod(size))
-    states = np.arange(2**count, dtype=np.uint32)
-    spins = [(2 * (states >> site & 1).astype(np.int8) - 1) for site in range(count)]
-    m = sum(spins) / count
-    energy = -coupling * sum(spins[a] * spins[b] for a, b in bonds(boundary, size)) - field * count * m
-    weight = np.exp(-beta * (energy - energy.min()))
-    weight /= weight.sum()
+    states = States(boundary, size, beta, coupling, field)
+    count, weight, energy, m, order = states.count, states.weight, states.energy, states.m, states.order
     exact = {"e": weight @ energy / count, "c": beta**2 * (weight @ energy**2 - (weight @ energy) ** 2) / count}
     exact.update(m=weight @ m, abs_m=weight @ abs(m), m2=weight @ m**2, m4=weight @ m**4)
     exact["binder"] = 1 - exact["m4"] / (3 * exact["m2"] ** 2)
+    if coupling < 0:
+        exact["order"] = weight @ order
+        exact["order_chi"] = beta * count * (weight @ order**2 - exact["order"] ** 2)
+        exact["order_binder"] = 1 - weight @ order**4 / (3 * (weight @ order**2) ** 2)
+    if field != 0:
+        exact["chi_connected"] = beta * count * (exact["m2"] - exact["m"] ** 2)
     return Case(boundary, size, beta, coupling, field, with_susceptibility(exact, beta, size), **run)
+
+
+def kaufman(side, beta):
+    """e and c of the periodic square lattice, by differences of Kaufman's ln Z."""
+
+    def log_z(coupling):
+        gamma = np.arccosh(np.cosh(2 * coupling) / np.tanh(2 * coupling) - np.cos(np.pi * np.arange(2 * side) / side))
+        gamma[0] = 2 * coupling + np.log(np.tanh(coupling))
+        halves = [side * gamma[first::2].astype(np.longdouble) / 2 for first in (0, 1)]
+        products = sum(np.prod(2 * function(half)) for function in (np.cosh, np.sinh) for half in halves)
+        return np.log(products / 2) / side**2 + np.log(2 * np.sinh(2 * coupling)) / 2
+
+    step = 2e-5
+    below, middle, above = (log_z(beta + shift) for shift in (-step, 0, step))
+    return {"e": float(below - above) / (2 * step), "c": beta**2 * float(below - 2 * middle + above) / step**2}
 
 
 def coverage(algorithm, side, exact, runs, steps, folder, *options):

@@ -109,7 +109,7 @@ def test_snapshots_hold_the_state_that_was_measured_last(boundary, size, tmp_pat
         ("lattice: {size: [8, 16, 32, 64]}\nbeta: 1", "3:17", "sweep"),
         ("lattice: {size: [8, 0]}\nbeta: 1", "3:21", "must be from 1"),
         ("lattice: {size: 8.5}\nbeta: 1", "3:17", "whole number"),
-        ("lattice: {size: 100001}\nbeta: 1", "3:17", "even sides"),
+        ("lattice: {size: 100001}\nbeta: 1\nalgorithm: wolff", "3:17", "even sides"),
         ("lattice: {size: [1e9, 1e9, 1e9]}\nbeta: 1", "3:17", "limit"),
         ("lattice: {size: 300000}\nbeta: 1\nrun: {replicas: 4000}", "3:17", "GB free"),
         ("lattice: {size: 8}\nbeta: 1\nalgorithm: wolf", "5:12", "did you mean 'wolff'"),

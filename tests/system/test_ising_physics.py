@@ -106,7 +106,7 @@ def test_units_of_energy_and_temperature_drop_out(tmp_path):
     [
         (model(64, beta=CRITICAL_BETA, run={"steps": 3000, "warmup": 3000}), "too short"),
         (model(128, beta=0.43, start="cold", run={"steps": 20000, "warmup": 0}), "thermalised"),
-        (model(512, beta=1, algorithm="heat_bath", run={"steps": 200}), "long-lived state"),
+        (model(512, beta=1, algorithm="heat_bath", start="hot", run={"steps": 200}), "long-lived state"),
         (model(32, beta=0.6, field=1e-4, start="cold"), "does not answer the field"),
         (model(8, beta=5, start="cold"), "never changed"),
     ],

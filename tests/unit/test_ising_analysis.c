@@ -101,35 +101,72 @@ DEFINE_TEST(a_start_that_has_not_settled_shows_as_drift) {
     assert_true(estimate_process(0.5, 50000, 1, 2, &seed).drift > 6);
 }
 
-DEFINE_TEST(the_collapse_finds_the_numbers_that_made_the_data) {
-    const double truth[] = {0.31, 1.3, 1.9, 0.4};
-    koshi_ising_result rows[4 * 11];
-    for (int r = 0; r < 4 * 11; r++) {
-        const int side = 10 << r / 11;
-        const double x = 0.3 * (r % 11 - 4.7), beta = truth[0] * (1 + x / pow(side, truth[1]));
-        rows[r] = (koshi_ising_result){.setting = square(side, side, beta)};
+enum { SIZES = 4, BETAS = 11 };
+static const double truth[] = {0.31, 1.3, 1.9, 0.4};
+
+/* Scaling functions times 1 + correction / L, with errors of 0.01 %. */
+static koshi_ising_results make_scaling_rows(double correction) {
+    static koshi_ising_result rows[SIZES * BETAS];
+    uint64_t seed = 11;
+    for (int r = 0; r < SIZES * BETAS; r++) {
+        const int side = 10 << r / BETAS;
+        const double x = 0.2 * (r % BETAS - 4.7), bent = 1 + correction / side;
+        rows[r] = (koshi_ising_result){.setting = square(side, side, truth[0] * (1 + x / pow(side, truth[1]) / bent))};
+        rows[r].setting.boundary = KOSHI_ISING_OPEN;
         rows[r].lattice = koshi_ising_make_lattice(&rows[r].setting);
-        rows[r].value[KOSHI_ISING_BINDER] = 0.45 + 0.2 * tanh(x / 2);
-        rows[r].value[KOSHI_ISING_CHI] = beta * pow(side, truth[2]) / cosh(x / 2 + 0.3);
-        rows[r].value[KOSHI_ISING_ABS_M] = pow(side, -truth[3]) * (1 + 0.3 * x);
+        rows[r].value[KOSHI_ISING_ORDER_BINDER] = 0.45 + 0.2 * tanh((x + correction / side) / 2);
+        rows[r].value[KOSHI_ISING_ORDER2] = pow(side, truth[2] - 2) * bent * exp(0.4 * x);
+        rows[r].value[KOSHI_ISING_ORDER] = pow(side, -truth[3]) * bent * (1 + 0.3 * x);
         for (int q = 0; q < KOSHI_ISING_QUANTITIES; q++) {
-            rows[r].error[q] = 1e-3 * rows[r].value[q];
+            rows[r].error[q] = 1e-4 * rows[r].value[q];
             for (int part = 0; part < KOSHI_ISING_RESAMPLES; part++)
-                rows[r].resampled[part][q] = rows[r].value[q];
+                rows[r].resampled[part][q] =
+                    rows[r].value[q] + rows[r].error[q] * gaussian(&seed) / sqrt(KOSHI_ISING_RESAMPLES);
         }
     }
-    koshi_ising_scaling scaling;
-    assert_ok(koshi_ising_fit_scaling(&test_arena, rows, 4 * 11, &scaling));
-    assert_true(scaling.found);
-    for (int n = 0; n < KOSHI_ISING_CRITICAL_NUMBERS; n++)
-        assert_near(scaling.value[n], truth[n], 2e-4);
+    return (koshi_ising_results){rows, SIZES * BETAS};
+}
 
-    assert_ok(koshi_ising_fit_scaling(&test_arena, rows, 2 * 11, &scaling));
+DEFINE_TEST(the_scaling_fit_finds_the_numbers_that_made_the_data_despite_corrections) {
+    for (int correction = 0; correction <= 1; correction++) {
+        koshi_ising_scaling scaling;
+        assert_ok(
+            koshi_ising_fit_scaling(&test_arena, make_scaling_rows(correction), (koshi_ising_results){0}, &scaling));
+        assert_true(scaling.found);
+        for (int n = 0; n < KOSHI_ISING_CRITICAL_NUMBERS; n++) {
+            assert_near(scaling.value[n], truth[n], correction ? scaling.error[n] : 1e-5);
+            assert_below(scaling.error[n], 0.02);
+        }
+    }
+}
+
+DEFINE_TEST(the_scaling_fit_says_what_it_lacks) {
+    const koshi_ising_results rows = make_scaling_rows(0), none = {0};
+    koshi_ising_scaling scaling;
+    assert_ok(koshi_ising_fit_scaling(&test_arena, (koshi_ising_results){rows.items, 2 * BETAS}, none, &scaling));
     assert_true(!scaling.found && strstr(scaling.obstacle, "only two sizes"));
-    for (int r = 0; r < 4 * 11; r++)
-        rows[r].value[KOSHI_ISING_BINDER] = 1.0 / rows[r].setting.size[0];
-    assert_ok(koshi_ising_fit_scaling(&test_arena, rows, 4 * 11, &scaling));
+    for (int r = 0; r < rows.count; r++)
+        rows.items[r].value[KOSHI_ISING_ORDER_BINDER] = 1.0 / rows.items[r].setting.size[0];
+    assert_ok(koshi_ising_fit_scaling(&test_arena, rows, none, &scaling));
     assert_true(!scaling.found && strstr(scaling.obstacle, "do not cross"));
+}
+
+/* Reweighting by one standard deviation, after the grid has widened many times. */
+DEFINE_TEST(sums_over_the_energy_grid_equal_those_over_the_samples) {
+    static double sums[KOSHI_ISING_BLOCKS][KOSHI_ISING_NODES][KOSHI_ISING_MOMENTS];
+    koshi_ising_energy_grid grid = {2, 1e-4, {sizeof *sums / sizeof(double), .sums = &sums[0][0][0]}};
+    uint64_t seed = 9;
+    double direct = 0, from_nodes = 0;
+    for (int s = 0; s < 5000; s++) {
+        const double energy = gaussian(&seed), order = test_random(&seed);
+        direct += exp(energy) * order * order;
+        koshi_ising_add_to_grid(&grid, koshi_ising_next_block(&grid.blocks), energy, order);
+    }
+    assert_int_equal(koshi_ising_block_count(&grid.blocks), 20);
+    for (int b = 0; b < KOSHI_ISING_BLOCKS; b++)
+        for (int node = 0; node < KOSHI_ISING_NODES; node++)
+            from_nodes += exp(koshi_ising_node_energy(&grid, node)) * sums[b][node][2];
+    assert_near(from_nodes / direct, 1, 1e-4);
 }
 
 DEFINE_TEST(errors_are_written_in_the_last_digits) {
@@ -141,9 +178,13 @@ DEFINE_TEST(errors_are_written_in_the_last_digits) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(the_finite_formula_equals_a_sum_over_states),       TEST(a_large_lattice_approaches_onsager),
-        TEST(errors_and_tau_allow_for_the_memory_of_the_chain),  TEST(a_start_that_has_not_settled_shows_as_drift),
-        TEST(the_collapse_finds_the_numbers_that_made_the_data), TEST(errors_are_written_in_the_last_digits)};
+    const struct CMUnitTest tests[] = {TEST(the_finite_formula_equals_a_sum_over_states),
+                                       TEST(a_large_lattice_approaches_onsager),
+                                       TEST(errors_and_tau_allow_for_the_memory_of_the_chain),
+                                       TEST(a_start_that_has_not_settled_shows_as_drift),
+                                       TEST(the_scaling_fit_finds_the_numbers_that_made_the_data_despite_corrections),
+                                       TEST(the_scaling_fit_says_what_it_lacks),
+                                       TEST(sums_over_the_energy_grid_equal_those_over_the_samples),
+                                       TEST(errors_are_written_in_the_last_digits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,7 +27,7 @@ DEFINE_TEST(chains_match_when_threads_take_several_turns) {
     const koshi_ising_setting settings[] = {
         {{768, 4400, 1}, KOSHI_ISING_PERIODIC, 0.44, 1, 0, KOSHI_ISING_METROPOLIS, .steps = 1},
         {{70, 25000, 1}, KOSHI_ISING_OPEN, 0.44, 1, 0, KOSHI_ISING_HEAT_BATH, .steps = 1},
-        {{341, 339, 1}, KOSHI_ISING_PERIODIC, 0.44, 1, 0, KOSHI_ISING_HEAT_BATH, .steps = 2},
+        {{341, 339, 1}, KOSHI_ISING_PERIODIC, 0.44, 1, 0, KOSHI_ISING_HEAT_BATH, .steps = 2, .unpacked = true},
         {{400, 300, 1}, KOSHI_ISING_PERIODIC, 0.44, 1, 0.001, KOSHI_ISING_SWENDSEN_WANG, true, .steps = 2}};
     const int multiprocessors = gpu.properties.multiprocessors;
     gpu.properties.multiprocessors = 2;
@@ -42,6 +42,8 @@ DEFINE_TEST(chains_match_on_a_full_gpu) {
         skip();
     const koshi_ising_setting settings[] = {
         {{2304, 1100, 1}, KOSHI_ISING_PERIODIC, 0.44, 1, 0, KOSHI_ISING_METROPOLIS, .steps = 4},
+        {{2047, 1101, 1}, KOSHI_ISING_PERIODIC, 0.44, -1, 1e-6, KOSHI_ISING_METROPOLIS, .steps = 4, .turns = true},
+        {{128, 100, 91}, KOSHI_ISING_HELICAL, 0.22, 1, 0, KOSHI_ISING_HEAT_BATH, .steps = 4, .seed = 2},
         {{1500, 1100, 1}, KOSHI_ISING_PERIODIC, 0.4407, 1, 0, KOSHI_ISING_SWENDSEN_WANG, true, .steps = 6},
         {{110, 100, 90}, KOSHI_ISING_PERIODIC, 0.2217, 1, 1e-4, KOSHI_ISING_SWENDSEN_WANG, true, .steps = 4},
         {{1000, 900, 1}, KOSHI_ISING_PERIODIC, 0.4407, 1, 0, KOSHI_ISING_WOLFF, true, 3, 4}};

@@ -99,7 +99,7 @@ static void check_colouring(const koshi_ising_setting *local) {
             bonds += other != site;
         }
     assert_int_equal(bonds, lattice->bonds);
-    assert_true(chain->packed == (chain->colours == 2));
+    assert_true(chain->packed == (chain->colours == 0));
     koshi_arena_release(&test_arena);
 }
 
@@ -107,7 +107,7 @@ static void check_colourings(koshi_ising_boundary boundary) {
     for (int x = 1; x <= 9; x++)
         for (int y = 1; y <= 9; y++)
             for (int z = 1; z <= 5; z++)
-                check_colouring(&(koshi_ising_setting){{x, y, z}, boundary, 0.4, 1});
+                check_colouring(&(koshi_ising_setting){{x, y, z}, boundary, 0.4, 1, .unpacked = true});
 }
 
 DEFINE_TEST(no_bond_joins_one_colour_with_odd_periodic_or_open_sides) {

@@ -2,6 +2,7 @@
 #include "common/numbers.h"
 #include "kernels/ising/cpu/steps.h"
 #include "kernels/ising/plan.h"
+#include "kernels/ising/whole.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,6 +65,19 @@ static koshi_ising_step *step_for(const cpu_engine *engine, const koshi_ising_ch
     return chain->algorithm == KOSHI_ISING_SWENDSEN_WANG ? engine->step_swendsen_wang : engine->step_sites;
 }
 
+/* Once the whole team has added to `sample`, and is done with the spins. */
+static void offer_turn(const koshi_ising_worker *worker, int64_t step, const koshi_ising_sample *sample) {
+    const koshi_ising_chain *chain = worker->chain;
+    koshi_ising_meet(worker);
+    if (!koshi_ising_turns_over(chain, step, sample->ups))
+        return;
+    const int64_t items = chain->packed ? 4 * (int64_t)chain->lattice.groups : chain->lattice.sites;
+    const int64_t begin = koshi_ising_part_start(worker, worker->thread, items, 1);
+    koshi_ising_turn_stretch(chain, worker->pool + chain->spins_at, (uint32_t)begin,
+                             (uint32_t)(koshi_ising_part_start(worker, worker->thread + 1, items, 1) - begin));
+    koshi_ising_meet(worker);
+}
+
 static void run_chain(const cpu_engine *engine, int index, int thread, int team) {
     const koshi_ising_chain *chain = &engine->plan->chains[index];
     const koshi_ising_worker worker = {chain, engine->pool, &engine->plan->wolff[index], thread, team};
@@ -76,7 +90,12 @@ static void run_chain(const cpu_engine *engine, int index, int thread, int team)
         } else {
             __atomic_fetch_add(&sample->bond_sum, part.bond_sum, __ATOMIC_RELAXED);
             __atomic_fetch_add(&sample->ups, part.ups, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&sample->odd_ups, part.odd_ups, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&sample->mode[0], part.mode[0], __ATOMIC_RELAXED);
+            __atomic_fetch_add(&sample->mode[1], part.mode[1], __ATOMIC_RELAXED);
         }
+        if (chain->turns)
+            offer_turn(&worker, step, sample);
     }
 }
 
@@ -104,6 +123,7 @@ static koshi_status advance(void *context, int64_t first, int count, koshi_ising
             koshi_parallel(engine->team[c], run_shared_chain, engine);
         }
     koshi_parallel_for(engine->plan->threads, engine->plan->chain_count, run_own_chain, engine);
+    koshi_ising_turn_samples(engine->plan, first, count, samples);
     return KOSHI_OK;
 }
 
@@ -121,4 +141,31 @@ static koshi_status move(void *context, int index, void *spins, bool inward) {
     return KOSHI_OK;
 }
 
-const koshi_ising_backend koshi_ising_cpu = {open_engine, advance, read_state, NULL, move};
+typedef struct {
+    const cpu_engine *engine;
+    koshi_ising_axis_correlator *correlate_axis;
+    const koshi_ising_chain *chains;
+    int reach;
+    int64_t *sums;
+} correlation_task;
+
+static void correlate_one_axis(void *context, int64_t index, int thread) {
+    (void)thread;
+    const correlation_task *task = context;
+    const koshi_ising_lattice *lattice = &task->chains->lattice;
+    const int64_t chain = index / lattice->dimensions;
+    task->correlate_axis(&task->chains[chain], task->engine->pool, (int)(index % lattice->dimensions), task->reach,
+                         task->sums + chain * koshi_ising_sums_before(lattice, task->reach, lattice->dimensions));
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): written through the task
+static koshi_status correlate(void *context, int first, int count, int reach, int64_t *sums) {
+    const cpu_engine *engine = context;
+    correlation_task task = {engine, KOSHI_SIMD_PICK(koshi_ising_correlate_axis), &engine->plan->chains[first], reach,
+                             sums};
+    koshi_parallel_for(engine->plan->threads, (int64_t)count * task.chains->lattice.dimensions, correlate_one_axis,
+                       &task);
+    return KOSHI_OK;
+}
+
+const koshi_ising_backend koshi_ising_cpu = {open_engine, advance, read_state, NULL, move, NULL, correlate};

@@ -1,6 +1,8 @@
 /* Chequerboard updates of packed spins, four vectors of words at a time. */
 #include "kernels/ising/cpu/random.h"
 #include "kernels/ising/cpu/steps.h"
+#include "kernels/ising/seams.h"
+#include "kernels/ising/whole.h"
 
 #define all_if(comparison) ((word)(comparison))
 enum { WORDS_IN_REGISTERS = 1 };
@@ -83,9 +85,16 @@ static void look_around(const koshi_ising_lattice *shared, const uint32_t *mine,
                         uint32_t first, uint32_t count, chunk *out) {
     /* With these tests inlined, the usual lattices skip the work that only others need. */
     const koshi_ising_lattice lattice = *shared;
-    if (lattice.boundary == KOSHI_ISING_PERIODIC && lattice.size[1] > 1 && lattice.size[2] == 1)
+    const bool is_torus = lattice.boundary == KOSHI_ISING_PERIODIC && lattice.size[1] > 1;
+    if (!lattice.has_two_colours && is_torus && lattice.size[2] == 1)
         look_along_rows(lattice, mine, other, colour, first, count, out); // NOLINT(bugprone-branch-clone)
-    else if (lattice.boundary == KOSHI_ISING_PERIODIC && lattice.size[1] > 1 && lattice.size[2] > 1)
+    else if (!lattice.has_two_colours && is_torus && lattice.size[2] > 1)
+        look_along_rows(lattice, mine, other, colour, first, count, out);
+    else if (!lattice.has_two_colours)
+        look_along_rows(lattice, mine, other, colour, first, count, out);
+    else if (is_torus && lattice.size[2] == 1)
+        look_along_rows(lattice, mine, other, colour, first, count, out);
+    else if (is_torus && lattice.size[2] > 1)
         look_along_rows(lattice, mine, other, colour, first, count, out);
     else
         look_along_rows(lattice, mine, other, colour, first, count, out);
@@ -99,7 +108,7 @@ static void look_around(const koshi_ising_lattice *shared, const uint32_t *mine,
 static void update_chunk(const koshi_ising_chain *chain, koshi_ising_stream stream, uint32_t *mine,
                          const uint32_t *other, uint32_t first, uint32_t count, const chunk *around,
                          koshi_ising_sample *sample) {
-    tally bond_sum = {0}, ups = {0};
+    tally bond_sum = {0}, even_ups = {0}, odd_ups = {0};
     for (uint32_t block = 0; block < count; block += BLOCK_WORDS) {
         koshi_ising_sites sites[4];
         word flip[4];
@@ -115,13 +124,56 @@ static void update_chunk(const koshi_ising_chain *chain, koshi_ising_stream stre
             store_words(mine + first + block + v * LANES, sites[v].spin ^ flip[v]);
         for (int v = 0; sample && v < 4 && block + v * LANES < count; v++) {
             bond_sum += koshi_ising_bond_sum_change(&sites[v], flip[v], chain->lattice.dimensions);
-            ups += count_set(sites[v].spin ^ flip[v]) + count_set(load_words(other + first + block + v * LANES));
+            odd_ups += count_set(sites[v].spin ^ flip[v]);
+            even_ups += count_set(load_words(other + first + block + v * LANES));
         }
     }
     for (int lane = 0; sample && lane < LANES; lane++) {
         sample->bond_sum += bond_sum[lane];
-        sample->ups += ups[lane];
+        sample->ups += even_ups[lane] + odd_ups[lane];
+        sample->odd_ups += chain->antiferromagnetic ? odd_ups[lane] : 0;
     }
+}
+
+/* Sites of one colour may share a word, which a team must therefore change atomically. */
+KOSHI_ISING_INLINE int update_seam_chunk(const koshi_ising_worker *worker, int dimensions,
+                                         const koshi_ising_seam_site *sites, int count, const uint32_t *random) {
+    const koshi_ising_chain *chain = worker->chain;
+    uint32_t *words = (uint32_t *)(worker->pool + chain->spins_at), flips[CHUNK_WORDS];
+    int bond_sum = 0;
+    for (int k = 0; k < count; k++)
+        flips[k] = (uint32_t)koshi_ising_seam_flips(chain, dimensions, words, &sites[k], random[k], &bond_sum)
+                   << sites[k].bit[KOSHI_ISING_SEAM_SELF];
+    for (int k = 0; k < count; k++)
+        if (worker->team == 1)
+            words[sites[k].word[KOSHI_ISING_SEAM_SELF]] ^= flips[k];
+        else if (flips[k])
+            __atomic_fetch_xor(&words[sites[k].word[KOSHI_ISING_SEAM_SELF]], flips[k], __ATOMIC_RELAXED);
+    return bond_sum;
+}
+
+/* Returns the sum of the bonds that this thread's seam sites measure. */
+static int64_t update_seams(const koshi_ising_worker *worker, int64_t step) {
+    const koshi_ising_chain *chain = worker->chain;
+    int64_t bond_sum = 0;
+    for (int colour = 0; colour < chain->colours; colour++) {
+        const koshi_ising_stream stream = koshi_ising_stream_of(chain, step, KOSHI_ISING_FOR_SEAMS + colour);
+        const koshi_ising_seam_site *sites =
+            (const koshi_ising_seam_site *)(worker->pool + chain->order_at) + chain->colour_start[colour];
+        const int32_t all = chain->colour_start[colour + 1] - chain->colour_start[colour];
+        const int64_t end = koshi_ising_part_start(worker, worker->thread + 1, all, BLOCK_WORDS);
+        for (int64_t first = koshi_ising_part_start(worker, worker->thread, all, BLOCK_WORDS); first < end;
+             first += CHUNK_WORDS) {
+            uint32_t random[CHUNK_WORDS];
+            const int count = (int)(end - first < CHUNK_WORDS ? end - first : CHUNK_WORDS);
+            draw_groups(&stream, (uint32_t)(first / 4), (count + 3) / 4, random);
+            bond_sum += chain->lattice.dimensions == 3   ? update_seam_chunk(worker, 3, sites + first, count, random)
+                        : chain->lattice.dimensions == 2 ? update_seam_chunk(worker, 2, sites + first, count, random)
+                                                         : update_seam_chunk(worker, 1, sites + first, count, random);
+        }
+        koshi_ising_meet(worker);
+    }
+    return bond_sum;
 }
 
 koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_packed)(const koshi_ising_worker *worker, int64_t step) {
@@ -131,7 +183,7 @@ koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_packed)(const koshi_ising_wo
     const int64_t words = (int64_t)lattice->rows * lattice->row_words;
     const int64_t begin = koshi_ising_part_start(worker, worker->thread, words, BLOCK_WORDS);
     const int64_t end = koshi_ising_part_start(worker, worker->thread + 1, words, BLOCK_WORDS);
-    koshi_ising_sample sample = {worker->thread == 0 ? koshi_ising_bond_sum_base(lattice) : 0, 0};
+    koshi_ising_sample sample = {worker->thread == 0 ? chain->bond_sum_base : 0};
     for (int colour = 0; colour < 2; colour++) {
         uint32_t *mine = planes + colour * lattice->plane_words;
         const uint32_t *other = planes + !colour * lattice->plane_words;
@@ -143,6 +195,11 @@ koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_packed)(const koshi_ising_wo
                          &around, colour ? &sample : NULL);
         }
         koshi_ising_meet(worker);
+        if (colour == 0)
+            sample.bond_sum += update_seams(worker, step);
     }
+    if (koshi_ising_mode_is_due(chain, step))
+        koshi_ising_survey_words(chain, lattice, planes, (const koshi_ising_phase *)(worker->pool + chain->phases_at),
+                                 (uint32_t)begin, (uint32_t)(end - begin), sample.mode);
     return sample;
 }

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "kernels/ising/cpu/random.h"
 #include "kernels/ising/cpu/steps.h"
+#include "kernels/ising/whole.h"
 
 enum { CHUNK = 512 }; /* sites whose random numbers are drawn together */
 
@@ -22,7 +23,7 @@ static bond_run bonds_along(const koshi_ising_lattice *lattice, int axis, bool a
                       edge_bit, across_edge ? edge_bit : 0};
 }
 
-static koshi_ising_sample measure(const koshi_ising_worker *worker) {
+static koshi_ising_sample measure(const koshi_ising_worker *worker, int64_t step) {
     const koshi_ising_lattice *lattice = &worker->chain->lattice;
     const uint8_t *spins = (const uint8_t *)worker->pool + worker->chain->spins_at;
     const int32_t begin = (int32_t)koshi_ising_part_start(worker, worker->thread, lattice->sites, 1);
@@ -39,6 +40,11 @@ static koshi_ising_sample measure(const koshi_ising_worker *worker) {
                 (uint8_t)((spins[site] ^ spins[site + run.distance]) & ((spins[site] & run.edge_bit) == run.edge));
         sample.bond_sum -= 2 * (int64_t)unlike;
     }
+    const bool with_mode = koshi_ising_mode_is_due(worker->chain, step);
+    if (with_mode || worker->chain->antiferromagnetic)
+        koshi_ising_survey_bytes(worker->chain, lattice, spins,
+                                 (const koshi_ising_phase *)(worker->pool + worker->chain->phases_at), begin,
+                                 end - begin, with_mode, &sample);
     koshi_ising_meet(worker);
     return sample;
 }
@@ -62,7 +68,7 @@ koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_sites)(const koshi_ising_wor
         }
         koshi_ising_meet(worker);
     }
-    return measure(worker);
+    return measure(worker, step);
 }
 
 /* Swendsen-Wang. Clusters are trees in which a parent is lower than its child, so a root is its cluster's lowest site.
@@ -210,7 +216,7 @@ koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_swendsen_wang)(const koshi_i
     }
     flip_clusters(&slab);
     koshi_ising_meet(worker);
-    return measure(worker);
+    return measure(worker, step);
 }
 
 /* Wolff. The bonds of a stretch of the frontier that could join are listed, drawn in vectors, and then followed. */
@@ -269,5 +275,5 @@ koshi_ising_sample KOSHI_SIMD_NAME(koshi_ising_step_wolff)(const koshi_ising_wor
                                 flip_one_cluster(chain, (uint8_t *)worker->pool + chain->spins_at,
                                                  (int32_t *)(worker->pool + chain->labels_at), state.clusters));
     *worker->wolff = state;
-    return measure(worker);
+    return measure(worker, step);
 }

@@ -21,6 +21,10 @@ KOSHI_SIMD_DECLARE(koshi_ising_step, koshi_ising_step_sites);
 KOSHI_SIMD_DECLARE(koshi_ising_step, koshi_ising_step_swendsen_wang);
 KOSHI_SIMD_DECLARE(koshi_ising_step, koshi_ising_step_wolff); /* for a team of one */
 
+typedef void koshi_ising_axis_correlator(const koshi_ising_chain *chain, const char *pool, int axis, int reach,
+                                         int64_t *sums);
+KOSHI_SIMD_DECLARE(koshi_ising_axis_correlator, koshi_ising_correlate_axis);
+
 static inline void koshi_ising_meet(const koshi_ising_worker *worker) {
     if (worker->team > 1)
         koshi_barrier();

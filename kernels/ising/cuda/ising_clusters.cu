@@ -6,6 +6,12 @@
  * same, by labelling the whole lattice with the whole GPU. */
 #include "kernels/ising/cuda/measure.cuh"
 
+#if __CUDA_ARCH__ >= 800
+constexpr int WOLFF_BLOCKS = 5; /* on a multiprocessor */
+#else
+constexpr int WOLFF_BLOCKS = 4;
+#endif
+
 struct cluster_arrays {
     uint8_t *spins, *bonds;
     int32_t *parent;
@@ -278,7 +284,9 @@ KOSHI_ISING_INLINE void run_clusters(const koshi_ising_launch &launch, const kos
         launch.wolff[chain.index] = state;
 }
 
-extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK) ising_wolff_grow(koshi_ising_launch launch) {
+/* Many small chains are bound by latency, so more blocks at once are worth the spilled registers of measuring. */
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK, WOLFF_BLOCKS)
+    ising_wolff_grow(koshi_ising_launch launch) {
 #ifdef KOSHI_EMULATED_CUDA
     int32_t *near_members = reinterpret_cast<int32_t *>(emulator::dynamic_shared);
 #else

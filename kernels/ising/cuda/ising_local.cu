@@ -1,6 +1,7 @@
 /* Metropolis and heat bath. A large lattice takes a launch for each colour; a small one stays with one block for a
  * whole batch of steps. */
 #include "kernels/ising/cuda/measure.cuh"
+#include "kernels/ising/seams.h"
 
 typedef uint32_t word;
 typedef int tally;
@@ -63,12 +64,79 @@ KOSHI_ISING_INLINE void look_around_group(const koshi_ising_lattice &lattice, co
     }
 }
 
+/* Ends the last pass. Each thread reads the groups that it has just written, so it need not wait for others. Whether
+ * it is due is found before the pass, where the wait for that load is hidden. */
+KOSHI_ISING_INLINE void survey_packed(const koshi_ising_launch &launch, const koshi_ising_chain &chain, int64_t step) {
+    const koshi_ising_lattice lattice = chain.lattice;
+    int64_t mode[2] = {};
+    for (uint32_t group = thread_in_chain(); group < lattice.groups; group += threads_in_chain())
+        koshi_ising_survey_words(&chain, &lattice, plane_of(launch, chain, 0), phases_of(launch, chain), 4 * group, 4,
+                                 mode);
+    record_mode(sample_of(launch, chain, step), mode);
+}
+
+/* Once the step's sample is complete. The host corrects that. */
+KOSHI_ISING_INLINE void offer_turn(const koshi_ising_launch &launch, const koshi_ising_chain &chain, int64_t step) {
+    const volatile int64_t &ups = sample_of(launch, chain, step).ups;
+    if (!koshi_ising_turns_over(&chain, step, ups))
+        return;
+    const uint32_t fours = chain.packed ? chain.lattice.groups : static_cast<uint32_t>((chain.lattice.sites + 3) / 4);
+    for (uint32_t four = thread_in_chain(); four < fours; four += threads_in_chain())
+        koshi_ising_turn_stretch(&chain, launch.pool + chain.spins_at, 4 * four, 4);
+}
+
+KOSHI_ISING_INLINE void turn_resident(const koshi_ising_launch &launch, const koshi_ising_chain &chain, int64_t step) {
+    if (!chain.turns)
+        return;
+    __syncthreads();
+    offer_turn(launch, chain, step);
+    __syncthreads();
+}
+
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK) ising_turn_over(koshi_ising_launch launch) {
+    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
+    const int64_t step = launch.clock->step + launch.offset;
+    if (chain.turns && step < chain.steps)
+        offer_turn(launch, chain, step);
+}
+
+/* A thread to a site, as there are few. Returns the sum of the bonds that this thread's sites measure. */
+KOSHI_ISING_INLINE int update_seam(const koshi_ising_launch &launch, const koshi_ising_chain &chain, int64_t step,
+                                   int colour) {
+    uint32_t *words = reinterpret_cast<uint32_t *>(launch.pool + chain.spins_at);
+    const koshi_ising_seam_site *sites =
+        reinterpret_cast<const koshi_ising_seam_site *>(launch.pool + chain.order_at) + chain.colour_start[colour];
+    const unsigned count = chain.colour_start[colour + 1] - chain.colour_start[colour];
+    const koshi_ising_stream stream = koshi_ising_stream_of(&chain, step, KOSHI_ISING_FOR_SEAMS + colour);
+    int bond_sum = 0;
+    for (unsigned k = thread_in_chain(); k < count; k += threads_in_chain()) {
+        const koshi_ising_seam_site site = sites[k];
+        const koshi_philox_block random = koshi_ising_draw(&stream, k / 4, 0);
+        const uint32_t even = k & 2 ? random.word[2] : random.word[0], odd = k & 2 ? random.word[3] : random.word[1];
+        if (koshi_ising_seam_flips(&chain, chain.lattice.dimensions, words, &site, k & 1 ? odd : even, &bond_sum))
+            atomicXor(&words[site.word[KOSHI_ISING_SEAM_SELF]], 1U << site.bit[KOSHI_ISING_SEAM_SELF]);
+    }
+    return bond_sum;
+}
+
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK) ising_seam_colour(koshi_ising_launch launch) {
+    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
+    const int64_t step = launch.clock->step + launch.offset;
+    if (step >= chain.steps)
+        return;
+    const int bond_sum = warp_sum(update_seam(launch, chain, step, launch.colour));
+    if (threadIdx.x % 32 == 0 && bond_sum != 0)
+        add_to(&sample_of(launch, chain, step).bond_sum, bond_sum);
+}
+
+/* The last pass adds `bond_sum` to what it measures. */
 KOSHI_ISING_INLINE void update_packed(const koshi_ising_launch &launch, const koshi_ising_chain &chain,
-                                      const koshi_ising_lattice &lattice, int64_t step, int colour) {
+                                      const koshi_ising_lattice &lattice, int64_t step, int colour, int bond_sum) {
     uint4 *mine = reinterpret_cast<uint4 *>(plane_of(launch, chain, colour));
     const uint32_t *other = plane_of(launch, chain, !colour);
     const koshi_ising_stream stream = koshi_ising_stream_of(&chain, step, colour);
-    int bond_sum = 0, ups = 0;
+    const bool with_mode = koshi_ising_mode_is_due(&chain, step);
+    int even_ups = 0, odd_ups = 0;
     for (uint32_t group = thread_in_chain(); group < lattice.groups; group += threads_in_chain()) {
         koshi_ising_sites sites[4];
         word flip[4];
@@ -82,28 +150,65 @@ KOSHI_ISING_INLINE void update_packed(const koshi_ising_launch &launch, const ko
 #pragma unroll
         for (int w = 0; w < 4; w++)
             bond_sum += koshi_ising_bond_sum_change(&sites[w], flip[w], lattice.dimensions);
-        ups += count_set(updated) + count_set(reinterpret_cast<const uint4 *>(other)[group]);
+        odd_ups += count_set(updated);
+        even_ups += count_set(reinterpret_cast<const uint4 *>(other)[group]);
     }
-    if (colour == 1)
-        record(launch, chain, step, bond_sum, ups, koshi_ising_bond_sum_base(&lattice));
+    if (colour == 0)
+        return;
+    if (with_mode)
+        survey_packed(launch, chain, step);
+    record(launch, chain, step, bond_sum, even_ups + odd_ups, odd_ups, chain.bond_sum_base);
+}
+
+/* Known at compile time, so that lattices without seams pay nothing for them. */
+template <bool SEAMS>
+KOSHI_ISING_INLINE koshi_ising_lattice lattice_of(const koshi_ising_chain &chain) {
+    koshi_ising_lattice lattice = chain.lattice;
+    lattice.has_two_colours = !SEAMS;
+    return lattice;
+}
+
+template <bool SEAMS>
+KOSHI_ISING_INLINE void pass_over_colour(const koshi_ising_launch &launch) {
+    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
+    const int64_t step = launch.clock->step + launch.offset;
+    if (step < chain.steps)
+        update_packed(launch, chain, lattice_of<SEAMS>(chain), step, launch.colour, 0);
+}
+
+template <bool SEAMS>
+KOSHI_ISING_INLINE void stay_resident(const koshi_ising_launch &launch) {
+    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
+    const koshi_ising_lattice lattice = lattice_of<SEAMS>(chain);
+    for (int64_t pass = 2 * launch.clock->first, end = 2 * end_of_batch(launch, chain); pass < end; pass++) {
+        int bond_sum = 0;
+        for (int colour = 0; SEAMS && pass & 1 && colour < chain.colours; colour++) {
+            bond_sum += update_seam(launch, chain, pass / 2, colour);
+            __syncthreads();
+        }
+        update_packed(launch, chain, lattice, pass / 2, pass & 1, bond_sum);
+        __syncthreads();
+        if (pass & 1)
+            turn_resident(launch, chain, pass / 2);
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK, 2) ising_packed_colour(koshi_ising_launch launch) {
-    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
-    const koshi_ising_lattice lattice = chain.lattice;
-    const int64_t step = launch.clock->step + launch.offset;
-    if (step < chain.steps)
-        update_packed(launch, chain, lattice, step, launch.colour);
+    pass_over_colour<false>(launch);
+}
+
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK, 2) ising_seamed_colour(koshi_ising_launch launch) {
+    pass_over_colour<true>(launch);
 }
 
 extern "C" __global__ void __launch_bounds__(KOSHI_ISING_RESIDENT_BLOCK)
     ising_packed_resident(koshi_ising_launch launch) {
-    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
-    const koshi_ising_lattice lattice = chain.lattice;
-    for (int64_t pass = 2 * launch.clock->first, end = 2 * end_of_batch(launch, chain); pass < end; pass++) {
-        update_packed(launch, chain, lattice, pass / 2, pass & 1);
-        __syncthreads();
-    }
+    stay_resident<false>(launch);
+}
+
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_RESIDENT_BLOCK)
+    ising_seamed_resident(koshi_ising_launch launch) {
+    stay_resident<true>(launch);
 }
 
 /* The same chain as ising_packed_colour gives, for the commonest case: Metropolis without a field on a periodic square
@@ -117,6 +222,7 @@ KOSHI_ISING_INLINE void update_square(const koshi_ising_launch &launch) {
     const uint4 *__restrict__ other = reinterpret_cast<const uint4 *>(plane_of(launch, chain, !MEASURE));
     const koshi_ising_stream stream = koshi_ising_stream_of(&chain, step, MEASURE);
     const word invert = all_if(chain.antiferromagnetic);
+    const bool with_mode = MEASURE && koshi_ising_mode_is_due(&chain, step);
     const koshi_ising_class settled = chain.classes[chain.antiferromagnetic],
                             restless = chain.classes[!chain.antiferromagnetic];
     if (step >= chain.steps)
@@ -124,7 +230,7 @@ KOSHI_ISING_INLINE void update_square(const koshi_ising_launch &launch) {
 
     const uint32_t rows_per_turn = threads_in_chain() / row_groups, groups_over = threads_in_chain() % row_groups;
     uint32_t y = thread_in_chain() / row_groups, at = thread_in_chain() % row_groups;
-    int unsatisfied = 0, ups = 0;
+    int unsatisfied = 0, even_ups = 0, odd_ups = 0;
     for (uint32_t group = thread_in_chain(); group < groups; group += threads_in_chain()) {
         const bool starts_odd = (y + MEASURE) & 1;
         const uint4 spins = mine[group], beside = other[group];
@@ -178,15 +284,18 @@ KOSHI_ISING_INLINE void update_square(const koshi_ising_launch &launch) {
             for (int w = 0; w < 4; w++)
                 unsatisfied +=
                     2 * __popc(flip[w] & ~sure[w] & has_one[w]) + 4 * __popc(flip[w] & ~sure[w] & ~has_one[w]);
-            ups += count_set(updated) + count_set(beside);
+            odd_ups += count_set(updated);
+            even_ups += count_set(beside);
         }
         y += rows_per_turn;
         at += groups_over;
         if (at >= row_groups)
             at -= row_groups, y++;
     }
+    if (with_mode)
+        survey_packed(launch, chain, step);
     if (MEASURE)
-        record(launch, chain, step, invert ? 2 * unsatisfied : -2 * unsatisfied, ups,
+        record(launch, chain, step, invert ? 2 * unsatisfied : -2 * unsatisfied, even_ups + odd_ups, odd_ups,
                invert ? -chain.lattice.bonds : chain.lattice.bonds);
 }
 
@@ -230,7 +339,29 @@ extern "C" __global__ void __launch_bounds__(KOSHI_ISING_RESIDENT_BLOCK)
             __syncthreads();
         }
         measure_sites(launch, chain, lattice, reinterpret_cast<const uint8_t *>(launch.pool + chain.spins_at), step);
+        turn_resident(launch, chain, step);
     }
+}
+
+KOSHI_ISING_INLINE void add_part(int64_t *total, int part) {
+    part = warp_sum(part);
+    if (threadIdx.x % 32 == 0 && part != 0)
+        add_to(total, part);
+}
+
+#include "kernels/ising/pairs.h"
+
+/* Along the axis that `colour` gives. A warp takes the same piece of 32 lines. */
+extern "C" __global__ void __launch_bounds__(KOSHI_ISING_BLOCK) ising_correlate(koshi_ising_launch launch) {
+    const koshi_ising_chain &chain = launch.chains[blockIdx.y];
+    const koshi_ising_lattice lattice = chain.lattice;
+    const int axis = launch.colour;
+    const int64_t pieces = (lattice.size[axis] + 63) / 64, bundles = (lattice.sites / lattice.size[axis] + 31) / 32;
+    int64_t *sums = launch.sums + blockIdx.y * koshi_ising_sums_before(&lattice, launch.reach, lattice.dimensions);
+    for (int64_t task = thread_in_chain() / 32; task < pieces * bundles; task += threads_in_chain() / 32)
+        koshi_ising_correlate_piece(&chain, &lattice, launch.pool + chain.spins_at, axis,
+                                    task / pieces * 32 + threadIdx.x % 32, static_cast<int32_t>(task % pieces * 64),
+                                    launch.reach, sums);
 }
 
 /* For one thread, at the end of a graph. */

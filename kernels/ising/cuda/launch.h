@@ -23,7 +23,8 @@ typedef struct {
     KOSHI_ON_DEVICE(koshi_ising_wolff) wolff;        /* of the whole plan, as are the samples */
     KOSHI_ON_DEVICE(koshi_ising_sample) samples;
     KOSHI_ON_DEVICE(koshi_ising_clock) clock;
-    int32_t offset, colour;
+    KOSHI_ON_DEVICE(int64_t) sums; /* of correlations, for the chains of this launch */
+    int32_t offset, colour, reach;
     int32_t shared_sites; /* Wolff lattices up to this size, a multiple of 4, run in shared memory at 5 bytes a site */
 } koshi_ising_launch;
 
