@@ -51,6 +51,7 @@ static void step_member(void *context, int64_t index, int thread) {
     diag->on_warning = NULL;
     m->point->job.options.progress = (koshi_progress){report_for_all, b};
     m->device.threads = koshi_max(1, m->device.threads / b->count);
+    m->device.company = b->count;
     m->status = koshi_solve_fdtd(&m->point->job, m->problem, m->device, NULL, &m->recording);
     diag->on_warning = on_warning;
 }

@@ -1,6 +1,7 @@
 /* Lets a C++ compiler build koshi's CUDA kernels for the CPU, so that their logic is tested where there is no GPU.
  * Each thread of a block is a fibre that runs until it meets a barrier or a warp operation. Blocks run one after
- * another, so blocks that wait for each other need a grid of one. Inline PTX goes under `#ifdef __CUDA_ARCH__`. */
+ * another. Those of a cooperative launch may wait for each other, if they call let_other_blocks_run while they do and
+ * have only dynamic shared memory. Inline PTX goes under `#ifdef __CUDA_ARCH__`. */
 #ifndef KOSHI_TESTS_EMULATOR_CUDA_ON_CPU_H
 #define KOSHI_TESTS_EMULATOR_CUDA_ON_CPU_H
 
@@ -48,6 +49,7 @@ namespace emulator {
 extern unsigned char *dynamic_shared; /* in place of `extern __shared__` */
 
 void wait_for_block();
+void let_other_blocks_run();
 int lane();
 
 /* Every live lane of the warp gives a value and gets those of all 32; lanes that have returned give zero. */
@@ -91,6 +93,11 @@ inline void __syncwarp(unsigned = ~0U) {
 inline void __threadfence() {}
 inline int __popc(unsigned bits) {
     return __builtin_popcount(bits);
+}
+
+template <class T>
+T __ldg(const T *address) {
+    return *address;
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 /* A stand-in for libcuda.so.1 that runs the kernels named by EMULATE_KERNEL. Tests reach it through LD_LIBRARY_PATH.
- * EMULATOR_MEMORY, EMULATOR_SHARED, EMULATOR_MULTIPROCESSORS and EMULATOR_GENERATION set what card it claims to be. */
+ * EMULATOR_MEMORY, EMULATOR_SHARED, EMULATOR_MULTIPROCESSORS and EMULATOR_GENERATION set what card it claims to be,
+ * and EMULATOR_AT_ONCE how many blocks a cooperative launch may have, if not one for each multiprocessor. */
 #include "tests/emulator/fibres.h"
 
 #include <cstdio>
@@ -37,6 +38,10 @@ size_t shared_memory() {
     return setting("EMULATOR_SHARED", 227 << 10);
 }
 
+size_t multiprocessors() {
+    return setting("EMULATOR_MULTIPROCESSORS", 3);
+}
+
 size_t free_memory() {
     size_t left = total_memory();
     for (const auto &allocation : allocations)
@@ -54,6 +59,14 @@ CUresult enqueue(std::function<void()> work) {
     else
         work();
     return CUDA_SUCCESS;
+}
+
+CUresult launch(CUfunction function, dim3 blocks, dim3 threads, unsigned shared_bytes, void **values, bool together) {
+    if (threads.x * threads.y * threads.z > 1024 || blocks.y > 65535 || blocks.z > 65535 ||
+        shared_bytes > shared_memory())
+        return CUDA_ERROR_INVALID_VALUE;
+    const std::function<void()> kernel = (*reinterpret_cast<Binder *>(function))(values);
+    return enqueue([=] { emulator::run_grid(blocks, threads, shared_bytes, together, kernel); });
 }
 
 template <class T, class U>
@@ -111,7 +124,7 @@ CUresult cuGraphLaunch(CUgraphExec graph, CUstream) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice card) {
     if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
-        return give(value, setting("EMULATOR_MULTIPROCESSORS", 3));
+        return give(value, multiprocessors());
     if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
         return give(value, shared_memory());
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
@@ -174,19 +187,15 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
 CUresult cuLaunchKernel(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
                         unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream,
                         void **values, void **) {
-    if (threads_x * threads_y * threads_z > 1024 || blocks_y > 65535 || blocks_z > 65535 ||
-        shared_bytes > shared_memory())
-        return CUDA_ERROR_INVALID_VALUE;
-    const std::function<void()> kernel = (*reinterpret_cast<Binder *>(function))(values);
-    return enqueue([=] {
-        emulator::run_grid({blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z}, shared_bytes, kernel);
-    });
+    return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z}, shared_bytes, values,
+                  false);
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
                                    unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
-                                   CUstream stream, void **values) {
-    if (blocks_x * blocks_y * blocks_z > 1)
+                                   CUstream, void **values) {
+    if (size_t{blocks_x} * blocks_y * blocks_z > setting("EMULATOR_AT_ONCE", multiprocessors()))
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
-    return cuLaunchKernel(function, 1, 1, 1, threads_x, threads_y, threads_z, shared_bytes, stream, values, nullptr);
+    return launch(function, {blocks_x, blocks_y, blocks_z}, {threads_x, threads_y, threads_z}, shared_bytes, values,
+                  true);
 }

@@ -1,11 +1,6 @@
 /* The FDTD kernels, built for the emulator. */
 #include "tests/emulator/cuda_on_cpu.h"
 
-template <class T>
-static T __ldg(const T *address) {
-    return *address;
-}
-
 #include "kernels/fdtd/cuda/general.cu"
 #undef EACH
 #include "kernels/fdtd/cuda/pipeline.cu"

@@ -5,7 +5,8 @@
 #include "tests/emulator/cuda_on_cpu.h"
 
 namespace emulator {
-void run_grid(dim3 blocks, dim3 threads, size_t shared_bytes, const std::function<void()> &kernel);
-}
+/* `together` keeps all blocks alive at once. */
+void run_grid(dim3 blocks, dim3 threads, size_t shared_bytes, bool together, const std::function<void()> &kernel);
+} // namespace emulator
 
 #endif

@@ -190,6 +190,12 @@ double test_field_difference(const koshi_problem *problem, koshi_stepper *const 
     return found.difference;
 }
 
+/* The pipeline takes only seams whose two sides are alike, and the fused kernel none. */
+static bool is_open_to(const koshi_plan *plan, const char *description) {
+    const bool has_seam = plan->grid.periodic[0] || plan->grid.periodic[1] || plan->grid.periodic[2];
+    return strcmp(description, "fused") == 0 ? !has_seam : strcmp(description, "pipelined") != 0 || plan->seamless;
+}
+
 enum { FIELDS, RECORDS, SPECTRA, SUMS, QUANTITIES };
 
 static void compare_batch(const koshi_problem *problem, koshi_stepper *const steppers[2], int first_step, int steps,
@@ -231,7 +237,7 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
     assert_ok(
         koshi_stepper_open(&problem->plan, (koshi_device){KOSHI_DEVICE_REFERENCE, 0, 1}, &test_diag, &steppers[0]));
     assert_ok(koshi_stepper_open(&problem->plan, device, &test_diag, &steppers[1]));
-    if (description && problem->plan.seamless && !strstr(steppers[1]->description, description))
+    if (description && is_open_to(&steppers[1]->plan, description) && !strstr(steppers[1]->description, description))
         test_fail(__FILE__, __LINE__, "expected %s, but got %s", description, steppers[1]->description);
     comparison found[QUANTITIES] = {{0}};
     /* A plane wave needs time to arrive, so its clock starts late. */

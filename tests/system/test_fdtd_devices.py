@@ -19,6 +19,7 @@ AWKWARD = model(
     run={"steps": 151, "decay": 0},
     outputs=[{"type": "far_field", "step": 45}],
 )
+SCHEDULES = [{"KOSHI_GPU_PIPELINE": "1", "KOSHI_GPU_SCHEDULE": str(n)} for n in range(3)]
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +31,11 @@ def reference(tmp_path_factory):
     ("device", "ways"),
     [
         ("cpu", [(threads, {}) for threads in (1, 2, 3, 7)]),
-        ("cuda", [(1, {"KOSHI_GPU_PIPELINE": "1", "KOSHI_GPU_SCHEDULE": str(n)}) for n in range(3)]),
+        ("cuda", [(1, env) for env in (*SCHEDULES, {"KOSHI_GPU_FUSED": "1"}, {"KOSHI_GPU_RESIDENT": "1"}, {})]),
         ("cuda", [(1, {"KOSHI_GPU_PIPELINE": "0"})] * 2),
         ("opencl", [(1, {})] * 2),
     ],
-    ids=["cpu", "cuda pipelined", "cuda in place", "opencl"],
+    ids=["cpu", "cuda's own kernels", "cuda in place", "opencl"],
 )
 def test_device_agrees_with_the_reference_and_with_itself(tmp_path, reference, device, ways):
     if device != "cpu" and f"{device}:0" not in koshi("devices").stdout:

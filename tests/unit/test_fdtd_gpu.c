@@ -1,4 +1,5 @@
 /* The GPU back ends against the reference, on seeded random models. */
+#include "common/numbers.h"
 #include "common/system.h"
 #include "kernels/device/gpu.h"
 #include "tests/support/gpus.h"
@@ -7,29 +8,72 @@
 
 #include <stdlib.h>
 
-static void run_with(koshi_device_kind kind, const char *name, const char *value, const char *path, int first_seed,
-                     int models) {
-    const int cells = test_cells_for_gpu(kind);
-    setenv("KOSHI_GPU_PIPELINE", "1", 1); /* for small models too */
-    setenv(name, value, 1);
-    test_random_models((koshi_device){kind, 0, 2}, first_seed, models, cells, path);
-    unsetenv(name);
+/* Each test gets the card and the choice of kernel that it asks for, whatever became of the one before. */
+static void choose(const char *kernel, const char *multiprocessors, const char *shared_bytes) {
+    static const char *const switches[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
+    for (size_t s = 0; s < KOSHI_COUNT(switches); s++)
+        setenv(switches[s], strcmp(switches[s], kernel) == 0 ? "1" : "0", 1);
+    setenv("EMULATOR_MULTIPROCESSORS", multiprocessors, 1);
+    setenv("KOSHI_GPU_SHARED", shared_bytes, 1);
 }
 
+static const koshi_device cuda = {KOSHI_DEVICE_CUDA, 0, 2};
+
 DEFINE_TEST(cuda_pipeline) {
-    run_with(KOSHI_DEVICE_CUDA, "KOSHI_GPU_PIPELINE", "1", "pipelined", 1000, 12);
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_PIPELINE", "3", "");
+    test_random_models(cuda, 1000, 12, cells, "pipelined");
 }
 
 DEFINE_TEST(cuda_pipeline_in_the_shared_memory_of_sm_75) {
-    run_with(KOSHI_DEVICE_CUDA, "KOSHI_GPU_SHARED", "65536", "pipelined", 1100, 3);
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_PIPELINE", "3", "65536");
+    test_random_models(cuda, 1100, 3, cells, "pipelined");
 }
 
 DEFINE_TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89) {
-    run_with(KOSHI_DEVICE_CUDA, "KOSHI_GPU_SHARED", "101376", "pipelined", 1200, 2);
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_PIPELINE", "3", "101376");
+    test_random_models(cuda, 1200, 2, cells, "pipelined");
 }
 
 DEFINE_TEST(cuda_in_place) {
-    run_with(KOSHI_DEVICE_CUDA, "KOSHI_GPU_PIPELINE", "0", "in place", 1300, 6);
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("none", "3", "");
+    test_random_models(cuda, 1300, 6, cells, "in place");
+}
+
+DEFINE_TEST(cuda_resident) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_RESIDENT", "18", "");
+    test_random_models(cuda, 1000, 10, cells, "resident");
+    test_rough_models(cuda, 1500, 3, cells, "resident");
+}
+
+/* Large tiles give each thread several quads and messages. */
+DEFINE_TEST(cuda_resident_in_a_share_of_the_card) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_RESIDENT", "18", "");
+    test_random_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 2, .company = 16}, 1100, 3, cells, "resident");
+}
+
+DEFINE_TEST(cuda_resident_in_the_shared_memory_of_sm_75) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_RESIDENT", "40", "65536");
+    test_random_models(cuda, 1200, 2, koshi_min(cells, 30000), "resident");
+}
+
+DEFINE_TEST(cuda_fused) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_FUSED", "3", "");
+    test_random_models(cuda, 1000, 12, cells, "fused");
+    test_rough_models(cuda, 1500, 3, cells, "fused");
+}
+
+DEFINE_TEST(cuda_fused_in_the_shared_memory_of_sm_86_and_sm_89) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_FUSED", "20", "101376");
+    test_random_models(cuda, 1100, 3, cells, "fused");
 }
 
 DEFINE_TEST(cuda_leaves_the_callers_context_current) {
@@ -65,11 +109,14 @@ DEFINE_TEST(opencl_zeroes_a_large_buffer_to_its_end) {
 }
 
 DEFINE_TEST(opencl) {
-    run_with(KOSHI_DEVICE_OPENCL, "KOSHI_GPU_PIPELINE", "0", "in place", 1400, 16);
+    test_random_models((koshi_device){KOSHI_DEVICE_OPENCL, 0, 2}, 1400, 16, test_cells_for_gpu(KOSHI_DEVICE_OPENCL),
+                       "in place");
 }
 
 DEFINE_TEST(cuda_with_wide_ids_and_poles_on_h) {
-    test_rough_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 2}, 1500, 3, test_cells_for_gpu(KOSHI_DEVICE_CUDA), NULL);
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("none", "3", "");
+    test_rough_models(cuda, 1500, 3, cells, "in place");
 }
 
 DEFINE_TEST(opencl_with_wide_ids_and_poles_on_h) {
@@ -82,6 +129,11 @@ int main(int argc, char **argv) {
                                        TEST(cuda_pipeline_in_the_shared_memory_of_sm_75),
                                        TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89),
                                        TEST(cuda_in_place),
+                                       TEST(cuda_resident),
+                                       TEST(cuda_resident_in_a_share_of_the_card),
+                                       TEST(cuda_resident_in_the_shared_memory_of_sm_75),
+                                       TEST(cuda_fused),
+                                       TEST(cuda_fused_in_the_shared_memory_of_sm_86_and_sm_89),
                                        TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl_zeroes_a_large_buffer_to_its_end),
                                        TEST(opencl),

@@ -2,6 +2,7 @@
 #ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_H
 #define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_H
 
+#include "kernels/fdtd/cuda/device_pointer.h"
 #include "kernels/fdtd/grid.h"
 
 enum {
@@ -57,12 +58,6 @@ typedef struct {
     int tile;
     int meets[2]; /* without and with the plane wave */
 } koshi_pipeline_job;
-
-#ifdef __cplusplus
-#define KOSHI_DEVICE_POINTER(type) type * // NOLINT(bugprone-macro-parentheses): a type
-#else
-#define KOSHI_DEVICE_POINTER(type) uint64_t
-#endif
 
 typedef struct {
     koshi_grid grid;

@@ -44,7 +44,7 @@ void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool
 /* Shared memory goes first to warps, and then to shelves for the PML. */
 static void choose_shape(koshi_gpu_stepper *self) {
     koshi_trip *trip = &self->trip;
-    const int supply = koshi_min(self->gpu.properties.shared_memory, koshi_tuning("KOSHI_GPU_SHARED", INT32_MAX));
+    const int supply = koshi_shared_bytes(&self->gpu.properties);
     self->warps = koshi_clamp((supply - KOSHI_PIPELINE_TABLE_BYTES) / KOSHI_WARP_BYTES, 1, KOSHI_PIPELINE_WARPS);
     self->shared_bytes = KOSHI_PIPELINE_TABLE_BYTES + self->warps * KOSHI_WARP_BYTES;
     if (self->stepper.plan.grid.pole_offset > 0)
@@ -114,13 +114,9 @@ static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
     koshi_grid *grid = &self->stepper.plan.grid;
     koshi_trip *trip = &self->trip;
     trip->lanes = KOSHI_LANE_POLES + 6 * KOSHI_LANE_COPIES * grid->pole_count;
-    const size_t field_bytes = (size_t)koshi_field_floats(grid) * sizeof(float),
-                 state_bytes = (size_t)grid->state_size * sizeof(float);
     const size_t scratch_bytes =
         (size_t)self->gpu.properties.multiprocessors * (size_t)trip->lanes * 32 * KOSHI_PIPELINE_WARPS * 16;
-    /* The driver needs some memory too, for code and for each thread's stack. */
-    const double room = 0.97 * self->gpu.properties.free_memory - self->stepper.bytes -
-                        (double)(field_bytes + state_bytes + scratch_bytes);
+    const double room = koshi_room_beside_second_copy(self) - (double)scratch_bytes;
     if (room < 0)
         return KOSHI_OK;
     koshi_tiling tiling;
@@ -132,8 +128,7 @@ static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
 
     self->pipeline =
         koshi_gpu_kernel(&self->gpu, koshi_gpu_load(&self->gpu, koshi_embedded_pipeline_fatbin), "koshi_pipeline");
-    self->fields[1] = koshi_stepper_buffer(self, NULL, field_bytes);
-    self->state[1] = koshi_stepper_buffer(self, NULL, state_bytes);
+    koshi_make_second_copy(self);
     /* A tile's stored columns start one rim after its first, which on a periodic axis lies a rim before the grid. This
      * puts them on whole sectors of memory. */
     grid->origin += grid->periodic[2] ? 0 : KOSHI_TILE_RIM_COLUMNS;
@@ -154,26 +149,14 @@ static koshi_status set_up(koshi_gpu_stepper *self, koshi_arena *arena) {
     return choose_schedule(self, arena, &tiling);
 }
 
-/* A trip takes tens of microseconds to fill and drain, and longer in the larger variants, which a small model does not
- * win back. This is not left to timing, because the two ways round differently. */
-static bool is_worth_it(const koshi_gpu_stepper *self) {
-    enum { PLAIN_SLOTS = 3000, RICH_SLOTS = 7000 }; /* for each multiprocessor */
-    const koshi_grid *grid = &self->stepper.plan.grid;
-    const bool rich = grid->pole_offset > 0 || grid->pole_count || grid->wave_count || grid->periodic[2];
-    return grid->volume >= (koshi_index)(rich ? RICH_SLOTS : PLAIN_SLOTS) * self->gpu.properties.multiprocessors;
-}
-
-koshi_status koshi_open_pipeline(koshi_gpu_stepper *self) {
-    /* Its tables in shared memory hold ids of one byte, and it steps no skin. Blocks of one grid must choose alike. */
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch) {
+    /* Its tables in shared memory hold ids of one byte, and it steps no skin. */
     if (koshi_has_wide_ids(&self->stepper.plan.grid) || self->stepper.plan.grid.skin_pole_count)
         return KOSHI_OK;
     choose_shape(self);
     /* Offsets within a plane are 32-bit, and a tile must be wider than its two rims. */
     if (!self->stepper.plan.seamless || self->stepper.plan.grid.stride[0] > INT32_MAX ||
-        self->warps <= KOSHI_PIPELINE_DEPTH + 1 || !koshi_tuning("KOSHI_GPU_PIPELINE", is_worth_it(self)))
+        self->warps <= KOSHI_PIPELINE_DEPTH + 1)
         return KOSHI_OK;
-    koshi_arena arena = {.diag = self->stepper.arena.diag};
-    const koshi_status status = set_up(self, &arena);
-    koshi_arena_release(&arena);
-    return status;
+    return set_up(self, scratch);
 }

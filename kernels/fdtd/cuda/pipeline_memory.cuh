@@ -5,9 +5,8 @@
 #ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_MEMORY_CUH
 #define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_MEMORY_CUH
 
+#include "kernels/fdtd/cuda/basics.cuh"
 #include "kernels/fdtd/cuda/pipeline.h"
-
-#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
 namespace pipeline {
 
@@ -47,15 +46,6 @@ struct WarpMemory {
 
 static_assert(sizeof(Tables) <= KOSHI_PIPELINE_TABLE_BYTES && sizeof(WarpMemory) == KOSHI_WARP_BYTES,
               "the host must leave the right room");
-
-KOSHI_INLINE unsigned char *shared_memory() {
-#ifdef KOSHI_EMULATED_CUDA
-    return emulator::dynamic_shared;
-#else
-    extern __shared__ __align__(128) unsigned char memory[];
-    return memory;
-#endif
-}
 
 KOSHI_INLINE Tables &shared_tables() {
     return *reinterpret_cast<Tables *>(shared_memory());
@@ -108,31 +98,6 @@ struct Shelf {
         return reinterpret_cast<int *>(lanes + (KOSHI_SHELF_LANES - 1) * STRIDE)[cell];
     }
 };
-
-/* Starts a copy to shared memory, of zeros unless `wanted`. Only one of 16 bytes can pass the cache by. Cards before
- * sm_80 wait for it here. */
-template <class T>
-KOSHI_INLINE void start_copy(T *to, const float *from, bool wanted = true, [[maybe_unused]] bool through_cache = true) {
-#if __CUDA_ARCH__ >= 800
-    const unsigned address = __cvta_generic_to_shared(to), bytes = wanted ? sizeof(T) : 0;
-    if (sizeof(T) == 16 && !through_cache)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
-    else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(address), "l"(from), "r"(bytes),
-                     "n"(sizeof(T))
-                     : "memory");
-#else
-    *to = wanted ? *reinterpret_cast<const T *>(from) : T{};
-#endif
-}
-
-/* Waits for all of the warp's copies. */
-KOSHI_INLINE void wait_for_copies() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncwarp();
-}
 
 } // namespace pipeline
 

@@ -6,34 +6,6 @@
 
 namespace pipeline {
 
-/* Which variant steps a cell depends on a schedule that is chosen by timing, and a rerun must give the same bits. So
- * the compiler is not left to choose which products it fuses with sums. */
-KOSHI_INLINE float product(float a, float b) {
-#ifdef __CUDA_ARCH__
-    return __fmul_rn(a, b);
-#else
-    return a * b;
-#endif
-}
-
-KOSHI_INLINE float multiply_add(float a, float b, float c) {
-#ifdef __CUDA_ARCH__
-    return __fmaf_rn(a, b, c);
-#else
-    return a * b + c;
-#endif
-}
-
-/* Good to one unit in the last place. */
-KOSHI_INLINE float reciprocal(float value) {
-#ifdef __CUDA_ARCH__
-    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
-    return value;
-#else
-    return 1 / value;
-#endif
-}
-
 /* Where a thread finds its three words of a mixed plane's ids. */
 KOSHI_INLINE const unsigned *sheet_of(const koshi_trip &trip, unsigned fill) {
     return trip.sheets + ((koshi_index)(fill >> KOSHI_FILL_SHIFT) * KOSHI_SHEET_WORDS + 3 * thread_number());

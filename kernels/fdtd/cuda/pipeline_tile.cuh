@@ -3,7 +3,6 @@
 #define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_TILE_CUH
 
 #include "kernels/fdtd/cuda/pipeline_memory.cuh"
-#include "kernels/fdtd/sample.h"
 
 #include <type_traits>
 

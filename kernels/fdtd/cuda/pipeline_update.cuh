@@ -12,8 +12,8 @@ KOSHI_INLINE Patch curl_of(const S &s, const Stencil &other) {
     EACH (a, 3)
         EACH (cell, CELLS) {
             const int b = (a + 1) % 3, c = (a + 2) % 3;
-            curl.at[a][cell] = multiply_add(s.metric(b, cell), other.difference<AGAIN>(a, b, cell),
-                                            -product(s.metric(c, cell), other.difference<AGAIN>(a, c, cell)));
+            curl.at[a][cell] = curl_from(s.metric(b, cell), other.difference<AGAIN>(a, b, cell), s.metric(c, cell),
+                                         other.difference<AGAIN>(a, c, cell));
         }
     return curl;
 }

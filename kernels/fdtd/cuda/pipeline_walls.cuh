@@ -21,9 +21,8 @@ KOSHI_INLINE void stretch(const S &s, const Stencil &other, int axis, float (&ke
             const int a = (axis + 1 + turn) % 3;
             const float2 layer = layer_at(s, axis, cell);
             const float loss = product(s.medium(a, cell).layer_rate, layer.x);
-            kept[turn][cell] = product(multiply_add(-product(loss, s.signed_metric(a, axis, cell)),
-                                                    other.difference<true>(a, axis, cell), kept[turn][cell]),
-                                       reciprocal(1 + loss + layer.y));
+            kept[turn][cell] = stretched(kept[turn][cell], s.signed_metric(a, axis, cell),
+                                         other.difference<true>(a, axis, cell), loss, layer.y);
             next.at[a][cell] = multiply_add(s.medium(a, cell).gain, kept[turn][cell], next.at[a][cell]);
         }
 }
@@ -69,18 +68,6 @@ KOSHI_INLINE int cell_of_pair(int axis, int pair, int half) {
     return axis == 1 ? 2 * half + pair : 2 * pair + half;
 }
 
-/* A sample of E on a Mur wall has taken its curl with the ghost's memory (see general.cl). */
-struct Ghost {
-    float share;  /* of the inner h, which the curl still lacks */
-    float memory; /* for the next step */
-
-    KOSHI_INLINE Ghost(float wall_speed, float metric, bool adds, float inner, float old_memory) {
-        const float ratio = koshi_mur_ratio(product(wall_speed, metric), 1);
-        share = product(adds ? ratio : -ratio, metric);
-        memory = multiply_add(-ratio, multiply_add(ratio, inner, old_memory), inner);
-    }
-};
-
 /* `h` and `h_behind` get the ghosts' new memory; `other` holds the old. */
 template <class S>
 KOSHI_INLINE void meet_walls(const S &s, const Stencil &other, Patch &h, Patch &h_behind, Patch &curl) {
@@ -91,9 +78,9 @@ KOSHI_INLINE void meet_walls(const S &s, const Stencil &other, Patch &h, Patch &
                     const int a = 1 + turn, source = 3 - a;
                     const float inner = (side ? other.beside[0] : other.own).at[source][cell];
                     float &memory = (side ? h : h_behind).at[source][cell];
-                    const Ghost ghost(s.medium(a, cell).wall_speed, s.metrics.plane, side == turn, inner, memory);
-                    curl.at[a][cell] = multiply_add(ghost.share, inner, curl.at[a][cell]);
-                    memory = ghost.memory;
+                    const Ghost ghost(product(s.medium(a, cell).wall_speed, s.metrics.plane));
+                    curl.at[a][cell] = ghost.complete(curl.at[a][cell], s.metrics.plane, side == turn, inner);
+                    memory = ghost.next_memory(memory, inner);
                 }
     EACH (across, 2) {
         const int axis = 1 + across;
@@ -107,16 +94,16 @@ KOSHI_INLINE void meet_walls(const S &s, const Stencil &other, Patch &h, Patch &
                 const int first = cell_of_pair(axis, pair, 0), second = cell_of_pair(axis, pair, 1);
                 float(&own)[CELLS] = h.at[source];
                 const float inner = low ? own[second] : in_second ? own[first] : other.beside[axis].at[source][first];
-                const Ghost ghost(
-                    shared_tables().media[KOSHI_E][in_first ? s.id(a, first) : s.id(a, second)].wall_speed,
-                    in_first ? s.metric(axis, first) : s.metric(axis, second), low == (turn == 0), inner,
-                    in_second ? own[second] : own[first]);
+                const float metric = in_first ? s.metric(axis, first) : s.metric(axis, second);
+                const Ghost ghost(product(
+                    shared_tables().media[KOSHI_E][in_first ? s.id(a, first) : s.id(a, second)].wall_speed, metric));
+                const float memory = ghost.next_memory(in_second ? own[second] : own[first], inner);
                 if (in_first)
-                    curl.at[a][first] = multiply_add(ghost.share, inner, curl.at[a][first]);
+                    curl.at[a][first] = ghost.complete(curl.at[a][first], metric, low == (turn == 0), inner);
                 if (low || in_second)
-                    curl.at[a][second] = multiply_add(ghost.share, inner, curl.at[a][second]);
-                own[first] = low || in_first ? ghost.memory : own[first];
-                own[second] = in_second ? ghost.memory : own[second];
+                    curl.at[a][second] = ghost.complete(curl.at[a][second], metric, low == (turn == 0), inner);
+                own[first] = low || in_first ? memory : own[first];
+                own[second] = in_second ? memory : own[second];
             }
     }
 }

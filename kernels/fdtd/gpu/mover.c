@@ -55,6 +55,7 @@ koshi_status koshi_gpu_move(koshi_stepper *stepper, const koshi_span *spans, int
         const void *image = gpu->kind == KOSHI_DEVICE_CUDA ? koshi_embedded_spans_fatbin : koshi_embedded_spans_opencl;
         stepper->mover->kernel = koshi_gpu_kernel(gpu, koshi_gpu_load(gpu, image), "koshi_move_spans");
     }
+    self->is_measured = self->is_measured && !inward;
     koshi_set_readable(self, false);
     if (packed.on_device) {
         launch(self, spans, count, (koshi_gpu_buffer)(uintptr_t)packed.floats, inward);

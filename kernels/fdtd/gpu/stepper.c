@@ -4,7 +4,8 @@
 #include "common/embedded.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
-#include "kernels/fdtd/gpu/general.h"
+#include "kernels/fdtd/cuda/fused_host.h"
+#include "kernels/fdtd/cuda/resident_host.h"
 #include "kernels/fdtd/sample.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@
 KOSHI_EMBEDDED(general_fatbin);
 KOSHI_EMBEDDED(general_opencl);
 
-enum { MOST_MEASURING_BLOCKS = 4096 };
+enum { MOST_MEASURING_BLOCKS = 4096, SUM_BYTES = MOST_MEASURING_BLOCKS * 2 * sizeof(float) };
 
 #define GRID self->stepper.plan.grid
 #define FIELD_ARGUMENTS KOSHI_ARGUMENT(GRID), KOSHI_ARGUMENT(self->fields[self->current])
@@ -54,7 +55,7 @@ void koshi_set_readable(koshi_gpu_stepper *self, bool readable) {
         wrap(self);
 }
 
-static koshi_row_choice rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
+koshi_row_choice koshi_rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
     const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : koshi_early_slots(plan, step, field);
     return (koshi_row_choice){{box.low[0], box.low[1]}, {box.high[0], box.high[1]}, portion == KOSHI_EARLY_PORTION};
 }
@@ -63,7 +64,7 @@ static koshi_row_choice rows_of(const koshi_plan *plan, koshi_portion portion, i
 static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_portion portion) {
     koshi_row_choice rows;
     for (int field = KOSHI_H; field >= KOSHI_E; field--) {
-        rows = rows_of(&self->stepper.plan, portion, step, field);
+        rows = koshi_rows_of(&self->stepper.plan, portion, step, field);
         const bool plain = !lit && GRID.pole_offset == 0 && (field == KOSHI_H || GRID.pole_count == 0);
         RUN(self->update[plain][field], GRID.stride[0] / KOSHI_QUAD, GRID.size[0], STEP_ARGUMENTS(step, rows),
             KOSHI_ARGUMENT(self->ids), KOSHI_ARGUMENT(lit));
@@ -79,6 +80,10 @@ static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_port
 }
 
 static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until, koshi_portion portion) {
+    if (self->fused) {
+        koshi_run_fused(self, step, until, batch->lit, portion);
+        return;
+    }
     for (int steps; step < until; step += steps) {
         const koshi_portion own = step < self->early_steps ? portion : KOSHI_WHOLE_STEP;
         steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
@@ -143,6 +148,7 @@ static size_t record_bytes(const koshi_plan *plan, int steps) {
 
 static void begin_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_plan *plan = &self->stepper.plan;
+    self->is_measured = false;
     koshi_set_readable(self, false);
     koshi_gpu_upload(&self->gpu, self->timeline, 0, batch->timeline, timeline_bytes(plan, batch->steps));
     koshi_gpu_upload(&self->gpu, self->phases, 0, batch->phases, phase_bytes(plan, batch->samples));
@@ -163,34 +169,57 @@ static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const 
     koshi_gpu_submit(&self->gpu);
 }
 
+/* Queues the stop test's sums, as [block][field]. Returns the number of blocks. */
+static int queue_measure(koshi_gpu_stepper *self, koshi_gpu_buffer partial) {
+    const int64_t rows = (int64_t)GRID.cells[0] * GRID.cells[1];
+    const int blocks = rows / 4 < MOST_MEASURING_BLOCKS ? (int)(rows / 4) + 1 : MOST_MEASURING_BLOCKS;
+    if (self->pipeline)
+        wrap(self);
+    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(partial));
+    return blocks;
+}
+
+/* Brings the sums, and the `leading_bytes` that lie before them, to `landing`. */
+static void collect_measure(koshi_gpu_stepper *self, koshi_gpu_buffer from, size_t leading_bytes) {
+    const int blocks = queue_measure(self, from + leading_bytes);
+    koshi_gpu_download(&self->gpu, from, 0, self->landing, leading_bytes + 2 * (size_t)blocks * sizeof(float));
+    const float *partial = self->landing + leading_bytes / sizeof(float);
+    self->measured[KOSHI_E] = self->measured[KOSHI_H] = 0;
+    for (int n = 0; n < 2 * blocks; n++)
+        self->measured[n % 2] += partial[n];
+    self->is_measured = true;
+}
+
 static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
+    enum { STEPS_BEFORE_A_TEST = 24 }; /* a stop test is unlikely to follow a shorter batch */
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
     if (self->early_steps > 0) {
         queue_batch(self, batch);
     } else {
         begin_batch(self, batch);
-        queue_or_replay(self, batch);
+        if (self->resident)
+            koshi_run_resident(self, batch);
+        else
+            queue_or_replay(self, batch);
     }
     self->early_steps = 0;
-    koshi_gpu_download(&self->gpu, self->records, 0, batch->records, record_bytes(&stepper->plan, batch->steps));
+    const size_t bytes = record_bytes(&stepper->plan, batch->steps);
+    if (self->resident && batch->steps >= STEPS_BEFORE_A_TEST) { /* a second wait would cost as much as five steps */
+        collect_measure(self, self->records, bytes);
+        if (bytes)
+            memcpy(batch->records, self->landing, bytes);
+        return self->gpu.status;
+    }
+    koshi_gpu_download(&self->gpu, self->records, 0, batch->records, bytes);
     return koshi_gpu_wait(&self->gpu);
 }
 
 static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
-    const int64_t rows = (int64_t)GRID.cells[0] * GRID.cells[1];
-    const int blocks = rows / 4 < MOST_MEASURING_BLOCKS ? (int)(rows / 4) + 1 : MOST_MEASURING_BLOCKS;
-    float partial[MOST_MEASURING_BLOCKS][2];
-    if (self->pipeline)
-        wrap(self);
-    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->sums));
-    koshi_gpu_download(&self->gpu, self->sums, 0, partial, (size_t)blocks * sizeof partial[0]);
-    KOSHI_TRY(self->gpu.status);
-    sums[KOSHI_E] = sums[KOSHI_H] = 0;
-    for (int block = 0; block < blocks; block++)
-        for (int field = 0; field < 2; field++)
-            sums[field] += partial[block][field];
-    return KOSHI_OK;
+    if (!self->is_measured)
+        collect_measure(self, self->sums, 0);
+    memcpy(sums, self->measured, sizeof self->measured);
+    return self->gpu.status;
 }
 
 static koshi_status read_plane(koshi_stepper *stepper, int component, int plane, float *out) {
@@ -211,6 +240,7 @@ static koshi_status read_spectra(koshi_stepper *stepper, koshi_index first, kosh
 
 static koshi_status reset(koshi_stepper *stepper) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
+    self->is_measured = false;
     koshi_gpu_zero(&self->gpu, self->fields[self->current], 0, (size_t)koshi_field_floats(&GRID) * sizeof(float));
     koshi_gpu_zero(&self->gpu, self->state[self->current], 0, (size_t)GRID.state_size * sizeof(float));
     koshi_gpu_zero(&self->gpu, self->spectra, 0, 2 * (size_t)stepper->plan.spectra_size * sizeof(float));
@@ -270,8 +300,8 @@ static void store_plan(koshi_gpu_stepper *self) {
     self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
     self->timeline = koshi_stepper_buffer(self, NULL, timeline_bytes(plan, KOSHI_MAX_BATCH));
     self->phases = koshi_stepper_buffer(self, NULL, phase_bytes(plan, KOSHI_MAX_BATCH));
-    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH));
-    self->sums = koshi_stepper_buffer(self, NULL, MOST_MEASURING_BLOCKS * 2 * sizeof(float));
+    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH) + SUM_BYTES);
+    self->sums = koshi_stepper_buffer(self, NULL, SUM_BYTES);
     for (int m = 0; m < plan->monitor_count; m++)
         if (koshi_monitor_slots(&plan->monitors[m]) > self->largest_monitor)
             self->largest_monitor = koshi_monitor_slots(&plan->monitors[m]);
@@ -296,13 +326,74 @@ static void find_kernels(koshi_gpu_stepper *self) {
     self->measure = koshi_gpu_kernel(gpu, module, "koshi_measure");
 }
 
+/* An early portion is launched over the whole grid, which is not worth it for a small part. */
+int koshi_steps_worth_starting_early(const koshi_plan *plan) {
+    int steps = 0;
+    while (steps < KOSHI_MAX_BATCH &&
+           koshi_slot_count(koshi_early_slots(plan, steps, KOSHI_E)) > plan->grid.volume / 16)
+        steps++;
+    return steps;
+}
+
+/* The driver needs some memory too, for code and for each thread's stack. */
+double koshi_room_on_card(const koshi_gpu_stepper *self) {
+    return 0.97 * self->gpu.properties.free_memory - self->stepper.bytes;
+}
+
+double koshi_room_beside_second_copy(const koshi_gpu_stepper *self) {
+    return koshi_room_on_card(self) - sizeof(float) * (double)(koshi_field_floats(&GRID) + GRID.state_size);
+}
+
+void koshi_make_second_copy(koshi_gpu_stepper *self) {
+    self->fields[1] = koshi_stepper_buffer(self, NULL, (size_t)koshi_field_floats(&GRID) * sizeof(float));
+    self->state[1] = koshi_stepper_buffer(self, NULL, (size_t)GRID.state_size * sizeof(float));
+}
+
+static bool steps_in_place(const koshi_gpu_stepper *self) {
+    return !self->resident && !self->fused && !self->pipeline;
+}
+
+int koshi_shared_bytes(const koshi_gpu_properties *card) {
+    return koshi_min(card->shared_memory, koshi_tuning("KOSHI_GPU_SHARED", INT32_MAX));
+}
+
+/* A trip of the pipeline takes tens of microseconds to fill and drain, and longer in its larger variants, which a small
+ * model does not win back. Against the fused kernel it needs a larger model still, and one with few poles. */
+static bool pipeline_pays(const koshi_gpu_stepper *self, bool against_fused) {
+    enum { PLAIN_SLOTS = 3000, RICH_SLOTS = 7000, SLOTS_TO_BEAT_FUSED = 40000 }; /* for each multiprocessor */
+    enum { SLOTS_FOR_A_POLE = 16 };
+    const bool rich = GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2];
+    const koshi_index least = !rich ? PLAIN_SLOTS : against_fused ? SLOTS_TO_BEAT_FUSED : RICH_SLOTS;
+    return GRID.volume >= least * self->gpu.properties.multiprocessors &&
+           !(against_fused && SLOTS_FOR_A_POLE * GRID.pole_volume * GRID.pole_count > GRID.volume);
+}
+
+/* Takes the fastest of CUDA's own kernels that can step the plan. They round alike, so the choice changes no bit. With
+ * periodic walls the pipeline's state has a form of its own, so there its size alone decides, whatever else a card can
+ * do: a checkpoint then goes on where it was made. */
+static koshi_status choose_kernel(koshi_gpu_stepper *self, koshi_arena *scratch) {
+    const int pipeline = koshi_tuning("KOSHI_GPU_PIPELINE", -1), fused = koshi_tuning("KOSHI_GPU_FUSED", -1),
+              resident = koshi_tuning("KOSHI_GPU_RESIDENT", -1);
+    const bool is_free = pipeline < 0 && fused <= 0 && resident <= 0;
+    const bool has_seam = GRID.periodic[0] || GRID.periodic[1] || GRID.periodic[2];
+    const struct {
+        bool wanted;
+        koshi_status (*open)(koshi_gpu_stepper *self, koshi_arena *scratch);
+    } kernels[] = {{pipeline > 0 || (is_free && has_seam && pipeline_pays(self, false)), koshi_open_pipeline},
+                   {resident > 0 || (is_free && resident < 0), koshi_open_resident},
+                   {is_free && pipeline_pays(self, true), koshi_open_pipeline},
+                   {fused > 0 || (is_free && fused < 0), koshi_open_fused},
+                   {is_free && pipeline_pays(self, false), koshi_open_pipeline}};
+    for (size_t k = 0; k < KOSHI_COUNT(kernels) && steps_in_place(self); k++)
+        if (kernels[k].wanted)
+            KOSHI_TRY(kernels[k].open(self, scratch));
+    return KOSHI_OK;
+}
+
 static void set_up_in_place(koshi_gpu_stepper *self) {
     const koshi_plan *plan = &self->stepper.plan;
     self->ids = koshi_stepper_buffer(self, plan->ids, 6 * (size_t)GRID.volume * koshi_id_bytes(&GRID));
-    /* An early portion is launched over the whole grid, which is not worth it for a small part. */
-    while (self->most_early_steps < KOSHI_MAX_BATCH &&
-           koshi_slot_count(koshi_early_slots(plan, self->most_early_steps, KOSHI_E)) > GRID.volume / 16)
-        self->most_early_steps++;
+    self->most_early_steps = koshi_steps_worth_starting_early(plan);
 }
 
 static koshi_status open_gpu(koshi_stepper *stepper) {
@@ -313,17 +404,25 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     store_plan(self);
     KOSHI_TRY(store_wall_ids(self));
     KOSHI_TRY(self->gpu.status);
-    if (self->gpu.kind == KOSHI_DEVICE_CUDA)
-        KOSHI_TRY(koshi_open_pipeline(self));
-    if (!self->pipeline)
+    koshi_arena scratch = {.diag = stepper->arena.diag};
+    const koshi_status status = self->gpu.kind == KOSHI_DEVICE_CUDA ? choose_kernel(self, &scratch) : KOSHI_OK;
+    koshi_arena_release(&scratch);
+    KOSHI_TRY(status);
+    if (steps_in_place(self))
         set_up_in_place(self);
+    KOSHI_NEW(&stepper->arena, self->landing,
+              (SUM_BYTES + (self->resident ? record_bytes(&stepper->plan, KOSHI_MAX_BATCH) : 0)) / sizeof(float));
     const size_t held_bytes = (size_t)stepper->plan.spectra_size * sizeof(float);
-    self->most_held =
-        stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory ? KOSHI_MOST_HELD : 0;
+    self->most_held = !self->resident && stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory
+                          ? KOSHI_MOST_HELD
+                          : 0;
     self->held = koshi_stepper_buffer(self, NULL, self->most_held ? held_bytes : 0);
     snprintf(stepper->description, sizeof stepper->description, "%s:%d (%.140s, %s)",
              koshi_device_kind_name(self->gpu.kind), stepper->device.index, self->gpu.properties.name,
-             self->pipeline ? "pipelined" : "in place");
+             self->resident   ? "resident"
+             : self->fused    ? "fused"
+             : self->pipeline ? "pipelined"
+                              : "in place");
     return koshi_gpu_wait(&self->gpu);
 }
 

@@ -1,10 +1,11 @@
-/* The state of the GPU back end, shared by its general host code and the CUDA pipeline's. */
+/* The state of the GPU back end, shared by its general host code and that of CUDA's own kernels. */
 #ifndef KOSHI_KERNELS_FDTD_GPU_STEPPER_H
 #define KOSHI_KERNELS_FDTD_GPU_STEPPER_H
 
 #include "kernels/device/gpu.h"
 #include "kernels/fdtd/backend.h"
 #include "kernels/fdtd/cuda/pipeline.h"
+#include "kernels/fdtd/gpu/general.h"
 
 /* What decides a batch's launches. Everything else that differs between batches is in tables. */
 typedef struct {
@@ -26,17 +27,23 @@ typedef struct {
 typedef struct {
     koshi_stepper stepper;
     koshi_gpu gpu;
-    koshi_gpu_buffer fields[2], state[2]; /* the second of each is the pipeline's */
+    koshi_gpu_buffer fields[2], state[2]; /* the second of each is for the fused kernel and the pipeline */
     int current;                          /* which of the two holds the latest step */
     koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors, skin, skin_poles;
     koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
     void *update[2][2]; /* [plain][field] */
     void *update_skin, *update_edges, *wrap, *swap_ghosts, *sample, *measure;
     koshi_index face_stride, largest_monitor;
-    int most_held; /* see koshi_sample */
-    bool readable; /* whether the fields show true ghosts and a whole seam */
+    int most_held;      /* see koshi_sample */
+    bool readable;      /* whether the fields show true ghosts and a whole seam */
+    float *landing;     /* for what is downloaded together */
+    double measured[2]; /* the stop test's sums, if `is_measured` */
+    bool is_measured;
 
-    void *pipeline; /* NULL when stepping in place */
+    /* At most one of these three is set. With none, it steps in place. */
+    struct koshi_resident *resident;
+    struct koshi_fused *fused;
+    void *pipeline;
     koshi_trip trip;
     koshi_job_list whole_trip, portions[KOSHI_EARLY_TRIPS][2];
     int warps, shared_bytes;
@@ -55,10 +62,24 @@ typedef struct {
 void koshi_set_readable(koshi_gpu_stepper *self, bool readable);
 
 /* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
-koshi_status koshi_open_pipeline(koshi_gpu_stepper *self);
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch);
 
 /* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
 void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
+
+/* The rows of a field that a portion of one step updates. */
+koshi_row_choice koshi_rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field);
+
+/* That a block may have. */
+int koshi_shared_bytes(const koshi_gpu_properties *card);
+
+/* For kernels that take one step at a time. */
+int koshi_steps_worth_starting_early(const koshi_plan *plan);
+
+/* The bytes that are left, and that would be with a second copy of the fields and the state. Either may be negative. */
+double koshi_room_on_card(const koshi_gpu_stepper *self);
+double koshi_room_beside_second_copy(const koshi_gpu_stepper *self);
+void koshi_make_second_copy(koshi_gpu_stepper *self);
 
 /* Counts the buffer towards the stepper's bytes. `from` may be NULL, for zeros. */
 koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes);
