@@ -1,4 +1,4 @@
-"""Power budgets, SAR and surface currents, against the conservation of energy, closed forms and the ports' own figures."""
+"""Power budgets, SAR and surface currents, against the conservation of energy, closed forms and the ports."""
 
 import json
 import shutil
