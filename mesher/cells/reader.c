@@ -81,8 +81,9 @@ uint32_t koshi_read_number(koshi_cell_reader *reader, int component, const int a
 }
 
 koshi_sample koshi_numbered_sample(const koshi_cell_reader *reader, uint32_t number) {
-    return number < reader->samples.count ? *(const koshi_sample *)koshi_catalogue_key(&reader->samples, number)
-                                          : koshi_plain_sample(KOSHI_VACUUM);
+    return reader->status == KOSHI_OK && number < reader->samples.count
+               ? *(const koshi_sample *)koshi_catalogue_key(&reader->samples, number)
+               : koshi_plain_sample(KOSHI_VACUUM);
 }
 
 bool koshi_conducts(koshi_cell_reader *reader, const int node[3], int axis, int step, bool gaps_count) {

@@ -32,9 +32,10 @@ void fuzz_remove(const char *path) {
 }
 
 koshi_status fuzz_open_scratch(koshi_arena *arena) {
-    static const char *const named_by_examples[] = {"examples/fdtd/block.npy", "examples/fdtd/tetrahedron.stl",
-                                                    "examples/fit/decay.csv", "examples/fit/peaks.csv",
-                                                    "examples/fit/water.csv"};
+    static const char *const named_by_examples[] = {"examples/fdtd/block.npy",   "examples/fdtd/tetrahedron.stl",
+                                                    "examples/fit/decay.csv",    "examples/fit/peaks.csv",
+                                                    "examples/fit/water.csv",    "examples/fit/lifetime.csv",
+                                                    "examples/fit/resonator.s2p"};
     const char *temporary = getenv("TMPDIR");
     snprintf(scratch, sizeof scratch, "%s/koshi-XXXXXX", temporary ? temporary : "/tmp");
     if (!mkdtemp(scratch))
