@@ -33,6 +33,11 @@ koshi_sample_loss koshi_loss_at(koshi_inner_fields *fields, const koshi_loss_tab
     for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
         loss.watts[part] *= per_loss * sample->scale * (is_averaged ? 1 + own / named : 1);
     loss.watts[KOSHI_BLEND_PARTS] = is_averaged ? 0 : per_loss * sample->scale * own;
+    if (sample->wall > 0) {
+        const koshi_sample wall = {.wall = sample->wall, .metal = sample->metal, .has_shunt = sample->has_shunt};
+        loss.watts[KOSHI_BLEND_PARTS] -=
+            per_loss * cimag(koshi_sample_response(&fields->problem->scene, KOSHI_H, &wall, fields->frequency));
+    }
     return loss;
 }
 
@@ -106,7 +111,10 @@ static void add_field_losses(koshi_inner_fields *fields, int field, double *watt
                 of_material[loss.sample.blend.material[part]] += loss.watts[part];
             if (loss.watts[KOSHI_BLEND_PARTS] == 0 || metals == 0)
                 continue;
-            const koshi_solid *solid = metals > 1 ? metal_beside(fields->problem, component, at) : NULL;
+            const koshi_solid *solid = loss.sample.metal
+                                           ? &fields->problem->scene.geometry.solids[loss.sample.metal - 1]
+                                       : metals > 1 ? metal_beside(fields->problem, component, at)
+                                                    : NULL;
             watts[solid ? find_sink(losses, sink_of(model, solid)) : last_metal] += loss.watts[KOSHI_BLEND_PARTS];
         }
     for (int m = KOSHI_CONDUCTOR + 1; m < model->materials.count; m++) {

@@ -130,7 +130,7 @@ def ball(outputs, **keys):
         "frequencies": [1, 2],
         "mesh": uniform_mesh(2, 28),
         "boundary": "pml",
-        "materials": {"gel": {"epsilon": 2.5, "conductivity": 0.1, "density": 1040}},
+        "materials": {"gel": {"epsilon": 10, "conductivity": 0.5, "density": 1040}},
         "geometry": [{"shape": "sphere", "material": "gel", "center": [0.7, -0.4, 0.3], "radius": 21.3}],
         "plane_wave": {"theta": 70, "phi": 20, "polarization": "theta"},
         "field_frequencies": [1, 2],
@@ -142,7 +142,7 @@ def test_a_sphere_absorbs_what_mies_series_says(tmp_path):
     results = solve(ball([{"type": "sar", "masses": "1 g"}, LOSSES]), tmp_path)
     sar = results.table("sar")
     for frequency, watts in zip(sar["frequency_hz"], sar["absorbed_w"], strict=True):
-        exact = mie(21.3e-3, 2.5 - 0.1j * ETA0 * C0 / (2 * np.pi * frequency), frequency)
+        exact = mie(21.3e-3, 10 - 0.5j * ETA0 * C0 / (2 * np.pi * frequency), frequency)
         assert watts == pytest.approx((exact.extinction - exact.scattering) / (2 * ETA0), rel=0.03)
         assert sum(shares(results, frequency).values()) == pytest.approx(1, abs=0.01)
     assert sar["tissue_kg"] == pytest.approx(1040 * 4 / 3 * np.pi * 21.3e-3**3, rel=0.002)

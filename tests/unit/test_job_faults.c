@@ -22,14 +22,19 @@ static koshi_options write_input(const char *text) {
 static const char antenna[] =
     "{koshi: 1, kind: fdtd, frequencies: [1e7, 2e7], mesh: {x: &axis {lines: [0, 4], cells: 4}, y: *axis, z: *axis},"
     " boundary: {x: pml, y: mur, z: [pec, pml]}, pml: {layers: 1},"
-    " materials: {wet: {epsilon: 2, density: 1, debye: {delta_epsilon: 1, relaxation_time: 1 ns}}},"
-    " geometry: [{shape: sphere, material: wet, center: [1, 1, 1], radius: 0.9},"
-    " {shape: box, material: copper, x: [2, 3], y: [1, 2], z: 3}],"
+    " materials: {wet: {epsilon: 2, debye: {delta_epsilon: 1, relaxation_time: 1 ns}}},"
+    " geometry: [{shape: sphere, material: wet, center: [1, 1, 1], radius: 0.9}],"
     " ports: [{at: [2, 2, 0.5], axis: z}, {at: [3, 2, 0.5], axis: z}], loads: {at: [2, 3, 0.5], axis: z, resistance: "
     "9},"
     " probes: {at: [1, 3, 1.5], axis: z}, run: {steps: 6},"
-    " outputs: [{type: far_field, step: 90}, {type: near_field, plane: {y: 2}}, {type: losses},"
-    " {type: sar, masses: 0.5}, {type: surface_current}]}";
+    " outputs: [{type: far_field, step: 90}, {type: near_field, plane: {y: 2}}]}";
+
+static const char tissue[] =
+    "{koshi: 1, kind: fdtd, frequencies: 1e7, mesh: {x: &axis {lines: [0, 3], cells: 3}, y: *axis, z: *axis},"
+    " boundary: pec, materials: {wet: {conductivity: 1e-3, density: 1}}, ports: {at: [2, 2, 0.5], axis: z},"
+    " geometry: [{shape: box, material: wet, x: [0, 1], y: [0, 1], z: [0, 2]},"
+    " {shape: box, material: pec, x: [1, 2], y: [1, 2], z: 1}], run: {steps: 4},"
+    " outputs: [{type: losses}, {type: sar, masses: 0.5}, {type: surface_current}]}";
 
 static const char scatterer[] = "OpenFDTD 4 2\nxmesh = 0 4 4\nymesh = 0 4 4\nzmesh = 0 4 4\nmaterial = 1 2 0 1 0\n"
                                 "geometry = 2 11 1 3 1 3 1 3\nplanewave = 90 0 1\nfrequency2 = 1e7 1e7 0\n"
@@ -59,7 +64,7 @@ static void fail_each_allocation(const char *text) {
 }
 
 DEFINE_TEST(every_failed_allocation_is_reported_and_leaks_nothing) {
-    const char *const texts[] = {sweep, antenna, scatterer, curve};
+    const char *const texts[] = {sweep, antenna, tissue, scatterer, curve};
     for (size_t t = 0; t < KOSHI_COUNT(texts); t++)
         fail_each_allocation(texts[t]);
 }
