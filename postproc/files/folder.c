@@ -86,7 +86,7 @@ koshi_status koshi_folder_reopen(koshi_arena *arena, const char *path, koshi_fol
 koshi_status koshi_folder_adopt(koshi_folder *folder) {
     koshi_arena *arena = folder->arena;
     char absolute[KOSHI_PATH_SIZE];
-    if (folder->manifest)
+    if (folder->manifest || koshi_inspect_path(joined(folder->path, "/", "summary.json").text) != KOSHI_PATH_FILE)
         return KOSHI_OK;
     if (!koshi_absolute_path(folder->path, absolute))
         return koshi_cannot(arena, "find", folder->path);

@@ -19,7 +19,7 @@ koshi_status koshi_folder_start(koshi_arena *arena, const char *path, const kosh
 /* A folder that holds a run, to go on with it. */
 koshi_status koshi_folder_reopen(koshi_arena *arena, const char *path, koshi_folder *folder);
 
-/* Gives a reopened folder a manifest, if it has none: that of its sweep, for a point, or else a new one. */
+/* Gives a reopened run a manifest, if it has none: that of its sweep, for a point, or else a new one. */
 koshi_status koshi_folder_adopt(koshi_folder *folder);
 
 /* The folder that another process of the same run has started, and holds the lock of. */
