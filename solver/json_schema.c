@@ -72,7 +72,11 @@ static void write_numbers(koshi_json *json, const koshi_key *key) {
     static const koshi_table range = KOSHI_TABLE("a range", koshi_origin, range_keys);
     koshi_json_open(json, "anyOf", '[');
     OBJECT(json, NULL, write_number(json, key));
-    OBJECT(json, NULL, write_number_list(json, key, key->type == KOSHI_KEY_PAIR ? 2 : 0));
+    OBJECT(json, NULL,
+           write_number_list(json, key,
+                             key->type == KOSHI_KEY_PAIR     ? 2
+                             : key->type == KOSHI_KEY_TRIPLE ? 3
+                                                             : 0));
     if (key->type == KOSHI_KEY_VALUES)
         OBJECT(json, NULL, write_record(json, &range));
     koshi_json_close(json, ']');
@@ -156,6 +160,7 @@ static void write_value(koshi_json *json, const koshi_key *key) {
         break;
     case KOSHI_KEY_VALUES:
     case KOSHI_KEY_PAIR:
+    case KOSHI_KEY_TRIPLE:
         write_numbers(json, key);
         break;
     case KOSHI_KEY_POINT:

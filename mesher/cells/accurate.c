@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/average.h"
+#include "mesher/cells/damping.h"
 #include "mesher/cells/metal_loss.h"
 #include "mesher/cells/seal.h"
 #include "mesher/cells/sloping.h"
@@ -22,7 +23,7 @@ static neighbourhood look_around(const koshi_axis *axis, int node) {
 
 static koshi_status paint_medium(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
                                  const koshi_sample_cell *cell, koshi_index index) {
-    const koshi_material_responses *media = &cells->scene->responses;
+    const koshi_material_responses *media = &cells->scene->responses[cell->axis];
     koshi_blend blend = koshi_average_cell(stack, media, cell->field, cell->axis, cell->low, cell->high);
     bool slopes = koshi_is_near_slope(stack, cell);
     if (slopes) {
@@ -31,7 +32,7 @@ static koshi_status paint_medium(const koshi_brush *brush, koshi_cells *cells, c
         slopes = koshi_average_sloping(&cells->sighted, media, cell, &blend);
     }
     const uint8_t *plain = brush->plain[cell->field];
-    bool is_mixed = slopes && koshi_sole_material(&blend) < 0;
+    bool is_mixed = blend.relative != 0 || (slopes && koshi_sole_material(&blend) < 0);
     for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
         is_mixed = is_mixed || plain[blend.material[part]] != plain[blend.material[0]];
     if (is_mixed)
@@ -84,12 +85,28 @@ koshi_brush koshi_accurate_brush(const koshi_scene *scene) {
     return brush;
 }
 
+/* Puts in the place of each anisotropic material what the sample's own axis sees of it. */
+static void resolve_anisotropy(koshi_cells *cells) {
+    const koshi_material *materials = cells->scene->model->materials.items;
+    for (int component = 0; component < 6; component++)
+        for (koshi_index n = component * cells->volume; n < (component + 1) * cells->volume; n++) {
+            koshi_blend *blend = &cells->samples[cells->numbers[n]].blend;
+            if (cells->numbers[n] < cells->plain_count)
+                cells->numbers[n] = (uint32_t)materials[cells->numbers[n]].along[component % 3];
+            else
+                for (int part = 0; part < KOSHI_BLEND_PARTS; part++)
+                    blend->material[part] = (uint8_t)materials[blend->material[part]].along[component % 3];
+        }
+}
+
 koshi_status koshi_finish_accurately(koshi_cells *cells) {
+    if (cells->scene->any_anisotropic)
+        resolve_anisotropy(cells);
     KOSHI_TRY(koshi_mark_gaps(cells));
     KOSHI_TRY(koshi_scale_round_wires(cells));
     KOSHI_TRY(koshi_paint_metal_loss(cells));
     KOSHI_TRY(koshi_apply_stamps(cells));
     for (int wall = 0; wall < 6; wall++)
         KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2));
-    return KOSHI_OK;
+    return koshi_damp_layers(cells);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CURVE_PIECES = 6, MOST_CUTS = KOSHI_MOST_PIECES + 1, MOST_PRESENT = 16 };
+enum { CURVE_PIECES = 6, MOST_CUTS = KOSHI_MOST_PIECES + 1, MOST_PRESENT = 16, MOST_HALVINGS = 9 };
 
 typedef struct {
     double at[MOST_CUTS];
@@ -40,6 +40,8 @@ typedef struct {
     int material[MOST_PRESENT], count;
     double share[MOST_CUTS][MOST_PRESENT];
     int layers;
+    int crowded;  /* if it has more cuts or materials than there is room for, 1 + the axis on which to split it */
+    double split; /* where */
 } census;
 
 /* The share of a row that some of its pieces make up, run by run. Most rows have one run or none, and telling those
@@ -292,7 +294,7 @@ static void take_census_of_box(const koshi_stack *stack, int axis, const double 
 static const koshi_solid *count_cell(const koshi_stack *stack, int axis, const double low[3], const double high[3],
                                      census *found) {
     const koshi_solid *only = stack->count == 1 ? koshi_stacked(stack, 0) : NULL;
-    found->count = 0;
+    found->count = found->crowded = 0;
     if (only && (only->flat || only->material == KOSHI_CONDUCTOR))
         return NULL;
     if (only && only->kind == KOSHI_SOLID_BOX) {
@@ -303,26 +305,90 @@ static const koshi_solid *count_cell(const koshi_stack *stack, int axis, const d
     const survey seen = survey_cell(stack, low, high, along);
     const bool on_metal = floor_material(stack, &seen) == KOSHI_CONDUCTOR;
     const int plain = seen.is_plain || on_metal ? plain_material(stack, low, high) : -1;
-    if (plain < 0)
-        return take_census(stack, &seen, along, axis, found);
-    found->material[found->count++] = plain;
-    return NULL;
+    if (plain >= 0) {
+        found->material[found->count++] = plain;
+        return NULL;
+    }
+    const koshi_solid *parting = take_census(stack, &seen, along, axis, found);
+    int most = 0;
+    for (int a = 1; a < 3; a++)
+        most = along[a].count > along[most].count ? a : most;
+    if (found->count == MOST_PRESENT || (along[most].count == MOST_CUTS && seen.curved < 0)) {
+        const bool has_layers = most != axis && along[axis].count > 2 && seen.curved < 0; /* which go first */
+        found->crowded = 1 + (has_layers ? axis : most);
+        found->split = has_layers ? along[axis].at[along[axis].count / 2] : (low[most] + high[most]) / 2;
+    }
+    return parting;
 }
 
-koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_material_responses *media, int field, int axis,
-                               const double low[3], const double high[3]) {
+/* The mean medium of a box, and its size. It has no materials where all is metal. */
+typedef struct {
+    int count, material[KOSHI_MAX_MATERIALS + 2];
+    double weight[KOSHI_MAX_MATERIALS + 2], size;
+} mean_medium;
+
+/* A plasma's permittivity passes through zero, which must not count as a thin medium. */
+static double size_of(const koshi_material_responses *media, int field, int number) {
+    const koshi_material *material = koshi_material_along(media, number);
+    const double complex response = media->response[field][number];
+    return koshi_larger(sqrt(creal(response) * creal(response) + cimag(response) * cimag(response)),
+                        field == KOSHI_E ? material->epsilon : material->permeability);
+}
+
+static void add_medium(mean_medium *sum, const mean_medium *part, double factor) {
+    for (int m = 0; m < part->count; m++) {
+        int place = 0;
+        while (place < sum->count && sum->material[place] != part->material[m])
+            place++;
+        sum->weight[place] = (place < sum->count ? sum->weight[place] : 0) + factor * part->weight[m];
+        sum->material[place] = part->material[m];
+        sum->count += place == sum->count;
+    }
+}
+
+static void average_box(const koshi_stack *stack, const koshi_material_responses *media, int field, int axis,
+                        koshi_bounds box, int halvings, mean_medium *out);
+
+/* The two parts lie in series if they follow each other along the field, and otherwise side by side. */
+static void average_parts(const koshi_stack *stack, const koshi_material_responses *media, int field, int axis,
+                          koshi_bounds box, const census *whole, int halvings, mean_medium *out) {
+    const int across = whole->crowded - 1;
+    mean_medium parts[2];
+    double sum = 0, width[2];
+    for (int side = 0; side < 2; side++) {
+        koshi_bounds part = box;
+        (side ? part.low : part.high)[across] = whole->split;
+        average_box(stack, media, field, axis, part, halvings + 1, &parts[side]);
+        width[side] = parts[side].count > 0 ? part.high[across] - part.low[across] : 0;
+        sum += width[side] * (across == axis ? 1 / parts[side].size : parts[side].size);
+    }
+    const double total = width[0] + width[1];
+    out->count = 0;
+    out->size = total == 0 ? 1 : across == axis ? total / sum : sum / total;
+    for (int side = 0; side < 2 && total > 0; side++)
+        add_medium(out, &parts[side],
+                   width[side] / total * (across == axis ? pow(out->size / parts[side].size, 2) : 1));
+}
+
+static void average_box(const koshi_stack *stack, const koshi_material_responses *media, int field, int axis,
+                        koshi_bounds box, int halvings, mean_medium *out) {
     census found;
-    const koshi_solid *curved = count_cell(stack, axis, low, high, &found);
-    if (found.count <= 1)
-        return (koshi_blend){{1}, {(uint8_t)(found.count ? found.material[0] : KOSHI_VACUUM)}};
+    const koshi_solid *curved = count_cell(stack, axis, box.low, box.high, &found);
+    if (found.crowded && halvings < MOST_HALVINGS) {
+        average_parts(stack, media, field, axis, box, &found, halvings, out);
+        return;
+    }
+    out->count = found.count;
+    if (found.count <= 1) {
+        out->material[0] = found.count ? found.material[0] : KOSHI_VACUUM;
+        out->weight[0] = 1;
+        out->size = halvings ? size_of(media, field, out->material[0]) : 1;
+        return;
+    }
 
     double size[MOST_PRESENT], whole[MOST_PRESENT], layer_total[MOST_CUTS], total = 0, normal[3];
     for (int m = 0; m < found.count; m++) {
-        const koshi_material *material = &media->model->materials.items[found.material[m]];
-        /* A plasma's permittivity passes through zero, which must not count as a thin medium. */
-        const double complex response = media->response[field][found.material[m]];
-        size[m] = koshi_larger(sqrt(creal(response) * creal(response) + cimag(response) * cimag(response)),
-                               field == KOSHI_E ? material->epsilon : material->permeability);
+        size[m] = size_of(media, field, found.material[m]);
         whole[m] = 0;
         for (int l = 0; l < found.layers; l++) {
             whole[m] += found.share[l][m];
@@ -331,7 +397,7 @@ koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_material_re
         }
     }
     series sum = {0};
-    if (curved && koshi_solid_normal(curved, low, high, normal)) {
+    if (curved && koshi_solid_normal(curved, box.low, box.high, normal)) {
         const double across = normal[axis] * normal[axis];
         add_in_series(&sum, &found, size, whole, 1 - across);
         for (int m = 0; m < found.count; m++) { /* each material alone */
@@ -343,15 +409,20 @@ koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_material_re
         for (int l = 0; l < found.layers; l++)
             add_in_series(&sum, &found, size, found.share[l], layer_total[l] / total);
     }
-    /* In order of material, and rounded, so that equal cells give equal bytes. */
-    koshi_blend blend = {0};
-    for (int last = -1, m;; last = found.material[m]) {
-        m = -1;
-        for (int candidate = 0; candidate < found.count; candidate++)
-            if (found.material[candidate] > last && (m < 0 || found.material[candidate] < found.material[m]))
-                m = candidate;
-        if (m < 0)
-            return blend;
-        koshi_blend_in(&blend, found.material[m], to_14_bits(sum.weight[m] / (sum.inverse * sum.inverse)));
+    out->size = 1 / sum.inverse;
+    for (int m = 0; m < found.count; m++) {
+        out->material[m] = found.material[m];
+        out->weight[m] = sum.weight[m] / (sum.inverse * sum.inverse);
     }
+}
+
+koshi_blend koshi_average_cell(const koshi_stack *stack, const koshi_material_responses *media, int field, int axis,
+                               const double low[3], const double high[3]) {
+    mean_medium mean;
+    average_box(stack, media, field, axis, koshi_bounds_of(low, high, 0), 0, &mean);
+    if (mean.count <= 1)
+        return (koshi_blend){{1}, {(uint8_t)(mean.count ? mean.material[0] : KOSHI_VACUUM)}};
+    for (int m = 0; m < mean.count; m++) /* so that equal cells give equal bytes */
+        mean.weight[m] = to_14_bits(mean.weight[m]);
+    return koshi_make_blend(media, field, mean.count, mean.material, mean.weight);
 }

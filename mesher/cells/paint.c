@@ -5,6 +5,7 @@
 #include "kernels/fdtd/parts.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/accurate.h"
+#include "mesher/cells/damping.h"
 #include "mesher/cells/openfdtd.h"
 
 #include <math.h>
@@ -17,7 +18,10 @@ enum { TILE = 48, MARGIN = 3 };
 static koshi_sample joined(const koshi_sample *first, const koshi_sample *last, double share) {
     if (first->is_metal || last->is_metal || memcmp((const char *)first, (const char *)last, sizeof *first) == 0)
         return last->is_metal ? *last : *first;
-    koshi_sample sum = {{.relative = (float)(share * first->blend.relative + (1 - share) * last->blend.relative)}, 1};
+    koshi_sample sum = {
+        {.relative = (float)(share * first->blend.relative + (1 - share) * last->blend.relative),
+         .conductivity = (float)(share * first->blend.conductivity + (1 - share) * last->blend.conductivity)},
+        1};
     for (int part = 0; part < KOSHI_BLEND_PARTS; part++) {
         koshi_blend_in(&sum.blend, first->blend.material[part], share * first->blend.weight[part]);
         koshi_blend_in(&sum.blend, last->blend.material[part], (1 - share) * last->blend.weight[part]);
@@ -125,8 +129,9 @@ koshi_status koshi_paint_cells(koshi_cells *cells, koshi_slots nodes) {
                                  koshi_space_round(scene->mesh, home, 2, 2, brush.margin), &cells->near));
     cells->near.seen = cells->seen;
     const int filling = koshi_filling_material(&brush, cells, home);
-    const bool is_uniform =
-        filling >= 0 && !has_fixtures(cells) && !(as_openfdtd && filling > KOSHI_CONDUCTOR && reaches_layers(cells));
+    const bool is_uniform = filling >= 0 && !scene->model->materials.items[filling].is_anisotropic &&
+                            !koshi_needs_damping(cells, filling) && !has_fixtures(cells) &&
+                            !(as_openfdtd && filling > KOSHI_CONDUCTOR && reaches_layers(cells));
     for (int field = 0; field < 2; field++)
         cells->uniform[field] = is_uniform ? brush.plain[field][filling] : -1;
     if (is_uniform)

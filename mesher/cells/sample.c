@@ -49,10 +49,74 @@ bool koshi_sample_conducts(const koshi_model *model, const koshi_sample *edge, b
            -cimag(koshi_blend_response(model, KOSHI_E, &edge->blend, koshi_band_centre(model))) > good_conductor;
 }
 
-void koshi_list_responses(const koshi_model *model, koshi_material_responses *out) {
+void koshi_list_responses(const koshi_model *model, int axis, koshi_material_responses *out) {
     out->model = model;
+    out->axis = axis;
     for (int m = 0; m < model->materials.count; m++)
         for (int field = 0; field < 2; field++)
-            out->response[field][m] =
-                koshi_blend_response(model, field, &(koshi_blend){{1}, {(uint8_t)m}}, koshi_band_centre(model));
+            out->response[field][m] = koshi_blend_response(
+                model, field, &(koshi_blend){{1}, {(uint8_t)model->materials.items[m].along[axis]}},
+                koshi_band_centre(model));
+}
+
+/* What a material's poles add to its permittivity. */
+static double complex of_poles(const koshi_material_responses *media, int number) {
+    const koshi_material *material = koshi_material_along(media, number);
+    const double omega = 2 * KOSHI_PI * koshi_band_centre(media->model);
+    return media->response[KOSHI_E][number] - material->epsilon - material->conductivity / (I * omega * KOSHI_EPSILON0);
+}
+
+/* The part whose poles have the nearest phase takes as much more weight as gives the same strength. The plain part
+ * keeps the sum's instant permittivity and conductivity. */
+static void add_to_nearest(const koshi_material_responses *media, int number, double weight, koshi_blend *blend) {
+    const double complex wanted = of_poles(media, number);
+    double least = INFINITY, added = 0;
+    int nearest = 0;
+    for (int part = 0; part < KOSHI_BLEND_PARTS; part++) {
+        const double complex poles = of_poles(media, blend->material[part]);
+        if (poles != 0 && fabs(carg(wanted / poles)) < least) {
+            least = fabs(carg(wanted / poles));
+            added = weight * cabs(wanted / poles);
+            nearest = part;
+        }
+    }
+    const koshi_material *own = koshi_material_along(media, number),
+                         *other = koshi_material_along(media, blend->material[nearest]);
+    blend->weight[nearest] += (float)added;
+    blend->relative += (float)(weight * own->epsilon - added * other->epsilon);
+    blend->conductivity += (float)(weight * own->conductivity - added * other->conductivity);
+}
+
+koshi_blend koshi_make_blend(const koshi_material_responses *media, int field, int count, const int *materials,
+                             const double *weights) {
+    koshi_blend blend = {0};
+    int order[KOSHI_MAX_MATERIALS + 2], left = 0;
+    double relative = 0, conductivity = 0;
+    for (int m = 0; m < count; m++) {
+        const koshi_material *material = koshi_material_along(media, materials[m]);
+        if (!(weights[m] > 0))
+            continue;
+        if (count > KOSHI_BLEND_PARTS && (field == KOSHI_H || !koshi_material_is_dispersive(material))) {
+            relative += weights[m] * (field == KOSHI_E ? material->epsilon : material->permeability);
+            conductivity += weights[m] * (field == KOSHI_E ? material->conductivity : material->magnetic_conductivity);
+            continue;
+        }
+        int place = left++; /* the heaviest first */
+        for (; place > 0 && weights[order[place - 1]] < weights[m]; place--)
+            order[place] = order[place - 1];
+        order[place] = m;
+    }
+    const int parts = koshi_min(left, KOSHI_BLEND_PARTS);
+    for (int n = 0; n < parts; n++) {
+        int part = 0;
+        for (int other = 0; other < parts; other++)
+            part += materials[order[other]] < materials[order[n]];
+        blend.material[part] = (uint8_t)materials[order[n]];
+        blend.weight[part] = (float)weights[order[n]];
+    }
+    blend.relative = (float)relative;
+    blend.conductivity = (float)conductivity;
+    for (int n = parts; n < left; n++)
+        add_to_nearest(media, materials[order[n]], weights[order[n]], &blend);
+    return blend;
 }

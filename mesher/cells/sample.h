@@ -48,12 +48,23 @@ double koshi_instant_response(const koshi_model *model, int field, const koshi_b
 /* Whether current can flow along an edge: in metal, in a good conductor or, if they count, in a port or load. */
 bool koshi_sample_conducts(const koshi_model *model, const koshi_sample *edge, bool gaps_count);
 
-/* Each material's permittivity and permeability at the centre of the band, where media are compared. */
+/* Each material's permittivity and permeability along one axis, at the centre of the band, where media are compared. */
 typedef struct {
     const koshi_model *model;
+    int axis;
     double complex response[2][KOSHI_MAX_MATERIALS + 2];
 } koshi_material_responses;
 
-void koshi_list_responses(const koshi_model *model, koshi_material_responses *out);
+void koshi_list_responses(const koshi_model *model, int axis, koshi_material_responses *out);
+
+static inline const koshi_material *koshi_material_along(const koshi_material_responses *media, int number) {
+    const koshi_material *materials = media->model->materials.items;
+    return &materials[materials[number].along[media->axis]];
+}
+
+/* The blend of any number of materials, with its parts in order, so that equal sums give equal bytes. If they are too
+ * many, those without poles go into its plain part, and the lightest of the rest to the part that is most like them. */
+koshi_blend koshi_make_blend(const koshi_material_responses *media, int field, int count, const int *materials,
+                             const double *weights);
 
 #endif

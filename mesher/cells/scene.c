@@ -2,13 +2,37 @@
 
 #include "mesher/cells/fitting.h"
 
+static bool reaches_wall(const koshi_mesh *mesh, const koshi_solid *solid, int a, int side) {
+    const koshi_axis *axis = &mesh->axes[a];
+    const double slack = koshi_mesh_slack(mesh);
+    return side ? solid->high[a] > axis->nodes[axis->cells] - slack : solid->low[a] < axis->nodes[0] + slack;
+}
+
+static bool is_uneven(const koshi_geometry *geometry, const koshi_mesh *mesh, int a, int side) {
+    for (const koshi_solid *solid = geometry->solids; solid < geometry->solids + geometry->count; solid++) {
+        bool is_layer = false;
+        for (int turn = 1; turn < 3 && solid->kind == KOSHI_SOLID_BOX; turn++)
+            is_layer = is_layer ||
+                       (reaches_wall(mesh, solid, (a + turn) % 3, 0) && reaches_wall(mesh, solid, (a + turn) % 3, 1));
+        if (!is_layer && !solid->flat && reaches_wall(mesh, solid, a, side))
+            return true;
+    }
+    return false;
+}
+
 koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *geometry, const koshi_mesh *mesh,
                               koshi_scene *out) {
     *out = (koshi_scene){model, mesh};
-    koshi_list_responses(model, &out->responses);
-    for (int m = 0; m < model->materials.count; m++)
+    for (int a = 0; a < 3; a++)
+        koshi_list_responses(model, a, &out->responses[a]);
+    for (int m = 0; m < model->materials.count; m++) {
+        out->any_anisotropic = out->any_anisotropic || model->materials.items[m].is_anisotropic;
         out->any_magnetic = out->any_magnetic || koshi_material_is_magnetic(&model->materials.items[m]);
+    }
     KOSHI_TRY(koshi_fit_geometry(model, geometry, mesh, &out->geometry));
+    for (int wall = 0; wall < 6 && !model->openfdtd; wall++)
+        out->is_uneven[wall / 2][wall % 2] =
+            mesh->axes[wall / 2].layers[wall % 2] && is_uneven(&out->geometry, mesh, wall / 2, wall % 2);
     KOSHI_TRY(koshi_list_metal_surfaces(model, &out->geometry, &out->surfaces));
     return koshi_list_wires(model->scope.arena, &out->geometry, mesh, &out->wires);
 }

@@ -25,8 +25,9 @@ typedef struct {
     koshi_geometry geometry; /* fitted to the mesh */
     koshi_wires wires;
     koshi_metal_surfaces surfaces;
-    koshi_material_responses responses;
-    bool any_magnetic;
+    koshi_material_responses responses[3];
+    bool any_magnetic, any_anisotropic;
+    bool is_uneven[3][2]; /* a pml wall that some solid meets which is no plane layer, nor a sheet or wire */
     koshi_fixtures fixtures;
 } koshi_scene;
 

@@ -392,29 +392,23 @@ static void round_pair(const surroundings *s, const interface *surface, mixture 
 /* A negative weight would make a lossy medium active, and could raise the speed of light. Where it could, the stronger
  * medium gives up as much as leaves the response at the centre of the band. */
 static koshi_blend passive_blend(const surroundings *s, const interface *surface, mixture *m) {
-    const koshi_model *model = s->media->model;
-    const koshi_blend alone[2] = {{{1}, {(uint8_t)surface->strong}}, {{1}, {(uint8_t)surface->weak}}};
+    const koshi_material *pair[2] = {koshi_material_along(s->media, surface->strong),
+                                     koshi_material_along(s->media, surface->weak)};
+    const bool is_electric = s->cell->field == KOSHI_E;
     const double complex weak = response_of(s, surface->weak);
-    const bool is_harmless = weak == koshi_instant_response(model, s->cell->field, &alone[1]) &&
-                             creal(weak) <= koshi_instant_response(model, s->cell->field, &alone[0]);
-    koshi_blend blend = {0};
+    const bool is_harmless = weak == (is_electric ? pair[1]->epsilon : pair[1]->permeability) &&
+                             creal(weak) <= (is_electric ? pair[0]->epsilon : pair[0]->permeability);
+    double plain = 0;
     for (int part = 0; part < m->count; part++) {
         const double weight = m->weight[part], size = size_of(s, surface->strong);
         if (weight < 0 && is_harmless)
-            blend.relative = (float)(weight * creal(weak));
+            plain = weight * creal(weak);
         else if (weight < 0)
             mix_in(m, surface->strong, weight * creal(weak * conj(response_of(s, surface->strong))) / (size * size));
     }
-    for (int last = -1, next;;
-         last = m->material[next]) { /* in order of material, so that equal cells give equal bytes */
-        next = -1;
-        for (int part = 0; part < m->count; part++)
-            if (m->material[part] > last && (next < 0 || m->material[part] < m->material[next]))
-                next = part;
-        if (next < 0)
-            return blend;
-        koshi_blend_in(&blend, m->material[next], m->weight[next]);
-    }
+    koshi_blend blend = koshi_make_blend(s->media, s->cell->field, m->count, m->material, m->weight);
+    blend.relative += (float)plain;
+    return blend;
 }
 
 /* With the mirror image of a cell at a wall. */

@@ -106,26 +106,26 @@ static koshi_width thinnest_layer(const koshi_problem *problem, const koshi_soli
     return layer;
 }
 
-/* Each component of the field has a permittivity of its own, and none couples it to the others. So in the cells that a
- * tilted surface cuts, a field along the surface is in part treated as one across it, which polarises the medium less
- * by a factor of its permittivity. A layer that is all such cells loses that part of its contrast. */
+/* A tilted layer thinner than a cell is spread over one. That is right for a field along it. But a field across it then
+ * meets the mean permittivity over the whole cell, where it should meet the layer's own over the layer alone. */
 static void check_dielectric(const koshi_problem *problem, const koshi_solid *solid) {
     const koshi_width layer = thinnest_layer(problem, solid);
-    if (!isfinite(layer.size) || layer.size == 0 || layer.size >= 2 * cell_along(problem, solid, layer.direction))
+    if (!isfinite(layer.size) || layer.size == 0 || layer.size >= cell_along(problem, solid, layer.direction))
         return;
     double across = 0, contrast = 1;
     for (int a = 0; a < 3; a++)
         across = fmax(across, pow(layer.direction[a], 2));
     for (int field = 0; field < 2; field++)
-        contrast = fmax(contrast, cabs(problem->scene.responses.response[field][solid->material]));
-    const double mixed = across < 0.5 ? 0.5 : 2 * across * (1 - across);
-    const double loss = -20 * log10(1 - mixed * (1 - 1 / contrast));
-    if (loss > 0.5)
-        WARN(
-            solid,
-            "%s is a tilted or curved layer %s thick, which is too thin for the cells, so what it reflects can be off "
-            "by %.0f dB, or more if it is far thinner; lay it along the axes, or use cells of a third of its thickness",
-            koshi_shape_label(solid->shape).text, koshi_with_prefix(layer.size, "m").text, fmax(1, loss));
+        contrast = fmax(contrast, cabs(problem->scene.responses[0].response[field][solid->material]));
+    const double tilt = across < 0.5 ? 1 : 4 * across * (1 - across);
+    const double mean = 1 + (contrast - 1) * layer.size * sqrt(across) / cell_along(problem, solid, layer.direction);
+    const double excess = tilt * (1 / mean - 1 / contrast);
+    if (excess > 0.1)
+        WARN(solid,
+             "%s is a tilted or curved layer %s thick, under a cell, so a field across it polarises it too much, by up "
+             "to "
+             "%.0f %% of what one along it does; lay it along the axes, or use cells no larger than its thickness",
+             koshi_shape_label(solid->shape).text, koshi_with_prefix(layer.size, "m").text, 100 * excess);
 }
 
 void koshi_check_thin_shapes(const koshi_problem *problem) {

@@ -151,8 +151,9 @@ void koshi_bound_poles(const koshi_scene *scene, koshi_grid *grid) {
         reach = koshi_may_slope(&scene->geometry.solids[s]) ? KOSHI_SLOPING_REACH : reach;
     for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
          solid++) {
-        const int poles = koshi_pole_count(&scene->model->materials.items[solid->material]);
-        int low[3], high[3];
+        int poles = 0, low[3], high[3];
+        for (int a = 0; a < 3; a++)
+            poles = koshi_max(poles, koshi_pole_count(koshi_material_along(&scene->responses[a], solid->material)));
         if (poles == 0)
             continue;
         grid->pole_count = koshi_max(grid->pole_count, poles);
@@ -189,7 +190,8 @@ koshi_status koshi_tabulate_media(const koshi_scene *scene, const koshi_media *m
     koshi_grid *grid = &plan->grid;
     bool used[KOSHI_MAX_MATERIALS + 2] = {true};
     for (int s = 0; s < scene->geometry.count; s++)
-        used[scene->geometry.solids[s].material] = true;
+        for (int a = 0; a < 3; a++)
+            used[model->materials.items[scene->geometry.solids[s].material].along[a]] = true;
     used[KOSHI_CONDUCTOR] = false; /* its coefficients are zero */
     grid->id_count = koshi_id_count(media);
     for (uint32_t id = (uint32_t)model->materials.count; id < media->keys[KOSHI_E].count; id++)

@@ -8,8 +8,10 @@
 /* Of waves in any of the model's materials, over that of light; at least 1. */
 static double top_speed(const koshi_model *model) {
     double least_epsilon = 1, least_permeability = 1;
-    for (int s = 0; s < model->geometry.count; s++) {
-        const koshi_material *material = &model->materials.items[model->geometry.items[s].material_number];
+    const koshi_material *materials = model->materials.items;
+    for (int n = 0; n < 3 * model->geometry.count; n++) {
+        const koshi_material *material =
+            &materials[materials[model->geometry.items[n / 3].material_number].along[n % 3]];
         least_epsilon = fmin(least_epsilon, material->epsilon);
         least_permeability = fmin(least_permeability, material->permeability);
     }

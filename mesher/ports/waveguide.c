@@ -93,6 +93,8 @@ static koshi_status find_filling(koshi_cell_reader *cells, int port, koshi_feed 
                           mesh->axes[2].nodes[at[2]] / model->scope.unit[KOSHI_LENGTH]);
         if (!on_rim && (edge.is_metal || material < 0 || (feed->filling >= 0 && material != feed->filling)))
             return REFUSE("%s", "needs a guide that is filled with one dielectric; check its corners and its 'travel'");
+        if (!on_rim && koshi_differs_by_axis(&model->materials.items[material]))
+            return REFUSE("%s", "needs a guide whose filling is the same along every axis; start it in air");
         feed->filling = on_rim ? feed->filling : material;
     }
     return feed->filling < 0 ? REFUSE("%s", "is only one cell high; refine the mesh") : KOSHI_OK;

@@ -70,12 +70,12 @@ static const koshi_key kernel_keys[] = {
 TABLE(kernel, "'susceptibility'", koshi_kernel);
 
 static const koshi_key material_keys[] = {
-    {KOSHI_KEY(koshi_material, epsilon, NUMBER), "relative permittivity; with poles, its high-frequency limit", .fallback = "1", POSITIVE},
-    {KOSHI_KEY(koshi_material, conductivity, NUMBER), "electric conductivity", .fallback = "0", .dimension = KOSHI_CONDUCTIVITY, NOT_NEGATIVE},
+    {KOSHI_KEY_AS("epsilon", koshi_material, by_axis.epsilon, TRIPLE), "relative permittivity, or one for each axis; with poles, its high-frequency limit", .fallback = "1", POSITIVE},
+    {KOSHI_KEY_AS("conductivity", koshi_material, by_axis.conductivity, TRIPLE), "electric conductivity, or one for each axis", .fallback = "0", .dimension = KOSHI_CONDUCTIVITY, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, roughness, NUMBER), "of a metal: the rms height of its surface, which raises its loss up to twofold", .fallback = "0", LENGTH, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, loss_tangent, NUMBER), "held across the band by Debye poles, so that it is causal", .fallback = "0", NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, frequency, NUMBER), "where `epsilon` and `loss_tangent` hold; by default the centre of the band", FREQUENCY, POSITIVE},
-    {KOSHI_KEY(koshi_material, permeability, NUMBER), "relative permeability", .fallback = "1", POSITIVE},
+    {KOSHI_KEY_AS("permeability", koshi_material, by_axis.permeability, TRIPLE), "relative permeability, or one for each axis", .fallback = "1", POSITIVE},
     {KOSHI_KEY(koshi_material, magnetic_conductivity, NUMBER), "in ohm/m", .fallback = "0", NOT_NEGATIVE},
     {KOSHI_KEY(koshi_material, density, NUMBER), "in kg/m\u00b3; it makes the material tissue, for SAR", BETWEEN(1e-3, 1e6)},
     {KOSHI_KEY(koshi_material, debye, RECORDS), "relaxations", .table = &debye},

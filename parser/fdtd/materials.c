@@ -53,8 +53,19 @@ bool koshi_material_is_lossy(const koshi_material *material) {
     return material->conductivity != 0 || material->kernel.a != 0 || koshi_material_is_dispersive(material);
 }
 
+bool koshi_differs_by_axis(const koshi_material *material) {
+    const double *values[] = {material->by_axis.epsilon, material->by_axis.conductivity,
+                              material->by_axis.permeability};
+    bool differ = false;
+    for (size_t n = 0; n < KOSHI_COUNT(values); n++)
+        differ = differ || values[n][0] != values[n][1] || values[n][0] != values[n][2];
+    return differ;
+}
+
 bool koshi_material_is_magnetic(const koshi_material *material) {
-    return material->permeability != 1 || material->magnetic_conductivity != 0;
+    const double *by_axis = material->by_axis.permeability;
+    return material->permeability != 1 || material->magnetic_conductivity != 0 ||
+           (material->is_anisotropic && (by_axis[0] != 1 || by_axis[1] != 1 || by_axis[2] != 1));
 }
 
 static int reserved_material(const char *name) {
@@ -121,6 +132,12 @@ static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material 
         return KOSHI_OK;
     }
     material->epsilon = limit;
+    const koshi_resonance *shared = material->debye.items; /* with the other axes of an anisotropic material */
+    const int shared_count = material->debye.count;
+    material->debye.items = NULL;
+    material->debye.count = 0;
+    for (int p = 0; p < shared_count; p++)
+        KOSHI_APPEND(model->scope.arena, material->debye.items, material->debye.count, shared[p]);
     for (int p = 0; p < poles.count; p++)
         KOSHI_APPEND(model->scope.arena, material->debye.items, material->debye.count,
                      (koshi_resonance){.delta_epsilon = scale * poles.strength[p],
@@ -167,7 +184,38 @@ static koshi_status add_material(koshi_model *model, koshi_material material, ko
                             KOSHI_MAX_MATERIALS + 1, KOSHI_MAX_MATERIALS);
     KOSHI_TRY(check_magnitudes(model, &material));
     KOSHI_TRY(apply_loss_tangent(model, &material));
+    material.along[0] = material.along[1] = material.along[2] = model->materials.count;
     KOSHI_APPEND(model->scope.arena, model->materials.items, model->materials.count, material);
+    return KOSHI_OK;
+}
+
+static double largest_of_three(const double values[3]) {
+    return fmax(values[0], fmax(values[1], values[2]));
+}
+
+static koshi_material at_its_largest(koshi_material material) {
+    material.is_anisotropic = koshi_differs_by_axis(&material);
+    material.epsilon = largest_of_three(material.by_axis.epsilon);
+    material.conductivity = largest_of_three(material.by_axis.conductivity);
+    material.permeability = largest_of_three(material.by_axis.permeability);
+    return material;
+}
+
+/* Adds what each axis sees of the anisotropic material `number`. */
+static koshi_status add_components(koshi_model *model, const koshi_material *given, int number) {
+    const koshi_position where = given->origin.node->where;
+    if (model->openfdtd)
+        return koshi_refuse(
+            model->scope.arena->diag, where,
+            "OpenFDTD's rules have no material that differs from axis to axis; give one value, or remove 'rules'");
+    for (int a = 0; a < 3; a++) {
+        koshi_material part = *given;
+        part.epsilon = given->by_axis.epsilon[a];
+        part.conductivity = given->by_axis.conductivity[a];
+        part.permeability = given->by_axis.permeability[a];
+        model->materials.items[number].along[a] = model->materials.count;
+        KOSHI_TRY(add_material(model, part, where));
+    }
     return KOSHI_OK;
 }
 
@@ -185,12 +233,15 @@ koshi_status koshi_complete_materials(koshi_model *model) {
         if (reserved_material(material->origin.name) >= 0)
             return koshi_refuse(diag, where, "'%s' is built in; give this material another name",
                                 material->origin.name);
-        KOSHI_TRY(add_material(model, *material, where));
+        KOSHI_TRY(add_material(model, at_its_largest(*material), where));
         if (koshi_material_amplifies(material))
             koshi_warn(diag, where,
                        "material '%s' amplifies waves, so the run may blow up; a passive one has a >= 0 and a + b >= 0",
                        material->origin.name);
     }
+    for (int m = 0; m < count; m++)
+        if (model->materials.items[KOSHI_CONDUCTOR + 1 + m].is_anisotropic)
+            KOSHI_TRY(add_components(model, &given[m], KOSHI_CONDUCTOR + 1 + m));
     return KOSHI_OK;
 }
 
@@ -228,7 +279,7 @@ static koshi_status find_material(koshi_model *model, const char *name, koshi_po
 /* A good conductor acts through its surface, unless the user's mesh lines resolve its skin depth. */
 static bool is_metal(const koshi_model *model, const koshi_material *material) {
     if (model->openfdtd || material->conductivity < 1e5 || material->permeability != 1 || material->drude.count ||
-        material->lorentz.count)
+        material->lorentz.count || material->is_anisotropic)
         return false;
     const double depth = 1 / sqrt(KOSHI_PI * koshi_band_centre(model) * KOSHI_MU0 * material->conductivity);
     for (const koshi_mesh_axis *axis = model->mesh.axes; axis < model->mesh.axes + 3; axis++)

@@ -21,6 +21,7 @@ int koshi_pole_count(const koshi_material *material);
 bool koshi_material_is_dispersive(const koshi_material *material);
 bool koshi_material_is_lossy(const koshi_material *material); /* to E */
 bool koshi_material_amplifies(const koshi_material *material);
+bool koshi_differs_by_axis(const koshi_material *material); /* an anisotropic one, or one axis of it */
 bool koshi_material_is_magnetic(const koshi_material *material);
 
 #endif

@@ -35,6 +35,13 @@ typedef struct {
     KOSHI_LIST(koshi_resonance) debye, drude, lorentz;
     koshi_kernel kernel;
     double density; /* kg/m^3, of tissue; otherwise 0 */
+    /* As given. Where they differ, the three numbers above are their largest, and what each component of a field sees
+     * is a further material of the model, whose number is in `along`. Otherwise that holds the material's own. */
+    struct {
+        double epsilon[3], conductivity[3], permeability[3];
+    } by_axis;
+    int along[3];
+    bool is_anisotropic;
 } koshi_material;
 
 typedef enum {

@@ -180,15 +180,20 @@ static koshi_status read_values(const koshi_scope *scope, const koshi_key *key, 
     return KOSHI_OK;
 }
 
-static koshi_status read_numbers(const koshi_scope *scope, const koshi_key *key, const koshi_node *node, int count,
-                                 double *out) {
+static koshi_status read_numbers(const koshi_scope *scope, const koshi_key *key, const koshi_node *node, double *out) {
+    const int count = key->type == KOSHI_KEY_PAIR ? 2 : 3;
+    const bool may_be_one = key->type != KOSHI_KEY_POINT;
     const bool fits =
-        node->kind == KOSHI_NODE_LIST ? node->count == count : count == 2 && node->kind == KOSHI_NODE_SCALAR;
+        node->kind == KOSHI_NODE_LIST ? node->count == count : may_be_one && node->kind == KOSHI_NODE_SCALAR;
     if (!fits)
         return koshi_refuse(scope->arena->diag, node->where, "'%s' takes %s; write %s, with points for decimals",
-                            key->name, count == 2 ? "one number or two" : "three numbers",
+                            key->name,
+                            count == 2   ? "one number or two"
+                            : may_be_one ? "one number or three"
+                                         : "three numbers",
                             count == 2 ? "[a, b]" : "[x, y, z]");
-    warn_of_dashed_range(scope, node, "[low, high]");
+    if (key->type != KOSHI_KEY_TRIPLE)
+        warn_of_dashed_range(scope, node, "[low, high]");
     for (int v = 0; v < count; v++)
         KOSHI_TRY(read_number(scope, key, item(node, v), &out[v]));
     return KOSHI_OK;
@@ -253,7 +258,8 @@ koshi_status koshi_read_value(const koshi_scope *scope, const koshi_key *key, co
         return read_values(scope, key, node, destination);
     case KOSHI_KEY_PAIR:
     case KOSHI_KEY_POINT:
-        return read_numbers(scope, key, node, key->type == KOSHI_KEY_PAIR ? 2 : 3, destination);
+    case KOSHI_KEY_TRIPLE:
+        return read_numbers(scope, key, node, destination);
     case KOSHI_KEY_RECORD:
         return koshi_read_record(scope, key->table, node, destination);
     case KOSHI_KEY_RECORDS:

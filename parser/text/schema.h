@@ -29,6 +29,7 @@ typedef enum {
     KOSHI_KEY_VALUES,  /* koshi_values: a number, a list, or {from, to, points} */
     KOSHI_KEY_PAIR,    /* double[2]: two numbers, or one for both */
     KOSHI_KEY_POINT,   /* double[3] */
+    KOSHI_KEY_TRIPLE,  /* double[3]: three numbers, or one for all */
     KOSHI_KEY_RECORD,  /* a struct, read by `table` */
     KOSHI_KEY_RECORDS, /* KOSHI_LIST of structs: a list of maps, or one map */
     KOSHI_KEY_NAMED,   /* KOSHI_LIST of structs: a map from names to maps */

@@ -23,6 +23,7 @@ void koshi_describe_value(koshi_text *out, const koshi_key *key) {
                                         [KOSHI_KEY_VALUES] = "number, list or range",
                                         [KOSHI_KEY_PAIR] = "one number or two",
                                         [KOSHI_KEY_POINT] = "[x, y, z]",
+                                        [KOSHI_KEY_TRIPLE] = "number or [x, y, z]",
                                         [KOSHI_KEY_RECORD] = "map",
                                         [KOSHI_KEY_RECORDS] = "list of maps",
                                         [KOSHI_KEY_NAMED] = "named maps",

@@ -71,6 +71,16 @@ static double surface_edge(const radiator *r, int a, int side) {
     return r->mesh->axes[a].nodes[side ? r->recording->surface.high[a] : r->recording->surface.low[a]];
 }
 
+/* On a face, h is the mean of the samples half a cell to each side, and so too small by (k_normal width)^2 / 8 for a
+ * plane wave. That imbalance with E would send a share of each wave straight back. This is the share for a wave along
+ * the normal. */
+static double loss_by_averaging(const radiator *r, int a, int side) {
+    const koshi_axis *axis = &r->mesh->axes[a];
+    const int node = side ? r->recording->surface.high[a] : r->recording->surface.low[a];
+    const double square = koshi_wrapped_width(axis, node - 1) * koshi_wrapped_width(axis, node);
+    return r->recording->restores_h ? r->wavenumber * r->wavenumber * square / 8 : 0;
+}
+
 static void integrate_faces(const radiator *r, potentials group[GROUP], float *scratch) {
     koshi_product_code *product = KOSHI_SIMD_PICK(koshi_product);
     const int *orders = r->recording->orders;
@@ -89,6 +99,7 @@ static void integrate_faces(const radiator *r, potentials group[GROUP], float *s
         if (!r->recording->surface.has_face[u][face % 2] ||
             (r->mesh->axes[u].wall[0] == KOSHI_WALL_PERIODIC && !r->with_periodic_faces))
             continue;
+        const double lost = loss_by_averaging(r, u, face % 2);
         double complex outward[GROUP]; /* the phase of the face's centre, with the sign of its normal */
         for (int d = 0; d < GROUP; d++) {
             double path = 0;
@@ -107,9 +118,10 @@ static void integrate_faces(const radiator *r, potentials group[GROUP], float *s
                     real += weights[n] * row[2 * n];
                     imaginary += weights[n] * row[2 * n + 1];
                 }
+                const double gain = field < 2 ? 1 : 1 + lost * group[d].towards[u] * group[d].towards[u];
                 /* E_v, E_w, h_v, h_w give -Q_w, Q_v, P_w, -P_v. */
                 (field < 2 ? group[d].q : group[d].p)[field % 2 ? v : w] +=
-                    (field % 3 ? 1 : -1) * outward[d] * (real + I * imaginary);
+                    (field % 3 ? gain : -gain) * outward[d] * (real + I * imaginary);
             }
         }
     }

@@ -75,7 +75,8 @@ typedef struct {
 
     /* Patches serve only while the sums are collected, and are not stored. */
     koshi_surface surface;
-    int orders[3]; /* moments along each axis */
+    bool restores_h; /* not stored: whether far fields undo the mean that carries h to the surface; see far_field.c */
+    int orders[3];   /* moments along each axis */
     koshi_region *regions;
     int region_count;
     koshi_interior interior;

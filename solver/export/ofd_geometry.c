@@ -40,6 +40,8 @@ static koshi_status write_material(const ofd_writer *writer, const koshi_materia
     KOSHI_TRY(ofd_only(writer, is_built_in ? &(koshi_origin){0} : &material->origin,
                        "epsilon conductivity loss_tangent frequency permeability magnetic_conductivity debye drude "
                        "lorentz susceptibility"));
+    if (material->is_anisotropic)
+        return ofd_cannot(writer, &material->origin, "", "a material that differs from axis to axis");
     if (material->debye.count || material->drude.count || material->lorentz.count || material->kernel.origin.node) {
         koshi_kernel kernel;
         KOSHI_TRY(find_kernel(writer, material, &kernel));

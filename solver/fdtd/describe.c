@@ -59,6 +59,7 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
                              .together = model->together,
                              .signal_count = problem->branches.signal_count,
                              .surface = problem->monitors.surface,
+                             .restores_h = !problem->model.openfdtd,
                              .regions = problem->monitors.regions,
                              .region_count = problem->monitors.region_count,
                              .run_count = problem->schedule.excitations};

@@ -42,6 +42,7 @@ koshi_status koshi_recall_run(koshi_job *job, const char *folder, const char *pa
     const koshi_variation variation = {
         .refinement = recording->refinement, .band = {recording->band[0], recording->band[1]}, .folder = folder};
     KOSHI_TRY(koshi_read_varied_model(&job->scope, root, variation, &out->model));
+    recording->restores_h = out->format > 1 && !out->model.openfdtd;
     const koshi_status status = out->format == 1 ? koshi_complete_release1_recording(&out->model, recording) : KOSHI_OK;
     if (status == KOSHI_EINPUT || (status == KOSHI_OK && !koshi_recording_is_sound(recording, &out->model)))
         return refuse_damaged(job, path);

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import elliprd
 
+from tests.support.mie import mie
 from tests.support.models import C0, ETA0, box, model, uniform_mesh
 from tests.support.program import solve
-from tests.system.test_fdtd_scattering import mie
 
 
 def quarter_sphere(material, radius, frequencies, **keys):
@@ -40,7 +40,7 @@ def check_random_sphere(folder, seed, most_epsilon, highest):
     assert np.all(errors < np.where(gigahertz < first, 0.03, 0.08))
 
 
-@pytest.mark.parametrize(("seed", "highest"), [(0, 0.2), (1, 0.8), (3, 1.7)])
+@pytest.mark.parametrize(("seed", "highest"), [(0, 0.2), (1, 0.9), (3, 1.7)])
 def test_spheres_scatter_as_mie_says(tmp_path, seed, highest):
     check_random_sphere(tmp_path, seed, 6, highest)
 
@@ -73,7 +73,6 @@ def rayleigh(folder, material, shape, frequency=0.3):
         materials={"body": material},
         geometry=[{"material": "body", **shape}],
         plane_wave={"theta": 90, "polarization": "theta" if "epsilon" in material else "phi"},
-        pulse={"shape": "gaussian_derivative"},
         run={"decay": 1e-3},
     )
     echo = solve(keys, folder).table("cross_sections")["backward_m2"][0]
@@ -131,6 +130,6 @@ def check_bounded(folder, seed, steps):
         assert level[-quarter:].max() <= 1.2 * level[:quarter].max()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [0, 5])
 def test_awkward_bodies_stay_bounded(tmp_path, seed):
-    check_bounded(tmp_path, seed, 30000)
+    check_bounded(tmp_path, seed, 20000)

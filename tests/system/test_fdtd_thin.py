@@ -118,7 +118,7 @@ def rod(radius):
     [
         ([rod(0.2)], "shape 1 is tilted and only 400 µm wide"),
         ([box("pec", [-5, 5], [0, 0.3], 0, rotate=30)], "shape 1 is tilted and only 300 µm wide"),
-        ([box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate={"axis": "y", "angle": 45})], "off by 4 dB"),
+        ([box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate={"axis": "y", "angle": 45})], "polarises it too much"),
         ([ball("glass", 5), ball("air", 4.6)], "shape 1 is a tilted or curved layer 400 µm thick"),
         ([rod(1.5), box("pec", [-5, 5], [0, 3], 0, rotate=30)], None),
         ([ball("glass", 6), ball("air", 3), box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate=30)], None),

@@ -1,0 +1,76 @@
+#include "mesher/cells/damping.h"
+
+#include "common/numbers.h"
+#include "kernels/fdtd/sample.h"
+
+#include <math.h>
+
+/* Rods and loaded guides have backward waves from a contrast of about 10, but weak ones, and every laminate and
+ * semiconductor lies under this. */
+static bool may_guide_backwards(const koshi_material *material) {
+    const double dense = 13;
+    double epsilon = material->epsilon;
+    for (int p = 0; p < material->debye.count; p++)
+        epsilon += material->debye.items[p].delta_epsilon;
+    return epsilon * material->permeability > dense || material->drude.count || material->lorentz.count ||
+           material->kernel.origin.node;
+}
+
+/* Whether the part of the PML that a tile holds past one wall has a section that is no stack of plane layers. */
+static bool is_damped(const koshi_cells *cells, int a, int side) {
+    const koshi_axis *axis = &cells->scene->mesh->axes[a];
+    return cells->scene->is_uneven[a][side] && (side ? cells->held.high[a] > axis->cells : cells->held.low[a] < 0);
+}
+
+bool koshi_needs_damping(const koshi_cells *cells, int material) {
+    bool found = false;
+    for (int wall = 0; wall < 6; wall++)
+        found = found || is_damped(cells, wall / 2, wall % 2);
+    return found && may_guide_backwards(&cells->scene->model->materials.items[material]);
+}
+
+/* The rate sigma / eps0 of the PML's grading, `depth` cells past a wall. */
+static double layer_rate(const koshi_model *model, const koshi_axis *axis, int side, double depth) {
+    const double layers = axis->layers[side], order = model->pml.order;
+    return KOSHI_C0 / koshi_cell_width(axis, side ? axis->cells - 1 : 0) * (order + 1) / (2 * layers) *
+           log(1 / model->pml.reflection) * pow(fmin(depth / layers, 1), order);
+}
+
+static koshi_status damp_sample(koshi_cells *cells, int component, const int at[3], double rate) {
+    const double share = 0.2; /* the gain is the PML's rate times the group velocity over the phase velocity */
+    const int field = component / 3;
+    const koshi_scene *scene = cells->scene;
+    const koshi_blend *blend = &koshi_sample_at(cells, component, at)->blend;
+    double size = 0;
+    for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
+        const koshi_material *material = &scene->model->materials.items[blend->material[part]];
+        if (may_guide_backwards(material))
+            size += blend->weight[part] *
+                    fmax(fabs(creal(scene->responses[component % 3].response[field][blend->material[part]])),
+                         field == KOSHI_E ? material->epsilon : material->permeability);
+    }
+    if (size == 0)
+        return KOSHI_OK;
+    koshi_sample *sample = koshi_edit_sample(cells, koshi_cell_index(cells, component, at));
+    KOSHI_NEED(sample);
+    sample->blend.conductivity += (float)(share * rate * size * (field == KOSHI_E ? KOSHI_EPSILON0 : KOSHI_MU0));
+    return KOSHI_OK;
+}
+
+koshi_status koshi_damp_layers(koshi_cells *cells) {
+    for (int wall = 0; wall < 6; wall++) {
+        const int a = wall / 2, side = wall % 2;
+        const koshi_axis *axis = &cells->scene->mesh->axes[a];
+        for (int component = 0; component < 6 && is_damped(cells, a, side); component++) {
+            koshi_slots outside = cells->held;
+            (side ? outside.low : outside.high)[a] = side * axis->cells;
+            KOSHI_FOR_BOX (at, outside.low, outside.high) {
+                const double place = at[a] + koshi_is_centred(component, a) / 2.0;
+                const double rate = layer_rate(cells->scene->model, axis, side, side ? place - axis->cells : -place);
+                if (rate > 0)
+                    KOSHI_TRY(damp_sample(cells, component, at, rate));
+            }
+        }
+    }
+    return KOSHI_OK;
+}
