@@ -1,7 +1,7 @@
 /* Numbers read against the C library, damaged tables, and running out of memory. */
 #include "common/files.h"
 #include "common/process.h"
-#include "parser/fit/table.h"
+#include "parser/fit/touchstone.h"
 #include "solver/fit/driver.h"
 #include "tests/support/testing.h"
 
@@ -60,23 +60,62 @@ DEFINE_TEST(a_damaged_table_is_read_or_refused) {
     }
 }
 
+static const char network[] =
+    "! bench\n# MHz S DB R 50\n1 -1 10 -2 20 -3 30 -4 40\n2 -1 15 -3 25 -3 35 -4 45\n1 2 0.5 9 1\n";
+
+DEFINE_TEST(damaged_dates_units_labels_and_networks_are_read_or_refused) {
+    static const char *const texts[] = {"s,t,v\n#1,13/02/2024 1:02:03.5 PM,1.5 mV\n#1,14 Feb 2024,2 "
+                                        "V\nB,2024-02-15T00:00+01:00,3 \u00b5V\nTotal,,6\nEnd\n",
+                                        "\"t\" \"v\"\n\"1\" 0:00:01 1.200\n\"2\" 0:00:02 600\n",
+                                        "s t v\na 1.2.2024 12:00 3 mA\na 2.2.2024 12:00 4 mA\n", network,
+                                        "[Version] 2.0\n# Hz Z RI\n[Number of Ports] 2\n[Matrix Format] "
+                                        "Upper\n[Network Data]\n1 1 0 2 0\n4 0\n[End]\n"};
+    static const char marks[] = "\"\n,;\t #.-/:e019[]!m";
+    uint64_t seed = 4;
+    for (int i = 0; i < 3000; i++) {
+        char text[200];
+        const int kind = i % (int)KOSHI_COUNT(texts), length = snprintf(text, sizeof text, "%s", texts[kind]);
+        for (int changes = i / (int)KOSHI_COUNT(texts) % 5; changes > 0; changes--)
+            text[test_random_between(&seed, 0, length - 1)] = marks[test_random_between(&seed, 0, sizeof marks - 1)];
+        const char *path = write_file(kind < 3 ? "table.csv" : "table.s2p", text);
+        koshi_table_file table;
+        koshi_status status =
+            kind < 3 ? koshi_open_table(&test_arena, path, KOSHI_NOWHERE, &(koshi_dialect){.is_grouped = i % 2}, &table)
+                     : koshi_open_touchstone(&test_arena, path, KOSHI_NOWHERE, 1, &table);
+        if (status == KOSHI_OK)
+            status = koshi_read_columns(&table, (koshi_table_column[]){{table.width / 2}, {table.width - 1}, {0, true}},
+                                        2 + i % 2, &(koshi_table_rows){0});
+        assert_true(status == KOSHI_OK || (status == KOSHI_EINPUT && strstr(test_diag.error, "table.")));
+        test_clean_up(NULL);
+    }
+}
+
 DEFINE_TEST(every_allocation_may_fail) {
     static const char *const inputs[] = {
         "data: {file: table.csv, group: run}\nmodel: a * exp(-x / b)\nunknowns: {a: y_max, b: 1}\nprecision: float32",
         "data: {file: table.csv, generate: {s: 1 + x}}\nmodel: a * x + b\nunknowns: {a: 1, b: 1}\nsigma: s\nloss: "
         "huber",
-        "data: {file: table.csv, columns: {frequency: x, real: y, imaginary: y}}\nmaterial: {debye: 1}"};
+        "data: {file: table.csv, columns: {frequency: x, real: y, imaginary: y}}\nmaterial: {debye: 1}",
+        "data: {file: table.csv, group: run, where: x < 9}\nmodel: a * x + b\nunknowns: {a: {start: 1, shared: true}, "
+        "b: 1}\n"
+        "likelihood: poisson\nderive: {c: a * b}\nprofile: true",
+        "data: log.csv\ndefine: {u: x - c}\nmodel: if(u < 9, a * u, 0)\nunknowns: {a: 1, c: 1}\nsigma: 1\nsigma_x: 1\n"
+        "run: {restarts: 2}\nprofile: true",
+        "data: table.s2p\nresponse: s21\nmodel: a * exp(j * b * f)\nunknowns: {a: 1, b: 1e-7}"};
+    static const int strides[] = {1, 1, 7, 3, 11, 3};
+    write_file("table.s2p", network);
+    write_file("log.csv", "x,y\n2024-02-01 0:00:01,1 V\n2024-02-01 0:00:02,2 V\n2024-02-01 0:00:04,5 V\n");
     write_file("table.csv", "run,x,y\na,1,5\na,2,3\nb,1,\na,3,2\nb,2,4\nb,3,3\n");
     char text[300], output[100];
     snprintf(output, sizeof output, "%s/results", folder);
     for (size_t i = 0; i < KOSHI_COUNT(inputs); i++) {
         snprintf(text, sizeof text, "koshi: 1\nkind: fit\n%s\n", inputs[i]);
         const char *path = write_file("fit.yaml", text);
-        for (long failing = 0;; failing += i == 2 ? 7 : 1) {
+        for (long failing = 0;; failing += strides[i]) {
             koshi_job job;
             koshi_test_fail_allocation(failing);
             const koshi_status status =
-                koshi_run(&test_arena, path, &(koshi_options){output, {KOSHI_DEVICE_CPU, 0, 1}}, &job);
+                koshi_run(&test_arena, path, &(koshi_options){output, .device = {KOSHI_DEVICE_CPU, 0, 1}}, &job);
             const bool failed = koshi_test_allocation_failed();
             if (status != (failed ? KOSHI_ENOMEM : KOSHI_OK))
                 test_fail(__FILE__, __LINE__, "input %zu, allocation %ld: status %d, %s", i, failing, status,
@@ -93,6 +132,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(numbers_are_read_as_strtod_reads_them),
         TEST(a_damaged_table_is_read_or_refused),
+        TEST(damaged_dates_units_labels_and_networks_are_read_or_refused),
         TEST(every_allocation_may_fail),
     };
     if (!mkdtemp(folder))
