@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FIT_GRAPH_H
 
 #include "common/catalogue.h"
-#include "kernels/fit/program.h"
+#include "kernels/fit/step.h"
 
 typedef struct {
     double value; /* of a constant; of a variable, its number */

@@ -1,7 +1,7 @@
 /* From a graph to steps: drops what no output needs, fuses products into sums, and reuses slots. */
-#include "kernels/fit/residual.h"
+#include "kernels/fit/program.h"
 
-#include <math.h>
+#include "kernels/fit/residual.h"
 
 enum { NO_SLOT = -1 };
 
@@ -144,17 +144,4 @@ void koshi_fit_run_program(const koshi_fit_program *program, double *slots) {
     for (const koshi_fit_step *step = program->steps; step < program->steps + program->step_count; step++)
         slots[step->to] =
             koshi_fit_apply(step->operation, slots[step->from[0]], slots[step->from[1]], slots[step->from[2]]);
-}
-
-double koshi_fit_apply(int operation, double a, double b, double c) {
-    switch (operation) {
-    case KOSHI_FIT_COPY:
-        return a;
-    case KOSHI_FIT_MULTIPLY_ADD:
-        return a * b + c;
-    case KOSHI_FIT_CHAIN:
-        return isnan(a * b) ? 0 : a * b;
-    default:
-        return koshi_apply((koshi_operation)operation, a, b);
-    }
 }

@@ -33,4 +33,7 @@ typedef struct {
     int has_deviance;
 } koshi_fit_program;
 
+/* One step's operation, on the host. */
+double koshi_fit_apply(int operation, double a, double b, double c);
+
 #endif

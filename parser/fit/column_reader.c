@@ -1,6 +1,7 @@
 #include "parser/fit/column_reader.h"
 
 #include "common/numbers.h"
+#include "parser/fit/table_layout.h"
 
 #include <math.h>
 

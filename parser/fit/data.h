@@ -42,22 +42,4 @@ typedef struct {
     int64_t excluded;       /* and by `where` */
 } koshi_fit_data;
 
-/* The names in `expressions` help to find the table's header. `positional`, which ends in NULL, names the columns of a
- * table of just that width whose header does not. */
-koshi_status koshi_declare_data(koshi_fit_data *data, const char *expressions, const char *const *positional);
-
-/* `map` is the value of `key`, or NULL. */
-koshi_status koshi_add_definitions(koshi_fit_data *data, const koshi_node *map, const char *key);
-
-/* Negative if there is none. */
-int koshi_find_variable(const koshi_fit_data *data, const char *name);
-
-koshi_status koshi_load_data(koshi_fit_data *data);
-
-/* A real formula without unknowns, at every point. The result may be a variable's own array. */
-koshi_status koshi_evaluate_over_data(const koshi_fit_data *data, const koshi_formula *formula, koshi_fit_column *out);
-
-/* A point's line in the table, or else `otherwise`. */
-koshi_position koshi_point_position(const koshi_fit_data *data, int64_t point, koshi_position otherwise);
-
 #endif

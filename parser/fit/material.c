@@ -2,6 +2,9 @@
 
 #include "common/numbers.h"
 #include "parser/fit/formulas.h"
+#include "parser/fit/points.h"
+#include "parser/fit/reader.h"
+#include "parser/fit/variables.h"
 
 #include <math.h>
 #include <string.h>

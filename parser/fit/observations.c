@@ -1,6 +1,8 @@
 #include "parser/fit/observations.h"
 
 #include "parser/fit/formulas.h"
+#include "parser/fit/points.h"
+#include "parser/fit/variables.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,6 +4,8 @@
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "parser/fit/formulas.h"
+#include "parser/fit/table_layout.h"
+#include "parser/fit/table_rows.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
-/* Works out how a text table is laid out, from its first rows. Declared in table.h. */
+#include "parser/fit/table_layout.h"
+
 #include "common/files.h"
 #include "common/numbers.h"
-#include "parser/fit/table.h"
 
 #include <ctype.h>
 #include <stdlib.h>

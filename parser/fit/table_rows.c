@@ -1,7 +1,9 @@
-/* Reads the rows of a table whose layout is known. Declared in table.h. */
+#include "parser/fit/table_rows.h"
+
 #include "common/catalogue.h"
 #include "common/numbers.h"
 #include "parser/fit/column_reader.h"
+#include "parser/fit/table_layout.h"
 
 #include <ctype.h>
 #include <limits.h>

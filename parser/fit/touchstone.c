@@ -1,6 +1,7 @@
 #include "parser/fit/touchstone.h"
 
 #include "common/numbers.h"
+#include "parser/fit/table_layout.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,8 @@
-/* Declares a fit's variables and definitions. Declared in data.h. */
+#include "parser/fit/variables.h"
+
 #include "common/files.h"
 #include "parser/fit/formulas.h"
+#include "parser/fit/table_layout.h"
 #include "parser/fit/touchstone.h"
 
 #include <ctype.h>

@@ -124,12 +124,12 @@ koshi_status koshi_plot_batch(const koshi_fit_results *results, koshi_report *re
         return KOSHI_OK;
     koshi_report_section(report, "Unknowns");
     for (int e = 0, drawn = 0; e < koshi_estimate_count(problem) && drawn < MOST_ESTIMATES_DRAWN; e++) {
-        const koshi_fit_unknown *unknown = e < problem->unknown_count ? &problem->unknowns[e] : NULL;
-        if (unknown && (unknown->index < 0 || unknown->is_shared))
+        const bool is_unknown = e < problem->unknown_count;
+        if (is_unknown && (problem->unknowns[e].index < 0 || problem->unknowns[e].is_shared))
             continue;
         char name[40];
-        snprintf(name, sizeof name, "%s_%d", unknown ? "unknown" : "derived",
-                 1 + (unknown ? unknown->index : e - problem->unknown_count));
+        snprintf(name, sizeof name, "%s_%d", is_unknown ? "unknown" : "derived",
+                 1 + (is_unknown ? problem->unknowns[e].index : e - problem->unknown_count));
         drawn++;
         if (plan->curves <= MOST_CURVES_DRAWN)
             plot_by_curve(results, e, name, report);

@@ -1,5 +1,5 @@
-/* A fitted material as an entry for an FDTD model, and its plot. Declared in results.h. */
-#include "postproc/fit/results.h"
+
+#include "postproc/fit/material.h"
 
 #include <math.h>
 

@@ -151,10 +151,11 @@ koshi_status koshi_predict(const koshi_fit_results *results, int64_t curve, cons
                              : solution->covariance ? solution->outcomes->inflation
                                                     : INFINITY;
     const double *covariance = is_worked_out ? results->benches->covariance : solution->covariance;
-    const double scale = inflation < most_inflation ? koshi_variance_scale(results, curve) : NAN;
+    const bool is_known = covariance && inflation < most_inflation;
+    const double scale = is_known ? koshi_variance_scale(results, curve) : NAN;
     for (int64_t i = 0; i < count; i++) {
         double variance = 0;
-        for (int k = 0; inflation < most_inflation && k < n; k++)
+        for (int k = 0; is_known && k < n; k++)
             for (int j = 0; j < n; j++)
                 variance += table[k * count + i] * covariance[k * n + j] * table[j * count + i];
         values[i] = table[n * count + i];

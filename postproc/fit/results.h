@@ -1,4 +1,4 @@
-/* From a solved fit to warnings, tables, plots, the report and the summary. */
+/* A solved fit, judged: its estimates, its totals and its doubts. */
 #ifndef KOSHI_POSTPROC_FIT_RESULTS_H
 #define KOSHI_POSTPROC_FIT_RESULTS_H
 
@@ -88,17 +88,6 @@ const char *koshi_fit_status(const koshi_fit_results *results);
 enum { KOSHI_PREDICTION_POINTS = 4096 };
 koshi_status koshi_predict(const koshi_fit_results *results, int64_t curve, const koshi_fit_column *columns,
                            int64_t begin, int64_t count, double *values, double *errors);
-
-/* residuals.csv, or for a batch fits.csv. */
-koshi_status koshi_write_fit_tables(const koshi_fit_results *results, koshi_folder *folder);
-
-koshi_status koshi_report_fit(const koshi_fit_results *results, koshi_report *report, koshi_text *headline);
-
-/* A koshi_summary_fields, whose context is the results. */
-void koshi_summarise_fit(koshi_json *json, const void *context);
-
-/* materials.yaml, and its part of the report. */
-koshi_status koshi_report_material(const koshi_fit_results *results, koshi_report *report, koshi_text *headline);
 
 /* Reorders `values`. The share `rank`, from 0 to 1, of them lie below the result; NaN if there are none. */
 double koshi_fit_quantile(double *values, int64_t count, double rank);

@@ -1,7 +1,10 @@
-/* What a fit says on the screen, in the report and in summary.json. Declared in results.h. */
+#include "postproc/fit/summary.h"
+
 #include "common/numbers.h"
+#include "parser/fit/variables.h"
 #include "postproc/fit/batch_plots.h"
 #include "postproc/fit/curve_plots.h"
+#include "postproc/fit/material.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -142,13 +145,13 @@ static void report_unknowns(const koshi_fit_results *results, koshi_report *repo
                                             : "unknown\tvalue\tstandard error",
                      has_intervals ? "\tprofile interval" : "");
     for (int e = 0; e < koshi_estimate_count(problem); e++) {
-        const koshi_fit_unknown *unknown = e < problem->unknown_count ? &problem->unknowns[e] : NULL;
-        const char *name = koshi_estimate_name(problem, e), *note = !unknown             ? " (derived)"
-                                                                    : unknown->is_shared ? " (shared)"
-                                                                                         : "";
+        const bool is_derived = e >= problem->unknown_count;
+        const char *name = koshi_estimate_name(problem, e), *note = is_derived                       ? " (derived)"
+                                                                    : problem->unknowns[e].is_shared ? " (shared)"
+                                                                                                     : "";
         char error[60], interval[100] = "";
         double ends[2];
-        if (unknown && unknown->index < 0)
+        if (!is_derived && problem->unknowns[e].index < 0)
             snprintf(error, sizeof error, "(fixed)");
         else if (isfinite(results->errors[e]))
             snprintf(error, sizeof error, "\u00b1 %.4g%s", results->errors[e], note);

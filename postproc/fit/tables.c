@@ -1,8 +1,9 @@
+#include "postproc/fit/tables.h"
+
 #include "common/decimal.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "postproc/files/csv.h"
-#include "postproc/fit/results.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "tests/support/fits.h"
 
 #include "common/minimise.h"
+#include "parser/fit/reader.h"
 #include "parser/load.h"
 #include "tests/support/testing.h"
 

@@ -4,6 +4,7 @@
 #include "mesher/plan/problem.h"
 #include "mesher/stages.h"
 #include "parser/fit/material.h"
+#include "parser/fit/reader.h"
 #include "parser/ising/keys.h"
 #include "parser/load.h"
 #include "parser/text/npy_reader.h"

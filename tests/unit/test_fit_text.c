@@ -1,6 +1,8 @@
 /* Numbers read against the C library, damaged tables, and running out of memory. */
 #include "common/files.h"
 #include "common/process.h"
+#include "parser/fit/table_layout.h"
+#include "parser/fit/table_rows.h"
 #include "parser/fit/touchstone.h"
 #include "solver/fit/driver.h"
 #include "tests/support/testing.h"

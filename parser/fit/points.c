@@ -1,10 +1,13 @@
 /* Loads the variables that are used, leaves out points with gaps or outside `where`, and gathers each curve's points
  * together. */
-#include "parser/fit/data.h"
+
+#include "parser/fit/points.h"
 
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "parser/fit/formulas.h"
+#include "parser/fit/table_layout.h"
+#include "parser/fit/table_rows.h"
 
 #include <inttypes.h>
 #include <math.h>

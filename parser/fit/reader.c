@@ -1,10 +1,13 @@
-#include "parser/fit/problem.h"
+
+#include "parser/fit/reader.h"
 
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "parser/fit/formulas.h"
 #include "parser/fit/observations.h"
+#include "parser/fit/points.h"
 #include "parser/fit/starts.h"
+#include "parser/fit/variables.h"
 
 #include <float.h>
 #include <inttypes.h>
