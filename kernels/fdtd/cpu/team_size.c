@@ -10,7 +10,8 @@ static const double least_busy = 0.8;   /* with one of two cores half taken, the
 static const double trial_share = 0.02; /* of the time that may be lost to trials in each direction */
 
 int koshi_steps_to_time(const koshi_team_size *team, int least) {
-    const double step_time = team->steps > 0 ? team->elapsed / team->steps : team->step_time;
+    /* A team on trial may be a hundred times slower, so it begins with few steps. */
+    const double step_time = team->steps > 0 ? team->elapsed / team->steps : team->settled ? 0 : team->step_time;
     if (team->most == 1)
         return INT32_MAX;
     return step_time > 0 ? (int)fmin(1e6, fmax(least, 1.1 * (spell - team->elapsed) / step_time)) : least;
