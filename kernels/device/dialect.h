@@ -18,6 +18,7 @@ typedef long koshi_index;
 #define KOSHI_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define KOSHI_DIVIDE(a, b) ((a) / (b))
 #define KOSHI_FUSE(a, b, c) fma(a, b, c)
+#define KOSHI_PRODUCT(a, b) ((a) * (b))
 
 #else
 
@@ -40,10 +41,13 @@ typedef int64_t koshi_index;
 #define KOSHI_INLINE static inline __attribute__((always_inline))
 #endif
 
-/* For divisors of ordinary size, where two units in the last place do not matter. */
+/* For divisors of ordinary size, where two units in the last place do not matter. And a product that is rounded by
+ * itself, where the compiler would fuse it with a sum in one kernel but not in its twin. */
 #if defined(__CUDA_ARCH__)
 #define KOSHI_DIVIDE(a, b) __fdividef(a, b)
+#define KOSHI_PRODUCT(a, b) __fmul_rn(a, b)
 #else
+#define KOSHI_PRODUCT(a, b) ((a) * (b))
 #define KOSHI_DIVIDE(a, b) ((a) / (b))
 #endif
 

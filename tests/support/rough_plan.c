@@ -6,7 +6,7 @@
 
 /* The same on both sides of a seam, and in the padding as in the last column. */
 static int variant_at(const koshi_grid *grid, int component, const int at[3], int variants) {
-    int home[3];
+    int home[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++)
         home[axis] = koshi_home_slot(grid, axis, axis < 2 ? at[axis] : koshi_min(at[axis], grid->used_columns - 1));
     if ((home[0] + 2 * home[1] + home[2]) % 41 > 1 && (home[0] > 5 || home[2] > 20))

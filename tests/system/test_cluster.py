@@ -123,7 +123,7 @@ def test_a_gpu_steps_its_inner_slots_while_halos_travel(tmp_path, pipeline):
     wide = antennas(20, mesh=uniform_mesh(1, 32, 32, 20), excite="together")
     path, expected = unbroken(wide, tmp_path, "--device", "cuda", env=env)
     line = run_line(path, tmp_path / "out", "--device", "cuda", "--split", "2,2,1")
-    trace = on_ranks(4, *line, env={**env, "KOSHI_TRACE": "1", "KOSHI_HALO_PEERS": "1"}).stderr
+    trace = on_ranks(4, *line, env={**env, "KOSHI_TRACE": "1"}).stderr
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
     assert len(re.findall(r"; [1-9]\d* of \d+ overlap; 3 direct GPU peers", trace)) == 4
 
@@ -134,7 +134,7 @@ def test_gpus_that_cannot_reach_each_other_go_through_the_host(tmp_path):
     path, expected = unbroken(antennas(20, excite="together"), tmp_path, "--device", "cuda", env=ON_EMULATOR)
     line = run_line(path, tmp_path / "out", "--device", "cuda", "--split", "3,1,1")
     last = [":", "-n", 1, "env", "EMULATOR_NO_IPC=1", KOSHI_MPI]
-    trace = on_ranks(2, *line, *last, env={**ON_EMULATOR, "KOSHI_TRACE": "1", "KOSHI_HALO_PEERS": "1"}).stderr
+    trace = on_ranks(2, *line, *last, env={**ON_EMULATOR, "KOSHI_TRACE": "1"}).stderr
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
     assert sorted(re.findall(r"rank (\d).* (\d) direct", trace)) == [("0", "1"), ("1", "1"), ("2", "0")]
 

@@ -44,21 +44,25 @@ DEFINE_TEST(the_wavefront_on_one_thread_and_slabs_on_four) {
     run_with("KOSHI_CPU_SLABS", "1", 4, 950);
 }
 
-DEFINE_TEST(a_full_pattern_table) {
+DEFINE_TEST(a_full_pattern_table_and_short_chunks) {
+    setenv("KOSHI_CPU_CHUNK", "200", 1);
     run_with("KOSHI_CPU_PATTERNS", "3", 2, 700);
+    unsetenv("KOSHI_CPU_CHUNK");
 }
 
 DEFINE_TEST(wide_ids_and_poles_on_h) {
     test_rough_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 800, MODELS + 4, 8000, NULL);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {TEST(widest_vectors),
                                        TEST(narrower_vectors),
                                        TEST(more_threads_than_cores_on_narrow_strips),
                                        TEST(several_sweeps_between_samples),
                                        TEST(the_wavefront_on_one_thread_and_slabs_on_four),
-                                       TEST(a_full_pattern_table),
+                                       TEST(a_full_pattern_table_and_short_chunks),
                                        TEST(wide_ids_and_poles_on_h)};
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests_name("cpu back end", tests, NULL, NULL);
 }

@@ -73,40 +73,48 @@ KOSHI_INLINE void apply_end_walls(const koshi_row_work *work, rows r, float (*br
 }
 
 /* koshi_apply_skin, with the values of two poles in one short vector. */
-static void apply_skin(const koshi_row_work *work, int first, int end) {
-    typedef float four __attribute__((vector_size(16), aligned(4)));
+KOSHI_INLINE void step_skin(const koshi_row_work *work, int poles, bool lit, int first, int end) {
+    typedef float four __attribute__((vector_size(16)));
+    typedef double halves __attribute__((vector_size(16)));
     const koshi_cpu_tables *tables = work->tables;
     const koshi_plan *plan = &tables->host->stepper.plan;
-    const koshi_grid *grid = &plan->grid;
-    const int poles = grid->skin_pole_count, pairs = poles / 2;
-    const koshi_index stride = grid->component_stride, pitch = grid->stride[1];
+    const koshi_index stride = plan->grid.component_stride, pitch = plan->grid.stride[1];
+    const koshi_pole_pair *const pairs = tables->skin_pairs;
+    float(*const media)[2] = tables->skin_media;
     float *fields = koshi_host_component(tables->host, 3),
-          *kept = tables->host->state + grid->skin_offset + (koshi_index)first * koshi_skin_floats(grid);
-    for (const koshi_skin_sample *sample = plan->skin + first, *last = plan->skin + end; sample < last; sample++) {
+          *kept = tables->host->state + plan->grid.skin_offset + (koshi_index)first * (2 * poles + 1);
+    for (const koshi_skin_sample *next = plan->skin + first, *last = plan->skin + end; next < last; next++) {
+        const koshi_skin_sample sample = *next;
+        const koshi_pole_pair *pair = pairs + (size_t)sample.id * (size_t)((poles + 1) / 2);
         float old = kept[2 * poles];
-        if (work->lit)
-            old += koshi_skin_incident(grid, &plan->tables, work->moment, *sample);
-        const int id = sample->id;
-        four sum = {0};
-        for (const koshi_pole_pair *pair = tables->skin_pairs + id * pairs, *stop = pair + pairs; pair < stop;
-             pair++, kept += 4) {
-            const four y = *(four *)kept, partner = {y[1], y[0], y[3], y[2]};
+        if (lit)
+            old += koshi_skin_incident(&plan->grid, &plan->tables, work->moment, sample);
+        four sum = {media[sample.id][1] * old};
+        for (int left = poles; left > 0; left -= 2, pair++) {
+            double bits[2] = {0, 0}; /* of one pole each */
+            memcpy(bits, kept, left > 1 ? sizeof bits : sizeof bits[0]);
+            four y = (four)(halves){bits[0], bits[1]};
             sum += *(const four *)pair->out * y;
-            *(four *)kept = y + (*(const four *)pair->own * y + *(const four *)pair->other * partner +
-                                 *(const four *)pair->drive * old);
+            y += *(const four *)pair->own * y + *(const four *)pair->other * (four){y[1], y[0], y[3], y[2]} +
+                 *(const four *)pair->drive * old;
+            memcpy(kept, &y, left > 1 ? sizeof bits : sizeof bits[0]);
+            kept += left > 1 ? 4 : 2;
         }
-        sum += (four){sum[2], sum[3], sum[2], sum[3]};
-        float term = sum[0] + sum[1] + tables->skin_media[id][1] * old;
-        if (poles % 2) {
-            const koshi_pole_step step =
-                koshi_step_pole(&plan->skin_poles[(id + 1) * poles - 1], kept[0], kept[1], old);
-            *kept++ = step.y[0];
-            *kept++ = step.y[1];
-            term += step.term;
-        }
-        float *h = fields + sample->axis * stride + sample->row * pitch + sample->column;
-        *kept++ = *h += tables->skin_media[id][0] * term;
+        if (poles > 1)
+            sum += (four){sum[2], sum[3], sum[2], sum[3]};
+        float *h = fields + sample.axis * stride + sample.row * pitch + sample.column;
+        *kept++ = *h += media[sample.id][0] * (sum[0] + sum[1]);
     }
+}
+
+static __attribute__((noinline)) void apply_skin(const koshi_row_work *work, int first, int end) {
+    const int poles = grid_of(work)->skin_pole_count;
+    if (work->lit || poles > 2)
+        step_skin(work, poles, work->lit, first, end);
+    else if (poles == 1)
+        step_skin(work, 1, false, first, end);
+    else
+        step_skin(work, 2, false, first, end);
 }
 
 /* koshi_apply_edge, with the places and metrics looked up beforehand. */

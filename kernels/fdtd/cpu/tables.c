@@ -90,7 +90,7 @@ static void accumulate(const koshi_grid *grid, int *first) {
 static koshi_status tabulate_skin(koshi_stepper *stepper, koshi_cpu_tables *out) {
     const koshi_plan *plan = &stepper->plan;
     const koshi_grid *grid = &plan->grid;
-    const int pairs = grid->skin_pole_count / 2;
+    const int pairs = (grid->skin_pole_count + 1) / 2;
     KOSHI_NEW(&stepper->arena, out->first_skin, grid->size[0] * grid->size[1] + 1);
     KOSHI_NEW(&stepper->arena, out->skin_pairs, grid->id_count * pairs);
     KOSHI_NEW(&stepper->arena, out->skin_media, grid->id_count);
@@ -100,7 +100,7 @@ static koshi_status tabulate_skin(koshi_stepper *stepper, koshi_cpu_tables *out)
     for (int id = 0; id < grid->id_count; id++) {
         const koshi_pole *poles = plan->skin_poles + id * grid->skin_pole_count;
         out->skin_media[id][0] = plan->tables.media[grid->id_count + id].gain;
-        for (int p = 0; p < 2 * pairs && poles[p].used; p++) {
+        for (int p = 0; p < grid->skin_pole_count && poles[p].used; p++) {
             koshi_pole_pair *pair = &out->skin_pairs[id * pairs + p / 2];
             out->skin_media[id][1] += poles[p].direct;
             for (int value = 0, lane = 2 * (p % 2); value < 2; value++, lane++) {
@@ -140,8 +140,9 @@ koshi_status koshi_make_cpu_tables(koshi_host_fields *host, int lanes, koshi_cpu
     enum { CHUNK_SLOTS = 8192 }; /* long streams count for more than the first-level cache */
     koshi_stepper *stepper = &host->stepper;
     const koshi_grid *grid = &stepper->plan.grid;
-    *out = (koshi_cpu_tables){host, live_slots(&stepper->plan, lanes),
-                              koshi_clamp(CHUNK_SLOTS / grid->size[2], 1, KOSHI_MOST_CHUNK_ROWS)};
+    *out = (koshi_cpu_tables){
+        host, live_slots(&stepper->plan, lanes),
+        koshi_clamp(koshi_tuning("KOSHI_CPU_CHUNK", CHUNK_SLOTS) / grid->size[2], 1, KOSHI_MOST_CHUNK_ROWS)};
     KOSHI_TRY(koshi_list_patterns(&stepper->arena, &stepper->plan, lanes, &out->patterns));
     stepper->bytes += out->patterns.bytes;
     for (int axis = 0; axis < 3; axis++)

@@ -13,7 +13,7 @@ typedef struct {
 } koshi_axis_tables;
 
 /* Two poles of the skin, a lane for each of their values y: y += own * y + other * (its partner) + drive * h. */
-typedef struct {
+typedef struct KOSHI_ALIGNED(16) {
     float own[4], other[4], drive[4], out[4];
 } koshi_pole_pair;
 
@@ -35,8 +35,8 @@ typedef struct {
     float *side_ratios[2][2];     /* Mur's: [axis][side], each [row of the wall][turn to the component of h][column] */
     float (*end_ratios)[2][2];    /* and at the ends of each row: [row][side][component of h] */
     int *first_skin, *first_edge; /* [row]: the number of its first, or of the next row's; NULL if there are none */
-    koshi_pole_pair *skin_pairs;  /* [id][pair]; an odd last pole is not among them */
-    float (*skin_media)[2];       /* [id]: gain, and the sum of the pairs' `direct` */
+    koshi_pole_pair *skin_pairs;  /* [id][pair] */
+    float (*skin_media)[2];       /* [id]: gain, and the sum of its poles' `direct` */
     koshi_edge_stencil *stencils; /* [edge] */
 } koshi_cpu_tables;
 

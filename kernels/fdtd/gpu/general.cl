@@ -85,7 +85,8 @@ KOSHI_INLINE quartet curl_term(const koshi_grid *grid, const koshi_tables *table
             own.at[s] = low ? inner : ghost;
             beside.at[s] = low ? ghost : inner;
         }
-        term.at[s] = (axis == (component + 1) % 3 ? metric.at[s] : -metric.at[s]) * (own.at[s] - beside.at[s]);
+        term.at[s] =
+            KOSHI_PRODUCT(axis == (component + 1) % 3 ? metric.at[s] : -metric.at[s], own.at[s] - beside.at[s]);
     }
     if (!plain && koshi_in_layer(grid, axis, at[axis])) {
         KOSHI_GLOBAL float *address = state + koshi_layer_index(grid, axis, component, at);
@@ -131,7 +132,7 @@ KOSHI_INLINE void update(const koshi_grid *grid, const koshi_tables *tables, KOS
             const float keep = medium_of(grid, tables, field, id, wide)->keep,
                         gain = medium_of(grid, tables, field, id, wide)->gain;
             const float old = values[a].at[s];
-            float next = keep * old + gain * (first.at[s] + second.at[s]);
+            float next = KOSHI_PRODUCT(keep, old) + gain * (first.at[s] + second.at[s]);
             if (!plain && id != KOSHI_VACUUM) {
                 koshi_incident incident = {0, 0, 0};
                 if (lit)
