@@ -1,6 +1,7 @@
 #include "solver/fdtd/sweeper.h"
 
 #include "common/parallel.h"
+#include "common/threads.h"
 #include "solver/fdtd/overlays.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/study.h"
@@ -15,19 +16,36 @@ typedef struct {
     koshi_device device;
     koshi_recording recording;
     koshi_status status;
+    struct batch *batch;
+    bool is_starting; /* on a GPU, until its first steps are taken */
 } member;
 
-typedef struct {
+typedef struct batch {
     koshi_sweep *sweep;
     koshi_study study;
     member members[MOST_AT_ONCE];
     int count;
+    atomic_int starting;
     atomic_bool reporting, interrupted;
 } batch;
 
+static void note_start(member *m) {
+    atomic_fetch_sub(&m->batch->starting, m->is_starting);
+    m->is_starting = false;
+}
+
+/* A driver loads kernels only while its card is idle, so a run that went ahead would keep the others from starting. */
+static void let_others_start(member *m) {
+    const bool is_first_time = m->is_starting;
+    note_start(m);
+    while (is_first_time && atomic_load(&m->batch->starting) > 0)
+        koshi_nap();
+}
+
 /* Whichever thread comes by reports for all. */
 static bool report_for_all(void *listener, koshi_progress_report report) {
-    batch *b = listener;
+    batch *b = ((member *)listener)->batch;
+    let_others_start(listener);
     if (!atomic_exchange(&b->reporting, true)) {
         const int first = (int)(b->members->point - b->sweep->points), all = b->sweep->grid.point_count;
         char text[200];
@@ -49,10 +67,14 @@ static void step_member(void *context, int64_t index, int thread) {
     koshi_diagnostics *diag = &m->point->diag;
     void (*on_warning)(void *listener, const char *message) = diag->on_warning;
     diag->on_warning = NULL;
-    m->point->job.options.progress = (koshi_progress){report_for_all, b};
+    m->batch = b;
+    m->is_starting = m->device.kind == KOSHI_DEVICE_CUDA;
+    atomic_fetch_add(&b->starting, m->is_starting);
+    m->point->job.options.progress = (koshi_progress){report_for_all, m};
     m->device.threads = koshi_max(1, m->device.threads / b->count);
     m->device.company = b->count;
     m->status = koshi_solve_fdtd(&m->point->job, m->problem, m->device, NULL, &m->recording);
+    note_start(m);
     diag->on_warning = on_warning;
 }
 

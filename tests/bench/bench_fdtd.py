@@ -30,8 +30,9 @@ def timed(name, text, folder, device, *options, env=None):
     start = time.perf_counter()
     summary = solve(text, folder, "--device", device, *(options or ("--threads", os.cpu_count())), env=env).summary
     wall, timing = time.perf_counter() - start, summary["timing"]
+    step = 1e6 * np.prod(summary["cells"]) / summary["cells_per_s"]
     print(
-        f"{name:38} {summary['cells_per_s'] / 1e9:8.3f} Gcell/s  job {wall:5.2f} s"
+        f"{name:38} {summary['cells_per_s'] / 1e9:8.3f} Gcell/s {step:7.2f} us a step  job {wall:5.2f} s"
         f" (set-up {timing['setup_s']:.2f}, solve {timing['solve_s']:.3f}, post {timing['post_s']:.2f})"
         f"  {summary['memory_bytes'] / np.prod(summary['cells']):5.1f} B/cell  {summary['device']}",
         flush=True,
@@ -114,8 +115,44 @@ def bench_huge(folder, device):
     assert all(error < 1e-4 for error in errors)
 
 
+HORN = """koshi: 1
+kind: fdtd
+units: {length: mm, frequency: GHz}
+frequencies: {from: 9, to: 11, points: 41}
+boundary: pml
+geometry:
+  - {shape: box, material: pec, x: [-12.93, 12.93], y: [-6.58, 6.58], z: [-30, 0]}
+  - {shape: pyramid, material: pec, from: [0, 0, 0], to: [0, 0, 100], size: [25.86, 13.16], end_size: [70.6, 52.5]}
+  - {shape: box, material: air, x: [-11.43, 11.43], y: [-5.08, 5.08], z: [-30, 0]}
+  - {shape: pyramid, material: air, from: [0, 0, 0], to: [0, 0, 100], size: [22.86, 10.16], end_size: [67.6, 49.5]}
+ports:
+  - {type: waveguide, from: [-11.43, -5.08, -25], to: [11.43, 5.08, -25], travel: +z}
+outputs:
+  - {type: far_field, frequencies: [10]}
+"""
+
+
+def for_steps(text, steps, refinement=1):
+    """A model with eight layers of PML, which takes a fixed number of steps."""
+    text = re.sub(r"^run:.*\n", "", text, flags=re.M) + f"run: {{steps: {steps}, decay: 0}}\npml: {{layers: 8}}\n"
+    return text + (f"mesh: {{refinement: {refinement}}}\n" if refinement != 1 else "")
+
+
+def bench_parts(folder, device):
+    examples = {
+        name: (ROOT / f"examples/fdtd/{name}.yaml").read_text() for name in ("dipole", "patch", "microstrip_filter")
+    }
+    for name, text in examples.items():
+        timed(name, for_steps(text, 6000), folder, device)
+    timed("horn", for_steps(HORN, 2000), folder, device)
+    timed("horn, 2.25 times finer", for_steps(HORN, 600, 2.25), folder, device)
+    timed("patch, 6.3 times finer", for_steps(examples["patch"], 960, 6.3), folder, device)
+    for cells in (100, 126, 160):
+        timed(f"{cells} with PML", benchmark(cells, "abc = 1 8 2 1e-5"), folder, device)
+
+
 def bench_gpu(folder, device):
-    timed("dipole (30 x 30 x 31)", ROOT / "examples/fdtd/dipole.yaml", folder, device)
+    bench_parts(folder, device)
     for cells in (100, 200, 300, 500):
         timed(f"{cells}", benchmark(cells), folder, device)
     timed("300 with PML", benchmark(300, "abc = 1 8 2 1e-5"), folder, device)

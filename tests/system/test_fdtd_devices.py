@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.models import box, impedance, model, wire
 from tests.support.program import koshi, solve
+from tests.support.resuming import ON_EMULATOR, needs_emulator
 
 AWKWARD = model(
     frequencies={"from": 8, "to": 12, "points": 5},
@@ -48,3 +49,29 @@ def test_device_agrees_with_the_reference_and_with_itself(tmp_path, reference, d
     assert np.allclose(impedance(results), impedance(reference), rtol=1e-4, atol=0)
     gains = [10 ** (found.table("far_field")["gain_dbi"] / 10) for found in (results, reference)]
     assert np.abs(gains[0] - gains[1]).max() <= 1e-4 * gains[1].max()
+
+
+@needs_emulator
+def test_the_kernel_follows_the_card_and_changes_no_bit(tmp_path):
+    def box_with(walls):
+        return model(
+            frequencies=[10],
+            mesh={axis: {"lines": [0, 20], "cells": [20]} for axis in "xyz"},
+            boundary=walls,
+            pml={"layers": 4},
+            geometry=[wire([10, 10, 5], [10, 10, 16])],
+            ports=[{"at": [10, 10, 10.5], "axis": "z"}],
+            pulse={"shape": "gaussian_derivative", "width": "20 ps"},
+            run={"steps": 24, "decay": 0},
+        )
+
+    def on(text, **card):
+        env = {**ON_EMULATOR, **{f"EMULATOR_{name.upper()}": str(value) for name, value in card.items()}}
+        results = solve(text, tmp_path, "--device", "cuda", env=env)
+        return results.summary["device"].split(", ")[-1].rstrip(")"), (results.folder / "waveforms.csv").read_bytes()
+
+    method, signals = on(box_with("pml"), multiprocessors=8)
+    assert method == "resident"
+    assert on(box_with("pml"), multiprocessors=8, at_once=2) == ("fused", signals)  # as where users share a card
+    assert on(box_with("pml"), multiprocessors=1) == ("fused", signals)
+    assert on(box_with("mur"), multiprocessors=1)[0] == "pipelined"

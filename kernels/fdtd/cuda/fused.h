@@ -38,7 +38,9 @@ typedef struct {
     int plane_quads, row_quads;
     int held, state_room; /* of a block */
     int rulers[2][3];     /* [field][axis]: where a block's lie in shared memory, after the stages, in quads */
-    int step, prefetches;
+    int prefetches;       /* which pays only where blocks follow one another on a multiprocessor */
+    int fits_cache;       /* one copy does, so what a pass has read should make way for what it writes */
+    int step;
 } koshi_pass;
 
 #endif

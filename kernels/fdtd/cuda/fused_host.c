@@ -74,6 +74,8 @@ static int state_in_tile(const koshi_pass *pass, int pole_order, int held) {
 /* Longer runs would let neighbours drift apart, so that the rows that they share came from memory twice. */
 enum { MOST_PLANES = 32, MOST_RUNS = 65535 };
 
+enum { CACHE_FOR_A_MULTIPROCESSOR = 500000 }; /* bytes of the second-level cache, roughly */
+
 /* The floats that a pass moves for each slot of a plane, roughly. */
 static double plane_weight(const koshi_grid *grid, int pole_order, int plane) {
     const double poles = (double)grid->pole_size[1] * grid->pole_size[2] / (double)grid->stride[0];
@@ -210,6 +212,8 @@ koshi_status koshi_open_fused(koshi_gpu_stepper *self, koshi_arena *scratch) {
     fused->blocks[1] = (unsigned)cut_runs(grid, survey.pole_order, (int)fused->blocks[1], ends);
     pass->run_ends = koshi_stepper_buffer(self, ends, (fused->blocks[1] + 1) * sizeof *ends);
     pass->prefetches = fused->blocks[0] * fused->blocks[1] > 2U * (unsigned)self->gpu.properties.multiprocessors;
+    pass->fits_cache =
+        koshi_plan_bytes(plan) < (double)CACHE_FOR_A_MULTIPROCESSOR * self->gpu.properties.multiprocessors;
     /* The skin's poles are stepped for a whole pass at once. */
     self->most_early_steps = grid->skin_count ? 0 : koshi_steps_worth_starting_early(plan);
     self->fused = fused;

@@ -195,15 +195,19 @@ struct Copier {
 
     /* The fence orders the copies after the block's own writes to shared memory. */
     KOSHI_INLINE void start(int count, int plane, const Stage &stage) const {
+        unsigned long long policy;
+        if (pass.fits_cache)
+            asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+        else
+            asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
         for_copies(count, plane, [&](const Copy &copy, const Quad *from, int bytes) {
             if (copy.place >= 0)
-                asm volatile(
-                    "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
-                    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-                        (unsigned)__cvta_generic_to_shared(copy.to(stage))),
-                    "l"(from), "r"(bytes), "r"(arrival())
-                    : "memory");
+                asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
+                             "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+                             " [%0], [%1], %2, [%3], %4;" ::"r"((unsigned)__cvta_generic_to_shared(copy.to(stage))),
+                             "l"(from), "r"(bytes), "r"(arrival()), "l"(policy)
+                             : "memory");
         });
     }
 

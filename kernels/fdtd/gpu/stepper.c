@@ -14,8 +14,6 @@
 KOSHI_EMBEDDED(general_fatbin);
 KOSHI_EMBEDDED(general_opencl);
 
-enum { MOST_MEASURING_BLOCKS = 4096, SUM_BYTES = MOST_MEASURING_BLOCKS * 2 * sizeof(float) };
-
 #define GRID self->stepper.plan.grid
 #define FIELD_ARGUMENTS KOSHI_ARGUMENT(GRID), KOSHI_ARGUMENT(self->fields[self->current])
 #define MODEL_ARGUMENTS FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->media), KOSHI_ARGUMENT(self->lines)
@@ -169,20 +167,25 @@ static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const 
     koshi_gpu_submit(&self->gpu);
 }
 
-/* Queues the stop test's sums, as [block][field]. Returns the number of blocks. */
-static int queue_measure(koshi_gpu_stepper *self, koshi_gpu_buffer partial) {
-    const int64_t rows = (int64_t)GRID.cells[0] * GRID.cells[1];
-    const int blocks = rows / 4 < MOST_MEASURING_BLOCKS ? (int)(rows / 4) + 1 : MOST_MEASURING_BLOCKS;
-    if (self->pipeline)
-        wrap(self);
-    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(partial));
-    return blocks;
+static int measuring_blocks(const koshi_grid *grid) {
+    enum { MOST_BLOCKS = 4096 };
+    const int64_t rows = (int64_t)grid->cells[0] * grid->cells[1];
+    return rows / 4 < MOST_BLOCKS ? (int)(rows / 4) + 1 : MOST_BLOCKS;
 }
 
-/* Brings the sums, and the `leading_bytes` that lie before them, to `landing`. */
+/* The stop test's sums are [block][field]. */
+static size_t sum_bytes(const koshi_grid *grid) {
+    return 2 * (size_t)measuring_blocks(grid) * sizeof(float);
+}
+
+/* Works out the sums `leading_bytes` into a buffer, and brings all up to their end to `landing`. */
 static void collect_measure(koshi_gpu_stepper *self, koshi_gpu_buffer from, size_t leading_bytes) {
-    const int blocks = queue_measure(self, from + leading_bytes);
-    koshi_gpu_download(&self->gpu, from, 0, self->landing, leading_bytes + 2 * (size_t)blocks * sizeof(float));
+    const koshi_gpu_buffer sums = from + leading_bytes;
+    const int blocks = measuring_blocks(&GRID);
+    if (self->pipeline)
+        wrap(self);
+    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(sums));
+    koshi_gpu_download(&self->gpu, from, 0, self->landing, leading_bytes + sum_bytes(&GRID));
     const float *partial = self->landing + leading_bytes / sizeof(float);
     self->measured[KOSHI_E] = self->measured[KOSHI_H] = 0;
     for (int n = 0; n < 2 * blocks; n++)
@@ -300,8 +303,8 @@ static void store_plan(koshi_gpu_stepper *self) {
     self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
     self->timeline = koshi_stepper_buffer(self, NULL, timeline_bytes(plan, KOSHI_MAX_BATCH));
     self->phases = koshi_stepper_buffer(self, NULL, phase_bytes(plan, KOSHI_MAX_BATCH));
-    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH) + SUM_BYTES);
-    self->sums = koshi_stepper_buffer(self, NULL, SUM_BYTES);
+    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH) + sum_bytes(&GRID));
+    self->sums = koshi_stepper_buffer(self, NULL, sum_bytes(&GRID));
     for (int m = 0; m < plan->monitor_count; m++)
         if (koshi_monitor_slots(&plan->monitors[m]) > self->largest_monitor)
             self->largest_monitor = koshi_monitor_slots(&plan->monitors[m]);
@@ -411,7 +414,8 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     if (steps_in_place(self))
         set_up_in_place(self);
     KOSHI_NEW(&stepper->arena, self->landing,
-              (SUM_BYTES + (self->resident ? record_bytes(&stepper->plan, KOSHI_MAX_BATCH) : 0)) / sizeof(float));
+              (sum_bytes(&GRID) + (self->resident ? record_bytes(&stepper->plan, KOSHI_MAX_BATCH) : 0)) /
+                  sizeof(float));
     const size_t held_bytes = (size_t)stepper->plan.spectra_size * sizeof(float);
     self->most_held = !self->resident && stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory
                           ? KOSHI_MOST_HELD
