@@ -32,6 +32,8 @@
 
 typedef struct {
     DRIVER_FUNCTIONS(POINTER)
+    CUresult (*launch_with_attributes)(const void *settings, CUfunction kernel, void **values,
+                                       void **extra); /* or NULL */
     CUdevice device;
     CUcontext context;
     bool is_pushed;                      /* over that of a program which uses the library, and gets its own back */
@@ -135,6 +137,8 @@ static void open_device(koshi_gpu *gpu, int index, bool connect) {
     koshi_gpu_properties *about = &gpu->properties;
     size_t total = 0, available = 0;
     describe(gpu, index, found);
+    if (about->compiles_text) /* the driver is then as new as the toolkit */
+        koshi_find_function(library, "cuLaunchKernelEx", &cuda->launch_with_attributes);
     cuda->is_pushed = connect && gpu->status == KOSHI_OK &&
                       CALL(cuDevicePrimaryCtxRetain, &cuda->context, cuda->device) &&
                       CALL(cuCtxPushCurrent, cuda->context);
@@ -235,6 +239,16 @@ static void launch(koshi_gpu *gpu, const koshi_gpu_launch *l) {
     void *values[KOSHI_GPU_MAX_ARGUMENTS];
     for (int a = 0; a < KOSHI_GPU_MAX_ARGUMENTS; a++)
         values[a] = (void *)l->arguments[a].value;
+#if CUDA_VERSION >= 12030 /* from which on graphs take programmatic dependent launches */
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    if (l->overlaps && ((const cuda_state *)gpu->state)->launch_with_attributes) {
+        const CUlaunchConfig settings = {l->blocks[0],  l->blocks[1],    l->blocks[2], l->threads[0], l->threads[1],
+                                         l->threads[2], l->shared_bytes, stream(gpu),  &early,        1};
+        CALL(launch_with_attributes, &settings, l->kernel, values, NULL);
+        return;
+    }
+#endif
     if (l->cooperative)
         CALL(cuLaunchCooperativeKernel, l->kernel, l->blocks[0], l->blocks[1], l->blocks[2], l->threads[0],
              l->threads[1], l->threads[2], l->shared_bytes, stream(gpu), values);

@@ -39,6 +39,8 @@ typedef struct {
     unsigned shared_bytes;          /* CUDA only */
     bool cooperative;               /* CUDA only: all blocks are resident at once, so they may wait for each other */
     koshi_gpu_argument arguments[KOSHI_GPU_MAX_ARGUMENTS]; /* up to the first empty one */
+    /* CUDA only: the kernel itself waits for the one before it, so it may be started before that has ended. */
+    bool overlaps;
 } koshi_gpu_launch;
 
 typedef struct koshi_gpu koshi_gpu;

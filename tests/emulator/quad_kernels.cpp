@@ -23,7 +23,7 @@ static void __trap() {
 #include "kernels/fdtd/cuda/resident.cu"
 
 EMULATE_KERNEL(koshi_fused);
-EMULATE_KERNEL(koshi_copies_ahead);
+EMULATE_KERNEL(koshi_fused_generation);
 EMULATE_KERNEL(koshi_between_passes);
 EMULATE_KERNEL(koshi_resident);
 EMULATE_KERNEL(koshi_transform_taps);

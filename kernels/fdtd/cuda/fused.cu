@@ -210,6 +210,7 @@ KOSHI_INLINE void copy_rulers(const koshi_pass &pass, const Job &job) {
 KOSHI_INLINE void update_planes(const koshi_pass &pass, const Job &job) {
     const Seat seat = Seat::of_thread(pass, job);
     copy_rulers(pass, job);
+    await_kernel_before();
     Quad h_behind[3] = {};
     int count = 0;
 #pragma unroll 1
@@ -232,6 +233,7 @@ KOSHI_INLINE void update_planes(const koshi_pass &pass, const Job &job) {
 extern "C" __global__ void __launch_bounds__(KOSHI_FUSED_THREADS + 32, 1)
     koshi_fused(const __grid_constant__ koshi_pass pass) {
     using namespace fused;
+    let_next_kernel_start();
     const int *ends = pass.run_ends + blockIdx.y;
     const int first_quad = blockIdx.x * (pass.held - pass.row_quads),
               count = min(pass.held, pass.plane_quads - first_quad);
@@ -244,19 +246,19 @@ extern "C" __global__ void __launch_bounds__(KOSHI_FUSED_THREADS + 32, 1)
                      ends[1]};
     const int first[2] = {job.low, job.first_row}, end[2] = {job.high, job.end_row};
     if (!has_chosen(pass.rows[KOSHI_E], first, end) && !has_chosen(pass.rows[KOSHI_H], first, end))
-        return;
-    if ((int)threadIdx.x < pass.held)
+        await_kernel_before();
+    else if ((int)threadIdx.x < pass.held)
         update_planes(pass, job);
     else
         stage_planes(pass, job);
 }
 
-/* A build for older cards also runs on newer ones, so only the code can tell whether it copies without waiting. */
-extern "C" __global__ void koshi_copies_ahead(int *answer) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-    *answer = 0;
+/* A build for older cards also runs on newer ones, so only the code can tell what it was built for. */
+extern "C" __global__ void koshi_fused_generation(int *answer) {
+#ifdef __CUDA_ARCH__
+    *answer = __CUDA_ARCH__ / 10;
 #else
-    *answer = 1;
+    *answer = 80;
 #endif
 }
 
@@ -264,6 +266,8 @@ extern "C" __global__ void koshi_copies_ahead(int *answer) {
  * pass of a run, and `prepares` after the last. The next pass reads what this one wrote. */
 extern "C" __global__ void koshi_between_passes(const __grid_constant__ koshi_pass pass, int finishes, int prepares) {
     using namespace fused;
+    let_next_kernel_start();
+    await_kernel_before();
     const koshi_quad_model &model = pass.model;
     const koshi_grid *grid = &model.grid;
     const int thread = blockIdx.x * blockDim.x + threadIdx.x, number = thread - grid->edge_count;

@@ -12,6 +12,7 @@ struct koshi_fused {
     void *kernel, *between;
     koshi_pass pass;
     unsigned blocks[2], shared_bytes;
+    bool overlaps; /* each launch with the end of the last */
 };
 
 /* Makes the latest step the input of a pass, or else its output. */
@@ -41,7 +42,8 @@ static void run_between(koshi_gpu_stepper *self, int finishes, int prepares) {
                 self->fused->between,
                 {(unsigned)koshi_divide_up((int64_t)grid->edge_count + grid->skin_count, KOSHI_BLOCK_THREADS)},
                 {KOSHI_BLOCK_THREADS},
-                .arguments = {KOSHI_ARGUMENT(self->fused->pass), KOSHI_ARGUMENT(finishes), KOSHI_ARGUMENT(prepares)}});
+                .arguments = {KOSHI_ARGUMENT(self->fused->pass), KOSHI_ARGUMENT(finishes), KOSHI_ARGUMENT(prepares)},
+                .overlaps = self->fused->overlaps});
 }
 
 void koshi_run_fused(koshi_gpu_stepper *self, int step, int until, bool lit, koshi_portion portion) {
@@ -57,7 +59,8 @@ void koshi_run_fused(koshi_gpu_stepper *self, int step, int until, bool lit, kos
                                                       {fused->blocks[0], fused->blocks[1]},
                                                       {(unsigned)fused->pass.held + 32},
                                                       fused->shared_bytes,
-                                                      .arguments = {KOSHI_ARGUMENT(fused->pass)}});
+                                                      .arguments = {KOSHI_ARGUMENT(fused->pass)},
+                                                      .overlaps = fused->overlaps});
         run_between(self, true, step + 1 < until);
         self->current = 1 - self->current;
     }
@@ -74,7 +77,7 @@ static int state_in_tile(const koshi_pass *pass, int pole_order, int held) {
 /* Longer runs would let neighbours drift apart, so that the rows that they share came from memory twice. */
 enum { MOST_PLANES = 32, MOST_RUNS = 65535 };
 
-enum { CACHE_FOR_A_MULTIPROCESSOR = 500000 }; /* bytes of the second-level cache, roughly */
+enum { CACHE_FOR_A_MULTIPROCESSOR = 550000 }; /* bytes of the second-level cache, roughly */
 
 /* The floats that a pass moves for each slot of a plane, roughly. */
 static double plane_weight(const koshi_grid *grid, int pole_order, int plane) {
@@ -139,9 +142,9 @@ static bool choose_shape(const koshi_gpu_properties *card, int pole_order, struc
     return isfinite(least);
 }
 
-static bool copies_ahead(koshi_gpu_stepper *self, void *module) {
+static int generation_of(koshi_gpu_stepper *self, void *module) {
     int answer = 0;
-    koshi_gpu_run(&self->gpu, &(koshi_gpu_launch){koshi_gpu_kernel(&self->gpu, module, "koshi_copies_ahead"),
+    koshi_gpu_run(&self->gpu, &(koshi_gpu_launch){koshi_gpu_kernel(&self->gpu, module, "koshi_fused_generation"),
                                                   .arguments = {KOSHI_ARGUMENT(self->sums)}});
     koshi_gpu_download(&self->gpu, self->sums, 0, &answer, sizeof answer);
     return answer;
@@ -197,8 +200,10 @@ koshi_status koshi_open_fused(koshi_gpu_stepper *self, koshi_arena *scratch) {
         return KOSHI_OK;
 
     void *module = koshi_gpu_load(&self->gpu, koshi_embedded_fused_fatbin);
-    if (!copies_ahead(self, module))
+    const int generation = generation_of(self, module);
+    if (generation < 80) /* its copies would not run ahead */
         return self->gpu.status;
+    fused->overlaps = generation >= 90;
     fused->kernel = koshi_gpu_kernel(&self->gpu, module, "koshi_fused");
     fused->between = koshi_gpu_kernel(&self->gpu, module, "koshi_between_passes");
     koshi_make_second_copy(self);

@@ -33,6 +33,20 @@ KOSHI_INLINE Head &head() {
     return *reinterpret_cast<Head *>(shared_memory());
 }
 
+/* Programmatic dependent launch, from sm_90 on: a kernel is set going while the one before it ends. Every thread waits
+ * for that one before it touches fields or state. */
+KOSHI_INLINE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+KOSHI_INLINE void await_kernel_before() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* The block's barrier, in the form that warps may reach from different places in the code. */
 KOSHI_INLINE void meet_all() {
 #ifdef __CUDA_ARCH__
@@ -195,19 +209,24 @@ struct Copier {
 
     /* The fence orders the copies after the block's own writes to shared memory. */
     KOSHI_INLINE void start(int count, int plane, const Stage &stage) const {
-        unsigned long long policy;
-        if (pass.fits_cache)
-            asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-        else
-            asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
         asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
         for_copies(count, plane, [&](const Copy &copy, const Quad *from, int bytes) {
-            if (copy.place >= 0)
-                asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
+            if (copy.place < 0)
+                return;
+            const unsigned to = __cvta_generic_to_shared(copy.to(stage));
+            asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(arrival()), "r"(bytes)
+                         : "memory");
+            if (pass.fits_cache)
+                asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"
                              "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-                             " [%0], [%1], %2, [%3], %4;" ::"r"((unsigned)__cvta_generic_to_shared(copy.to(stage))),
-                             "l"(from), "r"(bytes), "r"(arrival()), "l"(policy)
+                             " [%0], [%1], %2, [%3], policy; }" ::"r"(to),
+                             "l"(from), "r"(bytes), "r"(arrival())
                              : "memory");
+            else
+                asm volatile(
+                    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+                    "l"(from), "r"(bytes), "r"(arrival())
+                    : "memory");
         });
     }
 
@@ -263,6 +282,7 @@ KOSHI_INLINE void stage_planes(const koshi_pass &pass, const Job &job) {
     __syncwarp();
     const Copier copier{pass, job};
     const int count = COPY_POLES + values_in(pass, KOSHI_POLE_BOX);
+    await_kernel_before();
     copier.start(COPY_H, job.lead - 1, Stage(pass, 2)); /* whose next plane of E is the first's own */
 #pragma unroll 1
     for (int plane = job.lead;; plane++) {
