@@ -1,6 +1,7 @@
 #include "common/parallel.h"
 
 #include "common/pool.h"
+#include "common/switches.h"
 #include "common/system.h"
 #include "common/threads.h"
 
@@ -38,8 +39,7 @@ static void take_part(void *context, int thread, int size) {
 
 bool koshi_uses_thread_pool(void) {
 #ifdef _OPENMP
-    const char *choice = getenv("KOSHI_THREAD_POOL");
-    return choice && choice[0] == '1';
+    return koshi_switch_is(KOSHI_SWITCH_THREAD_POOL, "1");
 #else
     return true;
 #endif

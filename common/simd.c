@@ -1,5 +1,7 @@
 #include "common/simd.h"
 
+#include "common/switches.h"
+
 #include <stdlib.h>
 #include <string.h>
 #if defined(__x86_64__)
@@ -26,9 +28,8 @@ static koshi_simd widest_level(void) {
 
 koshi_simd koshi_simd_level(void) {
     const koshi_simd widest = widest_level();
-    const char *wanted = getenv("KOSHI_SIMD");
-    for (koshi_simd level = KOSHI_SIMD_PORTABLE; wanted && level < widest; level++)
-        if (strcmp(wanted, koshi_simd_name(level)) == 0)
+    for (koshi_simd level = KOSHI_SIMD_PORTABLE; level < widest; level++)
+        if (koshi_switch_is(KOSHI_SWITCH_SIMD, koshi_simd_name(level)))
             return level;
     return widest;
 }

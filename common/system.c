@@ -1,5 +1,6 @@
 /* The part of system.h that is the same everywhere. */
 #include "common/system.h"
+#include "common/switches.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +13,7 @@ bool koshi_lies_within(const char *path, const char *folder) {
 
 bool koshi_is_out_of_bounds(const char *path) {
     char named[KOSHI_PATH_SIZE], bounds[KOSHI_PATH_SIZE], absolute[KOSHI_PATH_SIZE];
-    if (!koshi_get_variable("KOSHI_CONFINE", named) || koshi_inspect_path(path) == KOSHI_PATH_ABSENT)
+    if (!koshi_switch_text(KOSHI_SWITCH_CONFINE, named) || koshi_inspect_path(path) == KOSHI_PATH_ABSENT)
         return false;
     if (koshi_absolute_path(named, bounds) && koshi_absolute_path(path, absolute) &&
         koshi_lies_within(absolute, bounds))

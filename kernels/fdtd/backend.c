@@ -82,8 +82,3 @@ void koshi_stepper_close(koshi_stepper *stepper) {
     koshi_arena arena = stepper->arena; /* the stepper itself lives in it */
     koshi_arena_release(&arena);
 }
-
-int koshi_tuning(const char *name, int fallback) {
-    const char *text = getenv(name);
-    return text && text[0] ? (int)strtol(text, NULL, 10) : fallback;
-}

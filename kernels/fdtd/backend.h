@@ -86,7 +86,4 @@ koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *piece
 /* Whether state in one form can go on in the other. */
 bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b);
 
-/* A number from the environment, for tests and measurements that must reach one code path. */
-int koshi_tuning(const char *name, int fallback);
-
 #endif

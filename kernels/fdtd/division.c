@@ -1,6 +1,7 @@
 #include "kernels/fdtd/division.h"
 
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "kernels/fdtd/backend.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ int koshi_most_blocks(const koshi_plan *plan, int axis) {
 
 koshi_division koshi_divide(const koshi_plan *plan, const int blocks[3]) {
     koshi_division division = {{blocks[0], blocks[1], blocks[2]},
-                               koshi_clamp(koshi_tuning("KOSHI_HALO_STEPS", DEPTH), 1, KOSHI_MAX_BATCH)};
+                               koshi_clamp(koshi_switch_number(KOSHI_SWITCH_HALO_STEPS, DEPTH), 1, KOSHI_MAX_BATCH)};
     for (int axis = 0; axis < 3; axis++) /* a halo ends within the next block */
         if (blocks[axis] > 1)
             division.depth = koshi_min(division.depth, plan->grid.cells[axis] / blocks[axis] - 1);

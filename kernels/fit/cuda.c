@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "common/system.h"
 #include "kernels/fit/curve_search.h"
 
@@ -57,11 +58,10 @@ double koshi_fit_gpu_seconds(const koshi_fit_plan *plan, const koshi_gpu_propert
 }
 
 static bool should_compile(const koshi_fit_plan *plan, const koshi_gpu_properties *gpu, bool automatic) {
-    const char *wish = getenv("KOSHI_FIT_KERNEL");
-    if (!can_interpret(plan))
+    if (!can_interpret(plan) || koshi_switch_is(KOSHI_SWITCH_FIT_KERNEL, "compiled"))
         return true;
-    if (wish && (strcmp(wish, "compiled") == 0 || strcmp(wish, "interpreted") == 0))
-        return wish[0] == 'c';
+    if (koshi_switch_is(KOSHI_SWITCH_FIT_KERNEL, "interpreted"))
+        return false;
     return automatic ? kernel_seconds(plan, gpu, true) < kernel_seconds(plan, gpu, false)
                      : gpu->compiles_text && koshi_fit_cost(plan) > SMALL_JOB_CYCLES;
 }

@@ -1,5 +1,7 @@
 #include "solver/cli/terminal.h"
 
+#include "common/switches.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,10 +83,9 @@ koshi_options terminal_open(terminal *screen) {
     screen->diag.on_note = print_note;
     screen->diag.listener = screen;
     screen->arena.diag = &screen->diag;
-    const char *interval = getenv("KOSHI_PROGRESS_SECONDS");
-    screen->log_interval = interval ? strtod(interval, NULL) : 0;
-    const char *format = getenv("KOSHI_PROGRESS_FORMAT");
-    screen->tabulates = format && strcmp(format, "tabs") == 0;
+    char interval[KOSHI_PATH_SIZE];
+    screen->log_interval = koshi_switch_text(KOSHI_SWITCH_PROGRESS_SECONDS, interval) ? strtod(interval, NULL) : 0;
+    screen->tabulates = koshi_switch_is(KOSHI_SWITCH_PROGRESS_FORMAT, "tabs");
     terminal_stop_on(SIGINT);
     terminal_stop_on(SIGTERM);
 #ifdef SIGXFSZ

@@ -1,5 +1,6 @@
 /* A team of MPI ranks. This file is all that koshi-mpi has and koshi does not. */
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "kernels/fdtd/backend.h"
 #include "solver/cli/launch.h"
 #include "solver/team/orders.h"
@@ -59,9 +60,9 @@ static bool has_mail(koshi_team *team, int peer) {
 
 static bool is_cuda_aware(void) {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT || defined(MPIX_GPU_SUPPORT_CUDA)
-    return koshi_tuning("KOSHI_MPI_CUDA_AWARE", MPIX_Query_cuda_support());
+    return koshi_switch_number(KOSHI_SWITCH_MPI_CUDA_AWARE, MPIX_Query_cuda_support());
 #else
-    return koshi_tuning("KOSHI_MPI_CUDA_AWARE", 0);
+    return koshi_switch_number(KOSHI_SWITCH_MPI_CUDA_AWARE, 0);
 #endif
 }
 

@@ -1,6 +1,7 @@
 #include "solver/team/block.h"
 
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "common/system.h"
 #include "common/threads.h"
 #include "kernels/fdtd/gpu/mover.h"
@@ -129,10 +130,11 @@ static koshi_status plan_exchange(koshi_block_stepper *block, bool incoming) {
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
     enum { LARGE_BLOCK = 200000 }; /* slots */
     const bool is_large = block->whole.grid.volume / koshi_block_count(&block->division) >= LARGE_BLOCK;
-    block->slices = koshi_clamp(
-        koshi_tuning("KOSHI_HALO_SLICES", is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_SLICES : 1), 1,
-        KOSHI_MOST_SLICES);
-    const bool may_overlap = koshi_tuning("KOSHI_HALO_OVERLAP", 1);
+    block->slices =
+        koshi_clamp(koshi_switch_number(KOSHI_SWITCH_HALO_SLICES,
+                                        is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_SLICES : 1),
+                    1, KOSHI_MOST_SLICES);
+    const bool may_overlap = koshi_switch_number(KOSHI_SWITCH_HALO_OVERLAP, 1);
     if (!may_overlap)
         block->window.plan.inner = (koshi_slots){0};
     KOSHI_TRY(koshi_stepper_open(&block->window.plan, device, block->arena.diag, &block->stepper));
@@ -253,7 +255,7 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
 }
 
 void koshi_close_block(koshi_block_stepper *block) {
-    if (block->exchanges && koshi_tuning("KOSHI_TRACE", 0))
+    if (block->exchanges && koshi_switch_number(KOSHI_SWITCH_TRACE, 0))
         fprintf(stderr,
                 "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait; %d of %d overlap; "
                 "%d direct GPU peers\n",

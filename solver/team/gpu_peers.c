@@ -1,5 +1,6 @@
 #include "solver/team/gpu_peers.h"
 
+#include "common/switches.h"
 #include "kernels/fdtd/gpu/stepper.h"
 
 static koshi_gpu_peer *peer_of(const koshi_gpu_peers *self, int rank) {
@@ -46,7 +47,7 @@ static koshi_gpu_offer make_offer(const koshi_gpu_peers *self) {
         incoming = round->sides[true].floats > incoming ? round->sides[true].floats : incoming;
     /* A CUDA-aware MPI has its own way. */
     if (self->team->seats == 1 || self->team->reads_gpu_memory ||
-        !koshi_tuning("KOSHI_HALO_PEERS", !self->team->is_one_process))
+        !koshi_switch_number(KOSHI_SWITCH_HALO_PEERS, !self->team->is_one_process))
         return (koshi_gpu_offer){0};
     return koshi_offer_gpu_memory((size_t)(2 * self->outgoing_floats + incoming) * sizeof(float),
                                   !self->team->is_one_process);

@@ -2,6 +2,7 @@
 
 #include "kernels/device/gpu.h"
 #include "kernels/fdtd/backend.h"
+#include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -17,5 +18,5 @@ int test_cells_for_gpu(koshi_device_kind kind) {
         print_message("skipped: this machine has no %s device\n", koshi_device_kind_name(kind));
         skip();
     }
-    return about.is_processor || strcmp(about.name, "emulator") == 0 ? 10000 : koshi_tuning("KOSHI_TEST_CELLS", 60000);
+    return about.is_processor || strcmp(about.name, "emulator") == 0 ? 10000 : test_setting("KOSHI_TEST_CELLS", 60000);
 }

@@ -6,6 +6,7 @@
 #include "mesher/stages.h"
 #include "parser/load.h"
 #include "tests/support/rough_plan.h"
+#include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdio.h>
@@ -269,7 +270,7 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
 
 static void compare_models(koshi_device device, int first_seed, int count, int cells, const char *description,
                            bool rough) {
-    const int more = koshi_tuning("KOSHI_TEST_SEEDS", 1); /* a multiplier, for longer hunts */
+    const int more = test_setting("KOSHI_TEST_SEEDS", 1); /* a multiplier, for longer hunts */
     for (int seed = first_seed * more, tried = 0; tried < count * more; seed++, test_clean_up(NULL)) {
         const char *text = test_random_model((uint64_t)seed, cells);
         koshi_problem *problem;
@@ -282,7 +283,7 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
         if (rough && tried % 3 != 0)
             test_add_skin(&problem->plan, (uint64_t)seed);
         const double difference = test_difference_from_reference(
-            problem, device, koshi_tuning("KOSHI_TEST_STEPS", 50 + seed % 40), description);
+            problem, device, test_setting("KOSHI_TEST_STEPS", 50 + seed % 40), description);
         if (!(difference <= 1e-5)) {
             fputs(text, stderr);
             test_fail(__FILE__, __LINE__, "seed %d differs from the reference by %g", seed, difference);

@@ -50,3 +50,14 @@ def test_answers_need_no_mesher_and_no_stepper():
 
 def test_each_file_of_the_mesher_has_its_own_header():
     assert [file.name for file in (ROOT / "mesher").rglob("*.c") if not file.with_suffix(".h").exists()] == []
+
+
+def test_each_switch_is_read_in_one_place_and_is_in_the_manual_or_a_test():
+    def texts(*patterns):
+        return "".join(file.read_text() for pattern in patterns for file in ROOT.glob(pattern))
+
+    tops = ("common", "kernels", "parser", "mesher", "postproc", "solver")
+    assert re.findall(r'(?:getenv|get_variable)\("KOSHI_\w+', texts(*(f"{top}/**/*.c" for top in tops))) == []
+    known = texts("docs/*.md", "tests/**/*.c", "tests/**/*.py")
+    names = re.findall(r"^ +X\((\w+)\)", texts("common/switches.h"), re.MULTILINE)
+    assert len(names) > 10 and [name for name in names if f"KOSHI_{name}" not in known] == []

@@ -146,7 +146,8 @@ def test_a_sweep_at_one_frequency_is_drawn_against_its_parameter(visit, tmp_path
 
 def test_a_small_part_in_a_large_box_gets_a_close_up(tmp_path):
     rod = {"shape": "cylinder", "material": "pec", "from": [0, 0, -20], "to": [0, 0, 20], "radius": 2}
-    (tmp_path / "model.yaml").write_text(json.dumps(model(frequencies=[3], geometry=[rod], plane_wave={"theta": 90})))
+    keys = model(frequencies=[3], geometry=[rod], plane_wave={"theta": 90}, mesh={"margin": 60})
+    (tmp_path / "model.yaml").write_text(json.dumps(keys))
     koshi("check", tmp_path / "model.yaml", "-o", tmp_path / "drawn")
 
     def metal_share(name):

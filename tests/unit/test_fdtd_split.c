@@ -10,6 +10,7 @@
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
 #include "tests/support/rough_plan.h"
+#include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -115,7 +116,7 @@ static koshi_problem *spread_problem(const char *text, const koshi_division *div
 }
 
 static void compare_models(koshi_device device, int first_seed, int count, int cells) {
-    const int more = koshi_tuning("KOSHI_TEST_SEEDS", 1);
+    const int more = test_setting("KOSHI_TEST_SEEDS", 1);
     for (int seed = first_seed; seed < first_seed + count * more; seed++, test_clean_up(NULL)) {
         const char *text = test_random_model((uint64_t)seed, cells);
         koshi_problem *problem;
@@ -197,7 +198,7 @@ static bool warned_as_before(const koshi_diagnostics *before) {
 }
 
 DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
-    const int count = 12 * koshi_tuning("KOSHI_TEST_SEEDS", 1);
+    const int count = 12 * test_setting("KOSHI_TEST_SEEDS", 1);
     int wide = 0, rings = 0;
     for (int seed = 0; seed < count; seed++, test_clean_up(NULL)) {
         const char *text = test_crowded_model((uint64_t)seed, "examples/fdtd/");

@@ -3,6 +3,7 @@
 #include "mesher/plan/signals.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
+#include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -127,7 +128,7 @@ static int compare_batches(const koshi_problem *problem, koshi_stepper *const st
 }
 
 static void compare_models(koshi_device_kind kind, int first_seed, int count) {
-    const int cells = test_cells_for_gpu(kind), end = first_seed + count * koshi_tuning("KOSHI_TEST_SEEDS", 1);
+    const int cells = test_cells_for_gpu(kind), end = first_seed + count * test_setting("KOSHI_TEST_SEEDS", 1);
     int seen = 0;
     for (int seed = first_seed; seed < end; seed++, test_clean_up(NULL)) {
         koshi_problem *problem;

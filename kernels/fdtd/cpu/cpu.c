@@ -5,6 +5,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "common/switches.h"
 #include "common/system.h"
 
 #include <string.h>
@@ -121,7 +122,8 @@ static koshi_status open_cpu(koshi_stepper *stepper) {
     KOSHI_TRY(koshi_host_allocate(&cpu->host, code->lanes));
     KOSHI_TRY(koshi_make_cpu_tables(&cpu->host, code->lanes, &cpu->tables));
     const int useful = (int)(koshi_slot_count(cpu->tables.live) / SLOTS_WORTH_A_THREAD) + 1;
-    const int threads = koshi_clamp(koshi_tuning("KOSHI_CPU_THREADS_WORTH", useful), 1, stepper->device.threads);
+    const int threads =
+        koshi_clamp(koshi_switch_number(KOSHI_SWITCH_CPU_THREADS_WORTH, useful), 1, stepper->device.threads);
     cpu->team = (koshi_team_size){threads, threads};
     cpu->monitors = KOSHI_SIMD_PICK(koshi_monitors);
     koshi_index held = 0;

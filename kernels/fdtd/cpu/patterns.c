@@ -2,6 +2,7 @@
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "kernels/fdtd/backend.h"
 #include "kernels/fdtd/sample.h"
 
@@ -218,7 +219,7 @@ koshi_status koshi_list_patterns(koshi_arena *arena, const koshi_plan *plan, int
     lister self = {plan,
                    out,
                    {.arena = &scratch, .key_size = sizeof(run_key)},
-                   .most_vectors = (uint32_t)koshi_tuning("KOSHI_CPU_PATTERNS", (int)fmin(room, 5e8))};
+                   .most_vectors = (uint32_t)koshi_switch_number(KOSHI_SWITCH_CPU_PATTERNS, (int)fmin(room, 5e8))};
     *out = (koshi_patterns){lanes, has_rates(plan)};
     /* Blocks are aligned from a kilobyte on. */
     KOSHI_NEW(arena, out->vectors,

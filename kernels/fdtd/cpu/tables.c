@@ -1,6 +1,7 @@
 #include "kernels/fdtd/cpu/tables.h"
 
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "kernels/fdtd/sample.h"
 
 /* Whether the field in the slots at `slot` along an axis stays zero, as on and behind a conducting wall: no difference
@@ -140,9 +141,9 @@ koshi_status koshi_make_cpu_tables(koshi_host_fields *host, int lanes, koshi_cpu
     enum { CHUNK_SLOTS = 8192 }; /* long streams count for more than the first-level cache */
     koshi_stepper *stepper = &host->stepper;
     const koshi_grid *grid = &stepper->plan.grid;
-    *out = (koshi_cpu_tables){
-        host, live_slots(&stepper->plan, lanes),
-        koshi_clamp(koshi_tuning("KOSHI_CPU_CHUNK", CHUNK_SLOTS) / grid->size[2], 1, KOSHI_MOST_CHUNK_ROWS)};
+    *out = (koshi_cpu_tables){host, live_slots(&stepper->plan, lanes),
+                              koshi_clamp(koshi_switch_number(KOSHI_SWITCH_CPU_CHUNK, CHUNK_SLOTS) / grid->size[2], 1,
+                                          KOSHI_MOST_CHUNK_ROWS)};
     KOSHI_TRY(koshi_list_patterns(&stepper->arena, &stepper->plan, lanes, &out->patterns));
     stepper->bytes += out->patterns.bytes;
     for (int axis = 0; axis < 3; axis++)

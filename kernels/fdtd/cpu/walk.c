@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "common/switches.h"
 #include "common/system.h"
 #include "kernels/fdtd/sample.h"
 
@@ -221,14 +222,14 @@ static double bytes_of_row(const koshi_walk *walk) {
  * is small, a share of the last level serves better than narrow strips, whose short streams defeat the prefetcher. */
 static void cut_strips(koshi_walk *walk) {
     enum { DEPTH = 6, NARROWEST = 4, LEAST_CACHE = 2 << 20 };
-    walk->depth = koshi_clamp(koshi_tuning("KOSHI_CPU_DEPTH", DEPTH), 1, DEEPEST);
+    walk->depth = koshi_clamp(koshi_switch_number(KOSHI_SWITCH_CPU_DEPTH, DEPTH), 1, DEEPEST);
     const int rows = skewed_length(walk, 1, walk->depth);
     const int fitting =
         (int)(koshi_max(LEAST_CACHE, (int)koshi_private_cache_size()) / (bytes_of_row(walk) * (walk->depth + 1)));
     const int wanted = koshi_max(2 * walk->depth, fitting - walk->depth);
     const int strips = (int)koshi_round_up(koshi_divide_up(rows, wanted), walk->team);
-    walk->width =
-        koshi_max(1, koshi_tuning("KOSHI_CPU_WIDTH", koshi_max(NARROWEST, (int)koshi_divide_up(rows, strips))));
+    walk->width = koshi_max(
+        1, koshi_switch_number(KOSHI_SWITCH_CPU_WIDTH, koshi_max(NARROWEST, (int)koshi_divide_up(rows, strips))));
     walk->strips = (int)koshi_divide_up(rows, walk->width);
 }
 
@@ -247,7 +248,7 @@ void koshi_prepare_walk(koshi_walk *walk, int team, int steps) {
     if (team != walk->team) {
         walk->team = team;
         cut_strips(walk);
-        walk->in_slabs = koshi_tuning("KOSHI_CPU_SLABS", suits_slabs(walk));
+        walk->in_slabs = koshi_switch_number(KOSHI_SWITCH_CPU_SLABS, suits_slabs(walk));
         if (walk->in_slabs)
             cut_slabs(walk);
     }

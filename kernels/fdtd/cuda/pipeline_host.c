@@ -4,6 +4,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "common/system.h"
 
 #include <math.h>
@@ -84,7 +85,8 @@ static koshi_status choose_schedule(koshi_gpu_stepper *self, koshi_arena *arena,
         chosen = seconds < best ? s : chosen;
         best = fmin(best, seconds);
     }
-    store_jobs(&self->gpu, &schedules[koshi_tuning("KOSHI_GPU_SCHEDULE", chosen) % count], &self->whole_trip);
+    store_jobs(&self->gpu, &schedules[koshi_switch_number(KOSHI_SWITCH_GPU_SCHEDULE, chosen) % count],
+               &self->whole_trip);
     return self->gpu.status;
 }
 

@@ -4,6 +4,7 @@
 #include "common/embedded.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "common/switches.h"
 #include "kernels/fdtd/cuda/fused_host.h"
 #include "kernels/fdtd/cuda/resident_host.h"
 #include "kernels/fdtd/sample.h"
@@ -117,7 +118,7 @@ static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
     while (found < self->seen_count && memcmp(&self->seen[found].shape, &shape, sizeof shape) != 0)
         found++;
     if (found == self->seen_count) {
-        if (found < KOSHI_KEPT_GRAPHS && koshi_tuning("KOSHI_GPU_GRAPHS", GRID.volume <= LARGEST_SMALL_MODEL))
+        if (found < KOSHI_KEPT_GRAPHS && GRID.volume <= LARGEST_SMALL_MODEL)
             self->seen[self->seen_count++].shape = shape;
     } else if (!self->seen[found].graph && koshi_gpu_record(&self->gpu)) {
         queue_batch(self, batch);
@@ -357,7 +358,7 @@ static bool steps_in_place(const koshi_gpu_stepper *self) {
 }
 
 int koshi_shared_bytes(const koshi_gpu_properties *card) {
-    return koshi_min(card->shared_memory, koshi_tuning("KOSHI_GPU_SHARED", INT32_MAX));
+    return koshi_min(card->shared_memory, koshi_switch_number(KOSHI_SWITCH_GPU_SHARED, INT32_MAX));
 }
 
 /* A trip of the pipeline takes tens of microseconds to fill and drain, and longer in its larger variants, which a small
@@ -375,8 +376,9 @@ static bool pipeline_pays(const koshi_gpu_stepper *self, bool against_fused) {
  * periodic walls the pipeline's state has a form of its own, so there its size alone decides, whatever else a card can
  * do: a checkpoint then goes on where it was made. */
 static koshi_status choose_kernel(koshi_gpu_stepper *self, koshi_arena *scratch) {
-    const int pipeline = koshi_tuning("KOSHI_GPU_PIPELINE", -1), fused = koshi_tuning("KOSHI_GPU_FUSED", -1),
-              resident = koshi_tuning("KOSHI_GPU_RESIDENT", -1);
+    const int pipeline = koshi_switch_number(KOSHI_SWITCH_GPU_PIPELINE, -1),
+              fused = koshi_switch_number(KOSHI_SWITCH_GPU_FUSED, -1),
+              resident = koshi_switch_number(KOSHI_SWITCH_GPU_RESIDENT, -1);
     const bool is_free = pipeline < 0 && fused <= 0 && resident <= 0;
     const bool has_seam = GRID.periodic[0] || GRID.periodic[1] || GRID.periodic[2];
     const struct {
