@@ -3,7 +3,7 @@
 # make windows    cross-build build/koshi-windows.zip; windows-test runs it under Wine
 # make conformance | soak | bench | lint | sanitize | coverage | format | docs | install | install-ofd-links | clean
 #
-# CUDA, OpenCL, HDF5 and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0 or GUI=0 leaves one out.
+# CUDA, OpenCL, HDF5, libcerf and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0, CERF=0 or GUI=0 leaves one out.
 # CUDA_ARCHS is native (the cards that are here), all, or a list such as "80 90".
 
 BUILD ?= build
@@ -32,6 +32,7 @@ $(call leave_out_unless,OPENCL,$(call builds,CL/cl.h,$(OPENCL_PROBE),-DCL_TARGET
 HDF5_FLAGS := $(if $(filter 0,$(HDF5)),,$(shell pkg-config --cflags --libs hdf5 2>/dev/null))
 $(call leave_out_unless,HDF5,$(if $(HDF5_FLAGS),$(call builds,hdf5.h,H5open(),$(HDF5_FLAGS))),HDF5,$(if \
     $(HDF5_FLAGS),the library that pkg-config names does not link))
+$(call leave_out_unless,CERF,$(call builds,cerf.h,void *volatile found = re_w_of_z,-lcerf -lm),libcerf)
 include kernels/device/cuda.mk
 
 ifeq ($(SYSTEM),windows)
@@ -56,7 +57,7 @@ COMPILE := $(CC) -std=c11 $(THREAD_FLAGS) $(SYSTEM_FLAGS) -fno-math-errno $(PREP
 # names the system's library.
 LAPACK ?= $(or $(if $(filter posix,$(SYSTEM)),$(wildcard $(addprefix /usr/lib/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu/, \
     lapack/liblapack.a blas/libblas.a))),-llapack -lblas)
-LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
+LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(CERF),-lcerf) $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
 
 # Each *.simd.c file is built once per instruction set; common/simd.h picks one at run time.
 SIMD_portable :=
@@ -115,6 +116,7 @@ $(BUILD)/common/linear_algebra.o: common/linear_algebra.c $(filter %.a,$(LAPACK)
 endif
 
 $(BUILD)/kernels/device/cuda.o: COMPILE += $(CUDA_BUILD)
+$(BUILD)/common/formula.o $(BUILD)/tests/unit/test_special.o: COMPILE += $(if $(CERF),-DKOSHI_WITH_CERF)
 
 # Painting is full of loops over three axes, which -O2 leaves rolled.
 $(patsubst %,$(BUILD)/mesher/%.o,cells/accurate cells/average cells/walk geometry/pieces geometry/solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)

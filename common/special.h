@@ -13,6 +13,11 @@
 #define KOSHI_ROLLED
 #endif
 
+#ifdef _WIN32 /* whose C library has them under other names */
+#define jn _jn
+#define yn _yn
+#endif
+
 /* psi = gamma' / gamma: by reflection and recurrence to x >= 12, where its asymptotic series holds to 1e-16. */
 KOSHI_SPECIAL double koshi_digamma(double x) {
     double sum = x < 0.5 ? -M_PI / tan(M_PI * (x - floor(x))) : 0;
