@@ -3,6 +3,7 @@
 #include "common/parallel.h"
 #include "postproc/fdtd/feed_lines.h"
 #include "postproc/fdtd/ring_down.h"
+#include "postproc/fdtd/transform.h"
 
 typedef struct {
     const koshi_answers *answers;
@@ -11,34 +12,19 @@ typedef struct {
     double complex *out;
 } transform;
 
-/* The sum of x[n] exp(-j angle n), by Horner's rule over blocks, whose own sums do not wait for each other. */
-static double complex transform_samples(const double *x, size_t stride, int count, double angle) {
-    enum { BLOCK = 8 };
-    const double complex turn = cexp(-I * angle), leap = cexp(-I * angle * BLOCK);
-    double complex phases[BLOCK] = {1};
-    double real = 0, imaginary = 0;
-    for (int k = 1; k < BLOCK; k++)
-        phases[k] = phases[k - 1] * turn;
-    for (int first = (count - 1) / BLOCK * BLOCK; first >= 0; first -= BLOCK) {
-        double complex block = 0;
-        for (int k = 0; k < koshi_min(BLOCK, count - first); k++)
-            block += phases[k] * x[(size_t)(first + k) * stride];
-        const double turned = real * creal(leap) - imaginary * cimag(leap) + creal(block);
-        imaginary = real * cimag(leap) + imaginary * creal(leap) + cimag(block);
-        real = turned;
-    }
-    return real + I * imaginary;
+static koshi_samples samples_of(const koshi_recording *recording, int run, int signal) {
+    return (koshi_samples){recording->runs[run].signals + signal, (size_t)recording->signal_count,
+                           recording->runs[run].steps};
+}
+
+static double angle_of(const koshi_recording *recording, double frequency) {
+    return 2 * KOSHI_PI * frequency * recording->mesh.dt;
 }
 
 /* Voltages are sampled with E and currents with h, half a step earlier. A shared phase would turn Z = V / I by
  * pi f dt, and show a lossless load as having resistance. Both count time from the first step's end. */
-double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
-    const koshi_recording *recording = answers->recording;
-    const koshi_run_record *record = &answers->recording->runs[run];
-    const size_t count = (size_t)answers->recording->signal_count;
-    const double angle = 2 * KOSHI_PI * frequency * answers->recording->mesh.dt;
-    const double complex sum = transform_samples(record->signals + signal, count, record->steps, angle) +
-                               koshi_signal_tail(record, signal, I * angle) * cexp(I * angle);
+static double complex complete_spectrum(const koshi_recording *recording, int run, int signal, double angle, double complex recorded) {
+    const double complex sum = recorded + koshi_signal_tail(&recording->runs[run], signal, I * angle) * cexp(I * angle);
     bool is_current = signal < 2 * recording->ports.count && signal % 2;
     for (int port = 0; port < recording->ports.count && signal >= recording->ports.items[port].feed.first_signal;
          port++)
@@ -46,14 +32,33 @@ double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int 
     return sum * (is_current ? cexp(I * angle / 2) : 1);
 }
 
-static void transform_at(void *context, int64_t index, int thread) {
+double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
+    const double angle = angle_of(answers->recording, frequency);
+    return complete_spectrum(answers->recording, run, signal, angle, koshi_transform_at(samples_of(answers->recording, run, signal), angle));
+}
+
+/* One signal, at one band of the frequencies. */
+static void transform_band(void *context, int64_t index, int thread) {
+    (void)thread;
+    const transform *t = context;
+    const koshi_recording *recording = t->answers->recording;
+    const int signal = (int)(index % recording->signal_count), first = (int)(index / recording->signal_count) * KOSHI_BAND_ANGLES;
+    const int count = koshi_min(KOSHI_BAND_ANGLES, t->frequencies->count - first);
+    double angles[KOSHI_BAND_ANGLES] = {0};
+    double complex sums[KOSHI_BAND_ANGLES];
+    for (int f = 0; f < count; f++)
+        angles[f] = angle_of(recording, t->frequencies->values[first + f]);
+    koshi_transform_band(samples_of(recording, t->run, signal), angles, count, sums);
+    for (int f = 0; f < count; f++)
+        t->out[(size_t)(first + f) * (size_t)recording->signal_count + (size_t)signal] = complete_spectrum(recording, t->run, signal, angles[f], sums[f]);
+}
+
+static void refer_ports_at(void *context, int64_t index, int thread) {
     (void)thread;
     const transform *t = context;
     const int count = t->answers->recording->signal_count;
     const double frequency = t->frequencies->values[index];
     double complex *sums = t->out + index * count;
-    for (int signal = 0; signal < count; signal++)
-        sums[signal] = koshi_signal_spectrum(t->answers, t->run, signal, frequency);
     for (int port = 0; port < t->answers->recording->ports.count; port++)
         if (t->answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED &&
             !t->answers->recording->ports.items[port].feed.is_lumped)
@@ -63,7 +68,8 @@ static void transform_at(void *context, int64_t index, int thread) {
 void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_values *frequencies,
                              double complex *out) {
     transform t = {answers, run, frequencies, out};
-    koshi_parallel_for(answers->threads, frequencies->count, transform_at, &t);
+    koshi_parallel_for(answers->threads, koshi_divide_up(frequencies->count, KOSHI_BAND_ANGLES) * answers->recording->signal_count, transform_band, &t);
+    koshi_parallel_for(answers->threads, frequencies->count, refer_ports_at, &t);
 }
 
 static int run_driving(const koshi_answers *answers, int port) {
