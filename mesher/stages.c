@@ -87,7 +87,8 @@ koshi_status koshi_connect_problem(koshi_problem *problem) {
     koshi_cell_reader cells;
     koshi_open_reader(&problem->scene, &cells);
     koshi_status status = koshi_inspect_ports(&cells, &placed, &problem->branches, &fixtures);
-    if (status == KOSHI_OK && fixtures.stamps.count) { /* which the tiles that were read so far lack */
+    if (status == KOSHI_OK &&
+        fixtures.stamps.count + fixtures.wire_gaps.count) { /* which the tiles that were read so far lack */
         KOSHI_TRY(koshi_close_reader(&cells, status));
         problem->scene.fixtures = fixtures;
         koshi_open_reader(&problem->scene, &cells);

@@ -3,10 +3,12 @@
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/average.h"
+#include "mesher/cells/cut_cells.h"
 #include "mesher/cells/damping.h"
 #include "mesher/cells/metal_loss.h"
-#include "mesher/cells/seal.h"
+#include "mesher/cells/rims.h"
 #include "mesher/cells/sloping.h"
+#include "mesher/cells/stabilise.h"
 #include "mesher/cells/wires.h"
 
 /* Along one axis: where a node's samples lie, and the ends of their cells. Index 1 is for those at a cell's centre. */
@@ -21,28 +23,32 @@ static neighbourhood look_around(const koshi_axis *axis, int node) {
     return (neighbourhood){{here, after}, {before, here}, {after, next}, node == axis->cells};
 }
 
-static koshi_status paint_medium(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
-                                 const koshi_sample_cell *cell, koshi_index index) {
+static bool is_among(koshi_slots nodes, const int at[3]) {
+    return at[0] >= nodes.low[0] && at[0] < nodes.high[0] && at[1] >= nodes.low[1] && at[1] < nodes.high[1] &&
+           at[2] >= nodes.low[2] && at[2] < nodes.high[2];
+}
+
+static koshi_status average_media(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
+                                  const koshi_sample_cell *cell, koshi_blend *blend) {
     const koshi_material_responses *media = &cells->scene->responses[cell->axis];
-    koshi_blend blend = koshi_average_cell(stack, media, cell->field, cell->axis, cell->low, cell->high);
+    *blend = koshi_average_cell(stack, media, cell->field, cell->axis, cell->low, cell->high);
     bool slopes = koshi_is_near_slope(stack, cell);
     if (slopes) {
         KOSHI_TRY(
             koshi_gather_stack(cells->arena, &cells->scene->geometry, koshi_sloping_sight(cell), &cells->sighted));
-        slopes = koshi_average_sloping(&cells->sighted, media, cell, &blend);
+        slopes = koshi_average_sloping(&cells->sighted, media, cell, blend);
     }
     const uint8_t *plain = brush->plain[cell->field];
-    bool is_mixed = blend.relative != 0 || (slopes && koshi_sole_material(&blend) < 0);
-    for (int part = 1; part < KOSHI_BLEND_PARTS && blend.weight[part] != 0; part++)
-        is_mixed = is_mixed || plain[blend.material[part]] != plain[blend.material[0]];
-    if (is_mixed)
-        return koshi_set_sample(cells, index, (koshi_sample){blend, 1});
-    cells->numbers[index] = plain[blend.material[0]];
+    bool is_mixed = blend->relative != 0 || (slopes && koshi_sole_material(blend) < 0);
+    for (int part = 1; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++)
+        is_mixed = is_mixed || plain[blend->material[part]] != plain[blend->material[0]];
+    if (!is_mixed)
+        *blend = koshi_plain_sample(plain[blend->material[0]]).blend;
     return KOSHI_OK;
 }
 
 static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack, int component,
-                                 const int node[3], const int at[3], const neighbourhood around[3]) {
+                                 const int node[3], const int at[3], const neighbourhood around[3], bool has_metal) {
     const koshi_scene *scene = cells->scene;
     const int field = component / 3;
     koshi_sample_cell cell = {field, component % 3};
@@ -55,13 +61,30 @@ static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, c
         cell.high[a] = around[a].high[centred];
     }
     const koshi_index index = koshi_cell_index(cells, component, at);
-    if (field == KOSHI_E &&
-        (koshi_edge_is_metal(stack, component, cell.point, koshi_mesh_slack(scene->mesh)) ||
-         (koshi_may_need_sealing(stack) && koshi_edge_seals(stack, scene->mesh, component, node)))) {
-        cells->numbers[index] = KOSHI_CONDUCTOR;
-        return KOSHI_OK;
+    koshi_sample sample = koshi_plain_sample(KOSHI_VACUUM);
+    if (field == KOSHI_E && has_metal) {
+        koshi_trace edge;
+        koshi_trace_edge(scene->mesh, stack, component, node, &edge);
+        sample.covered = (float)koshi_covered_share(&edge, &cells->marks[index]);
+        cells->marks[index] |= edge.count && sample.covered < 1 ? KOSHI_LEAVES_METAL : 0;
+        if (sample.covered == 1) {
+            cells->numbers[index] = KOSHI_CONDUCTOR;
+            return KOSHI_OK;
+        }
+        sample.scale = 1 / (1 - sample.covered);
     }
-    return paint_medium(brush, cells, stack, &cell, index);
+    if (is_among(cells->averaged, at))
+        KOSHI_TRY(average_media(brush, cells, stack, &cell, &sample.blend));
+    return koshi_set_sample(cells, index, sample);
+}
+
+static koshi_status list_metal_node(koshi_cells *cells, const koshi_stack *stack, const int node[3], const int at[3]) {
+    KOSHI_APPEND(
+        cells->arena, cells->metal_nodes, cells->metal_node_count,
+        (koshi_metal_node){{node[0], node[1], node[2]}, {at[0], at[1], at[2]}, cells->pool_size, stack->count});
+    for (int level = 0; level < stack->count; level++)
+        KOSHI_APPEND(cells->arena, cells->pool, cells->pool_size, stack->numbers[level]);
+    return KOSHI_OK;
 }
 
 static koshi_status paint_node(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack,
@@ -69,9 +92,12 @@ static koshi_status paint_node(const koshi_brush *brush, koshi_cells *cells, con
     const koshi_axis *axes = cells->scene->mesh->axes;
     const neighbourhood around[3] = {look_around(&axes[0], node[0]), look_around(&axes[1], node[1]),
                                      look_around(&axes[2], node[2])};
+    bool has_metal = false;
+    for (int level = 0; level < stack->count; level++)
+        has_metal = has_metal || koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR;
     for (int component = 0; component < (cells->scene->any_magnetic ? 6 : 3); component++)
-        KOSHI_TRY(paint_sample(brush, cells, stack, component, node, at, around));
-    return KOSHI_OK;
+        KOSHI_TRY(paint_sample(brush, cells, stack, component, node, at, around, has_metal));
+    return has_metal ? list_metal_node(cells, stack, node, at) : KOSHI_OK;
 }
 
 /* h is left as vacuum wherever its update is vacuum's, which leaves the back ends more uniform regions. */
@@ -100,13 +126,22 @@ static void resolve_anisotropy(koshi_cells *cells) {
 }
 
 koshi_status koshi_finish_accurately(koshi_cells *cells) {
+    const koshi_axis *axes = cells->scene->mesh->axes;
     if (cells->scene->any_anisotropic)
         resolve_anisotropy(cells);
-    KOSHI_TRY(koshi_mark_gaps(cells));
+    KOSHI_TRY(koshi_cut_faces(cells));
+    KOSHI_TRY(koshi_scale_at_rims(cells));
     KOSHI_TRY(koshi_scale_round_wires(cells));
     KOSHI_TRY(koshi_paint_metal_loss(cells));
     KOSHI_TRY(koshi_apply_stamps(cells));
+    /* Stability is judged with what the field meets past each wall. The plan has the outermost samples there. */
     for (int wall = 0; wall < 6; wall++)
-        KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2));
+        if (!axes[wall / 2].period)
+            KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, koshi_wall_reflects(axes[wall / 2].wall[wall % 2])));
+    if (cells->metal_node_count || cells->scene->fixtures.gaps.count)
+        KOSHI_TRY(koshi_stabilise(cells));
+    for (int wall = 0; wall < 6; wall++)
+        if (!axes[wall / 2].layers[wall % 2])
+            KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, false));
     return koshi_damp_layers(cells);
 }

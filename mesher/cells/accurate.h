@@ -1,4 +1,4 @@
-/* The accurate painter: metal where shapes leave it, averaged dielectrics, thin wires and the loss in real metals. */
+/* The accurate painter: cut cells, averaged dielectrics, rims, thin wires and the loss in real metals. */
 #ifndef KOSHI_MESHER_CELLS_ACCURATE_H
 #define KOSHI_MESHER_CELLS_ACCURATE_H
 

@@ -19,9 +19,24 @@ koshi_status koshi_clear_cells(koshi_cells *cells) {
                    koshi_reserve(cells->arena, cells->numbers, 6 * (size_t)cells->volume, sizeof(uint32_t)));
     KOSHI_NEED(cells->samples = koshi_reserve(cells->arena, cells->samples, cells->count, sizeof(koshi_sample)));
     memset(cells->numbers, 0, 6 * (size_t)cells->volume * sizeof(uint32_t));
+    KOSHI_NEED(cells->marks = koshi_reserve(cells->arena, cells->marks, 6 * (size_t)cells->volume, 1));
+    memset(cells->marks, 0, 6 * (size_t)cells->volume);
+    cells->metal_node_count = cells->pool_size = 0;
     for (uint32_t m = 0; m < cells->count; m++)
         cells->samples[m] = koshi_plain_sample((int)m);
     return KOSHI_OK;
+}
+
+void koshi_free_cells(koshi_cells *cells) {
+    void *const arrays[] = {cells->numbers, cells->samples, cells->marks,          cells->metal_nodes,
+                            cells->pool,    cells->work,    cells->sighted.numbers};
+    for (size_t n = 0; n < KOSHI_COUNT(arrays); n++)
+        koshi_free(cells->arena, arrays[n]);
+}
+
+void *koshi_fresh_work(koshi_cells *cells) {
+    cells->work = koshi_reserve(cells->arena, cells->work, 6 * (size_t)cells->volume, sizeof(uint32_t));
+    return cells->work ? memset(cells->work, 0, 6 * (size_t)cells->volume * sizeof(uint32_t)) : NULL;
 }
 
 koshi_sample *koshi_edit_sample(koshi_cells *cells, koshi_index index) {
@@ -72,7 +87,7 @@ koshi_slots koshi_images_held(const koshi_cells *cells, const int low[3], const 
 
 /* Gives the held part of each image of a box a sample or, with none, marks it as a gap. */
 static koshi_status change_box(koshi_cells *cells, int component, const int low[3], const int high[3],
-                               const koshi_sample *sample) {
+                               const koshi_sample *sample, int gap) {
     const koshi_slots images = koshi_images_held(cells, low, high);
     KOSHI_FOR_BOX (image, images.low, images.high) {
         koshi_slots box;
@@ -81,7 +96,7 @@ static koshi_status change_box(koshi_cells *cells, int component, const int low[
         box = koshi_common_slots(box, cells->held);
         KOSHI_FOR_BOX (at, box.low, box.high) {
             koshi_sample changed = sample ? *sample : *koshi_sample_at(cells, component, at);
-            changed.is_gap = !sample || koshi_sample_at(cells, component, at)->is_gap;
+            changed.is_gap = sample ? koshi_sample_at(cells, component, at)->is_gap : (uint16_t)gap;
             KOSHI_TRY(koshi_set_sample(cells, koshi_cell_index(cells, component, at), changed));
         }
     }
@@ -90,11 +105,12 @@ static koshi_status change_box(koshi_cells *cells, int component, const int low[
 
 koshi_status koshi_mark_gaps(koshi_cells *cells) {
     const koshi_fixtures *fixtures = &cells->scene->fixtures;
-    for (int n = 0; n < fixtures->gaps.count; n++) {
-        const koshi_edge_row *gap = &fixtures->gaps.items[n];
+    for (int n = -fixtures->gaps.count; n < fixtures->wire_gaps.count; n++) {
+        const koshi_edge_row *gap =
+            n < 0 ? &fixtures->gaps.items[n + fixtures->gaps.count] : &fixtures->wire_gaps.items[n];
         int high[3] = {gap->at[0] + 1, gap->at[1] + 1, gap->at[2] + 1};
         high[gap->axis] += gap->count - 1;
-        KOSHI_TRY(change_box(cells, gap->axis, gap->at, high, NULL));
+        KOSHI_TRY(change_box(cells, gap->axis, gap->at, high, NULL, n < 0 ? KOSHI_GAP : KOSHI_GAP_IN_WIRE));
     }
     return KOSHI_OK;
 }
@@ -103,19 +119,23 @@ koshi_status koshi_apply_stamps(koshi_cells *cells) {
     const koshi_fixtures *fixtures = &cells->scene->fixtures;
     for (int n = 0; n < fixtures->stamps.count; n++) {
         const koshi_stamp *stamp = &fixtures->stamps.items[n];
-        KOSHI_TRY(change_box(cells, stamp->component, stamp->low, stamp->high, &stamp->sample));
+        KOSHI_TRY(change_box(cells, stamp->component, stamp->low, stamp->high, &stamp->sample, 0));
     }
     return KOSHI_OK;
 }
 
-koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side) {
+koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side, bool mirrored) {
+    const int end = cells->scene->mesh->axes[axis].cells;
     for (int component = 0; component < 6; component++) {
-        const int last = side ? cells->scene->mesh->axes[axis].cells - koshi_is_centred(component, axis) : 0;
+        const int centred = koshi_is_centred(component, axis), last = side ? end - centred : 0;
         koshi_slots outside = cells->held;
         (side ? outside.low : outside.high)[axis] = last + side;
         KOSHI_FOR_BOX (at, outside.low, outside.high) {
             const koshi_index index = koshi_cell_index(cells, component, at);
-            const uint32_t source = cells->numbers[index + (last - at[axis]) * cells->stride[axis]];
+            const int image = koshi_clamp(2 * side * end - centred - at[axis], koshi_max(0, cells->held.low[axis]),
+                                          koshi_min(end - centred, cells->held.high[axis] - 1));
+            const uint32_t source =
+                cells->numbers[index + ((mirrored ? image : last) - at[axis]) * cells->stride[axis]];
             if (source < cells->plain_count)
                 cells->numbers[index] = source;
             else

@@ -6,6 +6,22 @@
 #include "mesher/cells/scene.h"
 #include "mesher/geometry/stack.h"
 
+/* A node of the mesh that metal comes near, with the solids that do. */
+typedef struct {
+    int node[3], at[3]; /* in the mesh, and where it is held */
+    int first, count;   /* in the pool */
+} koshi_metal_node;
+
+/* What one pass tells a later one of a sample. */
+enum {
+    KOSHI_OPEN_BELOW = 1, /* a cut edge whose lower end is outside the metal */
+    KOSHI_OPEN_ABOVE = 2,
+    KOSHI_STAIRCASE = 4,    /* a face that a thin wall parts, or one of its edges */
+    KOSHI_JOINED = 8,       /* a cut edge that was made metal, to reach the end of a wire or a gap */
+    KOSHI_BY_WIRE = 16,     /* scaled for a wire */
+    KOSHI_LEAVES_METAL = 32 /* an edge on which metal meets open space */
+};
+
 /* Start from {scene, arena}. One box is painted after another in the same memory. */
 typedef struct {
     const koshi_scene *scene;
@@ -21,6 +37,13 @@ typedef struct {
     uint32_t *numbers;     /* [component][node]: among the samples */
     koshi_sample *samples; /* the plain materials, and then those that belong to one place each */
     uint32_t plain_count, count;
+
+    koshi_slots averaged; /* outside these nodes, only metal matters to the core */
+    uint8_t *marks;       /* [component][node] */
+    koshi_metal_node *metal_nodes;
+    int *pool;
+    int metal_node_count, pool_size;
+    void *work; /* four bytes for each sample, for one pass at a time */
 } koshi_cells;
 
 /* Makes room for the held nodes, and fills them with vacuum. */
@@ -49,6 +72,13 @@ koshi_sample *koshi_edit_sample(koshi_cells *cells, koshi_index index);
 
 koshi_status koshi_set_sample(koshi_cells *cells, koshi_index index, koshi_sample sample);
 
+/* Clears the work space, and gives it. NULL when memory runs out. */
+void *koshi_fresh_work(koshi_cells *cells);
+
+static inline koshi_stack koshi_stack_of(const koshi_cells *cells, const koshi_metal_node *node) {
+    return (koshi_stack){cells->near.solids, cells->pool + node->first, node->count, cells->seen};
+}
+
 /* Whether all four edges of the face at `at` are metal. */
 bool koshi_face_is_metal(const koshi_cells *cells, int normal, const int at[3]);
 
@@ -65,7 +95,10 @@ static inline void koshi_move_to_image(const koshi_cells *cells, const int image
 koshi_status koshi_mark_gaps(koshi_cells *cells);
 koshi_status koshi_apply_stamps(koshi_cells *cells);
 
-/* Carries the outermost samples along an axis on past one of its walls. */
-koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side);
+/* Carries the outermost samples along an axis on past one of its walls, or else mirrors the samples in it. */
+koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side, bool mirrored);
+
+/* Frees what the cells hold. */
+void koshi_free_cells(koshi_cells *cells);
 
 #endif

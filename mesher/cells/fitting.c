@@ -10,6 +10,10 @@
  * In units of the mesh's slack. */
 enum { TILTED_SHEET = 8, TILTED_CUT = 12 };
 
+/* In cells. Along an axis, scaling serves until the wire all but reaches the next lines; cut cells take over from
+ * there. */
+static const double THICKEST_STRAIGHT_WIRE = 0.85;
+
 typedef struct {
     const koshi_model *model;
     const koshi_mesh *mesh;
@@ -80,21 +84,6 @@ static bool holds_no_plane(const koshi_mesh *mesh, const koshi_solid *solid, int
     return (nearest < solid->low[a] - slack || nearest > solid->high[a] + slack) && koshi_within_mesh(mesh, a, middle);
 }
 
-/* A metal face whose line an automatic mesh merged with another goes with it, or it would lose a whole cell. */
-static double merged(const koshi_axis *axis, double position) {
-    const int node = koshi_nearest(axis, false, position);
-    const double width = koshi_cell_width(axis, node - (position < axis->nodes[node]));
-    return fabs(axis->nodes[node] - position) < 0.34 * width ? axis->nodes[node] : position;
-}
-
-/* Thin metal keeps its thickness, by which a later shape that covers it is told from one that only touches it. */
-static void merge_faces(const koshi_axis *axis, koshi_solid *solid, int a) {
-    const double low = solid->low[a], high = solid->high[a], to_low = merged(axis, low), to_high = merged(axis, high);
-    const bool low_is_nearer = fabs(to_low - low) <= fabs(to_high - high), holds_line = to_low >= low && to_low <= high;
-    koshi_set_extent(solid, a, to_low != to_high || (low_is_nearer && !holds_line) ? to_low : low,
-                     to_low != to_high || (!low_is_nearer && !holds_line) ? to_high : high);
-}
-
 static void fit_ends(fitter *f, koshi_solid *solid, int a) {
     const bool is_metal = solid->material == KOSHI_CONDUCTOR;
     const double low = solid->low[a], high = solid->high[a];
@@ -105,9 +94,6 @@ static void fit_ends(fitter *f, koshi_solid *solid, int a) {
     } else if (solid->flat && !is_metal && holds_no_plane(f->mesh, solid, a)) { /* it follows the foil that it cuts */
         const double level = f->mesh->axes[a].nodes[koshi_nearest(&f->mesh->axes[a], false, (low + high) / 2)];
         koshi_set_extent(solid, a, fmin(low, level), fmax(high, level));
-    } else if (koshi_is_automatic(f->model, a) && (is_metal || solid->cuts_metal) && !solid->body &&
-               solid->kind != KOSHI_SOLID_ELLIPSOID) {
-        merge_faces(&f->mesh->axes[a], solid, a);
     }
 }
 
@@ -132,7 +118,8 @@ static koshi_status fit_wire(fitter *f, koshi_solid *solid) {
     for (int a = 0; a < 3; a++)
         if (along >= 0 && a != along)
             snapped(f, a, wire->from[a]);
-    if (wire->radius[0] > KOSHI_THICKEST_THIN_WIRE * cell_across(f->mesh, wire, along)) {
+    if (wire->radius[0] >
+        (along >= 0 ? THICKEST_STRAIGHT_WIRE : KOSHI_THICKEST_THIN_WIRE) * cell_across(f->mesh, wire, along)) {
         *solid = koshi_rod_of(wire);
         if (along >= 0 && has_ends_along(solid, along))
             fit_ends(f, solid, along);
@@ -188,6 +175,15 @@ static void fit_for_openfdtd(fitter *f, koshi_solid *solid, int a) {
         flatten(solid, a, snapped(f, a, solid->low[a]));
 }
 
+/* A wire has the edges whose middles it reaches. */
+static void end_on_nodes(const koshi_mesh *mesh, koshi_solid *wire, int a) {
+    const koshi_axis *axis = &mesh->axes[a];
+    const double slack = koshi_mesh_slack(mesh);
+    if (wire->high[a] > axis->nodes[0] && wire->low[a] < axis->nodes[axis->cells])
+        koshi_set_extent(wire, a, axis->nodes[koshi_nearest(axis, false, wire->low[a] - slack)],
+                         axis->nodes[koshi_nearest(axis, false, wire->high[a] + 2 * slack)]);
+}
+
 static koshi_status fit_solid(fitter *f, koshi_solid *solid) {
     const koshi_shape *shape = solid->shape;
     if (solid->kind == KOSHI_SOLID_PATH) {
@@ -200,6 +196,9 @@ static koshi_status fit_solid(fitter *f, koshi_solid *solid) {
     for (int a = 0; a < 3 && !solid->squashed; a++)
         if (has_ends_along(solid, a))
             (f->model->openfdtd ? fit_for_openfdtd : fit_ends)(f, solid, a);
+    for (int a = 0; a < 3 && !f->model->openfdtd && koshi_is_thin_wire(solid); a++)
+        if (solid->low[a] < solid->high[a])
+            end_on_nodes(f->mesh, solid, a);
     return KOSHI_OK;
 }
 

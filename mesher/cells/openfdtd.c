@@ -111,7 +111,7 @@ koshi_status koshi_finish_as_openfdtd(koshi_cells *cells) {
     KOSHI_TRY(koshi_apply_stamps(cells));
     grow_conductors(cells);
     for (int wall = 0; wall < 6; wall++)
-        KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2));
+        KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, false));
     for (int wall = 0; wall < 6; wall++)
         if (cells->scene->mesh->axes[wall / 2].layers[wall % 2])
             KOSHI_TRY(change_layer(cells, wall / 2, wall % 2));

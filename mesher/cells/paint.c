@@ -11,8 +11,9 @@
 #include <math.h>
 #include <string.h>
 
-/* In nodes: the longest side of a tile, and how far the passes after the shapes look. */
-enum { TILE = 48, MARGIN = 3 };
+/* In nodes: the longest side of a tile; how far stability depends on the media round a sample; and how far those depend
+ * on the metal in turn, by way of its rims. */
+enum { TILE = 64, MARGIN = 4, METAL_MARGIN = 7 };
 
 /* Each end of a periodic axis sees half of the seam's cell; `share` is the first end's. */
 static koshi_sample joined(const koshi_sample *first, const koshi_sample *last, double share) {
@@ -22,6 +23,8 @@ static koshi_sample joined(const koshi_sample *first, const koshi_sample *last, 
         {.relative = (float)(share * first->blend.relative + (1 - share) * last->blend.relative),
          .conductivity = (float)(share * first->blend.conductivity + (1 - share) * last->blend.conductivity)},
         1};
+    sum.covered = fmaxf(first->covered, last->covered);
+    sum.scale = 1 / (1 - sum.covered);
     for (int part = 0; part < KOSHI_BLEND_PARTS; part++) {
         koshi_blend_in(&sum.blend, first->blend.material[part], share * first->blend.weight[part]);
         koshi_blend_in(&sum.blend, last->blend.material[part], (1 - share) * last->blend.weight[part]);
@@ -68,12 +71,11 @@ static koshi_status paint_shapes(const koshi_brush *brush, koshi_cells *cells, k
         KOSHI_TRY(paint_shapes(brush, cells, run, own, a + 1));
         if (run.low[a] != own[a])
             continue;
-        koshi_cells far = {cells->scene, cells->arena, cells->seen, .held = run, .near = cells->near};
+        koshi_cells far = {cells->scene, cells->arena,        cells->seen,
+                           .held = run,  .near = cells->near, .averaged = cells->averaged};
         far.held.high[a] = run.low[a] + 1;
         KOSHI_TRY(join_seam(brush, cells, far.held, own, a, &far));
-        koshi_free(far.arena, far.numbers);
-        koshi_free(far.arena, far.samples);
-        koshi_free(far.arena, far.sighted.numbers);
+        koshi_free_cells(&far);
     }
     return KOSHI_OK;
 }
@@ -115,18 +117,30 @@ static bool reaches_layers(const koshi_cells *cells) {
     return reaches;
 }
 
+/* Sets the held nodes and the solids near them. What lies past a wall follows the samples just inside it. */
+static koshi_status hold(koshi_cells *cells, const koshi_brush *brush, int margin) {
+    const koshi_scene *scene = cells->scene;
+    for (int a = 0; a < 3; a++) {
+        cells->held.low[a] = koshi_min(cells->core.low[a], scene->mesh->axes[a].cells - 1) - margin;
+        cells->held.high[a] = koshi_max(cells->core.high[a], 1) + margin;
+    }
+    return koshi_gather_stack(cells->arena, &scene->geometry,
+                              koshi_space_round(scene->mesh, home_nodes(cells), 2, 2, brush->margin), &cells->near);
+}
+
 koshi_status koshi_paint_cells(koshi_cells *cells, koshi_slots nodes) {
     const koshi_scene *scene = cells->scene;
     const bool as_openfdtd = scene->model->openfdtd;
     const koshi_brush brush = as_openfdtd ? koshi_openfdtd_brush(scene) : koshi_accurate_brush(scene);
     cells->core = nodes;
-    for (int a = 0; a < 3; a++) { /* what lies past a wall follows the samples just inside it */
-        cells->held.low[a] = koshi_min(nodes.low[a], scene->mesh->axes[a].cells - 1) - MARGIN;
-        cells->held.high[a] = koshi_max(nodes.high[a], 1) + MARGIN;
-    }
+    KOSHI_TRY(hold(cells, &brush, MARGIN));
+    cells->averaged = cells->held;
+    bool has_metal = false;
+    for (int level = 0; level < cells->near.count; level++)
+        has_metal = has_metal || koshi_stacked(&cells->near, level)->material == KOSHI_CONDUCTOR;
+    if (has_metal && !as_openfdtd)
+        KOSHI_TRY(hold(cells, &brush, METAL_MARGIN));
     const koshi_slots home = home_nodes(cells);
-    KOSHI_TRY(koshi_gather_stack(cells->arena, &scene->geometry,
-                                 koshi_space_round(scene->mesh, home, 2, 2, brush.margin), &cells->near));
     cells->near.seen = cells->seen;
     const int filling = koshi_filling_material(&brush, cells, home);
     const bool is_uniform = filling >= 0 && !scene->model->materials.items[filling].is_anisotropic &&

@@ -14,12 +14,15 @@ typedef struct {
     float slowness;               /* if not zero, the refractive index that walls assume */
 } koshi_blend;
 
+enum { KOSHI_GAP = 1, KOSHI_GAP_IN_WIRE };
+
 /* Compared as bytes. */
 typedef struct {
     koshi_blend blend;
     float scale;       /* multiplies the whole blend, for the shape of the field beside metal */
     uint16_t is_metal; /* an edge in the conductor, or in real metal whose blend is then its conductance */
     uint16_t is_gap;   /* an edge that carries a port or a load */
+    float least;       /* on such an edge: the least permittivity that is stable */
     float covered;     /* the share of an edge's length, or of a face's area, that lies in metal */
     /* For h beside real metal, whose surface impedance Zs adds wall Zs / (j omega mu0) to the permeability. By
      * Wheeler's rule of incremental inductance, `wall` is how fast the scale grows as the metal's surface recedes, in
@@ -31,6 +34,11 @@ typedef struct {
 
 static inline koshi_sample koshi_plain_sample(int material) {
     return (koshi_sample){{{1}, {(uint8_t)material}}, 1, material == KOSHI_CONDUCTOR};
+}
+
+/* As pictures show an edge. */
+static inline bool koshi_is_mostly_metal(const koshi_sample *edge) {
+    return edge->is_metal || edge->covered > 0.5F;
 }
 
 /* The material that a blend is nothing but, or -1. */

@@ -29,6 +29,7 @@ koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *ge
         out->any_anisotropic = out->any_anisotropic || model->materials.items[m].is_anisotropic;
         out->any_magnetic = out->any_magnetic || koshi_material_is_magnetic(&model->materials.items[m]);
     }
+    KOSHI_TRY(koshi_bound_stiffness(model, mesh, &out->stiffness));
     KOSHI_TRY(koshi_fit_geometry(model, geometry, mesh, &out->geometry));
     for (int wall = 0; wall < 6 && !model->openfdtd; wall++)
         out->is_uneven[wall / 2][wall % 2] =

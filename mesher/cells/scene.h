@@ -4,6 +4,7 @@
 #define KOSHI_MESHER_CELLS_SCENE_H
 
 #include "mesher/cells/sample.h"
+#include "mesher/cells/stiffness.h"
 #include "mesher/cells/surfaces.h"
 #include "mesher/cells/wire_edges.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 
 /* What ports and loads add to the shapes. */
 typedef struct {
-    KOSHI_LIST(koshi_edge_row) gaps;
+    KOSHI_LIST(koshi_edge_row) gaps, wire_gaps; /* the second are those of the first that lie in a wire */
     KOSHI_LIST(koshi_stamp) stamps;
 } koshi_fixtures;
 
@@ -28,6 +29,7 @@ typedef struct {
     koshi_material_responses responses[3];
     bool any_magnetic, any_anisotropic;
     bool is_uneven[3][2]; /* a pml wall that some solid meets which is no plane layer, nor a sheet or wire */
+    koshi_stiffness stiffness;
     koshi_fixtures fixtures;
 } koshi_scene;
 

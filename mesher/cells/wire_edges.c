@@ -40,7 +40,7 @@ static koshi_status look_up_staircase(wiring *w, const double direction[3], cons
 
 /* A wire that is thick for its cells would otherwise take the inductance round it to zero. */
 static double limited(double inductance) {
-    return fmax(0.2, inductance);
+    return fmax(0.04, inductance);
 }
 
 /* The end node holds half a cell's charge. Over that cell, a real wire's potential rises above the half of the endless
@@ -77,6 +77,7 @@ static koshi_status describe_edge(wiring *w, const koshi_solid *solid, int step,
     const double lack[2] = {log(stairs.radius[0] / radius), log(stairs.radius[1] / radius)};
     edge->scale[KOSHI_E] = 1 / limited(1 + stairs.shell[0] * lack[0] / (2 * KOSHI_PI));
     edge->scale[KOSHI_H] = limited(1 + stairs.shell[1] * lack[1] / (2 * KOSHI_PI));
+    edge->is_oblique = oblique;
     edge->end_scale = edge->scale[KOSHI_E];
     if (has_radius && (step == 0 || step == solid->steps - 1)) {
         const double reach = along * fmax(0.5, fabs(direction[edge->axis]));

@@ -13,6 +13,7 @@ typedef struct {
     int nodes[2][3], low[3], axis;
     double cell[3];
     double scale[2], end_scale; /* for E and h, and for E at a free end */
+    bool is_oblique;
 } koshi_wire_edge;
 
 /* With the wires that have no radius, and the edges that a later shape cuts out. */

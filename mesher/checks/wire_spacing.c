@@ -176,26 +176,6 @@ static void check_spacing(inspection *in, const koshi_wire_edge *edge) {
         in->told = warn_of_neighbour(in, edge, (edge->axis + 1 + way / 2) % 3, way % 2 ? 1 : -1);
 }
 
-/* A wire that is too thick to be corrected, but that reaches no other line, is left as a bare row of edges. */
-static bool warn_if_bare(const koshi_problem *problem, const koshi_solid *solid) {
-    const koshi_shape *wire = solid->shape;
-    if (!solid->steps || solid->kind == KOSHI_SOLID_PATH || solid->material != KOSHI_CONDUCTOR)
-        return false;
-    double least = INFINITY;
-    for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &problem->mesh.axes[a];
-        const int node = koshi_nearest(axis, false, solid->path[solid->steps / 2][a]);
-        if (fabs(wire->to[a] - wire->from[a]) < 0.99 * koshi_distance(wire->from, wire->to))
-            least = fmin(least, (koshi_wrapped_width(axis, node - 1) + koshi_wrapped_width(axis, node)) / 2);
-    }
-    if (wire->radius[0] < 0.99 * least)
-        koshi_warn(koshi_diagnostics_of(&problem->model), wire->origin.node->where,
-                   "%s has a radius of between a half and one of its cells of %s, so it acts as a much thinner wire; "
-                   "make the cells across it over twice its radius, or under half",
-                   koshi_shape_label(wire).text, koshi_with_prefix(least, "m").text);
-    return wire->radius[0] < 0.99 * least;
-}
-
 static koshi_status inspect(inspection *in) {
     in->nodes = (koshi_catalogue){&in->arena, 3 * sizeof(int)};
     KOSHI_TRY(link_wires(in));
@@ -208,8 +188,6 @@ static koshi_status inspect(inspection *in) {
 }
 
 koshi_status koshi_check_wire_spacing(const koshi_problem *problem, koshi_cell_reader *cells) {
-    for (int s = 0; s < problem->model.geometry.count && !warn_if_bare(problem, &problem->scene.geometry.solids[s]);)
-        s++;
     inspection in = {problem, cells, {.diag = koshi_diagnostics_of(&problem->model)}};
     const koshi_status status = problem->model.openfdtd ? KOSHI_OK : inspect(&in);
     koshi_arena_release(&in.arena);

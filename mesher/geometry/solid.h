@@ -76,6 +76,13 @@ bool koshi_body_faces(const koshi_solid *solid, const double low[3], const doubl
 /* Moves the two ends of a box or an ellipsoid along any axis, or those of another solid along its own. */
 void koshi_set_extent(koshi_solid *solid, int axis, double low, double high);
 
+/* Whether it is a wire that is nothing but a row of edges. */
+static inline bool koshi_is_thin_wire(const koshi_solid *solid) {
+    const int flat_axes =
+        (solid->low[0] == solid->high[0]) + (solid->low[1] == solid->high[1]) + (solid->low[2] == solid->high[2]);
+    return solid->kind == KOSHI_SOLID_PATH || (solid->kind == KOSHI_SOLID_BOX && flat_axes > 1);
+}
+
 /* Whether its own axes lie along the model's. */
 bool koshi_is_aligned(const koshi_solid *solid);
 

@@ -18,7 +18,7 @@ koshi_status koshi_gather_stack(koshi_arena *arena, const koshi_geometry *geomet
     return KOSHI_OK;
 }
 
-bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], double slack) {
+const koshi_solid *koshi_metal_at(const koshi_stack *stack, const double point[3], double slack) {
     const koshi_slack closed = {slack, 0, 1e-6}, open = {-slack, 0, -1e-6};
     int covering = -1;
     for (int level = stack->count - 1; level >= 0; level--) {
@@ -27,7 +27,7 @@ bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], doubl
             continue;
         if (solid->material == KOSHI_CONDUCTOR && (covering < 0 || solid->flat)) {
             koshi_mark_seen(stack, level);
-            return true;
+            return solid;
         }
         if (solid->material == KOSHI_CONDUCTOR) {
             koshi_mark_seen(stack, covering);
@@ -41,14 +41,22 @@ bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], doubl
         if (koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR &&
             koshi_solid_contains(koshi_stacked(stack, level), point, closed))
             koshi_mark_seen(stack, covering);
-    return false;
+    return NULL;
+}
+
+int koshi_material_at(const koshi_stack *stack, const double point[3]) {
+    for (int level = stack->count - 1; level >= 0; level--)
+        if (!koshi_stacked(stack, level)->flat &&
+            koshi_solid_contains(koshi_stacked(stack, level), point, (koshi_slack){0}))
+            return koshi_stacked(stack, level)->material;
+    return KOSHI_VACUUM;
 }
 
 /* Looking just beside the edge keeps the rim of a cut-out, except where that is also the metal's outer rim. */
-bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[3], double slack) {
+const koshi_solid *koshi_metal_on_line(const koshi_stack *stack, int axis, const double point[3], double slack) {
     bool any_metal = false, covered = false;
     for (int level = 0; level < stack->count; level++) {
-        covered = covered || (any_metal && koshi_stacked(stack, level)->material != KOSHI_CONDUCTOR);
+        covered = covered || (any_metal && koshi_stacked(stack, level)->cuts_metal);
         any_metal = any_metal || koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR;
     }
     static const int offsets[3] = {0, -3, 3};
@@ -57,8 +65,9 @@ bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[
         const int row = probe / 3;
         beside[(axis + 1) % 3] += offsets[probe % 3] * slack;
         beside[(axis + 2) % 3] += offsets[row] * slack;
-        if (koshi_point_is_metal(stack, beside, slack))
-            return true;
+        const koshi_solid *metal = koshi_metal_at(stack, beside, slack);
+        if (metal)
+            return metal;
     }
-    return false;
+    return NULL;
 }

@@ -25,10 +25,22 @@ static inline void koshi_mark_seen(const koshi_stack *stack, int level) {
 koshi_status koshi_gather_stack(koshi_arena *arena, const koshi_geometry *geometry, koshi_bounds box,
                                 koshi_stack *stack);
 
-/* A later solid removes metal inside it, and thick metal on its surface; a sheet or wire on its surface stays. */
-bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], double slack);
+/* The metal at a point, or NULL. A later solid removes metal inside it, and thick metal on its surface; a sheet or wire
+ * on its surface stays. */
+const koshi_solid *koshi_metal_at(const koshi_stack *stack, const double point[3], double slack);
 
-/* Whether the edge along `axis` through `point` touches metal that later shapes have left. */
-bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[3], double slack);
+static inline bool koshi_point_is_metal(const koshi_stack *stack, const double point[3], double slack) {
+    return koshi_metal_at(stack, point, slack) != NULL;
+}
+
+/* The material of the last solid with a volume that holds the point. */
+int koshi_material_at(const koshi_stack *stack, const double point[3]);
+
+/* The metal that a line along `axis` touches at a point, of what later shapes have left; or NULL. */
+const koshi_solid *koshi_metal_on_line(const koshi_stack *stack, int axis, const double point[3], double slack);
+
+static inline bool koshi_edge_is_metal(const koshi_stack *stack, int axis, const double point[3], double slack) {
+    return koshi_metal_on_line(stack, axis, point, slack) != NULL;
+}
 
 #endif

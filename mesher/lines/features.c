@@ -10,6 +10,7 @@
 
 /* Cells at these, as shares of the cell that the wavelength asks for. */
 static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
+static const double AT_OBLIQUE_END = 0.25; /* a staircase is least like its wire where that ends or bends */
 enum { MOST_MARKED_WIRES = 64, ACROSS_CURVES = 12 };
 
 typedef struct {
@@ -284,6 +285,7 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
     /* The short pieces of a curve would ask for lines everywhere. */
     const bool marked = along >= 0 || (koshi_norm(run) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
     s->oblique_wires += marked && along < 0;
+    const double at_ends = along < 0 && marked ? fmin(size, fmax(s->cell * AT_OBLIQUE_END, least)) : size;
     koshi_survey *survey = s->survey;
     koshi_strand strand = {{from[0], from[1], from[2]},
                            {to[0], to[1], to[2]},
@@ -295,7 +297,7 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
         for (int end = 0; end < (run[a] > 0 ? 2 * marked : 1); end++)
             add(s, (koshi_feature){along >= 0 && a != along ? KOSHI_FEATURE_WIRE : KOSHI_FEATURE_END,
                                    face_of(low, high, a, (end ? high : low)[a]), .normal = along,
-                                   .size = a == along ? fmin(size, run[a]) : size, .least = strand.least,
+                                   .size = a == along ? fmin(size, run[a]) : at_ends, .least = strand.least,
                                    .strand = survey->strand_count});
     }
     strand.feature_count = survey->feature_count - strand.first_feature;

@@ -5,44 +5,40 @@
 
 #include <math.h>
 
-/* Of waves in any of the model's materials, over that of light; at least 1. */
-static double top_speed(const koshi_model *model) {
-    double least_epsilon = 1, least_permeability = 1;
-    const koshi_material *materials = model->materials.items;
-    for (int n = 0; n < 3 * model->geometry.count; n++) {
-        const koshi_material *material =
-            &materials[materials[model->geometry.items[n / 3].material_number].along[n % 3]];
-        least_epsilon = fmin(least_epsilon, material->epsilon);
-        least_permeability = fmin(least_permeability, material->permeability);
-    }
-    return 1 / sqrt(least_epsilon * least_permeability);
-}
+/* Shares of the stability limit. What the second leaves over keeps the changes that stabilise.h makes at rims, round
+ * wires and in slivers of cells below the mesh's own error. */
+static const double PLAIN_SHARE = 0.99, METAL_SHARE = 0.85;
 
-/* Where a scale round a wire is below 1, waves are faster than in vacuum. */
-static double limit_by_wires(const koshi_scene *scene) {
-    double least[2] = {1, 1}, longest = INFINITY;
+/* The faces round an oblique wire all carry its field, so none can be slowed, and the step follows the root of its
+ * least scale. That scale covers only a part of each edge's faces, which leaves this much room. */
+static const double OBLIQUE_ROOM = 1.3;
+
+static double share_of_limit(const koshi_scene *scene) {
+    double share = PLAIN_SHARE;
+    for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
+         solid++)
+        if (solid->material == KOSHI_CONDUCTOR && !koshi_is_thin_wire(solid))
+            share = METAL_SHARE;
     for (int n = 0; n < scene->wires.count; n++) {
         const koshi_wire_edge *edge = &scene->wires.edges[n];
-        double sum = 0;
-        for (int a = 0; a < 3; a++) {
-            double width = INFINITY;
-            for (int cell = edge->low[a] - 1; cell <= edge->low[a] + (a == edge->axis); cell++)
-                width = fmin(width, koshi_wrapped_width(&scene->mesh->axes[a], cell));
-            sum += 1 / (width * width);
-        }
-        longest = edge->solid->kind == KOSHI_SOLID_PATH ? fmin(longest, 1 / (KOSHI_C0 * sqrt(sum))) : longest;
-        least[KOSHI_E] = fmin(least[KOSHI_E], fmin(edge->scale[KOSHI_E], edge->end_scale));
-        least[KOSHI_H] = fmin(least[KOSHI_H], edge->scale[KOSHI_H]);
+        const double least = fmin(fmin(edge->scale[KOSHI_E], edge->end_scale), edge->scale[KOSHI_H]);
+        if (least < 1)
+            share = fmin(share, fmin(METAL_SHARE, edge->is_oblique ? sqrt(least * OBLIQUE_ROOM) : 1));
     }
-    return longest * sqrt(least[KOSHI_E] * least[KOSHI_H]) / top_speed(scene->model);
+    return share;
 }
 
 koshi_status koshi_choose_time_step(const koshi_scene *scene, const koshi_branches *branches, double *dt) {
     const koshi_model *model = scene->model;
+    const koshi_stiffness *stiffness = &scene->stiffness;
     double sum = 0;
     for (int a = 0; a < 3; a++)
         sum += 1 / (scene->mesh->axes[a].smallest * scene->mesh->axes[a].smallest);
-    const double limit = 1 / (top_speed(model) * KOSHI_C0 * sqrt(sum)), given = model->run.time_step;
+    /* Courant's limit takes the three smallest spacings together, and on even cells differs only by rounding. */
+    if (!model->openfdtd && stiffness->largest / 4 < 0.999 * sum)
+        sum = stiffness->largest / 4;
+    const double speed = 1 / sqrt(stiffness->least[KOSHI_E] * stiffness->least[KOSHI_H]);
+    const double limit = 1 / (speed * KOSHI_C0 * sqrt(sum)), given = model->run.time_step;
     if (!(limit > 0 && isfinite(limit)))
         return koshi_refuse(koshi_diagnostics_of(model), koshi_where(model->origin.node, "mesh"),
                             "the cells are too small or too large to compute with; check 'units'");
@@ -51,11 +47,9 @@ koshi_status koshi_choose_time_step(const koshi_scene *scene, const koshi_branch
             koshi_diagnostics_of(model), koshi_where(model->run.origin.node, "time_step"),
             "a time step of %.5g s is over the stability (Courant) limit of %.5g s; lower it, or leave it out", given,
             limit);
-    if (given > limit_by_wires(scene))
-        return koshi_refuse(
-            koshi_diagnostics_of(model), koshi_where(model->run.origin.node, "time_step"),
-            "with these wires the stability limit of the time step is %.5g s; lower it, or leave it out",
-            limit_by_wires(scene));
-    *dt = given > 0 ? fmin(given, limit) : model->openfdtd ? limit : 0.99 * fmin(limit, limit_by_wires(scene));
-    return given > 0 || model->openfdtd ? KOSHI_OK : koshi_slow_for_gaps(scene, branches, dt);
+    if (given > 0 || model->openfdtd)
+        *dt = given > 0 ? fmin(given, limit) : limit;
+    else
+        *dt = koshi_step_for_gaps(scene, branches, share_of_limit(scene) * limit, METAL_SHARE * limit);
+    return KOSHI_OK;
 }

@@ -18,6 +18,8 @@
  * stations can do with, need, and use at most. */
 enum { FIELD_REACH = 20, CHANGE_REACH = 5, LEAST_LENGTH = 4, GOOD_LENGTH = 8, FULL_LENGTH = 48 };
 
+enum { END_CELLS = 3 }; /* over which the rim at a strip's end scales the samples */
+
 /* Of the strip's magnetic potential: where it is less, things hardly touch the line. That is about seven heights to the
  * side of a 50 ohm microstrip. */
 static const double FAINT_POTENTIAL = 0.03;
@@ -224,7 +226,7 @@ static koshi_status follow_line(survey *s) {
         s->obstacle = s->cells == to_port ? "another port" : s->cells == to_load ? "a load" : NULL;
         if (!s->obstacle && !has_own_strip(s, s->cells))
             s->obstacle = "a change in the strip or its ground";
-        if (!s->obstacle && s->cells > 0) {
+        if (!s->obstacle && s->cells >= END_CELLS) {
             const double distance = distance_ahead(s, s->cells);
             koshi_move_section(&here, node_ahead(s, s->cells), CHANGE_REACH * s->scale);
             note_vias(s, &here, distance);
@@ -346,7 +348,9 @@ static koshi_status choose_section(survey *s) {
     KOSHI_TRY(koshi_open_section(s->reader, s->branch, node_ahead(s, 1), FIELD_REACH * s->scale, s->scratch, section));
     const int bottom = koshi_min(section->ground, section->strip) % section->stride[0];
     int best = 1, least = INT32_MAX;
-    for (int cells = 1; least > 0 && has_own_strip(s, cells) && distance_ahead(s, cells) < 2 * s->scale; cells++) {
+    while (best < END_CELLS && has_own_strip(s, best + 1))
+        best++;
+    for (int cells = best; least > 0 && has_own_strip(s, cells) && distance_ahead(s, cells) < 2 * s->scale; cells++) {
         int count = 0;
         koshi_move_section(section, node_ahead(s, cells), CHANGE_REACH * s->scale);
         for (int n = bottom; n < section->count; n += section->stride[0])

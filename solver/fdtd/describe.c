@@ -96,7 +96,8 @@ static koshi_status add_factors(void *context, const koshi_cells *cells, int thr
             KOSHI_TRY(koshi_catalogue_add(&list->listed, (int[]){a, at[0], at[1], at[2]}, &number));
             if (number == known)
                 KOSHI_APPEND(list->listed.arena, list->sums->factors.items, list->sums->factors.count,
-                             (koshi_sample_factor){a, {at[0], at[1], at[2]}, edge->scale});
+                             (koshi_sample_factor){
+                                 a, {at[0], at[1], at[2]}, edge->covered > 0 ? 1 / (1 - edge->covered) : edge->scale});
         }
     return KOSHI_OK;
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 static bool is_metal(const koshi_cells *cells, int axis, const int at[3]) {
     return cells->uniform[KOSHI_E] >= 0 ? cells->uniform[KOSHI_E] == KOSHI_CONDUCTOR
-                                        : koshi_sample_at(cells, axis, at)->is_metal;
+                                        : koshi_is_mostly_metal(koshi_sample_at(cells, axis, at));
 }
 
 static bool face_is_metal(const koshi_cells *cells, int normal, const int at[3]) {
@@ -42,7 +42,7 @@ static int elect_material(const koshi_cells *cells, const int at[3]) {
         const int a = e / 4;
         numbers[e] =
             first[a * cells->volume + (e & 1) * cells->stride[(a + 1) % 3] + (e >> 1 & 1) * cells->stride[(a + 2) % 3]];
-        numbers[e] = cells->samples[numbers[e]].is_metal ? KOSHI_CONDUCTOR : numbers[e];
+        numbers[e] = koshi_is_mostly_metal(&cells->samples[numbers[e]]) ? KOSHI_CONDUCTOR : numbers[e];
         alike = alike && numbers[e] == numbers[0];
     }
     if (alike && numbers[0] < cells->plain_count)

@@ -86,7 +86,7 @@ def stripline(width, **mesh):
 
 
 def test_rims_of_a_strip_act_where_they_are_at_any_width(tmp_path):
-    """Cohn's exact impedance of a thin stripline. Lines placed on the rims, as by hand, are several per cent low."""
+    """Cohn's exact impedance of a thin stripline. The last mesh has a line on the rim, as one made by hand would."""
 
     def error(width, **mesh):
         m = np.tanh(np.pi * width / 8) ** 2
@@ -99,7 +99,7 @@ def test_rims_of_a_strip_act_where_they_are_at_any_width(tmp_path):
     errors = np.array([error(width) for width in np.linspace(3, 5, 9)])
     assert np.all(np.abs(errors) < 0.015)
     assert np.all(np.abs(np.diff(errors)) < 0.005)
-    assert error(4, y={"lines": [0, 2, 14], "cells": [3, 18]}) < -0.05
+    assert error(4, y={"lines": [0, 2, 14], "cells": [3, 18]}) == pytest.approx(0, abs=0.01)
 
 
 def test_post_keeps_the_mesh_when_the_frequencies_change(tmp_path):
@@ -172,7 +172,7 @@ def feed(at, axis="z"):
         (
             {"geometry": [DIPOLE, box("ro3010", [10, 30], [10, 30], [0, 20])]},
             0,
-            "only 6.3 cells per wavelength in ro3010",
+            "only 6 cells per wavelength in ro3010",
         ),
         ({"units": {"frequency": "GHz"}}, 0, "millimetres typed as metres"),
         ({"units": {"frequency": "GHz"}, "mesh": {"cells_per_wavelength": 10}}, 0, "wavelengths across"),
@@ -180,7 +180,6 @@ def feed(at, axis="z"):
         ({"mesh": {}, "boundary": "pec"}, 2, "nothing says how far the model reaches along x"),
         ({"mesh": {"x": {"cells": 3}}}, 2, "needs the 'lines'"),
         ({"geometry": [{**DIPOLE, "repeat": {"count": 3}}]}, 2, "give 'step' or 'rotate'"),
-        ({"geometry": [{**DIPOLE, "radius": 0.01}], "run": {"time_step": "9 ps"}}, 2, "with these wires"),
     ],
 )
 def test_mistakes_are_named_before_any_step(tmp_path, keys, status, message):

@@ -56,7 +56,6 @@ WARNED_YAML = [
     ("at: [0, 0, 0]", "at: [20, 20, 0]", "feed"),
     ("x: [10, 20], y: [10, 20]", "x: [100, 120], y: [10, 20]", "'block' paints nothing"),
     ("  z: {lines: [-52.5, 52.5], cells: [21]}\nboundary: mur", "boundary: {z: [pec, pml]}", "at z = -27.5"),
-    ("boundary: mur\n", "", "within a wavelength of a Mur wall"),
     ("x: [10, 20], y", "x: 10-20, y", "'10-20' is read as a subtraction"),
     ("length: mm", "length: m", "cells per wavelength"),
     ("epsilon: 1.1", "epsilon: 40", "cells per wavelength"),

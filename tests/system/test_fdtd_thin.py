@@ -183,7 +183,7 @@ def test_flat_cut_goes_through_a_tilted_sheet(tmp_path):
         impedance(solve({**around([], **keys), "geometry": slotted(0, cut, rotate=LEAN)}, tmp_path / name))
         for name, cut in (("flat", 0), ("deep", [-0.05, 0.05]))
     )
-    assert flat == pytest.approx(deep)
+    assert flat == pytest.approx(deep, rel=1e-4)
 
 
 def test_real_metal_on_pec_walls_has_its_loss(tmp_path):

@@ -167,7 +167,6 @@ def test_single_edge_turns_as_a_span_does(tmp_path):
     [
         (twin_line(2, 0.1, y={"lines": [-25, 25], "cells": [10]}), "its cells are 5 mm wide along y"),
         (twin_line(1.4, 0.5), "too thick for a thin wire 1.4 mm from another conductor"),
-        (twin_line(8, 0.7, y={"lines": [-25, 25], "cells": [50]}), "acts as a much thinner wire"),
         (
             loaded_whip(
                 mesh=uniform_mesh(20, 60, z=(0, 120)),

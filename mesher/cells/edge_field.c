@@ -1,0 +1,78 @@
+#include "mesher/cells/edge_field.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* For y >= 0. */
+static double complex wedge_potential(const koshi_edge_shape *shape, double x, double y) {
+    const double power = KOSHI_PI / shape->angle, along = cos(shape->angle / 2), across = sin(shape->angle / 2);
+    if (x * across - y * along <= shape->slack) { /* its height over the face */
+        const double distance = x * along + y * across;
+        return distance > shape->slack ? I * pow(distance, power) : 0;
+    }
+    const double turn = power * atan2(y, x);
+    return pow(x * x + y * y, power / 2) * (cos(turn) + I * sin(turn));
+}
+
+/* By Newton's method, in units in which a = 1. It starts from the corner's own expansion where that is near. */
+static double complex invert_plate_map(double complex z) {
+    const double complex from_corner = z - I * KOSHI_PI / 2;
+    double complex f = csqrt(z - clog(2 * csqrt(z)) - 0.5);
+    if (cabs(from_corner) < 4) {
+        const double size = pow(cabs(from_corner) * 3 / (4 * sqrt(2)), 2.0 / 3);
+        const double turn =
+            (carg(from_corner) + (carg(from_corner) < -KOSHI_PI / 2 - 0.1 ? 2 * KOSHI_PI : 0) - KOSHI_PI / 4) * 2 / 3;
+        f = I + size * cexp(I * turn);
+        if (size < 1e-3)
+            return f;
+    }
+    for (int round = 0; round < 20; round++) {
+        f = fmax(creal(f), 1e-12) + I * cimag(f);
+        const double complex root = csqrt(f * f + 1), step = (f * root + clog(f + root) - z) / (2 * root);
+        f -= step;
+        if (cabs(step) < 1e-4 * cabs(f - I))
+            break;
+    }
+    return f;
+}
+
+/* For y >= 0. */
+static double complex plate_potential(const koshi_edge_shape *shape, double x, double y) {
+    const double half = shape->thickness / 2, square = shape->thickness / KOSHI_PI;
+    const bool is_inside = x <= shape->slack && y <= half + shape->slack;
+    if (is_inside) {
+        const bool under_top = half - y < -x;
+        x = under_top && x < -shape->slack ? x : 0;
+        y = under_top || y > half ? half : y;
+    }
+    const double complex f = half == 0 ? csqrt(x + I * y) : sqrt(square) * invert_plate_map((x + I * y) / square);
+    return is_inside ? I * fabs(cimag(f)) : f;
+}
+
+double complex koshi_edge_potential(const koshi_edge_shape *shape, double complex z) {
+    const double complex f =
+        (isinf(shape->thickness) ? wedge_potential : plate_potential)(shape, creal(z), fabs(cimag(z)));
+    return cimag(z) < 0 ? conj(f) : f;
+}
+
+void koshi_clip_to_metal(const koshi_edge_shape *shape, double complex from, double complex to, double shares[2]) {
+    const bool is_wedge = isinf(shape->thickness);
+    const double complex face = is_wedge ? sin(shape->angle / 2) - I * cos(shape->angle / 2) : I;
+    const double complex normals[3] = {face, conj(face), 1};
+    shares[0] = 0;
+    shares[1] = 1;
+    for (int n = 0; n < 3 - is_wedge; n++) {
+        const double level = is_wedge || n == 2 ? 0 : shape->thickness / 2;
+        const double first = creal(from * conj(normals[n])) - level, second = creal(to * conj(normals[n])) - level;
+        if (first > shape->slack && second > shape->slack)
+            shares[1] = 0;
+        else if (first > shape->slack)
+            shares[0] = fmax(shares[0], first / (first - second));
+        else if (second > shape->slack)
+            shares[1] = fmin(shares[1], first / (first - second));
+    }
+    shares[0] = fmin(shares[0], 1);
+    shares[1] = fmax(shares[0], shares[1]);
+}

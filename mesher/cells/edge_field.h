@@ -1,0 +1,26 @@
+/* The static field round a straight rim of metal, as a complex potential F(z) = phi + j psi. z = x + j y lies across
+ * the rim, with x pointing away from the metal. phi is the electric potential, zero on the metal, and psi the magnetic
+ * one.
+ *
+ *     wedge, with an angle alpha of space round it:  F = z^(pi / alpha)
+ *     plate of thickness pi a^2, centred on y = 0:   z = F sqrt(F^2 + a^2) + a^2 asinh(F / a)  (Schwarz-Christoffel)
+ *
+ * A sheet is both. */
+#ifndef KOSHI_MESHER_CELLS_EDGE_FIELD_H
+#define KOSHI_MESHER_CELLS_EDGE_FIELD_H
+
+#include <complex.h>
+
+typedef struct {
+    double thickness; /* infinite for a wedge */
+    double angle;
+    double slack; /* a point this near the metal lies on it */
+} koshi_edge_shape;
+
+/* Inside the metal, that of the nearest point on its surface. */
+double complex koshi_edge_potential(const koshi_edge_shape *shape, double complex z);
+
+/* The shares of the way from one point to another between which a line lies in the metal; equal if it misses. */
+void koshi_clip_to_metal(const koshi_edge_shape *shape, double complex from, double complex to, double shares[2]);
+
+#endif
