@@ -13,9 +13,9 @@
 #define KOSHI_ROLLED
 #endif
 
-#ifdef _WIN32 /* whose C library has them under other names */
-#define jn _jn
-#define yn _yn
+#ifdef _WIN32 /* whose <math.h> hides them from strict C */
+double jn(int order, double x);
+double yn(int order, double x);
 #endif
 
 /* psi = gamma' / gamma: by reflection and recurrence to x >= 12, where its asymptotic series holds to 1e-16. */
