@@ -1,7 +1,5 @@
 #include "kernels/fdtd/backend.h"
 
-#include "kernels/fdtd/gpu/mover.h"
-#include "kernels/fdtd/host_fields.h"
 #include "kernels/fdtd/skin.h"
 
 #include <stdlib.h>
@@ -16,9 +14,7 @@ koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, kos
     KOSHI_NEED(*out = koshi_allocate(&arena, 1, backend->size));
     **out = (koshi_stepper){.backend = backend, .plan = *plan, .device = device, .arena = arena};
     KOSHI_TRY(koshi_list_skin(&(*out)->arena, &(*out)->plan));
-    KOSHI_TRY(backend->open(*out));
-    (*out)->form = backend == &koshi_backend_gpu ? koshi_gpu_form(*out) : KOSHI_FORM_HOST;
-    return KOSHI_OK;
+    return backend->open(*out);
 }
 
 static koshi_status move_spans(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
@@ -30,11 +26,7 @@ static koshi_status move_spans(koshi_stepper *stepper, const koshi_piece *pieces
         spans[p] = koshi_locate_piece(&stepper->plan, &pieces[p]);
         spans[p].packed = floats;
     }
-    koshi_status status = KOSHI_OK;
-    if (stepper->form == KOSHI_FORM_HOST)
-        koshi_host_move((koshi_host_fields *)stepper, spans, count, packed.floats, inward);
-    else
-        status = koshi_gpu_move(stepper, spans, count, packed, floats, inward);
+    const koshi_status status = stepper->backend->move_spans(stepper, spans, count, packed, floats, inward);
     koshi_free(&stepper->arena, spans);
     return status;
 }

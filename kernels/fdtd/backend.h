@@ -54,7 +54,10 @@ typedef struct {
     /* Back to zero fields, for another excitation. */
     koshi_status (*reset)(koshi_stepper *stepper);
     void (*close)(koshi_stepper *stepper); /* frees what is not in the arena; may be NULL */
-    /* Only for a back end that holds no arrays of its own; see koshi_stepper_move. */
+    /* Copies between spans of its arrays and the `floats` of `packed`, which they fill. */
+    koshi_status (*move_spans)(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
+                               koshi_index floats, bool inward);
+    /* In place of that, for a back end that holds no arrays of its own; see koshi_stepper_move. */
     koshi_status (*move)(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward);
     /* Does what it can of a batch without the halo; `advance` with the same batch then does the rest. May be NULL. */
     void (*start_early)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start);

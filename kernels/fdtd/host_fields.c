@@ -31,10 +31,14 @@ void koshi_host_wrap(koshi_host_fields *host, koshi_slots within) {
         }
 }
 
-void koshi_host_move(koshi_host_fields *host, const koshi_span *spans, int count, float *packed, bool inward) {
+koshi_status koshi_host_move(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
+                             koshi_index floats, bool inward) {
+    (void)floats;
+    const koshi_host_fields *host = (koshi_host_fields *)stepper;
     float *const arrays[] = {host->fields, host->state, host->spectra};
     for (int s = 0; s < count; s++)
-        koshi_copy_span(&spans[s], arrays[spans[s].array], packed, inward);
+        koshi_copy_span(&spans[s], arrays[spans[s].array], packed.floats, inward);
+    return KOSHI_OK;
 }
 
 koshi_status koshi_host_read_plane(koshi_stepper *stepper, int component, int plane, float *out) {

@@ -19,7 +19,8 @@ static inline float *koshi_host_component(const koshi_host_fields *host, int com
 /* Gives the ghosts of each periodic axis the tangential h from its other end. `within` bounds the other axes. */
 void koshi_host_wrap(koshi_host_fields *host, koshi_slots within);
 
-void koshi_host_move(koshi_host_fields *host, const koshi_span *spans, int count, float *packed, bool inward);
+koshi_status koshi_host_move(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
+                             koshi_index floats, bool inward);
 
 koshi_status koshi_host_read_plane(koshi_stepper *stepper, int component, int plane, float *out);
 koshi_status koshi_host_read_spectra(koshi_stepper *stepper, koshi_index first, koshi_index count, float *out);

@@ -23,7 +23,8 @@ static double angle_of(const koshi_recording *recording, double frequency) {
 
 /* Voltages are sampled with E and currents with h, half a step earlier. A shared phase would turn Z = V / I by
  * pi f dt, and show a lossless load as having resistance. Both count time from the first step's end. */
-static double complex complete_spectrum(const koshi_recording *recording, int run, int signal, double angle, double complex recorded) {
+static double complex complete_spectrum(const koshi_recording *recording, int run, int signal, double angle,
+                                        double complex recorded) {
     const double complex sum = recorded + koshi_signal_tail(&recording->runs[run], signal, I * angle) * cexp(I * angle);
     bool is_current = signal < 2 * recording->ports.count && signal % 2;
     for (int port = 0; port < recording->ports.count && signal >= recording->ports.items[port].feed.first_signal;
@@ -34,7 +35,8 @@ static double complex complete_spectrum(const koshi_recording *recording, int ru
 
 double complex koshi_signal_spectrum(const koshi_answers *answers, int run, int signal, double frequency) {
     const double angle = angle_of(answers->recording, frequency);
-    return complete_spectrum(answers->recording, run, signal, angle, koshi_transform_at(samples_of(answers->recording, run, signal), angle));
+    return complete_spectrum(answers->recording, run, signal, angle,
+                             koshi_transform_at(samples_of(answers->recording, run, signal), angle));
 }
 
 /* One signal, at one band of the frequencies. */
@@ -42,7 +44,8 @@ static void transform_band(void *context, int64_t index, int thread) {
     (void)thread;
     const transform *t = context;
     const koshi_recording *recording = t->answers->recording;
-    const int signal = (int)(index % recording->signal_count), first = (int)(index / recording->signal_count) * KOSHI_BAND_ANGLES;
+    const int signal = (int)(index % recording->signal_count),
+              first = (int)(index / recording->signal_count) * KOSHI_BAND_ANGLES;
     const int count = koshi_min(KOSHI_BAND_ANGLES, t->frequencies->count - first);
     double angles[KOSHI_BAND_ANGLES] = {0};
     double complex sums[KOSHI_BAND_ANGLES];
@@ -50,7 +53,8 @@ static void transform_band(void *context, int64_t index, int thread) {
         angles[f] = angle_of(recording, t->frequencies->values[first + f]);
     koshi_transform_band(samples_of(recording, t->run, signal), angles, count, sums);
     for (int f = 0; f < count; f++)
-        t->out[(size_t)(first + f) * (size_t)recording->signal_count + (size_t)signal] = complete_spectrum(recording, t->run, signal, angles[f], sums[f]);
+        t->out[(size_t)(first + f) * (size_t)recording->signal_count + (size_t)signal] =
+            complete_spectrum(recording, t->run, signal, angles[f], sums[f]);
 }
 
 static void refer_ports_at(void *context, int64_t index, int thread) {
@@ -68,7 +72,9 @@ static void refer_ports_at(void *context, int64_t index, int thread) {
 void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_values *frequencies,
                              double complex *out) {
     transform t = {answers, run, frequencies, out};
-    koshi_parallel_for(answers->threads, koshi_divide_up(frequencies->count, KOSHI_BAND_ANGLES) * answers->recording->signal_count, transform_band, &t);
+    koshi_parallel_for(answers->threads,
+                       koshi_divide_up(frequencies->count, KOSHI_BAND_ANGLES) * answers->recording->signal_count,
+                       transform_band, &t);
     koshi_parallel_for(answers->threads, frequencies->count, refer_ports_at, &t);
 }
 

@@ -46,8 +46,7 @@ static koshi_gpu_offer make_offer(const koshi_gpu_peers *self) {
     for (const koshi_halo_round *round = self->rounds; round < self->rounds + self->round_count; round++)
         incoming = round->sides[true].floats > incoming ? round->sides[true].floats : incoming;
     /* A CUDA-aware MPI has its own way. */
-    if (self->team->seats == 1 || self->team->reads_gpu_memory ||
-        !koshi_switch_number(KOSHI_SWITCH_HALO_PEERS, !self->team->is_one_process))
+    if (self->team->seats == 1 || self->team->reads_gpu_memory || !koshi_switch_number(KOSHI_SWITCH_HALO_PEERS, 1))
         return (koshi_gpu_offer){0};
     return koshi_offer_gpu_memory((size_t)(2 * self->outgoing_floats + incoming) * sizeof(float),
                                   !self->team->is_one_process);

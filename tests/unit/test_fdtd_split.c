@@ -164,7 +164,6 @@ DEFINE_TEST(blocks_on_a_cuda_gpu_give_the_same_floats) {
     static const char *const paths[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
     for (size_t p = 0; p < KOSHI_COUNT(paths); p++) /* whole and blocks must round alike */
         setenv(paths[p], "0", 1);
-    setenv("KOSHI_HALO_PEERS", "1", 0);
     compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5000, 6, cells);
 }
 

@@ -152,4 +152,5 @@ const koshi_backend koshi_backend_cpu = {.size = sizeof(cpu_stepper),
                                          .read_plane = koshi_host_read_plane,
                                          .read_spectra = koshi_host_read_spectra,
                                          .reset = koshi_host_reset,
+                                         .move_spans = koshi_host_move,
                                          .start_early = start_early};

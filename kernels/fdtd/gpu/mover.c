@@ -83,7 +83,3 @@ koshi_status koshi_cuda_halo_buffer(koshi_stepper *stepper, koshi_index floats, 
         out->floats = koshi_gpu_pin(gpu, bytes + sizeof(float)); /* never of no size */
     return koshi_gpu_wait(gpu);
 }
-
-koshi_form koshi_gpu_form(const koshi_stepper *stepper) {
-    return ((const koshi_gpu_stepper *)stepper)->pipeline ? KOSHI_FORM_PIPELINE : KOSHI_FORM_GPU;
-}

@@ -11,6 +11,4 @@ koshi_status koshi_gpu_move(koshi_stepper *stepper, const koshi_span *spans, int
 /* Room for a halo: on the device, or else in pinned host memory. It lasts as long as the stepper. */
 koshi_status koshi_cuda_halo_buffer(koshi_stepper *stepper, koshi_index floats, bool on_device, koshi_packed *out);
 
-koshi_form koshi_gpu_form(const koshi_stepper *stepper);
-
 #endif

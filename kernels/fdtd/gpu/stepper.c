@@ -7,6 +7,7 @@
 #include "common/switches.h"
 #include "kernels/fdtd/cuda/fused_host.h"
 #include "kernels/fdtd/cuda/resident_host.h"
+#include "kernels/fdtd/gpu/mover.h"
 #include "kernels/fdtd/sample.h"
 
 #include <stdio.h>
@@ -423,6 +424,7 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
                           ? KOSHI_MOST_HELD
                           : 0;
     self->held = koshi_stepper_buffer(self, NULL, self->most_held ? held_bytes : 0);
+    stepper->form = self->pipeline ? KOSHI_FORM_PIPELINE : KOSHI_FORM_GPU;
     snprintf(stepper->description, sizeof stepper->description, "%s:%d (%.140s, %s)",
              koshi_device_kind_name(self->gpu.kind), stepper->device.index, self->gpu.properties.name,
              self->resident   ? "resident"
@@ -447,4 +449,5 @@ const koshi_backend koshi_backend_gpu = {.size = sizeof(koshi_gpu_stepper),
                                          .read_spectra = read_spectra,
                                          .reset = reset,
                                          .close = close_gpu,
+                                         .move_spans = koshi_gpu_move,
                                          .start_early = start_early};

@@ -156,4 +156,4 @@ static koshi_status open_reference(koshi_stepper *stepper) {
 
 const koshi_backend koshi_backend_reference = {
     sizeof(koshi_host_fields), open_reference,          advance,          measure,
-    koshi_host_read_plane,     koshi_host_read_spectra, koshi_host_reset, NULL};
+    koshi_host_read_plane,     koshi_host_read_spectra, koshi_host_reset, .move_spans = koshi_host_move};
