@@ -1,6 +1,7 @@
 #include "parser/read_model.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/excite.h"
 #include "parser/fdtd/keys.h"
 #include "parser/fdtd/materials.h"
 #include "parser/fdtd/moves.h"
@@ -213,14 +214,11 @@ static koshi_status complete_lumped(koshi_model *model) {
             "the model has both ports and a plane wave; keep one (a receiving antenna takes a load and a probe)");
     if (driven && !model->openfdtd && model->pulse.origin.node)
         return REFUSE(model, "pulse", "a plane wave has a pulse of its own, fitted to the frequencies; remove 'pulse'");
+    KOSHI_TRY(koshi_read_excite(model));
     for (koshi_lumped *port = model->ports.items; port < model->ports.items + model->ports.count; port++) {
         KOSHI_TRY(check_port_type(model, port));
         if (!koshi_given(&port->origin, "resistance") && !model->openfdtd)
             port->resistance = port->impedance;
-        if (port->amplitude == 0 && !model->together)
-            return REFUSE(
-                port, "amplitude",
-                "each port is driven in turn, so none can have amplitude 0; use 'excite: together', or make it a load");
         driven = driven || port->amplitude != 0;
     }
     if (!driven)

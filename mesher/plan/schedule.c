@@ -40,7 +40,13 @@ koshi_schedule koshi_choose_schedule(const koshi_scene *scene, const koshi_sourc
     schedule.check_every = model->run.check_every ? model->run.check_every : koshi_max(1, period / rhythm) * rhythm;
     schedule.first_check = model->openfdtd ? 1 : schedule.check_every;
     const double natural = (sources->pulse.end + koshi_mesh_diagonal(scene->mesh) / KOSHI_C0) / dt;
-    schedule.step_limit = model->run.steps ? model->run.steps : (int)fmin(1e9, 100 * ceil(natural));
-    schedule.excitations = model->together || !model->ports.count ? 1 : model->ports.count;
+    schedule.step_limit = model->run.steps ? model->run.steps : (int)fmin(1e9, 200 * ceil(natural));
+    schedule.excitations = koshi_run_count(model);
+
+    /* Watch points are sampled whenever the monitors are, and often enough to leave a fit some choice of stride. */
+    schedule.watch_interval =
+        (int)fmax(1, fmin(schedule.sample_interval, koshi_nyquist_steps(&sources->pulse, dt) / 2));
+    while (schedule.sample_interval % schedule.watch_interval)
+        schedule.watch_interval--;
     return schedule;
 }

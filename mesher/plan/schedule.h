@@ -6,9 +6,9 @@
 #include "mesher/plan/sources.h"
 
 typedef struct {
-    int excitations; /* runs: one for each port, or one in all */
+    int excitations; /* runs: one for each port that is driven, or one in all */
     int step_limit, check_every, first_check;
-    int sample_interval; /* of the monitors, in steps */
+    int sample_interval, watch_interval; /* of the monitors and of the watch points, in steps */
 } koshi_schedule;
 
 koshi_schedule koshi_choose_schedule(const koshi_scene *scene, const koshi_sources *sources,

@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-double koshi_port_amplitude(const koshi_problem *problem, int excitation, int port) {
-    return problem->model.together || port == excitation ? problem->model.ports.items[port].amplitude : 0;
-}
-
 /* A hard port sets the new field; one with a resistance drives the middle of the step. */
 static double port_pulse(const koshi_problem *problem, int port, int step) {
     const double time = (step + (problem->branches.ports[port].is_hard ? 1 : 0.5)) * problem->mesh.dt;
@@ -20,11 +16,13 @@ void koshi_fill_moment(const koshi_problem *problem, int excitation, int step, f
             (float)(problem->sources.pulse.rate *
                     ((step + 1 - 0.5 * field) * problem->mesh.dt - problem->sources.pulse.middle));
     moment[KOSHI_TIMELINE_STARTED] = step > 0;
-    for (int port = 0; port < problem->model.ports.count; port++) {
+    for (int port = 0, run = 0; port < problem->model.ports.count; port++) {
+        const double given = problem->model.ports.items[port].amplitude, amplitude = run == excitation ? given : 0;
+        run += !problem->model.together && given != 0;
         const double pulse = port_pulse(problem, port, step);
         moment[KOSHI_TIMELINE_DRIVES + port] = problem->branches.ports[port].is_released && fabs(pulse) <= 1e-6
                                                    ? KOSHI_RELEASED
-                                                   : (float)(koshi_port_amplitude(problem, excitation, port) * pulse);
+                                                   : (float)(amplitude * pulse);
     }
 }
 

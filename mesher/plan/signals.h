@@ -10,7 +10,4 @@ void koshi_fill_moment(const koshi_problem *problem, int excitation, int step, f
 /* Turns that step's record of the edges into signals, in volts and amperes. */
 void koshi_read_signals(const koshi_problem *problem, const float *moment, const float *record, double *signals);
 
-/* The open-circuit voltage of a port in an excitation, relative to the pulse. */
-double koshi_port_amplitude(const koshi_problem *problem, int excitation, int port);
-
 #endif

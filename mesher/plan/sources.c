@@ -44,31 +44,57 @@ static koshi_pulse make_wave_pulse(const koshi_model *model, const koshi_mesh *m
     return pulse;
 }
 
-static koshi_pulse make_port_pulse(const koshi_model *model) {
+/* A step limit in the file was chosen for a pulse of some length, so that length must not follow the walls or the mesh.
+ */
+static bool has_long_pulse(const koshi_model *model) {
+    return model->variation.pulse ? model->variation.pulse == KOSHI_LONG_PULSE : model->run.steps > 0;
+}
+
+/* Over the centre. A wider spectrum makes a shorter pulse, but wakes more modes, which a forecast must then tell apart.
+ * In the open they are few. Closed walls hold 8 pi V (f / c)^3 for each unit of relative bandwidth, by Weyl's law, and
+ * the pulse and the modes together take least time at the width below. Energy at the cutoff of a guide, or of a
+ * periodic cell's next order, would linger. */
+static double least_half_band(const koshi_model *model, const koshi_mesh *mesh, double centre) {
+    bool has_guide = false;
+    double density = 8 * KOSHI_PI;
+    for (int p = 0; p < model->ports.count; p++)
+        has_guide = has_guide || model->ports.items[p].type == KOSHI_PORT_WAVEGUIDE;
+    if (has_long_pulse(model))
+        return has_guide ? 0.125 : 0.5;
+    for (int a = 0; a < 3; a++)
+        density *= koshi_extent(&mesh->axes[a]) * centre / KOSHI_C0;
+    const bool has_pml = koshi_has_wall(model, KOSHI_WALL_PML),
+               is_open = has_pml || koshi_has_wall(model, KOSHI_WALL_MUR);
+    const double widest = has_guide ? 0.25 : has_pml && !koshi_has_wall(model, KOSHI_WALL_PERIODIC) ? 0.75 : 0.5;
+    return is_open ? widest : fmax(0.125, fmin(widest, 1.2 / sqrt(density)));
+}
+
+static koshi_pulse make_port_pulse(const koshi_model *model, const koshi_mesh *mesh) {
     koshi_pulse pulse = {.shape = model->pulse.shape, .middle = model->pulse.width, .peak = 1};
     if (model->openfdtd && !koshi_given(&model->pulse.origin, "shape"))
         pulse.shape = KOSHI_PULSE_GAUSSIAN_DERIVATIVE;
     const double centre = list_centre(model, &model->frequencies, &model->field_frequencies);
     if (pulse.shape == KOSHI_PULSE_BAND) {
-        /* A tenth of the peak at the band's ends. A narrower spectrum would only make the pulse longer. */
-        double least = centre / 2;
-        for (int p = 0; p < model->ports.count; p++) /* but energy at a guide's cutoff would linger */
-            least = model->ports.items[p].type == KOSHI_PORT_WAVEGUIDE ? centre / 8 : least;
-        const double half_band = fmax((model->highest_frequency - model->lowest_frequency) / 2, least);
+        /* A tenth of the peak at the band's ends, or further out. It starts at 5e-6 of its envelope. */
+        const double half_band = fmax((model->highest_frequency - model->lowest_frequency) / 2,
+                                      centre * least_half_band(model, mesh, centre));
+        const double half_span = has_long_pulse(model) ? KOSHI_PULSE_HALF_SPAN : 3.5;
+        const bool has_width = pulse.middle > 0;
         pulse.carrier = centre;
-        pulse.middle = pulse.middle > 0 ? pulse.middle : KOSHI_PULSE_HALF_SPAN * sqrt(log(10)) / (KOSHI_PI * half_band);
+        pulse.middle = has_width ? pulse.middle : half_span * sqrt(log(10)) / (KOSHI_PI * half_band);
+        pulse.rate = (has_width ? KOSHI_PULSE_HALF_SPAN : half_span) / pulse.middle;
     } else {
         pulse.middle = pulse.middle > 0 ? pulse.middle : 1.27 / centre;
         pulse.peak = pulse.shape == KOSHI_PULSE_GAUSSIAN ? 1 : sqrt(2 * exp(1));
+        pulse.rate = KOSHI_PULSE_HALF_SPAN / pulse.middle;
     }
-    pulse.rate = KOSHI_PULSE_HALF_SPAN / pulse.middle;
     for (int p = 0; p < model->ports.count; p++)
         pulse.end = fmax(pulse.end, 2 * pulse.middle + model->ports.items[p].delay);
     return pulse;
 }
 
 static koshi_pulse make_pulse(const koshi_model *model, const koshi_mesh *mesh) {
-    koshi_pulse pulse = koshi_has_plane_wave(model) ? make_wave_pulse(model, mesh) : make_port_pulse(model);
+    koshi_pulse pulse = koshi_has_plane_wave(model) ? make_wave_pulse(model, mesh) : make_port_pulse(model, mesh);
     pulse.top_frequency =
         pulse.carrier + (pulse.shape == KOSHI_PULSE_GAUSSIAN_DERIVATIVE ? 3.7 : 3.4) * pulse.rate / KOSHI_PI;
     return pulse;

@@ -116,12 +116,16 @@ static koshi_status override(edge_list *list, const koshi_site *s, const koshi_l
     return KOSHI_OK;
 }
 
-static koshi_status tap(edge_list *list, const koshi_site *s, int part, int signal, double weight) {
+static koshi_status read_edge(edge_list *list, const koshi_site *s, uint32_t *number) {
     int at[3] = {s->at[0], s->at[1], s->at[2]};
     if (list->seamless) /* a back end may then leave the last node out */
         koshi_seam_copy(list->mesh, s, 0, at);
+    return edge_at(list, s->axis, at, number);
+}
+
+static koshi_status tap(edge_list *list, const koshi_site *s, int part, int signal, double weight) {
     uint32_t number;
-    KOSHI_TRY(edge_at(list, s->axis, at, &number));
+    KOSHI_TRY(read_edge(list, s, &number));
     KOSHI_APPEND(list->places.arena, list->out->taps, list->out->tap_count,
                  (koshi_tap){(int)number, part, signal, weight});
     return KOSHI_OK;
@@ -220,6 +224,18 @@ static koshi_status add_load(edge_list *list, int number) {
     return KOSHI_OK;
 }
 
+static koshi_status add_watch_points(edge_list *list) {
+    koshi_edge_row points[KOSHI_WATCH_POINTS];
+    list->out->watched_count = koshi_choose_watch_points(list->cells->scene, list->branches, points);
+    for (int n = 0; n < list->out->watched_count; n++) {
+        const koshi_site s = {points[n].axis, {points[n].at[0], points[n].at[1], points[n].at[2]}};
+        uint32_t number;
+        KOSHI_TRY(read_edge(list, &s, &number));
+        list->out->watched[n] = (int)number;
+    }
+    return KOSHI_OK;
+}
+
 static int compare_pointed_edges(const void *a, const void *b) {
     return koshi_compare_edges(*(const koshi_edge *const *)a, *(const koshi_edge *const *)b);
 }
@@ -241,6 +257,8 @@ static koshi_status sort_edges(const edge_list *list) {
     }
     for (int t = 0; t < list->out->tap_count; t++)
         list->out->taps[t].edge = new_number[list->out->taps[t].edge];
+    for (int n = 0; n < list->out->watched_count; n++)
+        list->out->watched[n] = new_number[list->out->watched[n]];
     list->out->edges = sorted;
     list->out->edge_count = count;
     return KOSHI_OK;
@@ -270,5 +288,6 @@ koshi_status koshi_make_circuits(koshi_cell_reader *cells, const koshi_branches 
             const koshi_site s = koshi_site_of(list.mesh, &branches->probes[number], n);
             KOSHI_TRY(tap(&list, &s, 0, 2 * model->ports.count + number, -branches->probes[number].sign * s.length));
         }
+    KOSHI_TRY(add_watch_points(&list));
     return sort_edges(&list);
 }

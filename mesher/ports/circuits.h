@@ -4,7 +4,7 @@
 #define KOSHI_MESHER_PORTS_CIRCUITS_H
 
 #include "mesher/cells/reader.h"
-#include "mesher/ports/branch.h"
+#include "mesher/ports/watch_points.h"
 
 /* Adds `weight` times an edge's E (part 0) or curl (part 1) to a signal. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     koshi_edge *edges; /* in the plan's order */
     koshi_tap *taps;
     int edge_count, tap_count;
+    int watched[KOSHI_WATCH_POINTS], watched_count; /* among the edges */
 } koshi_circuits;
 
 /* `seamless` is the plan's. */

@@ -1,4 +1,5 @@
 #include "parser/fdtd/keys.h"
+#include "parser/fdtd/excite.h"
 
 #include "parser/fdtd/model.h"
 #include "parser/text/sweep.h"
@@ -182,8 +183,8 @@ static const koshi_key pulse_keys[] = {
 static const koshi_table pulse = {"'pulse'", sizeof(struct koshi_pulse_keys), pulse_keys, KOSHI_COUNT(pulse_keys), "shape"};
 
 static const koshi_key run_keys[] = {
-    {KOSHI_KEY(struct koshi_run_keys, steps, INTEGER), "the step limit; by default 100 times the pulse and a crossing of the mesh", BETWEEN(1, 1e9)},
-    {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude; 0 never stops. By default a small antenna goes on until its resistance has settled", .fallback = "1e-4", BETWEEN(0, 1)},
+    {KOSHI_KEY(struct koshi_run_keys, steps, INTEGER), "the step limit; by default 200 times the pulse and a crossing of the mesh", BETWEEN(1, 1e9)},
+    {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude, or the forecast of their ring-down has settled to it; 0 runs to the step limit and forecasts nothing. By default the forecast must settle to 1e-3, and a small antenna goes on until its resistance has settled", .fallback = "1e-4", BETWEEN(0, 1)},
     {KOSHI_KEY(struct koshi_run_keys, check_every, INTEGER), "steps between stop tests; by default about a period", BETWEEN(1, 1e9)},
     {KOSHI_KEY(struct koshi_run_keys, time_step, NUMBER), "by default 0.99 of the stability limit", TIME, POSITIVE},
 };
@@ -294,7 +295,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, materials, NAMED), "up to 254", .table = &material},
     {KOSHI_KEY(koshi_model, geometry, RECORDS), "shapes; later ones win", .table = &shape},
     {KOSHI_KEY(koshi_model, ports, RECORDS), "lumped, microstrip and waveguide ports", .table = &port},
-    {KOSHI_KEY_AS("excite", koshi_model, together, WORD), "one port at a time with the others terminated, or all at once", .fallback = "each", WORDS("each", "together")},
+    {KOSHI_KEY(koshi_model, excite, CUSTOM), "one port at a time with the others terminated, or all at once; or a list of the ports to drive in turn, by number or name. By default `each`", .words = koshi_excite_words},
     {KOSHI_KEY(koshi_model, pulse, RECORD), "the ports' waveform", .table = &pulse},
     {KOSHI_KEY(koshi_model, plane_wave, RECORD), "a wave of 1 V/m, in place of ports", .table = &wave},
     {KOSHI_KEY(koshi_model, loads, RECORDS), "lumped R, L and C", .table = &load},

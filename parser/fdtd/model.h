@@ -240,6 +240,9 @@ typedef struct {
     double refinement;  /* multiplies the mesh's own */
     double band[2];     /* the frequencies for which the mesh and the materials are made */
     const char *folder; /* of results, whose copies of the shapes' files are read in place of the originals */
+    /* To go on from a checkpoint: its pulse, and whether it has no watch points. */
+    enum { KOSHI_OWN_PULSE, KOSHI_LONG_PULSE, KOSHI_SHORT_PULSE } pulse;
+    int is_unwatched;
 } koshi_variation;
 
 /* A file that shapes refer to. */
@@ -273,7 +276,8 @@ typedef struct {
     KOSHI_LIST(koshi_material) materials; /* once read, vacuum and the conductor stand first */
     KOSHI_LIST(koshi_shape) geometry;
     KOSHI_LIST(koshi_lumped) ports, loads, probes;
-    int together;
+    const koshi_node *excite;
+    int together; /* if not, each port that has an amplitude is driven in turn */
     koshi_plane_wave plane_wave;
     struct koshi_pulse_keys {
         koshi_origin origin;
@@ -334,6 +338,13 @@ static inline bool koshi_has_output(const koshi_model *model, koshi_output_type 
     for (int o = 0; o < model->outputs.count; o++)
         found = found || model->outputs.items[o].type == type;
     return found;
+}
+
+static inline int koshi_run_count(const koshi_model *model) {
+    int driven = 0;
+    for (int port = 0; port < model->ports.count && !model->together; port++)
+        driven += model->ports.items[port].amplitude != 0;
+    return driven ? driven : 1;
 }
 
 static inline bool koshi_has_plane_wave(const koshi_model *model) {

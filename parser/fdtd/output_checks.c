@@ -8,7 +8,7 @@ static koshi_status require_own_runs(const koshi_model *model, const koshi_outpu
     if (model->ports.count < least_ports)
         return REFUSE(output, key, "this needs %s; add to 'ports', or remove it",
                       least_ports > 1 ? "two ports or more" : "a port");
-    if (model->together && model->ports.count > 1)
+    if (koshi_run_count(model) < model->ports.count)
         return REFUSE(output, key, "this needs a run for each port; use 'excite: each'");
     return KOSHI_OK;
 }

@@ -125,10 +125,12 @@ typedef struct {
 
     koshi_values frequencies;   /* of the ports and probes */
     double complex *spectra;    /* [run][frequency][signal], each at its own time, not divided by the pulse */
-    double complex *scattering; /* [frequency][to port][from port]; NULL if the ports were driven together */
+    double complex *scattering; /* [frequency][to port][from port]; NULL if the ports were driven together. It is NaN
+                                   between idle ports */
     koshi_strip_law *strips;    /* [port] */
     /* The most power that comes out for unit power in, and the largest difference of S from its transpose. */
     double power_gain, asymmetry;
+    double idle_return;          /* the largest wave that an idle port sends back in, for a unit wave at a driven one */
     double complex *probe_waves; /* [frequency][probe]: S-parameters from probes; NULL without `travel` */
     double (*cross_sections)[3]; /* [frequency of koshi_cross_section_frequencies]: backward, forward, total */
     koshi_resonances resonances;
@@ -144,7 +146,8 @@ typedef struct {
 
 /* The port that a run drives, from 1; 0 when it drives several, or a plane wave. */
 static inline int koshi_excited_port(const koshi_answers *answers, int run) {
-    return answers->recording->run_count == answers->recording->ports.count ? run + 1 : 0;
+    const koshi_recording *recording = answers->recording;
+    return koshi_has_s_matrix(recording) && run >= 0 ? koshi_port_of_run(recording, run) + 1 : 0;
 }
 
 static inline double koshi_power(double complex value) {

@@ -31,7 +31,7 @@ static koshi_match match_of(const search *s, double frequency, double complex im
 static koshi_match own_match(const search *s, double frequency) {
     const koshi_recording *recording = s->answers->recording;
     const koshi_recorded_port *port = &recording->ports.items[s->port];
-    const int run = recording->run_count > 1 ? s->port : 0;
+    const int run = koshi_run_of_port(recording, s->port);
     for (int n = -2; n < koshi_feed_signals(port->type); n++) {
         const int signal = n < 0 ? 2 * s->port + 2 + n : port->feed.first_signal + n;
         s->sums[signal] = koshi_signal_spectrum(s->answers, run, signal, frequency);

@@ -58,7 +58,9 @@ static void draw_reflection(const koshi_answers *answers, koshi_report *report) 
                 matrix || n > 1 ? "magnitude (dB)" : "|S11| (dB)", &model->plots.reflection);
     s.chart.plot.setup = model->plots.reflection.origin.node ? NULL : "set yrange [*:0<*]";
     for (int from = 0; from < n; from++)
-        for (int to = from; to < (matrix ? n : from + 1); to++) {
+        for (int to = matrix ? 0 : from; to < (matrix ? n : from + 1); to++) {
+            if (koshi_is_idle(answers->recording, from) || (to < from && !koshi_is_idle(answers->recording, to)))
+                continue;
             char name[32] = "";
             if (matrix)
                 snprintf(name, sizeof name, n > 9 ? "S%d,%d" : "S%d%d", to + 1, from + 1);
@@ -80,7 +82,7 @@ static void draw_immittance(const koshi_answers *answers, koshi_report *report, 
                 admittance ? &model->plots.admittance : &model->plots.impedance);
     s.chart.plot.setup = "set xzeroaxis lt 1 lc rgb '#999999'";
     for (int port = 0; port < answers->recording->ports.count; port++)
-        for (int part = 0; part < 2; part++) {
+        for (int part = 0; part < 2 && !koshi_is_idle(answers->recording, port); part++) {
             double *y =
                 add_sweep(&s, part ? KOSHI_DASHES : KOSHI_LINE, answers->recording->ports.count > 1 ? port : part,
                           parts[admittance][part], port_label(model, port));
@@ -137,7 +139,7 @@ static void mark_frequency(koshi_text *setup, double frequency, double complex p
 static void mark_frequencies(const koshi_answers *answers, koshi_text *setup) {
     enum { MOST_MARKS = 16 };
     const double *listed = answers->frequencies.values;
-    const int count = answers->frequencies.count;
+    const int count = answers->frequencies.count, port = koshi_port_of_run(answers->recording, 0);
     const double low = fmin(listed[0], listed[count - 1]), span = fabs(listed[count - 1] - listed[0]);
     const double decade = pow(10, floor(log10(span))), step = decade * (span > 5 * decade   ? 1
                                                                         : span > 2 * decade ? 0.5
@@ -145,14 +147,14 @@ static void mark_frequencies(const koshi_answers *answers, koshi_text *setup) {
     double complex labels[MOST_MARKS];
     int marked = 0, best = 0;
     for (int f = 1; f < count; f++)
-        best = cabs(reflection_of(answers, 0, f)) < cabs(reflection_of(answers, 0, best)) ? f : best;
+        best = cabs(reflection_of(answers, port, f)) < cabs(reflection_of(answers, port, best)) ? f : best;
     const int chosen[3] = {best, 0, count - 1};
     for (int n = 0; n < (span > 0 ? MOST_MARKS : 1); n++) {
         const double round_number = (floor(low / step) + n - 2) * step;
         int f = n < 3 ? chosen[n] : 0;
         for (int other = 1; n >= 3 && other < count; other++)
             f = fabs(listed[other] - round_number) < fabs(listed[f] - round_number) ? other : f;
-        mark_frequency(setup, listed[f], reflection_of(answers, 0, f), labels, &marked);
+        mark_frequency(setup, listed[f], reflection_of(answers, port, f), labels, &marked);
     }
 }
 
@@ -176,6 +178,8 @@ static void draw_smith_chart(const koshi_answers *answers, koshi_report *report)
                           .setup = setup.data,
                           .readings = {unit.label, "R (\u03a9)", "X (\u03a9)", "reflection (dB)"}}};
     for (int port = 0; port < recording->ports.count; port++) {
+        if (koshi_is_idle(recording, port))
+            continue;
         double *x =
             koshi_add_series(&chart, (size_t)count, KOSHI_LINE, port, "%s", port_label(answers->model, port).text);
         for (int f = 0; x && f < count; f++) {
@@ -188,7 +192,7 @@ static void draw_smith_chart(const koshi_answers *answers, koshi_report *report)
     }
     report->status = setup.failed ? KOSHI_ENOMEM : report->status;
     koshi_finish_chart(&chart, "smith",
-                       recording->ports.count > 1 ? "The marked frequencies are on port 1's curve." : NULL);
+                       recording->ports.count > 1 ? "The marked frequencies are on the first curve." : NULL);
 }
 
 static void draw_probes(const koshi_answers *answers, koshi_report *report) {
@@ -206,6 +210,8 @@ static void draw_probes(const koshi_answers *answers, koshi_report *report) {
     koshi_finish_chart(&s.chart, "probe_s_parameters", NULL);
     begin_sweep(&s, answers, report, "Coupling", "probe over port voltage (dB)", &model->plots.coupling);
     for (int n = 0; n < probes * answers->recording->ports.count; n++) {
+        if (koshi_is_idle(answers->recording, n / probes))
+            continue;
         const koshi_label probe = koshi_name_of("probe", model->probes.items[n % probes].name, n % probes);
         double *y = add_sweep(&s, KOSHI_LINE, n, probe.text, port_label(model, n / probes));
         for (int f = 0; y && f < answers->frequencies.count; f++)
@@ -257,8 +263,9 @@ static void draw_convergence(const koshi_answers *answers, koshi_report *report)
         const koshi_run_record *run = &answers->recording->runs[r];
         longest = koshi_max(longest, run->steps);
         for (int field = 0; field < 2; field++) {
-            const koshi_label owner =
-                answers->recording->run_count > 1 ? port_label(answers->model, r) : (koshi_label){""};
+            const koshi_label owner = answers->recording->run_count > 1
+                                          ? port_label(answers->model, koshi_port_of_run(answers->recording, r))
+                                          : (koshi_label){""};
             double *x = koshi_add_series(&chart, (size_t)run->test_count,
                                          run->test_count < 40 ? KOSHI_LINE_WITH_MARKERS : KOSHI_LINE, 2 * r + field,
                                          "%c %s", "EH"[field], owner.text);
@@ -303,7 +310,7 @@ static void draw_signals(const koshi_answers *answers, koshi_report *report) {
     const int steps = recording->runs->steps, stride = steps / MOST_POINTS + 1, count = steps / stride;
     const koshi_axis_unit unit = koshi_unit_for("time", "s", steps * recording->mesh.dt);
     koshi_chart chart = {report,
-                         {recording->run_count > 1 ? "Waveforms, port 1 driven" : "Waveforms",
+                         {recording->run_count > 1 ? "Waveforms of the first run" : "Waveforms",
                           {unit.label, 0, steps * recording->mesh.dt / unit.size},
                           {"voltage (V)"}}};
     sweep_chart spectra;

@@ -21,7 +21,8 @@ double complex koshi_s_parameter(const koshi_answers *answers, int to, int from,
 static double level(const koshi_answers *scan, koshi_extremum_kind kind, int port, int frequency) {
     if (kind == KOSHI_PEAK_RESISTANCE)
         return 1 / fmax(1e-9, creal(koshi_impedance(scan, port, frequency)));
-    return koshi_power(koshi_s_parameter(scan, port, kind == KOSHI_LEAST_REFLECTION ? port : 0, frequency));
+    return koshi_power(koshi_s_parameter(
+        scan, port, kind == KOSHI_LEAST_REFLECTION ? port : koshi_port_of_run(scan->recording, 0), frequency));
 }
 
 static koshi_status close_in(const koshi_answers *answers, koshi_extremum_kind kind, int port, double reach,

@@ -18,7 +18,8 @@ typedef struct {
     double frequencies[KOSHI_MOST_EXTREMA];
 } koshi_extrema;
 
-/* Transmission is from the first port to `port`. The model's own list of frequencies does not limit the precision. */
+/* Transmission is from the first driven port to `port`. The model's own list of frequencies does not limit the
+ * precision. */
 koshi_status koshi_find_extrema(const koshi_answers *answers, koshi_extremum_kind kind, int port, koshi_extrema *out);
 
 /* Answers for the ports at evenly spaced frequencies. */

@@ -83,7 +83,7 @@ static koshi_feed_constants measure_strip(const koshi_answers *answers, int port
     koshi_feed_constants constants = {0};
     double complex signals[2 * KOSHI_FEED_STATIONS];
     for (int s = 0; s < 2 * KOSHI_FEED_STATIONS; s++)
-        signals[s] = koshi_signal_spectrum(answers, answers->recording->run_count > 1 ? port : 0,
+        signals[s] = koshi_signal_spectrum(answers, koshi_run_of_port(answers->recording, port),
                                            answers->recording->ports.items[port].feed.first_signal + s, frequency);
     for (int round = 0; round < 3; round++) {
         station stations[KOSHI_FEED_STATIONS];
@@ -139,7 +139,9 @@ koshi_status koshi_measure_strips(koshi_answers *answers) {
         const bool sloping = top > 1.3 * bottom;
         const double scatter = fmax(fit_law(x, impedance, sloping, answers->strips[port].impedance),
                                     fit_law(x, permittivity, sloping, answers->strips[port].permittivity));
-        if (!(scatter < 0.04))
+        if (!(scatter < 0.04) && koshi_is_idle(answers->recording, port)) /* too little reached it to measure by */
+            answers->strips[port] = (koshi_strip_law){{1}, {1}};
+        else if (!(scatter < 0.04))
             koshi_warn(answers->arena->diag, item->origin.node->where,
                        "stray fields make the line's figures at %s scatter by %.0f %% across the band, so its phases "
                        "are doubtful; lengthen the line",

@@ -181,7 +181,7 @@ static koshi_status call_figure(evaluation *e, const koshi_figure *figure, const
     if (count != least && !(figure->takes_angles && count == least + 2))
         return REFUSE(e, "%s takes %s; check the commas", figure->name, figure->usage);
     if ((e->model->ports.count == 0 && figure->reads == KOSHI_FAR_FIELD) ||
-        (figure->needs_each_run && e->model->together && e->model->ports.count > 1))
+        (figure->needs_each_run && koshi_run_count(e->model) < e->model->ports.count))
         return REFUSE(e, "%s needs %s", figure->name,
                       e->model->ports.count ? "a run for each port; use 'excite: each'" : "a port; add one");
     for (int p = 0; p < figure->ports; p++)
@@ -219,6 +219,9 @@ static koshi_status call(void *context, int f, const koshi_quantity *arguments, 
     }
     if (ports[0] != ports[1] && e->model->together)
         return REFUSE(e, "ports that are driven together have no S matrix; use 'excite: each'");
+    if (port_count && !e->model->together && e->model->ports.items[ports[0]].amplitude == 0 &&
+        e->model->ports.items[ports[1]].amplitude == 0)
+        return REFUSE(e, "port %d is not driven; add it to 'excite'", ports[1] + 1);
     const int points = port_count == 0 || f == RESONANCE ? 0 : count > least ? BAND_POINTS : 1;
     if (e->given) {
         const double *own = e->given;

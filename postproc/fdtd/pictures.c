@@ -68,10 +68,12 @@ static void headline_far_fields(const koshi_answers *answers, koshi_report *repo
         const koshi_direction *d = koshi_strongest(widest, f);
         if (!koshi_is_shown(f, widest->output->frequencies.count, 3) || isnan(koshi_total_power(d)))
             continue;
+        char of_port[32];
+        snprintf(of_port, sizeof of_port, ", port %d", koshi_excited_port(answers, 0));
         snprintf(label, sizeof label, "Gain at %s%s",
                  koshi_with_prefix(widest->output->frequencies.values[f], "Hz").text,
                  widest->run == KOSHI_WEIGHTED_RUN   ? ", weighted"
-                 : answers->recording->run_count > 1 ? ", port 1"
+                 : answers->recording->run_count > 1 ? of_port
                                                      : "");
         snprintf(text, sizeof text, "%.2f dBi, efficiency %.0f %%", koshi_decibels(koshi_total_power(d)),
                  100 * widest->mean[f]);
@@ -88,14 +90,17 @@ static void note_rows_left_out(koshi_report *report, int rows, const char *file)
 static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
     const int count = answers->frequencies.count;
     koshi_report_row(report, "port\tfrequency\tR (\u03a9)\tX (\u03a9)\treflection (dB)\tVSWR");
-    for (int n = 0; n < answers->recording->ports.count * count && n < MOST_ROWS; n++) {
+    int rows = 0;
+    for (int n = 0; n < answers->recording->ports.count * count; n++) {
+        if (koshi_is_idle(answers->recording, n / count) || rows++ >= MOST_ROWS)
+            continue;
         const double complex z = koshi_impedance(answers, n / count, n % count),
                              reflection = koshi_reflection(z, answers->recording->ports.items[n / count].impedance);
         koshi_report_row(report, "%d\t%s\t%.2f\t%.2f\t%.2f\t%.3f", n / count + 1,
                          koshi_with_prefix(answers->frequencies.values[n % count], "Hz").text, creal(z), cimag(z),
                          koshi_decibels(koshi_power(reflection)), koshi_vswr(reflection));
     }
-    note_rows_left_out(report, answers->recording->ports.count * count, "ports.csv");
+    note_rows_left_out(report, rows, "ports.csv");
 }
 
 static koshi_label spell_q(double q) {
@@ -184,7 +189,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     if (answers->recording->ports.count)
         koshi_report_paragraph(report, "Passivity: at most %.1f %% of the power that goes in comes out again.",
                                100 * answers->power_gain);
-    if (answers->scattering && answers->recording->ports.count > 1)
+    if (answers->scattering && answers->recording->run_count > 1)
         koshi_report_paragraph(report, "Reciprocity: S differs from its transpose by at most %.2g.",
                                answers->asymmetry);
     if (answers->recording->ports.count)

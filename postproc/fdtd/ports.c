@@ -78,19 +78,17 @@ void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_
     koshi_parallel_for(answers->threads, frequencies->count, refer_ports_at, &t);
 }
 
-static int run_driving(const koshi_answers *answers, int port) {
-    return answers->recording->run_count > 1 ? port : 0;
-}
-
 /* An idle line port absorbs only roughly, so with one the impedance comes from S, which has every port matched. */
 double complex koshi_impedance(const koshi_answers *answers, int port, int frequency) {
     const size_t n = (size_t)answers->recording->ports.count;
+    if (koshi_is_idle(answers->recording, port))
+        return NAN;
     for (size_t other = 0; other < n && answers->scattering; other++)
         if (other != (size_t)port && answers->recording->ports.items[other].type != KOSHI_PORT_LUMPED) {
             const double complex s = answers->scattering[((size_t)frequency * n + (size_t)port) * n + (size_t)port];
             return answers->recording->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
         }
-    const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
+    const double complex *spectra = koshi_spectra_at(answers, koshi_run_of_port(answers->recording, port), frequency);
     return koshi_ratio(spectra[2 * port], spectra[2 * port + 1]);
 }
 
@@ -105,48 +103,76 @@ double koshi_vswr(double complex reflection) {
 }
 
 double complex koshi_coupling(const koshi_answers *answers, int probe, int port, int frequency) {
-    const double complex *spectra = koshi_spectra_at(answers, run_driving(answers, port), frequency);
+    const double complex *spectra = koshi_spectra_at(answers, koshi_run_of_port(answers->recording, port), frequency);
     return koshi_ratio(spectra[2 * answers->recording->ports.count + probe], spectra[2 * port]);
 }
 
-/* Turns each row [a | b] into [unit | a^-1 b], by elimination with pivoting. */
-static void solve_rows(double complex *rows, int n) {
+/* Turns n rows [a | b] into [unit | a^-1 b], by elimination with pivoting. */
+static void solve_rows(double complex *rows, int n, int width) {
     for (int column = 0; column < n; column++) {
-        double complex *pivot = rows + 2 * n * column, *best = pivot;
-        for (double complex *row = pivot; row < rows + 2 * n * n; row += 2 * n)
+        double complex *pivot = rows + width * column, *best = pivot;
+        for (double complex *row = pivot; row < rows + width * n; row += width)
             best = cabs(row[column]) > cabs(best[column]) ? row : best;
         const double complex divisor = best[column];
-        for (int k = 0; k < 2 * n; k++) {
+        for (int k = 0; k < width; k++) {
             const double complex value = best[k];
             best[k] = pivot[k];
             pivot[k] = koshi_ratio(value, divisor);
         }
-        for (double complex *row = rows; row < rows + 2 * n * n; row += 2 * n) {
+        for (double complex *row = rows; row < rows + width * n; row += width) {
             const double complex factor = row == pivot ? 0 : row[column];
-            for (int k = 0; k < 2 * n; k++)
+            for (int k = 0; k < width; k++)
                 row[k] -= factor * pivot[k];
         }
     }
 }
 
-/* Outgoing waves = S times incoming waves in every run, so S is right however the idle ports are terminated. */
-static koshi_status find_scattering(koshi_answers *answers) {
-    const int n = answers->recording->ports.count;
-    double complex *rows;
-    KOSHI_NEW(answers->arena, rows, 2 * (size_t)n * (size_t)n);
-    KOSHI_NEW(answers->arena, answers->scattering, (size_t)answers->frequencies.count * (size_t)n * (size_t)n);
-    for (int f = 0; f < answers->frequencies.count; f++) {
-        for (int run = 0; run < n; run++)
-            for (int port = 0; port < n; port++) {
-                const double complex *spectra = koshi_spectra_at(answers, run, f) + 2 * port;
-                const double root = sqrt(answers->recording->ports.items[port].impedance);
-                rows[2 * n * run + port] = spectra[0] / root + spectra[1] * root;
-                rows[2 * n * run + n + port] = spectra[0] / root - spectra[1] * root;
-            }
-        solve_rows(rows, n);
-        for (int entry = 0; entry < n * n; entry++)
-            answers->scattering[(size_t)f * n * n + entry] = rows[2 * n * (entry % n) + n + entry / n];
+typedef struct {
+    int ports, runs;
+    int *order;           /* the ports that are driven, run by run, and then the idle ones */
+    double complex *rows; /* [run][incoming wave at each port, and then outgoing, in that order] */
+} wave_table;
+
+/* Outgoing waves = S times incoming waves in every run, so S is right however the driven ports are terminated. Idle
+ * ports may send a little back too. Reciprocity tells what comes of that at the driven ones; what comes of it at the
+ * idle ones is not known. Gives the largest such wave. */
+static double solve_for_s(const koshi_answers *answers, const wave_table *t, int f, double complex *s) {
+    const int n = t->ports;
+    double returned = 0;
+    for (int entry = 0; entry < t->runs * n; entry++) {
+        const int run = entry / n, place = entry % n, port = t->order[place];
+        const double complex *spectra = koshi_spectra_at(answers, run, f) + 2 * port;
+        const double root = sqrt(answers->recording->ports.items[port].impedance);
+        t->rows[2 * n * run + place] = spectra[0] / root + spectra[1] * root;
+        t->rows[2 * n * run + n + place] = spectra[0] / root - spectra[1] * root;
     }
+    solve_rows(t->rows, t->runs, 2 * n);
+    for (int entry = 0; entry < n * n; entry++) {
+        const int to = entry / n, from = entry % n;
+        double complex value = from < t->runs ? t->rows[2 * n * from + n + to]
+                               : to < t->runs ? t->rows[2 * n * to + n + from]
+                                              : NAN + I * NAN;
+        for (int idle = t->runs; idle < n && from < t->runs && to < t->runs; idle++) {
+            value -= t->rows[2 * n * to + n + idle] * t->rows[2 * n * from + idle];
+            returned = fmax(returned, cabs(t->rows[2 * n * from + idle]));
+        }
+        s[t->order[to] * n + t->order[from]] = value;
+    }
+    return returned;
+}
+
+static koshi_status find_scattering(koshi_answers *answers) {
+    const koshi_recording *recording = answers->recording;
+    const size_t n = (size_t)recording->ports.count;
+    wave_table t = {recording->ports.count, recording->run_count};
+    KOSHI_NEW(answers->arena, t.order, n);
+    KOSHI_NEW(answers->arena, t.rows, 2 * n * (size_t)t.runs);
+    KOSHI_NEW(answers->arena, answers->scattering, (size_t)answers->frequencies.count * n * n);
+    for (int port = 0, driven = 0, idle = t.runs; port < t.ports; port++)
+        t.order[koshi_is_idle(recording, port) ? idle++ : driven++] = port;
+    for (int f = 0; f < answers->frequencies.count; f++)
+        answers->idle_return =
+            fmax(answers->idle_return, solve_for_s(answers, &t, f, answers->scattering + (size_t)f * n * n));
     return KOSHI_OK;
 }
 
@@ -191,20 +217,26 @@ static koshi_status check_physics(koshi_answers *answers) {
     KOSHI_NEW(answers->arena, waves, 2 * n);
     for (int f = 0; f < answers->frequencies.count; f++) {
         const double complex *s = answers->scattering ? answers->scattering + (size_t)f * n * n : NULL;
-        const double power =
-            s ? largest_gain(s, n, waves, waves + n) : koshi_total_reflection(answers, koshi_spectra_at(answers, 0, f));
+        double power = s && answers->recording->run_count == n ? largest_gain(s, n, waves, waves + n) : 0;
+        for (int run = 0; run < answers->recording->run_count && answers->recording->run_count < n; run++)
+            power = fmax(power, koshi_total_reflection(answers, koshi_spectra_at(answers, run, f)));
         for (int entry = 0; s && entry < n * n; entry++)
             asymmetry = fmax(asymmetry, cabs(s[entry] - s[entry % n * n + entry / n]));
         gain_frequency = power > gain ? answers->frequencies.values[f] : gain_frequency;
         gain = fmax(gain, power);
     }
     answers->power_gain = gain;
-    answers->asymmetry = answers->scattering ? asymmetry : NAN;
+    answers->asymmetry = answers->scattering && answers->recording->run_count >= koshi_min(n, 2) ? asymmetry : NAN;
     if (gain > 1.02)
         koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
                    "%.0f %% of the incoming power comes back at %s, which no passive model can do; run longer, or move "
                    "the walls away",
                    100 * gain, koshi_with_prefix(gain_frequency, "Hz").text);
+    if (answers->idle_return > 0.02)
+        koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "excite"),
+                   "a port that is not driven sends back a wave of %.2g, so S to such ports may be off by up to that "
+                   "much; add it to 'excite'",
+                   answers->idle_return);
     if (asymmetry > 0.02)
         koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
                    "the S matrix differs from its transpose by %.2g, though the model is reciprocal; run longer, or "
@@ -249,7 +281,7 @@ static koshi_status find_spectra(koshi_answers *answers) {
     for (int run = 0; run < recording->run_count; run++)
         koshi_transform_signals(answers, run, &answers->frequencies,
                                 (double complex *)koshi_spectra_at(answers, run, 0));
-    return recording->run_count == answers->recording->ports.count ? find_scattering(answers) : KOSHI_OK;
+    return koshi_has_s_matrix(recording) ? find_scattering(answers) : KOSHI_OK;
 }
 
 koshi_status koshi_answer_ports_at(const koshi_answers *answers, koshi_values frequencies, koshi_answers *out) {

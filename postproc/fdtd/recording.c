@@ -65,3 +65,26 @@ bool koshi_have_one_mesh(const koshi_recording *a, const koshi_recording *b) {
     }
     return same;
 }
+
+int koshi_port_of_run(const koshi_recording *recording, int run) {
+    int port = 0;
+    while (port < recording->ports.count && (koshi_is_idle(recording, port) || run-- > 0))
+        port++;
+    return port;
+}
+
+static int runs_before(const koshi_recording *recording, int port) {
+    int runs = 0;
+    for (int earlier = 0; earlier < port && !recording->together; earlier++)
+        runs += !koshi_is_idle(recording, earlier);
+    return runs;
+}
+
+int koshi_run_of_port(const koshi_recording *recording, int port) {
+    return koshi_is_idle(recording, port) ? 0 : runs_before(recording, port);
+}
+
+int koshi_runs_in_all(const koshi_recording *recording) {
+    const int runs = runs_before(recording, recording->ports.count);
+    return runs ? runs : 1;
+}

@@ -85,8 +85,26 @@ typedef struct {
     int run_count;
 } koshi_recording;
 
+/* A port that `excite` leaves out. It is terminated in every run, and has no impedance or reflection of its own. */
+static inline bool koshi_is_idle(const koshi_recording *recording, int port) {
+    return !recording->together && recording->ports.items[port].amplitude == 0;
+}
+
+static inline bool koshi_has_s_matrix(const koshi_recording *recording) {
+    return recording->together ? recording->ports.count == 1 : recording->ports.count > 0;
+}
+
+/* Of ports that are driven in turn. One past the last run gives the number of ports. */
+int koshi_port_of_run(const koshi_recording *recording, int run);
+
+/* The run that drives a port; for an idle one, the first. */
+int koshi_run_of_port(const koshi_recording *recording, int port);
+
+/* How many runs the finished recording has. */
+int koshi_runs_in_all(const koshi_recording *recording);
+
 static inline bool koshi_drives_port(const koshi_recording *recording, int run, int port) {
-    return (recording->together || port == run) && recording->ports.items[port].amplitude != 0;
+    return recording->ports.items[port].amplitude != 0 && koshi_run_of_port(recording, port) == run;
 }
 
 static inline bool koshi_was_solved_with_wall(const koshi_recording *recording, koshi_wall wall) {

@@ -335,7 +335,8 @@ static bool interior_is_sound(const koshi_mesh *mesh, const koshi_interior *inte
 bool koshi_recording_is_sound(const koshi_recording *r, const koshi_model *model) {
     bool sound = mesh_is_sound(&r->mesh) && r->ports.count == model->ports.count &&
                  r->probes.count == model->probes.count && circuits_are_sound(r) &&
-                 r->run_count == (r->together ? 1 : koshi_max(1, r->ports.count)) &&
+                 r->run_count == koshi_runs_in_all(r) &&
+                 (r->ports.count == 0 || koshi_port_of_run(r, 0) < r->ports.count) &&
                  holds_box(&r->mesh, r->surface.low, r->surface.high) && interior_is_sound(&r->mesh, &r->interior);
     for (int n = 0; n < r->region_count; n++)
         sound = sound && holds_box(&r->mesh, r->regions[n].low, r->regions[n].high);

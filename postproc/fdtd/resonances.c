@@ -107,7 +107,8 @@ static koshi_status consider(finder *f, int mode, const koshi_modes *other) {
     const double width = -creal(new.pole) + cimag(new.pole) / HIGHEST_Q * 10;
     for (int m = 0; m < other->count; m++)
         new.doubt = fmin(new.doubt, cabs(other->poles[m] - new.pole));
-    if (!(new.doubt < 0.05 * width) || !stands_out(f, mode))
+    /* Without watch points, too few signals may be fitted alike twice by a pole that is not there. */
+    if (!(new.doubt < (f->recording->watch.count ? 0.05 : 0.005) * width) || !stands_out(f, mode))
         return KOSHI_OK;
     candidate *same = NULL;
     for (candidate *old = f->found.items; old && old < f->found.items + f->found.count; old++) {
@@ -128,11 +129,14 @@ static koshi_status consider(finder *f, int mode, const koshi_modes *other) {
 
 static koshi_status search_window(finder *f, int end) {
     koshi_ring_down earlier;
-    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end, &f->fit));
+    int most = KOSHI_SHORT_WINDOW;
+    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end, most, &f->fit));
+    if (end - koshi_ring_down_start(f->recording) > 2 * most * f->fit.stride && f->fit.modes.count < 60)
+        KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end, most = KOSHI_LONG_WINDOW, &f->fit));
     const int back = koshi_max(2 * f->fit.stride, (end - f->fit.first) / 6);
     if (f->fit.modes.count == 0)
         return KOSHI_OK;
-    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end - back, &earlier));
+    KOSHI_TRY(koshi_fit_ring_down(f->scratch, f->recording, f->run, end - back, most, &earlier));
     for (int mode = 0; mode < f->fit.modes.count; mode++)
         KOSHI_TRY(consider(f, mode, &earlier.modes));
     f->fit_count++;

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { FIRST_WIDTH = 40, MOST_WIDTH = 160, MOST_MODES = 240 };
+
 /* Over a channel's peak. Single precision leaves a noise between these, by how long it has built up. */
 static const double LEAST_NOISE = 1e-6, MOST_NOISE = 3e-5;
 
@@ -91,9 +93,11 @@ static koshi_status find_basis(pencil *p, int lags) {
     }
     KOSHI_TRY(koshi_singular_values(p->scratch, length, width, p->basis, values));
     const double unit = sqrt(length * lags);
-    const bool levels_off = count >= 16 && values[count / 2] < 4 * values[3 * count / 4];
-    p->fit->noise = fmax(LEAST_NOISE, levels_off ? fmin(MOST_NOISE, 3 * values[count / 2] / unit) : 0);
-    for (p->rank = 0; p->rank < koshi_min(count, length - 2) && values[p->rank] > p->fit->noise * unit;)
+    const bool levels_off = count >= 16 && values[count / 2] < 2 * values[3 * count / 4];
+    p->fit->noise =
+        fmax(LEAST_NOISE, levels_off ? fmin(MOST_NOISE * sqrt(20.0 / length), 2 * values[count / 2] / unit) : 0);
+    for (p->rank = 0;
+         p->rank < koshi_min(koshi_min(count, MOST_MODES), length - 2) && values[p->rank] > p->fit->noise * unit;)
         p->rank++;
     p->fit->work += (6.0 * koshi_max(length, width) + 12.0 * count) * count * count;
     return KOSHI_OK;
@@ -101,7 +105,6 @@ static koshi_status find_basis(pencil *p, int lags) {
 
 /* The matrix grows until it has room for the modes that it finds. */
 static koshi_status find_ample_basis(pencil *p) {
-    enum { FIRST_WIDTH = 40, MOST_WIDTH = 160 };
     const int k = p->course_count, most = koshi_clamp((int)koshi_divide_up(2 * p->samples, k + 2), 2, p->samples / 2);
     for (int width = FIRST_WIDTH;; width *= 2) {
         const int lags = koshi_clamp((int)koshi_divide_up(koshi_max(width, 2 * k), k), 2, most);
@@ -113,37 +116,36 @@ static koshi_status find_ample_basis(pencil *p) {
     }
 }
 
-/* With U the basis less its last sample u, and V less its first, the z of the modes are the eigenvalues of the least
- * squares solution of U X = V. The basis is orthonormal, so that is (1 + u u' / (1 - u' u)) U' V. */
+/* With U the basis less its last sample, and V less its first, the z of the modes are the eigenvalues of the X for
+ * which U X = V. Plain least squares would take a sharp mode's frequency from the two ends of the window alone; Kay's
+ * parabolic weights use every sample. */
 static koshi_status find_poles(pencil *p, koshi_arena *arena) {
-    const int rank = p->rank, length = p->length;
-    const double *last = p->basis + length - 1;
-    double *shift, left = 1;
+    const int rank = p->rank, length = p->length, rows = length - 1;
+    double *before, *shift;
     double complex *z;
-    KOSHI_NEW(p->scratch, shift, rank * rank);
+    KOSHI_NEW(p->scratch, before, rows * rank);
+    KOSHI_NEW(p->scratch, shift, rows * rank);
     KOSHI_NEW(p->scratch, z, rank);
-    for (int i = 0; i < rank; i++)
-        left -= last[i * length] * last[i * length];
-    for (int j = 0; j < rank; j++) {
-        double *column = shift + j * rank, along = 0;
+    for (int t = 0; t < rows; t++) {
+        const double weight = sqrt((t + 1.0) * (rows - t));
         for (int i = 0; i < rank; i++) {
-            for (int t = 0; t + 1 < length; t++)
-                column[i] += p->basis[i * length + t] * p->basis[j * length + t + 1];
-            along += last[i * length] * column[i];
+            before[i * rows + t] = weight * p->basis[i * length + t];
+            shift[i * rows + t] = weight * p->basis[i * length + t + 1];
         }
-        for (int i = 0; i < rank; i++)
-            column[i] += last[i * length] * along / fmax(left, 1e-14);
     }
+    KOSHI_TRY(koshi_least_squares(p->scratch, rows, rank, before, rank, shift));
+    for (int i = 1; i < rank; i++)
+        memmove(shift + i * rank, shift + i * rows, (size_t)rank * sizeof *shift);
     KOSHI_TRY(koshi_eigenvalues(p->scratch, rank, shift, z));
     koshi_modes *modes = &p->fit->modes;
     KOSHI_NEW(arena, modes->poles, rank);
     for (int i = 0; i < rank; i++) {
-        /* A passive model cannot grow, so such a pole is mirrored. None dies so fast as to underflow in the window. */
-        const double damping = fmax(1e-12, fmin(fabs(log(cabs(z[i]))), 300.0 / p->samples));
+        /* A passive model cannot grow, so such a pole is mirrored. */
+        const double damping = fmax(1e-12, fmin(fabs(log(cabs(z[i]))), 5));
         if (cimag(z[i]) >= 0)
             modes->poles[modes->count++] = (-damping + I * fabs(carg(z[i]))) / p->fit->stride;
     }
-    p->fit->work += (2.0 * length + 12.0 * rank) * rank * rank;
+    p->fit->work += (6.0 * length + 12.0 * rank) * rank * rank;
     return KOSHI_OK;
 }
 
@@ -160,7 +162,7 @@ static koshi_status find_amplitudes(pencil *p, koshi_arena *arena) {
     for (int m = 0; m < modes->count; m++) {
         const double complex z = cexp(modes->poles[m] * fit->stride);
         double complex power = 1;
-        for (int t = 0; t < n; t++, power *= z) {
+        for (int t = 0; t < n && fabs(creal(power)) + fabs(cimag(power)) > 1e-30; t++, power *= z) {
             waves[2 * m * rows + t] = creal(power);
             waves[(2 * m + 1) * rows + t] = -cimag(power);
         }
@@ -199,10 +201,11 @@ static koshi_status fit_window(pencil *p, koshi_arena *arena, const koshi_record
 }
 
 koshi_status koshi_fit_ring_down(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
-                                 int step, koshi_ring_down *out) {
+                                 int step, int most_samples, koshi_ring_down *out) {
     const int stride = koshi_ring_down_stride(recording), last = koshi_last_watched(recording, step);
-    /* The first tenth is left out: it holds much that soon dies. */
-    const int samples = (int)fmin(KOSHI_MOST_SAMPLES, 0.9 * (last - koshi_ring_down_start(recording)) / stride + 1);
+    /* The first tenth is left out, and of a long ring-down the first half: they hold much that soon dies. */
+    const double all = (double)(last - koshi_ring_down_start(recording)) / stride;
+    const int samples = (int)fmin(fmin(0.9 * all + 1, fmax(KOSHI_SHORT_WINDOW, all / 2)), most_samples);
     *out = (koshi_ring_down){{last, koshi_channel_count(recording)}, last, stride, .noise = LEAST_NOISE};
     KOSHI_NEW(arena, out->scales, out->modes.channels);
     find_scales(recording, run, out);
@@ -233,6 +236,8 @@ void koshi_add_samples(const koshi_recording *recording, const koshi_run_record 
 
 double complex koshi_tail_factor(const koshi_modes *modes, double complex pole, int stride, int after,
                                  double complex s) {
+    if (creal(pole) * (after - modes->step) > 600) /* looking back at a mode whose amplitude has underflowed */
+        return 0;
     return stride * cexp(pole * (after - modes->step) - s * after) / (cexp((s - pole) * stride) - 1);
 }
 
@@ -262,7 +267,7 @@ double complex koshi_signal_tail(const koshi_run_record *run, int signal, double
 double koshi_prediction_error(const koshi_recording *recording, const koshi_run_record *run, const koshi_ring_down *fit,
                               int until) {
     const koshi_modes *modes = &fit->modes;
-    double complex turns[KOSHI_MOST_SAMPLES];
+    double complex turns[MOST_MODES];
     double sum = 0;
     int count = 0;
     for (int t = modes->step + fit->stride; t <= until; t += fit->stride, count++) {

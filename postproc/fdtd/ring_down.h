@@ -6,7 +6,9 @@
 
 #include "postproc/fdtd/recording.h"
 
-enum { KOSHI_FEWEST_SAMPLES = 8, KOSHI_MOST_SAMPLES = 240 }; /* in the window of a fit */
+/* In the window of a fit. A long one measures sharp modes better, and is wasted where the modes are too many to find.
+ */
+enum { KOSHI_FEWEST_SAMPLES = 8, KOSHI_SHORT_WINDOW = 200, KOSHI_LONG_WINDOW = 2000 };
 
 typedef struct {
     koshi_modes modes; /* as they stand at the window's end */
@@ -29,7 +31,7 @@ int koshi_ring_down_stride(const koshi_recording *recording);
 
 /* Fits the latest samples up to `step`. With too few, it finds no modes. */
 koshi_status koshi_fit_ring_down(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
-                                 int step, koshi_ring_down *out);
+                                 int step, int most_samples, koshi_ring_down *out);
 
 /* Some channels, at every `stride` steps. */
 typedef struct {

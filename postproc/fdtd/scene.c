@@ -95,7 +95,7 @@ static void add_pattern(koshi_json *json, const koshi_answers *answers, const ko
              : answers->recording->run_count > 1 ? "Pattern at %s, %s, port %d"
                                                  : "Pattern at %s, %s",
              koshi_with_prefix(output->frequencies.values[frequency], "Hz").text,
-             koshi_polarisation_names[polarisation], pattern->run + 1);
+             koshi_polarisation_names[polarisation], koshi_excited_port(answers, pattern->run));
     open_view(json, label, koshi_pattern_label(answers, output).text, (double[]){axis.min, axis.max}, KOSHI_HEAT);
     koshi_text numbers = {.arena = json->text.arena};
     const double scale = koshi_shown_scale(pattern, frequency);
@@ -151,7 +151,8 @@ static koshi_status add_currents(koshi_json *json, const koshi_answers *answers,
     if (picture.facets.count > 0 && *room >= 0) {
         char label[160];
         snprintf(label, sizeof label, answers->recording->run_count > 1 ? "%s at %s, port %d" : "%s at %s",
-                 picture.title, koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text, map->run + 1);
+                 picture.title, koshi_with_prefix(map->output->frequencies.values[frequency], "Hz").text,
+                 koshi_excited_port(answers, map->run));
         open_view(json, label, picture.quantity, picture.range, KOSHI_HEAT);
         koshi_text numbers = {.arena = json->text.arena};
         for (const koshi_facet *facet = picture.facets.items; facet < picture.facets.items + picture.facets.count;

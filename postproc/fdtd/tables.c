@@ -16,7 +16,7 @@ koshi_label koshi_output_name(const koshi_answers *answers, const char *stem, in
     koshi_label label;
     const int length = snprintf(label.text, sizeof label.text, number ? "%s_%d" : "%s", stem, number);
     if (answers->recording->run_count > 1 && run != KOSHI_WEIGHTED_RUN)
-        snprintf(label.text + length, sizeof label.text - (size_t)length, "_port%d", run + 1);
+        snprintf(label.text + length, sizeof label.text - (size_t)length, "_port%d", koshi_excited_port(answers, run));
     return label;
 }
 
@@ -31,7 +31,7 @@ static koshi_status write_ports(const koshi_answers *answers, koshi_folder *fold
     KOSHI_TRY(koshi_csv_create(folder, "ports.csv",
                                "port,frequency_hz,r_ohm,x_ohm,reflection_db,vswr,reflection_deg,name", &csv));
     for (int port = 0; port < answers->recording->ports.count; port++)
-        for (int f = 0; f < answers->frequencies.count; f++) {
+        for (int f = 0; f < answers->frequencies.count && !koshi_is_idle(answers->recording, port); f++) {
             const double complex z = koshi_impedance(answers, port, f),
                                  reflection = koshi_reflection(z, answers->recording->ports.items[port].impedance);
             KOSHI_CSV_NUMBERS(&csv, port + 1, answers->frequencies.values[f], creal(z), cimag(z),
@@ -85,7 +85,8 @@ static koshi_status write_probes(const koshi_answers *answers, koshi_folder *fol
         return KOSHI_OK;
     KOSHI_TRY(koshi_csv_create(folder, "coupling.csv", "port,probe,frequency_hz,coupling_db,coupling_deg", &csv));
     for (int port = 0; port < answers->recording->ports.count; port++)
-        for (int probe = 0; probe < answers->recording->probes.count; probe++)
+        for (int probe = 0; probe < answers->recording->probes.count && !koshi_is_idle(answers->recording, port);
+             probe++)
             for (int f = 0; f < answers->frequencies.count; f++) {
                 const double complex coupling = koshi_coupling(answers, probe, port, f);
                 KOSHI_CSV_ROW(&csv, port + 1, probe + 1, answers->frequencies.values[f],

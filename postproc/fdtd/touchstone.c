@@ -40,6 +40,8 @@ koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *
         if (ports[p].type == KOSHI_PORT_WAVEGUIDE)
             fprintf(file.stream,
                     "! The waves at waveguide port %d refer to its own mode, not to the resistance below\n", p + 1);
+    if (answers->recording->run_count < n)
+        fprintf(file.stream, "! Entries between ports that were not driven are unknown, and stand as nan\n");
     fprintf(file.stream, "%s# Hz S RI R %.12g\n", mixed ? "[Version] 2.0\n" : "", ports[0].impedance);
     if (mixed) {
         fprintf(file.stream, "[Number of Ports] %d\n%s[Number of Frequencies] %d\n[Reference]", n,
@@ -54,8 +56,8 @@ koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *
         for (int entry = 0; entry < n * n;
              entry++) { /* two ports go by columns; more go by rows, four entries to a line */
             const double complex value = s[n == 2 ? entry % 2 * 2 + entry / 2 : entry];
-            fprintf(file.stream, "%s %.12g %.12g", n > 2 && entry > 0 && entry % n % 4 == 0 ? "\n " : "", creal(value),
-                    cimag(value));
+            fprintf(file.stream, "%s %.12g %.12g", n > 2 && entry > 0 && entry % n % 4 == 0 ? "\n " : "",
+                    isnan(creal(value)) ? NAN : creal(value), isnan(creal(value)) ? NAN : cimag(value));
         }
         fprintf(file.stream, "\n");
     }

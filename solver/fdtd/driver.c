@@ -19,6 +19,7 @@
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/recall.h"
 #include "solver/fdtd/resuming.h"
+#include "solver/fdtd/stepping.h"
 #include "solver/fdtd/study.h"
 #include "solver/fdtd/sweeper.h"
 #include "solver/named_files.h"
@@ -39,7 +40,9 @@ koshi_status koshi_prepare_varied_fdtd(koshi_job *job, koshi_variation variation
 }
 
 koshi_status koshi_prepare_fdtd(koshi_job *job, koshi_device *device, koshi_problem **out) {
-    return prepare(job, (koshi_variation){0}, true, device, out);
+    koshi_variation variation;
+    KOSHI_TRY(koshi_variation_to_resume(job, &variation));
+    return prepare(job, variation, true, device, out);
 }
 
 koshi_status koshi_keep_recording(koshi_job *job, const koshi_problem *problem, koshi_recording *recording,
@@ -87,10 +90,15 @@ typedef struct {
 } summary;
 
 void koshi_summarise_steps(koshi_json *json, const void *context) {
+    static const char *const endings[] = {"limit", "decay", "forecast", "stall"};
     const koshi_answers *answers = context;
     const koshi_mesh *mesh = &answers->recording->mesh;
     koshi_json_numbers(json, "cells", (double[]){mesh->axes[0].cells, mesh->axes[1].cells, mesh->axes[2].cells}, 3);
     koshi_json_number(json, "steps", total_steps(answers->recording));
+    koshi_json_open(json, "ended_by", '[');
+    for (int run = 0; run < answers->recording->run_count; run++)
+        koshi_json_text(json, NULL, endings[answers->recording->runs[run].converged]);
+    koshi_json_close(json, ']');
     koshi_json_number(json, "dt_s", answers->recording->mesh.dt);
     koshi_json_number(json, "cells_per_s",
                       koshi_cell_count(mesh) * total_steps(answers->recording) / answers->recording->solve_s);
@@ -148,6 +156,11 @@ static koshi_status write_results(koshi_job *job, const koshi_answers *answers) 
                  recording->solve_s, job->device, speed.text);
     koshi_report_fact(&job->report, converged ? "Converged" : "Stopped at the step limit", "%.0f steps",
                       total_steps(recording));
+    if (converged && recording->runs->converged != KOSHI_ENDED_BY_DECAY)
+        koshi_report_fact(&job->report, "Ended when", "%s",
+                          recording->runs->converged == KOSHI_ENDED_BY_STALL
+                              ? "the fields had stopped falling, and the results had stopped changing"
+                              : "the forecast of the ring-down had settled");
     koshi_report_fact(&job->report, "Solved in", "%.3g s, %s", recording->solve_s, speed.text);
 
     if (job->sweep)
@@ -177,10 +190,34 @@ koshi_status koshi_publish_fdtd(koshi_job *job, const koshi_answers *answers) {
     return koshi_publish_fdtd_with(job, answers, NULL, NULL);
 }
 
+/* Of the job, if each run took the likely steps, and then the most. Processors differ too much for a table, so a model
+ * that is quick to set up is timed. */
+static koshi_status forecast_seconds(const koshi_job *job, const koshi_problem *problem, koshi_device device,
+                                     double seconds[2]) {
+    const double steps[2] = {koshi_likely_steps(problem), problem->schedule.step_limit};
+    double step_s = 0, setup_s = koshi_seconds() - job->started;
+    if (device.kind == KOSHI_DEVICE_CPU && !problem->spread && koshi_plan_bytes(&problem->plan) < 5e8) {
+        koshi_stepper *stepper = NULL;
+        koshi_status status = koshi_stepper_open(&problem->plan, device, job->arena->diag, &stepper);
+        setup_s = koshi_seconds() - job->started;
+        status = status == KOSHI_OK ? koshi_time_steps(problem, stepper, &step_s) : status;
+        koshi_stepper_close(stepper);
+        KOSHI_TRY(status);
+    }
+    const double results_s = 0.03; /* the least that the forecasts, the answers and their files take */
+    for (int n = 0; n < 2; n++)
+        seconds[n] = setup_s + results_s +
+                     (step_s > 0 ? problem->schedule.excitations * steps[n] * step_s
+                                 : koshi_expected_seconds(problem, device, steps[n]));
+    return KOSHI_OK;
+}
+
 static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi_device device, bool draw) {
     const koshi_axis *axes = problem->mesh.axes;
     const double likely = koshi_likely_steps(problem);
     const koshi_footprint footprint = koshi_forecast_footprint(problem, likely);
+    double seconds[2];
+    KOSHI_TRY(forecast_seconds(job, problem, device, seconds));
     snprintf(job->device, sizeof job->device, "%s", koshi_device_kind_name(device.kind));
     koshi_append(&job->headline, "%s: %d x %d x %d cells, time step %s, at most %d steps", job->input.title,
                  axes[0].cells, axes[1].cells, axes[2].cells, koshi_with_prefix(problem->mesh.dt, "s").text,
@@ -189,8 +226,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
         koshi_append(&job->headline, " for each of %d ports", problem->schedule.excitations);
     koshi_append(&job->headline, "\nneeds %s, and on %s roughly %s (%s at the step limit)\n",
                  koshi_with_prefix(koshi_plan_bytes(&problem->plan) + footprint.ports + footprint.fields, "B").text,
-                 job->device, koshi_rough_duration(koshi_expected_seconds(problem, device, likely)).text,
-                 koshi_rough_duration(koshi_expected_seconds(problem, device, problem->schedule.step_limit)).text);
+                 job->device, koshi_rough_duration(seconds[0]).text, koshi_rough_duration(seconds[1]).text);
     koshi_append(&job->headline, "writes roughly %s (%s at the step limit)\n",
                  koshi_with_prefix(footprint.disk, "B").text,
                  koshi_with_prefix(koshi_forecast_footprint(problem, problem->schedule.step_limit).disk, "B").text);

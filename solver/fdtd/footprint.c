@@ -25,15 +25,18 @@ koshi_footprint koshi_forecast_footprint(const koshi_problem *problem, double st
     const koshi_model *model = &problem->model;
     const double runs = problem->schedule.excitations, signals = problem->branches.signal_count;
     const double ports = model->ports.count, frequencies = fmax(1, model->frequencies.count);
-    const double samples = runs * steps * signals, entries = runs == ports ? frequencies * ports * ports : 0;
+    const double samples = runs * steps * signals,
+                 entries = !model->together || ports == 1 ? frequencies * ports * ports : 0;
     const double values = runs * near_field_values(&problem->monitors), plan = koshi_plan_bytes(&problem->plan);
     const double tables = fmin(samples + 2 * runs * steps, KOSHI_MOST_WAVEFORM_NUMBERS) + 2 * entries +
                           PORT_COLUMNS * frequencies * (ports + runs * model->probes.count) +
                           FIELD_COLUMNS * fmin(values / 3, runs * problem->monitors.region_count * MOST_FIELD_ROWS);
     const double checkpoints = steps < problem->schedule.step_limit ? 0 : sizeof(double) * samples + runs * plan;
+    const double extrapolated =
+        model->run.decay > 0 && !model->openfdtd ? FLOAT_COMPLEX * (double)problem->plan.spectra_size : 0;
     const double headroom = 1.5; /* the signals' arrays grow by doubling */
     return (koshi_footprint){headroom * sizeof(double) * samples + COMPLEX * (runs * frequencies * signals + entries),
-                             2 * FLOAT_COMPLEX * values + runs * sar_bytes(problem),
+                             2 * FLOAT_COMPLEX * values + runs * sar_bytes(problem) + extrapolated,
                              sizeof(double) * samples + FIELD_COPIES * FLOAT_COMPLEX * values + PRINTED * tables +
                                  checkpoints + runs * sar_bytes(problem)};
 }

@@ -29,15 +29,17 @@ typedef struct {
 } curves;
 
 static double curve_value(const koshi_answers *answers, int curve, int f) {
+    const int port = koshi_port_of_run(answers->recording, 0);
     switch (curve) {
     case RESISTANCE:
-        return creal(koshi_impedance(answers, 0, f));
+        return creal(koshi_impedance(answers, port, f));
     case REACTANCE:
-        return cimag(koshi_impedance(answers, 0, f));
+        return cimag(koshi_impedance(answers, port, f));
     case BACKSCATTER:
         return koshi_decibels(answers->cross_sections[f][0]);
     default:
-        return koshi_decibels(koshi_power(koshi_s_parameter(answers, curve == TRANSMISSION, 0, f)));
+        return koshi_decibels(
+            koshi_power(koshi_s_parameter(answers, curve == TRANSMISSION ? port == 0 : port, port, f)));
     }
 }
 
@@ -62,7 +64,7 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
         }
     }
     if (own->values[REFLECTION])
-        KOSHI_TRY(koshi_find_best_match(answers, 0, &own->best));
+        KOSHI_TRY(koshi_find_best_match(answers, koshi_port_of_run(answers->recording, 0), &own->best));
     own->count = frequencies->count;
     own->peak_gain = NAN;
     if (answers->pattern_count && !answers->cross_sections)

@@ -21,12 +21,15 @@ static koshi_status answer_quietly(koshi_job *job, const koshi_model *model, con
 }
 
 koshi_status koshi_publish_partial_fdtd(koshi_job *job, const koshi_model *model, const koshi_recording *recording) {
-    const int excitations = recording->together ? 1 : koshi_max(1, recording->ports.count);
+    const int excitations = koshi_runs_in_all(recording);
     koshi_model asked = *model;
-    koshi_recording begun = *recording; /* the other ports are then only the loads that they were */
+    koshi_recording begun = *recording; /* the other ports are then idle */
     if (begun.run_count < excitations) {
-        begun.ports.count = begun.run_count;
-        begun.probes.count = begun.hidden_probes = 0;
+        KOSHI_NEW(job->arena, begun.ports.items, begun.ports.count);
+        for (int port = 0; port < begun.ports.count; port++) {
+            begun.ports.items[port] = recording->ports.items[port];
+            begun.ports.items[port].amplitude *= koshi_run_of_port(recording, port) < begun.run_count;
+        }
         if (begun.run_count == 1) /* its fields would take the names of a model with one port */
             asked.outputs.count = 0;
     }

@@ -7,10 +7,12 @@
 
 #include <math.h>
 
+/* A forecast mostly settles a little after the pulse and its first echoes; OpenFDTD's rules wait for the decay. */
 double koshi_likely_steps(const koshi_problem *problem) {
-    const double settling =
-        6 * (problem->sources.pulse.end + koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0) / problem->mesh.dt;
-    return problem->model.run.decay > 0 ? fmin(problem->schedule.step_limit, settling) : problem->schedule.step_limit;
+    const double pulse = problem->sources.pulse.end, crossing = koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0;
+    const double time = problem->model.openfdtd ? 3 * (pulse + crossing) : 1.35 * pulse + 2.2 * crossing;
+    return problem->model.run.decay > 0 ? fmin(problem->schedule.step_limit, time / problem->mesh.dt)
+                                        : problem->schedule.step_limit;
 }
 
 /* A GPU's speed follows the bandwidth of its memory. */
@@ -18,7 +20,7 @@ static double seconds_on(const koshi_problem *problem, koshi_device device, cons
                          double steps) {
     static const struct {
         double start_s, step_s, slots_per_s;
-    } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 3e8},
+    } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 6e8},
                   [KOSHI_DEVICE_REFERENCE] = {0, 0, 1e7},
                   [KOSHI_DEVICE_CUDA] = {0.6, 6e-6, 4e10},
                   [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 3e10}};

@@ -54,13 +54,15 @@ static void note(level *l, figure f) {
 
 static koshi_status take_figures(const koshi_answers *answers, level *l) {
     const koshi_model *model = answers->model;
+    const int first = koshi_port_of_run(answers->recording, 0);
     l->cells = koshi_cell_count(&answers->recording->mesh);
     for (int n = 0; n < KOSHI_EXTREMUM_KINDS * koshi_min(model->ports.count, MOST_PORTS); n++) {
         const int port = n / KOSHI_EXTREMUM_KINDS, kind = n % KOSHI_EXTREMUM_KINDS;
         koshi_extrema found = {0};
-        if (kind == KOSHI_LEAST_REFLECTION ||
-            (kind == KOSHI_PEAK_RESISTANCE ? model->ports.count == 1 && !koshi_has_feeds(answers)
-                                           : port > 0 && answers->scattering))
+        if (kind == KOSHI_LEAST_REFLECTION
+                ? !koshi_is_idle(answers->recording, port)
+                : (kind == KOSHI_PEAK_RESISTANCE ? model->ports.count == 1 && !koshi_has_feeds(answers)
+                                                 : port != first && answers->scattering))
             KOSHI_TRY(koshi_find_extrema(answers, kind, port, &found));
         for (int f = 0; f < found.count; f++)
             note(l, (figure){kind, port + 1, NAN, found.frequencies[f]});
@@ -84,7 +86,7 @@ static koshi_status take_figures(const koshi_answers *answers, level *l) {
     koshi_answers scan;
     KOSHI_TRY(koshi_scan_ports(answers, model->lowest_frequency, model->highest_frequency, CURVE_POINTS, &scan));
     for (int f = 0; f < CURVE_POINTS && model->ports.count; f++)
-        l->curve[f] = koshi_decibels(koshi_power(koshi_s_parameter(&scan, 0, 0, f)));
+        l->curve[f] = koshi_decibels(koshi_power(koshi_s_parameter(&scan, first, first, f)));
     return KOSHI_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "solver/fdtd/recall.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/sweep.h"
+#include "solver/sweep/tables.h"
 
 static void start_afresh(koshi_job *job, const char *cause) {
     koshi_warn(
@@ -38,6 +39,38 @@ static koshi_status judge_checkpoints(koshi_job *top, koshi_folder *folder, cons
     return KOSHI_OK;
 }
 
+static koshi_status find_variation(koshi_job *job, koshi_folder *folder, koshi_variation *out) {
+    *out = (koshi_variation){0};
+    koshi_recording saved;
+    if (!koshi_has_checkpoint(folder, KOSHI_EXCITATION_STEM, 0))
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_describe_saved_run(folder, 0, &saved));
+    const koshi_pulse *pulse = &saved.pulse;
+    if (saved.fingerprint) {
+        const bool is_short = pulse->rate * pulse->middle < 0.99 * KOSHI_PULSE_HALF_SPAN;
+        *out = (koshi_variation){.pulse = is_short ? KOSHI_SHORT_PULSE : KOSHI_LONG_PULSE,
+                                 .is_unwatched = saved.watch.count == 0};
+        return KOSHI_OK;
+    }
+    /* Release 1 began it. If its plan cannot be made again, the fresh run may as well have forecasts. */
+    const koshi_variation unwatched = {.pulse = KOSHI_LONG_PULSE, .is_unwatched = true};
+    uint64_t plan = 0;
+    const koshi_status status = koshi_describe_quietly(job, unwatched, false, &saved, &plan);
+    if (status == KOSHI_OK && plan == koshi_stored_fingerprint(folder, KOSHI_EXCITATION_STEM, 0))
+        *out = unwatched;
+    return status == KOSHI_EINPUT ? KOSHI_OK : status; /* it fails again in its turn */
+}
+
+koshi_status koshi_variation_to_resume(koshi_job *job, koshi_variation *out) {
+    *out = (koshi_variation){0};
+    if (!job->resumed || !job->sweep)
+        return job->resumed ? find_variation(job, &job->folder, out) : KOSHI_OK;
+    koshi_folder outer = job->sweep->job->folder, own;
+    outer.arena = job->arena;
+    KOSHI_TRY(koshi_folder_within(&outer, koshi_point_folder(job->point).text, &own));
+    return find_variation(job, &own, out);
+}
+
 koshi_status koshi_judge_plan(koshi_job *job, const koshi_recording *present, uint64_t plan_fingerprint) {
     return judge_checkpoints(job, &job->folder, present, plan_fingerprint);
 }
@@ -48,7 +81,9 @@ koshi_status koshi_judge_fdtd_point(koshi_job *point, koshi_folder *folder) {
     koshi_job *top = point->sweep->job;
     koshi_recording present;
     uint64_t plan_fingerprint = 0;
-    const koshi_status status = koshi_describe_quietly(point, (koshi_variation){0}, false, &present, &plan_fingerprint);
+    koshi_variation variation;
+    KOSHI_TRY(find_variation(point, folder, &variation));
+    const koshi_status status = koshi_describe_quietly(point, variation, false, &present, &plan_fingerprint);
     if (status != KOSHI_OK)
         return status == KOSHI_EINPUT ? KOSHI_OK : status; /* it fails again in its turn */
     KOSHI_TRY(judge_checkpoints(top, folder, &present, plan_fingerprint));

@@ -7,6 +7,10 @@
 #include "postproc/fdtd/recording.h"
 #include "solver/job.h"
 
+/* What to change in the job's model so that it goes on from its checkpoints, with their pulse and their watch points.
+ */
+koshi_status koshi_variation_to_resume(koshi_job *job, koshi_variation *out);
+
 /* For a resumed job whose folder is still as it was. `present` describes the run in hand. Clears `job->resumed`, and
  * says why, if any checkpoint has another plan. */
 koshi_status koshi_judge_plan(koshi_job *job, const koshi_recording *present, uint64_t plan_fingerprint);

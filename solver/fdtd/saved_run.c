@@ -170,6 +170,12 @@ koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context) {
     for (int t = 0; archive->status == KOSHI_OK && t < run->test_count; t++)
         if (!(run->tests[t].steps >= 0 && run->tests[t].steps <= run->steps))
             archive->status = KOSHI_EIO;
+    if (archive->format > 1) {
+        run->watched = koshi_archive_array(archive, run->watched,
+                                           koshi_watched_values(&saved->description->watch, run->steps), sizeof(float));
+        KOSHI_TRY(koshi_transfer_extrapolated_sums(
+            archive, &saved->problem->plan, saved->closed ? &(koshi_extrapolated_sums){0} : saved->extrapolated));
+    }
     KOSHI_TRY(archive->status);
     return transfer_state(archive, saved);
 }

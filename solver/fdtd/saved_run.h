@@ -6,6 +6,7 @@
 #include "mesher/plan/problem.h"
 #include "postproc/fdtd/recording.h"
 #include "solver/checkpoint.h"
+#include "solver/fdtd/field_tails.h"
 
 #define KOSHI_EXCITATION_STEM "excitation"
 
@@ -16,6 +17,7 @@ typedef struct {
     double seconds;                     /* spent on it so far */
     int closed;                         /* the run is over and its spectra are final, so the fields are left out */
     const koshi_recording *description; /* of what is being solved, for writing */
+    koshi_extrapolated_sums *extrapolated;
 } koshi_saved_run;
 
 /* A hash of all that decides the fields and what is recorded of them, but for when the run stops. */

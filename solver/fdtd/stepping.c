@@ -6,6 +6,7 @@
 #include "postproc/fdtd/settling.h"
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/divergence.h"
+#include "solver/fdtd/forecast.h"
 #include "solver/fdtd/placement.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/job.h"
@@ -26,6 +27,8 @@ typedef struct {
     double started, peak[2], peak_while_driven;
     double level;   /* of the fields at the last test, over their peak */
     int decayed_at; /* the step at which that first lay under `decay`, or 0 */
+    koshi_forecaster forecaster;
+    koshi_extrapolated_sums extrapolated;
 } time_loop;
 
 /* Multiplies the monitors' next sample, taken after `steps` steps, by `weight` exp(-j omega t). */
@@ -67,10 +70,16 @@ static koshi_status take_steps(time_loop *loop, int steps) {
     const size_t signals = (size_t)problem->branches.signal_count;
     KOSHI_NEED(run->signals = koshi_reserve(problem->model.scope.arena, run->signals,
                                             (size_t)(run->steps + steps) * signals, sizeof(double)));
-    for (int step = 0; step < steps; step++, run->steps++)
-        koshi_read_signals(problem, loop->timeline + step * width,
-                           loop->records + 2 * (size_t)step * (size_t)problem->plan.grid.edge_count,
-                           run->signals + (size_t)run->steps * signals);
+    const koshi_watch *watch = &loop->recording->watch;
+    KOSHI_NEED(run->watched = koshi_reserve(problem->model.scope.arena, run->watched,
+                                            koshi_watched_values(watch, run->steps + steps), sizeof(float)));
+    for (int step = 0; step < steps; step++, run->steps++) {
+        const float *record = loop->records + 2 * (size_t)step * (size_t)problem->plan.grid.edge_count;
+        koshi_read_signals(problem, loop->timeline + step * width, record, run->signals + (size_t)run->steps * signals);
+        const size_t first = koshi_watched_values(watch, run->steps), end = koshi_watched_values(watch, run->steps + 1);
+        for (size_t n = first; n < end; n++)
+            run->watched[n] = record[2 * problem->circuits.watched[n - first]];
+    }
     return KOSHI_OK;
 }
 
@@ -79,6 +88,8 @@ static koshi_status close_sums(time_loop *loop) {
     const koshi_problem *problem = loop->problem;
     if (problem->plan.monitor_count == 0)
         return KOSHI_OK;
+    if (loop->run->converged == KOSHI_ENDED_BY_FORECAST)
+        return koshi_replace_sums(loop->stepper, &loop->extrapolated);
     set_phases(loop, 0, loop->run->steps,
                steps_since_sample(problem, loop->run->steps) - (problem->schedule.sample_interval - 1) / 2.0);
     return loop->stepper->backend->advance(loop->stepper,
@@ -106,13 +117,15 @@ static double moving_level(const time_loop *loop) {
     return fmin(recent[KOSHI_E], recent[KOSHI_H]);
 }
 
-/* With no `decay` given, an antenna may take as many steps again for its resistance to settle. */
+/* With no `decay` given, a run may take as many steps again for an antenna's resistance to settle, or for the forecast
+ * of a faint mode that would ring long enough to matter. */
 static bool is_still_settling(time_loop *loop, int steps) {
     const koshi_problem *problem = loop->problem;
     loop->decayed_at = loop->decayed_at ? loop->decayed_at : steps;
     return !koshi_given(&problem->model.run.origin, "decay") && steps / 2 < loop->decayed_at &&
            steps < problem->schedule.step_limit &&
-           koshi_unsettled_power(&problem->model, loop->recording, loop->excitation, loop->run, steps).share > 0.05;
+           (koshi_foretells_more(&loop->forecaster) ||
+            koshi_unsettled_power(&problem->model, loop->recording, loop->excitation, loop->run, steps).share > 0.05);
 }
 
 /* Takes the run's latest test into the stop rule. False if the fields have blown up. */
@@ -131,7 +144,8 @@ static bool weigh_test(time_loop *loop) {
         loop->peak_while_driven = fmax(loop->peak_while_driven, size);
     if (!problem->model.openfdtd)
         loop->level = driven ? 1 : moving_level(loop);
-    loop->run->converged = loop->level < problem->model.run.decay && !is_still_settling(loop, test->steps);
+    if (loop->level < problem->model.run.decay && !is_still_settling(loop, test->steps))
+        loop->run->converged = KOSHI_ENDED_BY_DECAY;
     return size < 1e30 && !(loop->peak_while_driven > 0 && size > 1e5 * loop->peak_while_driven);
 }
 
@@ -145,14 +159,40 @@ static koshi_status test_fields(time_loop *loop) {
     return weigh_test(loop) ? KOSHI_OK : report_divergence(loop);
 }
 
-/* The pulse has its share of a likely run, and the rest goes by the decades that the fields have fallen. */
+/* Ends the forecaster's rounds that are due by that step. */
+static koshi_status forecast_until(time_loop *loop, int steps) {
+    koshi_forecaster *forecaster = &loop->forecaster;
+    while (forecaster->due <= steps) {
+        KOSHI_TRY(koshi_end_round(forecaster));
+        if (forecaster->ending == KOSHI_ENDED_BY_FORECAST)
+            KOSHI_TRY(koshi_keep_tail(loop->problem->model.scope.arena, forecaster, loop->run));
+        loop->run->converged = forecaster->ending ? (int)forecaster->ending : loop->run->converged;
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status take_snapshot(time_loop *loop) {
+    return koshi_take_snapshot(loop->stepper, &loop->forecaster.extrapolation, loop->run->steps, &loop->extrapolated);
+}
+
+/* A round's last snapshot may fall on the step of the next one's first. */
+static koshi_status forecast(time_loop *loop) {
+    KOSHI_TRY(take_snapshot(loop));
+    if (loop->run->steps < loop->forecaster.due)
+        return KOSHI_OK;
+    KOSHI_TRY(forecast_until(loop, loop->run->steps));
+    return loop->run->converged ? KOSHI_OK : take_snapshot(loop);
+}
+
+/* The pulse has its share of a likely run. The rest goes by the decades that the fields have fallen, or by which the
+ * forecasts have drawn together. */
 static double share_done(const time_loop *loop) {
     const koshi_problem *problem = loop->problem;
     const double decay = problem->model.run.decay, steps = loop->run->steps;
     const double driven =
         fmin(1, fmin(steps, problem->sources.pulse.end / problem->mesh.dt) / koshi_likely_steps(problem));
     const double fallen = decay > 0 && decay < 1 && loop->level > 0 ? fmin(1, log(loop->level) / log(decay)) : 0;
-    return fmax(steps / problem->schedule.step_limit, driven + (1 - driven) * fallen);
+    return fmax(steps / problem->schedule.step_limit, driven + (1 - driven) * fmax(fallen, loop->forecaster.progress));
 }
 
 static bool show_progress(const time_loop *loop) {
@@ -171,8 +211,8 @@ static bool show_progress(const time_loop *loop) {
 static koshi_status use_checkpoint(time_loop *loop, koshi_status (*act)(const koshi_checkpoint *)) {
     if (!*loop->fingerprint)
         *loop->fingerprint = koshi_problem_fingerprint(loop->problem);
-    koshi_saved_run saved = {loop->problem, loop->stepper,  loop->run, koshi_seconds() - loop->started,
-                             loop->closed,  loop->recording};
+    koshi_saved_run saved = {loop->problem, loop->stepper,   loop->run,          koshi_seconds() - loop->started,
+                             loop->closed,  loop->recording, &loop->extrapolated};
     const koshi_status status = act(&(koshi_checkpoint){loop->stepping->folder, KOSHI_EXCITATION_STEM, loop->excitation,
                                                         *loop->fingerprint, koshi_transfer_saved_run, &saved});
     loop->started = koshi_seconds() - saved.seconds;
@@ -203,11 +243,17 @@ static koshi_status resume(time_loop *loop) {
                             run->steps < problem->schedule.step_limit &&
                             next_test(problem, run->steps - 1) != run->steps;
     const int tests = run->test_count - extra_test;
-    run->converged = false;
+    run->converged = KOSHI_NOT_ENDED;
     for (run->test_count = 0; run->test_count < tests;) {
+        KOSHI_TRY(forecast_until(loop, (int)run->tests[run->test_count].steps - 1));
         run->test_count++;
         weigh_test(loop);
     }
+    KOSHI_TRY(forecast_until(loop, run->steps));
+    /* Another machine's arithmetic may have led the forecasts another way, and these sums are then of no use. */
+    koshi_extrapolation *extrapolation = &loop->forecaster.extrapolation;
+    if (extrapolation->steps[0] <= run->steps && loop->extrapolated.plan != koshi_extrapolation_hash(extrapolation))
+        extrapolation->count = 0;
     return KOSHI_OK;
 }
 
@@ -223,7 +269,7 @@ static koshi_status stop_early(time_loop *loop) {
     KOSHI_TRY(close_sums(loop));
     char at[64];
     snprintf(at, sizeof at, loop->problem->schedule.excitations > 1 ? "step %d of port %d" : "step %d",
-             loop->run->steps, loop->excitation + 1);
+             loop->run->steps, koshi_port_of_run(loop->recording, loop->excitation) + 1);
     return koshi_job_interrupted(diag, at, saves);
 }
 
@@ -232,10 +278,12 @@ static koshi_status step_to_the_end(time_loop *loop) {
     koshi_run_record *run = loop->run;
     const int first_step = run->steps;
     while (!is_over(loop)) {
-        const int until = (int)fmin((double)next_test(problem, run->steps), problem->schedule.step_limit);
+        const int test = (int)fmin((double)next_test(problem, run->steps), problem->schedule.step_limit);
+        const int until = (int)fmin(test, (double)koshi_next_forecast_step(&loop->forecaster, run->steps));
         KOSHI_TRY(take_steps(loop, koshi_min(until - run->steps, loop->longest_batch)));
-        if (run->steps == until)
+        if (run->steps == test)
             KOSHI_TRY(test_fields(loop));
+        KOSHI_TRY(forecast(loop));
         if (!show_progress(loop))
             return stop_early(loop);
         if (!is_over(loop) && koshi_checkpoint_is_due(loop->clock))
@@ -252,24 +300,51 @@ static koshi_status step_to_the_end(time_loop *loop) {
     return awaited && !extensible ? use_checkpoint(loop, save) : KOSHI_OK;
 }
 
-static koshi_status run_excitation(const time_loop *fresh, bool stepper_is_used, double *seconds) {
-    const koshi_stepping *stepping = fresh->stepping;
+static time_loop begin_loop(const time_loop *fresh, koshi_arena arenas[3]) {
+    const koshi_problem *problem = fresh->problem;
+    const struct koshi_run_keys *keys = &problem->model.run;
+    const koshi_values monitored = {problem->monitors.frequencies.values,
+                                    problem->plan.monitor_count ? problem->plan.frequency_count : 0};
+    const double tolerance = koshi_given(&keys->origin, "decay") ? keys->decay : KOSHI_FORECAST_TOLERANCE;
     time_loop loop = *fresh;
     loop.started = koshi_seconds();
+    loop.forecaster =
+        (koshi_forecaster){{loop.recording, loop.run, loop.excitation, monitored, tolerance},
+                           {monitored, problem->schedule.sample_interval,
+                            (problem->schedule.first_check - 1) % problem->schedule.sample_interval + 1},
+                           .phase = problem->schedule.first_check,
+                           .rhythm = keys->check_every ? keys->check_every : problem->schedule.sample_interval,
+                           .arenas = arenas};
+    loop.extrapolated.arena = &arenas[2];
+    koshi_start_forecasts(&loop.forecaster);
+    return loop;
+}
+
+static koshi_status run_with(const time_loop *fresh, koshi_arena arenas[3], bool stepper_is_used, double *seconds) {
+    const koshi_stepping *stepping = fresh->stepping;
+    time_loop loop = begin_loop(fresh, arenas);
     if (stepping->folder && stepping->resume &&
         koshi_has_checkpoint(stepping->folder, KOSHI_EXCITATION_STEM, loop.excitation)) {
         KOSHI_TRY(resume(&loop));
         stepper_is_used = true;
     }
     if (loop.run->steps == 0 || (loop.closed && !is_over(&loop))) { /* without the fields, it cannot be extended */
-        loop = *fresh;
-        loop.started = koshi_seconds();
+        loop = begin_loop(fresh, arenas);
         *loop.run = (koshi_run_record){0};
         if (stepper_is_used)
             KOSHI_TRY(loop.stepper->backend->reset(loop.stepper));
     }
     const koshi_status status = loop.closed ? KOSHI_OK : step_to_the_end(&loop);
     *seconds += koshi_seconds() - loop.started;
+    return status;
+}
+
+static koshi_status run_excitation(const time_loop *fresh, bool stepper_is_used, double *seconds) {
+    koshi_diagnostics *diag = koshi_diagnostics_of(&fresh->problem->model);
+    koshi_arena arenas[3] = {{.diag = diag}, {.diag = diag}, {.diag = diag}};
+    const koshi_status status = run_with(fresh, arenas, stepper_is_used, seconds);
+    for (int n = 0; n < 3; n++)
+        koshi_arena_release(&arenas[n]);
     return status;
 }
 
@@ -292,6 +367,26 @@ static koshi_status equip_loop(const koshi_stepping *stepping, time_loop *out) {
     KOSHI_NEW(arena, out->timeline, KOSHI_MAX_BATCH * (size_t)koshi_timeline_width(&plan->grid));
     KOSHI_NEW(arena, out->phases, KOSHI_MAX_BATCH * 4 * (size_t)plan->frequency_count);
     KOSHI_NEW(arena, out->records, KOSHI_MAX_BATCH * 2 * (size_t)plan->grid.edge_count);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_time_steps(const koshi_problem *problem, koshi_stepper *stepper, double *seconds) {
+    const koshi_stepping stepping = {problem, stepper};
+    time_loop loop;
+    koshi_recording recording;
+    KOSHI_TRY(equip_loop(&stepping, &loop));
+    KOSHI_TRY(koshi_begin_recording(problem, &recording));
+    loop.recording = &recording;
+    loop.run = recording.runs;
+    KOSHI_TRY(take_steps(&loop, 6)); /* which touches the memory for the first time */
+    const double started = koshi_seconds();
+    int steps = 0;
+    for (int batch = 6; steps == 0 || (koshi_seconds() - started < 0.03 && steps < 1000);
+         batch = koshi_min(2 * batch, 96)) {
+        KOSHI_TRY(take_steps(&loop, batch));
+        steps += batch;
+    }
+    *seconds = (koshi_seconds() - started) / steps;
     return KOSHI_OK;
 }
 

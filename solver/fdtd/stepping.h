@@ -30,6 +30,9 @@ static inline koshi_status koshi_record_runs(const koshi_problem *problem, koshi
     return koshi_take_runs(&(koshi_stepping){problem, stepper, *progress}, out);
 }
 
+/* Takes a few steps, for about a twentieth of a second, and gives the time of one. */
+koshi_status koshi_time_steps(const koshi_problem *problem, koshi_stepper *stepper, double *seconds);
+
 /* Runs one excitation and leaves it as a checkpoint, for koshi_take_runs to take up in another process. */
 koshi_status koshi_prepare_run(const koshi_stepping *stepping, int excitation);
 

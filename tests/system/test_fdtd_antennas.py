@@ -19,7 +19,7 @@ def cavity(cell, **keys):
         "ports": [{"from": [30, 20, 30], "to": [30, 30, 30], "impedance": 1e9, "amplitude": 1e7}],
         "probes": [{"at": [50, 21, 40], "axis": "y"}],
         "pulse": {"shape": "band", "width": "5 ns"},
-        "run": {"steps": round(40000 / cell)},
+        "run": {"steps": round(40000 / cell), "decay": 0},
     }
     return model(**{**defaults, **keys})
 
@@ -114,6 +114,7 @@ def test_axis_order_changes_nothing(tmp_path):
         boundary={"x": "pml", "y": ["mur", "pml"], "z": ["pmc", "mur"]},
         materials={"wet": {"epsilon": 2, "debye": {"delta_epsilon": 1, "relaxation_time": "50 ps"}}},
         outputs=[{"type": "far_field", "step": 90}],
+        run={"decay": 1e-5},  # the watch points do not turn with the model
     )
     lopsided["geometry"].append({"shape": "ellipsoid", "material": "wet", "center": [18, 7, 3], "radii": [12, 9, 16]})
     runs = [
@@ -256,7 +257,7 @@ def test_stop_rule_waits_for_a_resonator_of_q_200(tmp_path, rules):
         return results.summary, impedance(results).real
 
     summary, stopped = resonance({"steps": 1000000})
-    _, longer = resonance({"steps": 10 * summary["steps"], "decay": 0})
+    _, longer = resonance({"steps": 40000, "decay": 0})
     assert summary["status"] == "converged"
     assert abs(np.argmax(stopped) - np.argmax(longer)) <= 1
     assert stopped.max() == pytest.approx(longer.max(), rel=0.002)

@@ -266,10 +266,9 @@ def small_dipole(**keys):
 
 
 def test_a_small_antenna_runs_until_its_resistance_has_settled(tmp_path):
-    settled = impedance(solve(small_dipole(run={"decay": 1e-7}), tmp_path / "long"))[0].real
-    default, short = solve(small_dipole(), tmp_path), solve(small_dipole(run={"decay": 1e-4}), tmp_path / "short")
+    settled = impedance(solve(small_dipole(run={"steps": 3000, "decay": 0}), tmp_path / "long"))[0].real
+    default = solve(small_dipole(), tmp_path)
     assert impedance(default)[0].real == pytest.approx(settled, rel=0.05) and not default.warned("settled")
-    assert short.warned("at 300 MHz that its resistance and gain there had not settled")
 
 
 def test_a_thin_pml_in_the_reactive_field_is_reported(tmp_path):
