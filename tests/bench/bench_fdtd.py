@@ -34,7 +34,8 @@ def timed(name, text, folder, device, *options, env=None):
     print(
         f"{name:38} {summary['cells_per_s'] / 1e9:8.3f} Gcell/s {step:7.2f} us a step  job {wall:5.2f} s"
         f" (set-up {timing['setup_s']:.2f}, solve {timing['solve_s']:.3f}, post {timing['post_s']:.2f})"
-        f"  {summary['memory_bytes'] / np.prod(summary['cells']):5.1f} B/cell  {summary['device']}",
+        f"  {summary['memory_bytes'] / np.prod(summary['cells']):5.1f} B/cell  {summary['device']}"
+        f"  {' x '.join(map(str, summary['cells']))}",
         flush=True,
     )
     return summary["cells_per_s"]
