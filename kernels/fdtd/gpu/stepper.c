@@ -112,14 +112,14 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
 
 /* In a small model a launch costs more than its work, so batches of a recurring shape are replayed as one graph. */
 static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
-    enum { LARGEST_SMALL_MODEL = 4000000 };
+    const koshi_index largest_small_model = self->fused ? 700000 : 4000000; /* slots */
     const koshi_batch_shape shape = {batch->steps,           batch->lit,   batch->samples, batch->first_sample,
                                      batch->sample_interval, self->current};
     int found = 0;
     while (found < self->seen_count && memcmp(&self->seen[found].shape, &shape, sizeof shape) != 0)
         found++;
     if (found == self->seen_count) {
-        if (found < KOSHI_KEPT_GRAPHS && GRID.volume <= LARGEST_SMALL_MODEL)
+        if (found < KOSHI_KEPT_GRAPHS && GRID.volume <= largest_small_model)
             self->seen[self->seen_count++].shape = shape;
     } else if (!self->seen[found].graph && koshi_gpu_record(&self->gpu)) {
         queue_batch(self, batch);
@@ -365,8 +365,8 @@ int koshi_shared_bytes(const koshi_gpu_properties *card) {
 /* A trip of the pipeline takes tens of microseconds to fill and drain, and longer in its larger variants, which a small
  * model does not win back. Against the fused kernel it needs a larger model still, and one with few poles. */
 static bool pipeline_pays(const koshi_gpu_stepper *self, bool against_fused) {
-    enum { PLAIN_SLOTS = 3000, RICH_SLOTS = 7000, SLOTS_TO_BEAT_FUSED = 40000 }; /* for each multiprocessor */
-    enum { SLOTS_FOR_A_POLE = 16 };
+    enum { PLAIN_SLOTS = 3000, RICH_SLOTS = 7000, SLOTS_TO_BEAT_FUSED = 50000 }; /* for each multiprocessor */
+    enum { SLOTS_FOR_A_POLE = 40 };
     const bool rich = GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2];
     const koshi_index least = !rich ? PLAIN_SLOTS : against_fused ? SLOTS_TO_BEAT_FUSED : RICH_SLOTS;
     return GRID.volume >= least * self->gpu.properties.multiprocessors &&
