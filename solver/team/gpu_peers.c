@@ -1,7 +1,7 @@
 #include "solver/team/gpu_peers.h"
 
 #include "common/switches.h"
-#include "kernels/fdtd/gpu/stepper.h"
+#include "kernels/fdtd/gpu/state.h"
 
 static koshi_gpu_peer *peer_of(const koshi_gpu_peers *self, int rank) {
     for (koshi_gpu_peer *peer = self->peers; peer < self->peers + self->peer_count; peer++)

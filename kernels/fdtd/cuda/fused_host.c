@@ -2,7 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
-#include "kernels/fdtd/cuda/fused.h"
+#include "kernels/fdtd/cuda/fused_pass.h"
 #include "kernels/fdtd/cuda/quad_survey.h"
 #include "kernels/fdtd/sample.h"
 
@@ -156,7 +156,7 @@ typedef struct {
     int quad_count;
 } skin_quads;
 
-/* Takes the words of the skin's quads out of the survey: see fused.h. */
+/* Takes the words of the skin's quads out of the survey: see fused_pass.h. */
 static koshi_status number_skin(koshi_arena *scratch, const koshi_plan *plan, uint32_t *words, skin_quads *out) {
     const koshi_grid *grid = &plan->grid;
     *out = (skin_quads){0};

@@ -3,7 +3,7 @@
 #ifndef KOSHI_KERNELS_FDTD_CUDA_FUSED_STAGE_CUH
 #define KOSHI_KERNELS_FDTD_CUDA_FUSED_STAGE_CUH
 
-#include "kernels/fdtd/cuda/fused.h"
+#include "kernels/fdtd/cuda/fused_pass.h"
 #include "kernels/fdtd/cuda/quad_update.cuh"
 
 namespace fused {

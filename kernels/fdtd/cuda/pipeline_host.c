@@ -1,11 +1,10 @@
-/* Sets up and launches the pipeline. Declared in kernels/fdtd/gpu/stepper.h. */
-#include "kernels/fdtd/cuda/tiling.h"
-#include "kernels/fdtd/gpu/stepper.h"
+#include "kernels/fdtd/cuda/pipeline_host.h"
 
 #include "common/embedded.h"
 #include "common/numbers.h"
 #include "common/switches.h"
 #include "common/system.h"
+#include "kernels/fdtd/cuda/tiling.h"
 
 #include <math.h>
 

@@ -6,7 +6,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_MEMORY_CUH
 
 #include "kernels/fdtd/cuda/basics.cuh"
-#include "kernels/fdtd/cuda/pipeline.h"
+#include "kernels/fdtd/cuda/pipeline_trip.h"
 
 namespace pipeline {
 

@@ -18,7 +18,7 @@ enum {
     KOSHI_QUAD_WALLS = 7 * 8, /* those three */
     KOSHI_QUAD_POLES = 64,
     KOSHI_QUAD_SCATTERS = 128,
-    KOSHI_QUAD_SKIN = 256, /* see fused.h */
+    KOSHI_QUAD_SKIN = 256, /* see fused_pass.h */
     KOSHI_QUAD_SHIFT = 9,
     KOSHI_MOST_PATTERNS = 1 << (32 - KOSHI_QUAD_SHIFT)
 };

@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_QUAD_SURVEY_H
 
 #include "kernels/fdtd/cuda/quad.h"
-#include "kernels/fdtd/gpu/stepper.h"
+#include "kernels/fdtd/gpu/state.h"
 
 typedef struct {
     uint32_t *words; /* [field][quad]; NULL if there are too many patterns */

@@ -1,8 +1,8 @@
 /* Sets up and launches the resident kernel. */
-#ifndef KOSHI_KERNELS_FDTD_CUDA_RESIDENT_HOST_H
-#define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_HOST_H
+#ifndef KOSHI_KERNELS_FDTD_CUDA_RESIDENT_STAY_HOST_H
+#define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_STAY_HOST_H
 
-#include "kernels/fdtd/gpu/stepper.h"
+#include "kernels/fdtd/gpu/state.h"
 
 /* Leaves the stepper's `resident` NULL unless the plan fits the card's shared memory. */
 koshi_status koshi_open_resident(koshi_gpu_stepper *self, koshi_arena *scratch);

@@ -1,4 +1,4 @@
-/* Makes the duties and lists of the resident kernel's tiles: see resident.h. */
+/* Makes the duties and lists of the resident kernel's tiles: see resident_stay.h. */
 #ifndef KOSHI_KERNELS_FDTD_CUDA_RESIDENT_LISTS_H
 #define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_LISTS_H
 

@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_TILE_CUH
 
 #include "kernels/fdtd/cuda/quad_update.cuh"
-#include "kernels/fdtd/cuda/resident.h"
+#include "kernels/fdtd/cuda/resident_stay.h"
 
 namespace resident {
 

@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_TILING_H
 
 #include "kernels/fdtd/cuda/quad_survey.h"
-#include "kernels/fdtd/cuda/resident.h"
+#include "kernels/fdtd/cuda/resident_stay.h"
 
 /* Where a quad is held. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_TILING_H
 
 #include "common/catalogue.h"
-#include "kernels/fdtd/cuda/pipeline.h"
+#include "kernels/fdtd/cuda/pipeline_trip.h"
 #include "kernels/fdtd/parts.h"
 
 typedef struct {

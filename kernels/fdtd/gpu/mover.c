@@ -3,7 +3,7 @@
 #include "common/embedded.h"
 #include "common/numbers.h"
 #include "kernels/fdtd/gpu/general.h"
-#include "kernels/fdtd/gpu/stepper.h"
+#include "kernels/fdtd/gpu/state.h"
 
 KOSHI_EMBEDDED(spans_fatbin);
 KOSHI_EMBEDDED(spans_opencl);

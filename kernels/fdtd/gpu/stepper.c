@@ -1,13 +1,14 @@
 /* The FDTD back end for CUDA and OpenCL. A whole batch is queued at once; the host waits only at its end. */
-#include "kernels/fdtd/gpu/stepper.h"
-
 #include "common/embedded.h"
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "common/switches.h"
 #include "kernels/fdtd/cuda/fused_host.h"
+#include "kernels/fdtd/cuda/pipeline_host.h"
 #include "kernels/fdtd/cuda/resident_host.h"
+#include "kernels/fdtd/gpu/launches.h"
 #include "kernels/fdtd/gpu/mover.h"
+#include "kernels/fdtd/gpu/state.h"
 #include "kernels/fdtd/sample.h"
 
 #include <stdio.h>
@@ -15,50 +16,6 @@
 
 KOSHI_EMBEDDED(general_fatbin);
 KOSHI_EMBEDDED(general_opencl);
-
-#define GRID self->stepper.plan.grid
-#define FIELD_ARGUMENTS KOSHI_ARGUMENT(GRID), KOSHI_ARGUMENT(self->fields[self->current])
-#define MODEL_ARGUMENTS FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->media), KOSHI_ARGUMENT(self->lines)
-#define STEP_ARGUMENTS(step, rows)                                                                                     \
-    MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->poles), KOSHI_ARGUMENT(self->state[0]), KOSHI_ARGUMENT(self->timeline),      \
-        KOSHI_ARGUMENT(step), KOSHI_ARGUMENT(rows)
-
-/* Starts `threads` threads for each of `groups` things: planes, walls or monitors. */
-#define RUN(kernel, threads, groups, ...)                                                                              \
-    koshi_gpu_run(&self->gpu,                                                                                          \
-                  &(koshi_gpu_launch){kernel,                                                                          \
-                                      {(unsigned)koshi_divide_up(threads, KOSHI_BLOCK_THREADS), (unsigned)(groups)},   \
-                                      {KOSHI_BLOCK_THREADS},                                                           \
-                                      .arguments = {__VA_ARGS__}})
-
-static koshi_index face_slots(const koshi_grid *grid, int axis) {
-    return grid->volume / grid->size[axis];
-}
-
-static void wrap(koshi_gpu_stepper *self) {
-    const int whole_seam = self->pipeline != NULL;
-    for (int axis = 0; axis < 3; axis++)
-        if (GRID.periodic[axis])
-            RUN(self->wrap, face_slots(&GRID, axis), 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(axis),
-                KOSHI_ARGUMENT(whole_seam));
-}
-
-void koshi_set_readable(koshi_gpu_stepper *self, bool readable) {
-    if (self->readable == readable)
-        return;
-    self->readable = readable;
-    const int to_ghosts = readable;
-    if (self->face_stride)
-        RUN(self->swap_ghosts, self->face_stride, 6, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
-            KOSHI_ARGUMENT(self->face_stride), KOSHI_ARGUMENT(to_ghosts));
-    if (readable)
-        wrap(self);
-}
-
-koshi_row_choice koshi_rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field) {
-    const koshi_slots box = portion == KOSHI_WHOLE_STEP ? (koshi_slots){0} : koshi_early_slots(plan, step, field);
-    return (koshi_row_choice){{box.low[0], box.low[1]}, {box.high[0], box.high[1]}, portion == KOSHI_EARLY_PORTION};
-}
 
 /* Wrapping a row twice changes nothing, so it takes no account of portions. */
 static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_portion portion) {
@@ -72,7 +29,7 @@ static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_port
             RUN(self->update_skin, GRID.skin_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->skin),
                 KOSHI_ARGUMENT(self->skin_poles), KOSHI_ARGUMENT(lit));
         if (field == KOSHI_H)
-            wrap(self);
+            koshi_wrap_seams(self);
     }
     if (GRID.edge_count)
         RUN(self->update_edges, GRID.edge_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->edges),
@@ -101,7 +58,7 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
         step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
-        wrap(self);
+        koshi_wrap_seams(self);
         const int last = sample + 1 == batch->samples;
         RUN(self->sample, self->largest_monitor, plan->monitor_count, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
             KOSHI_ARGUMENT(self->face_stride), KOSHI_ARGUMENT(self->monitors), KOSHI_ARGUMENT(self->spectra),
@@ -185,7 +142,7 @@ static void collect_measure(koshi_gpu_stepper *self, koshi_gpu_buffer from, size
     const koshi_gpu_buffer sums = from + leading_bytes;
     const int blocks = measuring_blocks(&GRID);
     if (self->pipeline)
-        wrap(self);
+        koshi_wrap_seams(self);
     RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(sums));
     koshi_gpu_download(&self->gpu, from, 0, self->landing, leading_bytes + sum_bytes(&GRID));
     const float *partial = self->landing + leading_bytes / sizeof(float);
@@ -250,11 +207,6 @@ static koshi_status reset(koshi_stepper *stepper) {
     koshi_gpu_zero(&self->gpu, self->state[self->current], 0, (size_t)GRID.state_size * sizeof(float));
     koshi_gpu_zero(&self->gpu, self->spectra, 0, 2 * (size_t)stepper->plan.spectra_size * sizeof(float));
     return koshi_gpu_wait(&self->gpu);
-}
-
-koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes) {
-    self->stepper.bytes += (double)bytes;
-    return from ? koshi_gpu_store(&self->gpu, from, bytes) : koshi_gpu_allocate(&self->gpu, bytes);
 }
 
 typedef struct {
@@ -331,35 +283,8 @@ static void find_kernels(koshi_gpu_stepper *self) {
     self->measure = koshi_gpu_kernel(gpu, module, "koshi_measure");
 }
 
-/* An early portion is launched over the whole grid, which is not worth it for a small part. */
-int koshi_steps_worth_starting_early(const koshi_plan *plan) {
-    int steps = 0;
-    while (steps < KOSHI_MAX_BATCH &&
-           koshi_slot_count(koshi_early_slots(plan, steps, KOSHI_E)) > plan->grid.volume / 16)
-        steps++;
-    return steps;
-}
-
-/* The driver needs some memory too, for code and for each thread's stack. */
-double koshi_room_on_card(const koshi_gpu_stepper *self) {
-    return 0.97 * self->gpu.properties.free_memory - self->stepper.bytes;
-}
-
-double koshi_room_beside_second_copy(const koshi_gpu_stepper *self) {
-    return koshi_room_on_card(self) - sizeof(float) * (double)(koshi_field_floats(&GRID) + GRID.state_size);
-}
-
-void koshi_make_second_copy(koshi_gpu_stepper *self) {
-    self->fields[1] = koshi_stepper_buffer(self, NULL, (size_t)koshi_field_floats(&GRID) * sizeof(float));
-    self->state[1] = koshi_stepper_buffer(self, NULL, (size_t)GRID.state_size * sizeof(float));
-}
-
 static bool steps_in_place(const koshi_gpu_stepper *self) {
     return !self->resident && !self->fused && !self->pipeline;
-}
-
-int koshi_shared_bytes(const koshi_gpu_properties *card) {
-    return koshi_min(card->shared_memory, koshi_switch_number(KOSHI_SWITCH_GPU_SHARED, INT32_MAX));
 }
 
 /* A trip of the pipeline takes tens of microseconds to fill and drain, and longer in its larger variants, which a small

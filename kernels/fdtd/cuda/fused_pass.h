@@ -1,6 +1,6 @@
 /* What the host and the fused kernel agree on. fused.cu explains the method. */
-#ifndef KOSHI_KERNELS_FDTD_CUDA_FUSED_H
-#define KOSHI_KERNELS_FDTD_CUDA_FUSED_H
+#ifndef KOSHI_KERNELS_FDTD_CUDA_FUSED_PASS_H
+#define KOSHI_KERNELS_FDTD_CUDA_FUSED_PASS_H
 
 #include "kernels/fdtd/cuda/quad.h"
 

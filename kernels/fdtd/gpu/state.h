@@ -1,10 +1,10 @@
 /* The state of the GPU back end, shared by its general host code and that of CUDA's own kernels. */
-#ifndef KOSHI_KERNELS_FDTD_GPU_STEPPER_H
-#define KOSHI_KERNELS_FDTD_GPU_STEPPER_H
+#ifndef KOSHI_KERNELS_FDTD_GPU_STATE_H
+#define KOSHI_KERNELS_FDTD_GPU_STATE_H
 
 #include "kernels/device/gpu.h"
 #include "kernels/fdtd/backend.h"
-#include "kernels/fdtd/cuda/pipeline.h"
+#include "kernels/fdtd/cuda/pipeline_trip.h"
 #include "kernels/fdtd/gpu/general.h"
 
 /* What decides a batch's launches. Everything else that differs between batches is in tables. */
@@ -58,14 +58,11 @@ typedef struct {
     int seen_count;
 } koshi_gpu_stepper;
 
+/* Gives the ghosts of periodic axes their values, and after the pipeline the last nodes too. */
+void koshi_wrap_seams(koshi_gpu_stepper *self);
+
 /* Turns the Mur ghosts' memory into true ghosts and completes periodic seams, or goes back to what steps need. */
 void koshi_set_readable(koshi_gpu_stepper *self, bool readable);
-
-/* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
-koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch);
-
-/* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
-void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
 
 /* The rows of a field that a portion of one step updates. */
 koshi_row_choice koshi_rows_of(const koshi_plan *plan, koshi_portion portion, int step, int field);

@@ -1,6 +1,6 @@
 /* What the host and the pipeline kernel agree on. pipeline.cu explains the method. */
-#ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_H
-#define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_H
+#ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_TRIP_H
+#define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_TRIP_H
 
 #include "kernels/fdtd/cuda/device_pointer.h"
 #include "kernels/fdtd/grid.h"

@@ -2,8 +2,8 @@
  *
  * A place is the number of a float in a block's shared memory, which holds in turn: the koshi_tile, its rulers, its
  * fields, its halos, the state of its quads and edges, and the skin's terms. */
-#ifndef KOSHI_KERNELS_FDTD_CUDA_RESIDENT_H
-#define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_H
+#ifndef KOSHI_KERNELS_FDTD_CUDA_RESIDENT_STAY_H
+#define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_STAY_H
 
 #include "kernels/fdtd/cuda/quad.h"
 

@@ -1,0 +1,13 @@
+/* Sets up and launches the pipeline. */
+#ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_HOST_H
+#define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_HOST_H
+
+#include "kernels/fdtd/gpu/state.h"
+
+/* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch);
+
+/* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
+
+#endif
