@@ -9,7 +9,8 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 REFERENCE ?= ../shared/reference
-CFLAGS ?= -O2 -g
+# -g1 gives backtraces their lines, and compiles in three quarters of the time of -g.
+CFLAGS ?= -O2 -g1
 MACHINE := $(shell $(CC) -dumpmachine)
 SYSTEM ?= $(if $(findstring mingw,$(MACHINE)),windows,posix)
 OPENMP ?= 1
