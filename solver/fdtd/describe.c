@@ -160,7 +160,11 @@ static koshi_status describe_job(koshi_job *job, koshi_variation variation, bool
                                  uint64_t *plan_fingerprint) {
     koshi_problem *problem;
     KOSHI_NEW(job->arena, problem, 1);
-    KOSHI_TRY(koshi_outline_varied_problem(&job->scope, job->input.root, variation, problem));
+    /* The shapes do not depend on the pulse, which a stored input may give in a way that is now refused. */
+    const koshi_node *root =
+        with_outline ? koshi_with_entry(job->arena, job->input.root, "pulse", NULL) : job->input.root;
+    KOSHI_NEED(root);
+    KOSHI_TRY(koshi_outline_varied_problem(&job->scope, root, variation, problem));
     KOSHI_TRY(koshi_paint_fdtd(job, problem, false, NULL));
     KOSHI_TRY(koshi_begin_recording(problem, out));
     if (plan_fingerprint)

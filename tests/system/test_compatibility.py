@@ -15,7 +15,7 @@ from tests.support.program import ROOT, Results, koshi, solve
 RELEASES = sorted((ROOT / "tests/compatibility").glob("release-*"))
 ROUNDING = {"fdtd": 1e-4, "ising": 1e-9, "fit": 1e-6}  # of a column's largest value; FDTD's fields are float32
 # Stored checkpoints whose models now have another plan.
-CORRECTED = {"release-1/fdtd-walls"}
+CORRECTED = {"release-1/fdtd-walls", "release-1/fdtd-interrupted"}
 ANY_CPU = pytest.mark.parametrize("simd", ["widest", "portable"])
 
 
@@ -128,6 +128,17 @@ def test_a_run_with_default_walls_is_extended_only_between_the_same_walls(tmp_pa
         assert_solved_afresh(done, stored, folder)
     else:
         assert "afresh" not in done.stderr and Results(folder).summary["steps"] == 200
+
+
+def test_a_checkpoint_whose_plan_is_unchanged_is_continued(tmp_path):
+    stored = RELEASES[0] / "fdtd-continued"
+    folder = shutil.copytree(stored, tmp_path / "results")
+    done = extend(stored, folder, tmp_path)
+    unbroken = solve(tmp_path / "longer.yaml", tmp_path / "unbroken")
+    assert "afresh" not in done.stderr and not list(tmp_path.glob("results.*"))
+    assert Results(folder).summary["steps"] == unbroken.summary["steps"] > Results(stored).summary["steps"]
+    (unbroken.folder / "far_field_peaks.csv").unlink()  # whose axial ratio, of a linear polarisation, is rounding
+    assert_same_numbers(folder, unbroken.folder)
 
 
 def give_another_plan(checkpoint):

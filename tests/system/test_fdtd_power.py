@@ -183,7 +183,7 @@ def test_the_current_on_a_strip_is_its_ports_and_returns_in_the_ground(tmp_path)
     assert current[ground].sum() == pytest.approx(-given, rel=0.02)
     assert table["width_m"][strip].sum() == pytest.approx(4e-3)
     density = table["density_a_per_m"][strip]
-    assert density[0] == pytest.approx(density[-1], rel=1e-3) and density[0] > 2 * density[4]
+    assert density == pytest.approx(density[::-1], rel=1e-3) and density[0] > 1.5 * density[1:-1].max()
     part = results.table("surface_current_2")
     assert (part["z_m"] == 1e-3).all() and (part["x_m"] >= 0).all() and len(part["x_m"]) == 12 * 9 + 13 * 8
 
