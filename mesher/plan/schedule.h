@@ -8,6 +8,7 @@
 typedef struct {
     int excitations; /* runs: one for each port that is driven, or one in all */
     int step_limit, check_every, first_check;
+    int least_steps;                     /* before which no stop test ends a run */
     int sample_interval, watch_interval; /* of the monitors and of the watch points, in steps */
 } koshi_schedule;
 

@@ -17,7 +17,8 @@ void koshi_start_forecasts(koshi_forecaster *f) {
     const koshi_recording *recording = f->judge.recording;
     const double filled = koshi_ring_down_start(recording) +
                           (KOSHI_FEWEST_SAMPLES + 0.5) * koshi_ring_down_stride(recording) + recording->watch.interval;
-    f->due = recording->watch.count ? end_of_round(f, fmax(filled, first_echo(recording) / 1.1)) : INT64_MAX;
+    f->due = recording->watch.count ? end_of_round(f, fmax(filled, fmax(f->least_steps, first_echo(recording)) / 1.1))
+                                    : INT64_MAX;
     f->mismatch = INFINITY;
 }
 

@@ -14,6 +14,7 @@
 typedef struct {
     koshi_judge judge;
     koshi_monitor_sampling sampling;
+    int least_steps;
     int phase, rhythm; /* a round ends at phase plus a multiple of rhythm */
 
     int64_t due;         /* the step at which this round ends; INT64_MAX if there are no forecasts */

@@ -11,8 +11,9 @@
 double koshi_likely_steps(const koshi_problem *problem) {
     const double pulse = problem->sources.pulse.end, crossing = koshi_mesh_diagonal(&problem->mesh) / KOSHI_C0;
     const double time = problem->model.openfdtd ? 3 * (pulse + crossing) : 1.35 * pulse + 2.2 * crossing;
-    return problem->model.run.decay > 0 ? fmin(problem->schedule.step_limit, time / problem->mesh.dt)
-                                        : problem->schedule.step_limit;
+    return problem->model.run.decay > 0
+               ? fmin(problem->schedule.step_limit, fmax(problem->schedule.least_steps, time / problem->mesh.dt))
+               : problem->schedule.step_limit;
 }
 
 /* A GPU's speed follows the bandwidth of its memory. */

@@ -144,7 +144,8 @@ static bool weigh_test(time_loop *loop) {
         loop->peak_while_driven = fmax(loop->peak_while_driven, size);
     if (!problem->model.openfdtd)
         loop->level = driven ? 1 : moving_level(loop);
-    if (loop->level < problem->model.run.decay && !is_still_settling(loop, test->steps))
+    if (loop->level < problem->model.run.decay && test->steps >= problem->schedule.least_steps &&
+        !is_still_settling(loop, test->steps))
         loop->run->converged = KOSHI_ENDED_BY_DECAY;
     return size < 1e30 && !(loop->peak_while_driven > 0 && size > 1e5 * loop->peak_while_driven);
 }
@@ -312,6 +313,7 @@ static time_loop begin_loop(const time_loop *fresh, koshi_arena arenas[3]) {
         (koshi_forecaster){{loop.recording, loop.run, loop.excitation, monitored, tolerance},
                            {monitored, problem->schedule.sample_interval,
                             (problem->schedule.first_check - 1) % problem->schedule.sample_interval + 1},
+                           .least_steps = problem->schedule.least_steps,
                            .phase = problem->schedule.first_check,
                            .rhythm = keys->check_every ? keys->check_every : problem->schedule.sample_interval,
                            .arenas = arenas};

@@ -173,7 +173,9 @@ def test_an_interrupted_sweep_resumes(tmp_path):
 
 
 def test_an_interrupted_fdtd_sweep_resumes(tmp_path):
-    path, expected = unbroken(swept_antennas(0, excite="together", outputs=[], run={"check_every": 18, "decay": 0.03}), tmp_path)
+    path, expected = unbroken(
+        swept_antennas(0, excite="together", outputs=[], run={"check_every": 18, "decay": 0.03}), tmp_path
+    )
     steps = Results(tmp_path / "unbroken" / "points" / "0001").summary["steps"]
     partial = stopped(path, tmp_path / "out", steps // 18 + 2)
     assert partial.table("points")["status"][0] == "converged"

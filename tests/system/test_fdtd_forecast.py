@@ -52,7 +52,9 @@ def test_a_plane_wave_on_a_ceramic_is_forecast_too(tmp_path):
     keys = parasite(materials={"ceramic": lossy(30, 100, 3.5)}, geometry=[box("ceramic", *[[-7.5, 7.5]] * 3)])
     keys |= {"mesh": uniform_mesh(5, 22.5), "plane_wave": {"theta": 60, "phi": 20}, "outputs": keys["outputs"][:1]}
     keys = {key: value for key, value in keys.items() if key not in ("ports", "loads")}
-    early, late = (solve({**keys, "run": run}, tmp_path / str(n)) for n, run in enumerate([{}, {"steps": 9000, "decay": 0}]))
+    early, late = (
+        solve({**keys, "run": run}, tmp_path / str(n)) for n, run in enumerate([{}, {"steps": 9000, "decay": 0}])
+    )
     assert early.summary["steps"] < late.summary["steps"] / 2
     for column in ("backward_m2", "scattering_m2"):
         expected = late.table("cross_sections")[column]
@@ -124,3 +126,17 @@ def test_the_pulse_is_under_five_periods_long_in_the_open_and_a_given_width_is_k
 
     assert 2 * middle() * 3.5e9 < 5
     assert middle(pulse={"width": "2 ns"}) == pytest.approx(2e-9, rel=0.01)
+
+
+def test_the_faint_tail_of_copper_is_waited_for(tmp_path):
+    """Plates 0.2 mm apart lose Rs / (eta d), and at 0.1 GHz much of that shows after the pulse has left."""
+    keys = model(
+        frequencies=[0.1, 10],
+        boundary={"x": "pmc", "y": "pmc", "z": "pec"},
+        geometry=[box("copper", [0, 100], [-0.75, 0.75], z) for z in ([-0.2, 0], [0.2, 0.4])],
+        ports=[{"from": [x, 0, 0], "to": [x, 0, 0.2]} for x in (0.5, 99.5)],
+        excite=[1],
+    )
+    resistance = np.sqrt(np.pi * 1e8 * 4e-7 * np.pi / 5.8e7)
+    loss = -np.log(abs(answers_of(solve(keys, tmp_path))["s"][0, 1, 0]))
+    assert loss == pytest.approx(resistance / (ETA0 * 0.2e-3) * 0.099, rel=0.05)

@@ -140,7 +140,7 @@ def test_a_wire_has_its_internal_impedance(tmp_path, radius, conductivity):
             materials={"metal": {"conductivity": conductivity}},
             geometry=[wire([0, 0, 0], [0, 0, height], material=material, radius=radius)],
             ports=[{"from": [0, 0, 0], "to": [0, 0, 0.5], "impedance": 10}],
-            run={"decay": 1e-5},
+            run={"decay": 1e-6},
         )
         return impedance(solve(keys, tmp_path / material))
 
