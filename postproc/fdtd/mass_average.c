@@ -70,18 +70,25 @@ typedef struct {
     double low[3], high[3];
 } box;
 
+typedef struct {
+    double of[QUANTITIES];
+} contents;
+
 /* Exact for quantities that are uniform in each cell. */
-static double integrate(const averager *g, const box *b, int quantity) {
+static contents integrate(const averager *g, const box *b) {
     stretch s[3];
     for (int a = 0; a < 3; a++) {
         s[a] = (stretch){1, {g->axes[a].cells}};
         add_end(&g->axes[a], b->high[a], 1, &s[a]);
         add_end(&g->axes[a], b->low[a], -1, &s[a]);
     }
-    double sum = 0;
-    KOSHI_FOR_BOX (n, ((int[]){s[0].weights[0] == 0, s[1].weights[0] == 0, s[2].weights[0] == 0}), ((int[]){5, 5, 5}))
-        sum += s[0].weights[n[0]] * s[1].weights[n[1]] * s[2].weights[n[2]] *
-               g->below[node_index(g, s[0].nodes[n[0]], s[1].nodes[n[1]], s[2].nodes[n[2]])][quantity];
+    contents sum = {0};
+    KOSHI_FOR_BOX (n, ((int[]){s[0].weights[0] == 0, s[1].weights[0] == 0, s[2].weights[0] == 0}), ((int[]){5, 5, 5})) {
+        const double weight = s[0].weights[n[0]] * s[1].weights[n[1]] * s[2].weights[n[2]];
+        const double *below = g->below[node_index(g, s[0].nodes[n[0]], s[1].nodes[n[1]], s[2].nodes[n[2]])];
+        for (int q = 0; q < QUANTITIES; q++)
+            sum.of[q] += weight * below[q];
+    }
     return sum;
 }
 
@@ -97,12 +104,13 @@ static box cube_at(const averager *g, const int at[3], int face, double side) {
 }
 
 /* The side of the cube that has the mass, or NaN: the secant method on logarithms, kept within a bracket. */
-static double find_side(const averager *g, const int at[3], int face, double side) {
+static double find_side(const averager *g, const int at[3], int face, double side, contents *held) {
     const double target = g->request->mass, largest = 1e3; /* m */
     double bracket[2] = {0, INFINITY}, last_side = 0, last_mass = 0;
     for (int round = 0; round < 100 && side < largest; round++) {
         const box cube = cube_at(g, at, face, side);
-        const double mass = integrate(g, &cube, MASS);
+        *held = integrate(g, &cube);
+        const double mass = held->of[MASS];
         if (fabs(mass / target - 1) < 1e-6)
             return side;
         bracket[mass > target] = side;
@@ -116,32 +124,31 @@ static double find_side(const averager *g, const int at[3], int face, double sid
     return NAN;
 }
 
-static bool is_valid(const averager *g, const box *cube, double side) {
-    const double background = 1 - integrate(g, cube, VOLUME) / (side * side * side), skin = 1e-4 * side;
+static bool is_valid(const averager *g, const box *cube, double side, const contents *held) {
+    const double background = 1 - held->of[VOLUME] / (side * side * side), skin = 1e-4 * side;
     bool valid = background < 0.1;
     for (int face = 0; face < 6 && valid && background > 1e-6; face++) {
         box slab = *cube;
         const double plane = face % 2 ? cube->high[face / 2] : cube->low[face / 2];
         slab.low[face / 2] = plane - skin;
         slab.high[face / 2] = plane + skin;
-        valid = integrate(g, &slab, VOLUME) > 1e-3 * skin * side * side;
+        valid = integrate(g, &slab).of[VOLUME] > 1e-3 * skin * side * side;
     }
     return valid;
 }
 
-static double average_over(const averager *g, const box *cube) {
-    return fmax(0, integrate(g, cube, POWER)) / integrate(g, cube, MASS);
+static double average_of(const contents *held) {
+    return fmax(0, held->of[POWER]) / held->of[MASS];
 }
 
 static double average_at_surface(const averager *g, const int at[3], double guess) {
     double sides[6], least = INFINITY, highest = NAN;
+    contents held[6] = {0};
     for (int face = 0; face < 6; face++)
-        least = fmin(least, sides[face] = find_side(g, at, face, guess));
+        least = fmin(least, sides[face] = find_side(g, at, face, guess, &held[face]));
     for (int face = 0; face < 6; face++)
-        if (pow(sides[face] / least, 3) <= 1.05) {
-            const box cube = cube_at(g, at, face, sides[face]);
-            highest = fmax(highest, average_over(g, &cube));
-        }
+        if (pow(sides[face] / least, 3) <= 1.05)
+            highest = fmax(highest, average_of(&held[face]));
     return highest;
 }
 
@@ -170,10 +177,11 @@ static void average_plane(void *context, int64_t x, int thread) {
             g->sides[cell] = 1;
             continue;
         }
-        const double side = find_side(g, at, -1, guess);
+        contents held = {0};
+        const double side = find_side(g, at, -1, guess, &held);
         const box cube = cube_at(g, at, -1, side);
-        if (!isnan(side) && is_valid(g, &cube, side)) {
-            g->averages[cell] = (float)average_over(g, &cube);
+        if (!isnan(side) && is_valid(g, &cube, side, &held)) {
+            g->averages[cell] = (float)average_of(&held);
             g->sides[cell] = (float)side;
         }
     }
@@ -268,7 +276,7 @@ koshi_status koshi_average_sar(koshi_arena *scratch, const koshi_sar_request *re
     for (size_t cell = 0; cell < cells; cell++)
         averages[cell] = NAN;
     *peak = 0;
-    if (isnan(find_side(&g, (int[]){0, 0, 0}, -1, g.axes[0].nodes[1] - g.axes[0].nodes[0])))
+    if (isnan(find_side(&g, (int[]){0, 0, 0}, -1, g.axes[0].nodes[1] - g.axes[0].nodes[0], &(contents){0})))
         return KOSHI_OK;
     koshi_parallel_for(request->threads, g.axes[0].cells, average_plane, &g);
     KOSHI_TRY(fill_enclosed(scratch, &g));
