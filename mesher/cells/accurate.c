@@ -32,14 +32,15 @@ static koshi_status average_media(const koshi_brush *brush, koshi_cells *cells, 
                                   const koshi_sample_cell *cell, koshi_blend *blend) {
     const koshi_material_responses *media = &cells->scene->responses[cell->axis];
     *blend = koshi_average_cell(stack, media, cell->field, cell->axis, cell->low, cell->high);
-    bool slopes = koshi_is_near_slope(stack, cell);
-    if (slopes) {
+    const double slopes = koshi_slopes_near(stack, cell);
+    bool overshoots = false;
+    if (slopes > 0) {
         KOSHI_TRY(
             koshi_gather_stack(cells->arena, &cells->scene->geometry, koshi_sloping_sight(cell), &cells->sighted));
-        slopes = koshi_average_sloping(&cells->sighted, media, cell, blend);
+        overshoots = koshi_average_sloping(&cells->sighted, media, cell, slopes, blend);
     }
     const uint8_t *plain = brush->plain[cell->field];
-    bool is_mixed = blend->relative != 0 || (slopes && koshi_sole_material(blend) < 0);
+    bool is_mixed = blend->relative != 0 || (overshoots && koshi_sole_material(blend) < 0);
     for (int part = 1; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++)
         is_mixed = is_mixed || plain[blend->material[part]] != plain[blend->material[0]];
     if (!is_mixed)

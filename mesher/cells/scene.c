@@ -1,6 +1,7 @@
 #include "mesher/cells/scene.h"
 
 #include "mesher/cells/fitting.h"
+#include "mesher/cells/sloping.h"
 
 static bool reaches_wall(const koshi_mesh *mesh, const koshi_solid *solid, int a, int side) {
     const koshi_axis *axis = &mesh->axes[a];
@@ -31,6 +32,8 @@ koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *ge
     }
     KOSHI_TRY(koshi_bound_stiffness(model, mesh, &out->stiffness));
     KOSHI_TRY(koshi_fit_geometry(model, geometry, mesh, &out->geometry));
+    for (int s = 0; s < out->geometry.count && !model->openfdtd; s++)
+        out->geometry.solids[s].slopes = koshi_rate_slopes(mesh, &out->geometry.solids[s]);
     for (int wall = 0; wall < 6 && !model->openfdtd; wall++)
         out->is_uneven[wall / 2][wall % 2] =
             mesh->axes[wall / 2].layers[wall % 2] && is_uneven(&out->geometry, mesh, wall / 2, wall % 2);

@@ -13,6 +13,7 @@
 #include "mesher/cells/sloping.h"
 
 #include "common/numbers.h"
+#include "mesher/cells/fitting.h"
 #include "mesher/geometry/crossings.h"
 
 #include <math.h>
@@ -429,23 +430,42 @@ koshi_bounds koshi_sloping_sight(const koshi_sample_cell *cell) {
     return box_round(cell, KOSHI_SLOPING_SIGHT);
 }
 
-bool koshi_is_near_slope(const koshi_stack *stack, const koshi_sample_cell *cell) {
+double koshi_rate_slopes(const koshi_mesh *mesh, const koshi_solid *solid) {
+    const double fewest_cells = 6, enough_cells = 8; /* across its middle width */
+    if (solid->kind == KOSHI_SOLID_BOX || solid->material == KOSHI_CONDUCTOR || solid->flat ||
+        solid->shape->shape == KOSHI_SHAPE_VOXELS)
+        return 0;
+    double cell[3], cells[3];
+    for (int a = 0; a < 3; a++) {
+        cell[a] = koshi_largest_cell_along(mesh, solid, a);
+        cells[a] = (solid->high[a] - solid->low[a]) / cell[a];
+    }
+    if (solid->kind < KOSHI_SOLID_BODY) {
+        koshi_width widths[3];
+        koshi_measure_solid(solid, widths);
+        for (int w = 0; w < 3; w++) {
+            const double *way = widths[w].direction;
+            cells[w] = widths[w].size / koshi_norm((double[]){way[0] * cell[0], way[1] * cell[1], way[2] * cell[2]});
+        }
+    }
+    const double middle = fmax(fmin(cells[0], cells[1]), fmin(fmax(cells[0], cells[1]), cells[2]));
+    return between_0_and_1((middle - fewest_cells) / (enough_cells - fewest_cells));
+}
+
+double koshi_slopes_near(const koshi_stack *stack, const koshi_sample_cell *cell) {
+    double most = 0;
     for (int level = 0; level < stack->count; level++) {
         const koshi_solid *solid = koshi_stacked(stack, level);
-        if (!koshi_may_slope(solid))
+        if (solid->slopes <= most)
             continue;
-        int wide_axes = 0;
-        for (int a = 0; a < 3; a++)
-            wide_axes += solid->high[a] - solid->low[a] > 2 * full_width(cell, a);
         const koshi_bounds reach = box_round(cell, KOSHI_SLOPING_REACH);
-        if (wide_axes >= 2 && koshi_relate_box(solid, reach.low, reach.high) == KOSHI_CUT)
-            return true;
+        most = koshi_relate_box(solid, reach.low, reach.high) == KOSHI_CUT ? solid->slopes : most;
     }
-    return false;
+    return most;
 }
 
 bool koshi_average_sloping(const koshi_stack *stack, const koshi_material_responses *media,
-                           const koshi_sample_cell *cell, koshi_blend *out) {
+                           const koshi_sample_cell *cell, double slopes, koshi_blend *out) {
     surroundings s = {stack, media, cell, .slack = INFINITY};
     for (int a = 0; a < 3; a++) {
         s.width[a] = full_width(cell, a);
@@ -454,7 +474,7 @@ bool koshi_average_sloping(const koshi_stack *stack, const koshi_material_respon
     interface surface;
     if (!find_interface(&s, &surface))
         return false;
-    const double resolved = resolution(&s, &surface), share = resolved * coupling(&s, &surface);
+    const double resolved = slopes * resolution(&s, &surface), share = resolved * coupling(&s, &surface);
     const double shift = share > 0 ? retreat(&s, &surface) : 0, margin = 0.55 * extent_along(&s, surface.normal);
     if (resolved == 0 || surface.depth < -margin || surface.depth > margin + shift * 4 / 3)
         return false;

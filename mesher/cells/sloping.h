@@ -4,16 +4,14 @@
 
 #include "mesher/cells/sample.h"
 #include "mesher/geometry/stack.h"
+#include "mesher/layout/mesh.h"
 
 /* In widths of a sample's cell: how far from it its medium is taken, and how far the solids may lie that decide how. */
 #define KOSHI_SLOPING_REACH 1.15
 enum { KOSHI_SLOPING_SIGHT = 3 };
 
-/* Whether a solid may have such a surface. */
-static inline bool koshi_may_slope(const koshi_solid *solid) {
-    return solid->kind != KOSHI_SOLID_BOX && solid->material != KOSHI_CONDUCTOR && !solid->flat &&
-           solid->shape->shape != KOSHI_SHAPE_VOXELS;
-}
+/* A solid's `slopes`. It falls to 0 for a grain or a fibre of a few cells, whose curvature spoils the method. */
+double koshi_rate_slopes(const koshi_mesh *mesh, const koshi_solid *solid);
 
 typedef struct {
     int field, axis;
@@ -21,14 +19,14 @@ typedef struct {
     double low[3], high[3]; /* its cell, which ends at a wall */
 } koshi_sample_cell;
 
-/* Whether one of the stack's solids is large enough for that, and has a surface within reach. */
-bool koshi_is_near_slope(const koshi_stack *stack, const koshi_sample_cell *cell);
+/* The largest `slopes` among the solids whose surfaces are within reach. */
+double koshi_slopes_near(const koshi_stack *stack, const koshi_sample_cell *cell);
 
 /* The solids that matter lie in this box. */
 koshi_bounds koshi_sloping_sight(const koshi_sample_cell *cell);
 
 /* False if no such surface is near, or if the mesh does not resolve the body; the plain average then serves. */
 bool koshi_average_sloping(const koshi_stack *stack, const koshi_material_responses *media,
-                           const koshi_sample_cell *cell, koshi_blend *out);
+                           const koshi_sample_cell *cell, double slopes, koshi_blend *out);
 
 #endif

@@ -89,7 +89,7 @@ static koshi_status fit_sections(koshi_arena *scratch, network_fit *fit, double 
     const int count = fit->network.section_count, unknowns = 2 + 2 * count;
     const double lowest = fit->frequency[0], highest = fit->frequency[POINTS - 1];
     const double reach = 3, spacing = log(reach * reach * highest / lowest) / koshi_max(1, count);
-    double x[MOST_UNKNOWNS], lower[MOST_UNKNOWNS], upper[MOST_UNKNOWNS], errors[2 * POINTS];
+    double x[MOST_UNKNOWNS] = {0}, lower[MOST_UNKNOWNS], upper[MOST_UNKNOWNS], errors[2 * POINTS];
     x[0] = log(creal(fit->wanted[0]) / 2);
     x[1] = log(cabs(fit->wanted[POINTS - 1]) / 2 / (2 * KOSHI_PI * highest));
     for (int k = 0; k < count; k++) {

@@ -1,7 +1,6 @@
 #include "mesher/cells/walk.h"
 
 #include "common/numbers.h"
-#include "mesher/cells/sloping.h"
 
 #include <string.h>
 
@@ -38,9 +37,9 @@ static surroundings surround(const koshi_brush *brush, const koshi_mesh *mesh, k
 }
 
 static koshi_relation relate(const koshi_solid *solid, const surroundings *space) {
-    const koshi_bounds *box = solid->thin || koshi_may_slope(solid) ? &space->for_thin
-                              : solid->cuts_metal                   ? &space->for_cuts
-                                                                    : &space->usual;
+    const koshi_bounds *box = solid->thin || solid->slopes > 0 ? &space->for_thin
+                              : solid->cuts_metal              ? &space->for_cuts
+                                                               : &space->usual;
     return koshi_relate_box(solid, box->low, box->high);
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     double moved;      /* how far, to reach a mesh line that should have been there */
     int steps;         /* a wire that is oblique or has a radius holds so many mesh edges, */
     double (*path)[3]; /* between these nodes */
+    double slopes;     /* of a dielectric, from 0 to 1: how far its surface takes the weights of a sloping one */
 } koshi_solid;
 
 /* How far past its surface a point still counts as inside; negative to leave the surface out. */

@@ -147,8 +147,8 @@ static koshi_medium tabulate(const koshi_scene *scene, int field, const koshi_me
 void koshi_bound_poles(const koshi_scene *scene, koshi_grid *grid) {
     int least[3] = {INT32_MAX, INT32_MAX, INT32_MAX}, most[3] = {0, 0, 0};
     double reach = 0; /* in cells: a sample near a sloping surface takes its medium from beyond its own */
-    for (int s = 0; s < scene->geometry.count && !scene->model->openfdtd; s++)
-        reach = koshi_may_slope(&scene->geometry.solids[s]) ? KOSHI_SLOPING_REACH : reach;
+    for (int s = 0; s < scene->geometry.count; s++)
+        reach = scene->geometry.solids[s].slopes > 0 ? KOSHI_SLOPING_REACH : reach;
     for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
          solid++) {
         int poles = 0, low[3], high[3];

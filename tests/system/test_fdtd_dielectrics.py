@@ -7,6 +7,7 @@ from scipy.special import elliprd
 from tests.support.mie import mie
 from tests.support.models import C0, ETA0, box, model, uniform_mesh
 from tests.support.program import solve
+from tests.support.ranks import needs_mpi, on_ranks
 
 
 def quarter_sphere(material, radius, frequencies, **keys):
@@ -133,3 +134,12 @@ def check_bounded(folder, seed, steps):
 @pytest.mark.parametrize("seed", [0, 5])
 def test_awkward_bodies_stay_bounded(tmp_path, seed):
     check_bounded(tmp_path, seed, 20000)
+
+
+@needs_mpi
+def test_ranks_paint_awkward_bodies_alike(tmp_path):
+    keys = awkward_bodies(1, 300) | {"mesh": uniform_mesh(0.5, 5)}
+    keys["materials"]["dense"]["epsilon"] = [40, 25, 9]
+    alone = solve(keys, tmp_path).folder
+    on_ranks(3, "run", tmp_path / "model.yaml", "-o", tmp_path / "split", "--split", "1,3,1", "--no-plots")
+    assert (tmp_path / "split/waveforms.csv").read_text() == (alone / "waveforms.csv").read_text()
