@@ -100,8 +100,9 @@ static outline find_outline(const view *v, const metal_edge *edge, const face *f
 
 /* How much longer a staircase is than the outline that it follows in the plane of a face, over how much of the field
  * along the surface the face's sample sees. 1 for a surface along the axes. */
-static double staircase_excess(const metal_edge *edge, const face *f, const outline *surface) {
-    return fmax(0.5, fabs(surface->normal[edge->axis]) + fabs(surface->normal[f->across]));
+static double staircase_excess(const view *v, const metal_edge *edge, const face *f) {
+    const outline surface = find_outline(v, edge, f);
+    return fmax(0.5, fabs(surface.normal[edge->axis]) + fabs(surface.normal[f->across]));
 }
 
 /* The current along an edge is the sum of h times the dual length round it. This is the edge's series impedance over Z
@@ -127,37 +128,15 @@ static conduction along_wire(const metal_edge *edge) {
     return c;
 }
 
-/* The current in a sheet grows as 1 / sqrt(distance) towards its rim, so its loss grows as a logarithm, which a square
- * end of thickness t stops at t / 291 (Lewin, Vainshtein). The rim's edge takes all of that loss that the edges further
- * in do not. A sheet with no thickness is taken as common copper foil. */
-static conduction along_rim(const view *v, const metal_edge *edge, int closed) {
-    const face *inner = &edge->faces[closed], *outer = &edge->faces[closed ^ 1];
-    const outline rim = find_outline(v, edge, outer);
-    const double excess = staircase_excess(edge, outer, &rim), foil = 35e-6;
-    const double width = inner->depth + 2 * fmax(0, rim.distance), scale = width + hypot(width, inner->dual);
-    const koshi_conductor metal = koshi_conductor_of(edge->solid->shape);
-    const double depth = koshi_skin_depth(metal.conductivity, koshi_band_centre(v->cells->scene->model));
-    const double thickness = fmin(scale, fmax(metal.thickness > 0 ? metal.thickness : foil, 2 * depth));
-    conduction c = {log(80 * scale / thickness) / (2 * scale * excess), .width = width / 2};
+/* The width of a sheet that an edge stands for; 0 if it lies in none. */
+static double width_of_sheet(const view *v, const metal_edge *edge) {
+    const face *faces = edge->faces;
+    int closed = 0;
     for (int k = 0; k < 4; k++)
-        c.share[k] = (k == (closed ^ 1) ? 1 : sqrt(0.5)) * edge->faces[k].dual / sqrt(edge->faces[k].depth);
-    return c;
-}
-
-/* At a right angle the current grows as the distance to the power -1/3. The corner's edge takes the loss that the
- * others leave, which a static solve gives as a multiple of an even current's. A scale above 1 on its faces, which
- * corrects the inductance there, leaves it less of the current. */
-static conduction along_corner(const view *v, const metal_edge *edge) {
-    conduction c = {0};
-    double width = 0, scale = 0;
-    for (int k = 0; k < 4; k++) {
-        const face *f = &edge->faces[k];
-        width += f->is_open ? 0 : f->depth;
-        scale += f->is_open ? koshi_sample_at(v->cells, 6 - edge->axis - f->across, f->at)->scale / 2 : 0;
-        c.share[k] = f->dual / cbrt(f->depth);
-    }
-    c.per_width = (1.98 + 1.66 * (fmin(scale, 1.5) - 1)) / width;
-    return c;
+        closed = faces[k].is_open ? closed : k;
+    if (edge->open == 3)
+        return faces[closed].depth / 2 + fmax(0, find_outline(v, edge, &faces[closed ^ 1]).distance);
+    return edge->open == 2 && faces[0].is_open == faces[1].is_open ? faces[closed ^ 2].dual : 0;
 }
 
 /* Where two metals meet in a face, the lossier lends its surface to both. */
@@ -208,25 +187,14 @@ static koshi_status give_loss(const view *v, const metal_edge *edge, koshi_index
     const koshi_scene *scene = v->cells->scene;
     const face *faces = edge->faces;
     const double layer = layer_depth(v, edge), area = faces[0].dual * faces[2].dual;
-    double excess[4], total = 0;
-    int closed = 0;
-    bool slopes = layer > 0;
-    for (int k = 0; k < 4; k++) {
-        const outline surface = faces[k].is_open ? find_outline(v, edge, &faces[k]) : (outline){.normal = {1}};
-        excess[k] = staircase_excess(edge, &faces[k], &surface);
-        slopes = slopes || (koshi_axis_along(surface.normal) < 0 && !(edge->open == 3 && !faces[k ^ 1].is_open));
-        closed = faces[k].is_open ? closed : k;
-    }
-    conduction c = {0}; /* for a smooth surface, on which each face has a current of its own */
-    if (layer == 0 && (edge->open == 4 || (edge->open == 3 && edge->solid->kind == KOSHI_SOLID_PATH)))
+    double total = 0;
+    conduction c = {0}; /* for a surface, on which each face has a current of its own */
+    if (layer > 0)
+        c.width = area / layer;
+    else if (edge->open == 4 || (edge->open == 3 && edge->solid->kind == KOSHI_SOLID_PATH))
         c = along_wire(edge);
-    else if (edge->open == 3 && !slopes)
-        c = along_rim(v, edge, closed);
-    else if (edge->open == 2 && faces[0].is_open != faces[1].is_open && !slopes)
-        c = along_corner(v, edge);
-    else if (edge->open == 2 && faces[0].is_open == faces[1].is_open)
-        c.width = faces[closed ^ 2].dual;
-    c.width = layer > 0 ? area / layer : c.width;
+    else
+        c.width = width_of_sheet(v, edge);
 
     const bool may_fill = c.width > 0 && !lies_in_mur_wall(v, edge);
     const int solid = (int)(edge->solid - scene->geometry.solids), surface = scene->surfaces.of_solid[solid][may_fill];
@@ -245,15 +213,17 @@ static koshi_status give_loss(const view *v, const metal_edge *edge, koshi_index
         const koshi_index place = koshi_cell_index(v->cells, 6 - edge->axis - f->across, f->at);
         if (!f->is_open || f->is_image)
             continue;
-        const double length = c.per_width > 0 ? c.per_width * f->dual * total / c.share[k] : 1 / excess[k];
-        const koshi_sample added = {.wall = (float)(length / f->depth), 1 + (uint32_t)solid, network->conductance > 0};
         koshi_sample *sample = koshi_edit_sample(v->cells, place);
         KOSHI_NEED(sample);
         v->is_done[place] = v->is_done[place] || !(sample->wall > 0);
-        if (v->is_done[place])
-            add_wall(scene, sample, &added);
-        else
-            sample->has_shunt = added.has_shunt;
+        if (!v->is_done[place]) {
+            sample->has_shunt = network->conductance > 0;
+            continue;
+        }
+        const double length =
+            c.per_width > 0 ? c.per_width * f->dual * total / c.share[k] : 1 / staircase_excess(v, edge, f);
+        add_wall(scene, sample,
+                 &(koshi_sample){.wall = (float)(length / f->depth), 1 + (uint32_t)solid, network->conductance > 0});
     }
     return KOSHI_OK;
 }

@@ -263,6 +263,7 @@ typedef struct {
     double centre[3];               /* the line passes through it */
     double covered[4];              /* of an edge; or of a face's edges, in the order of side_of */
     double plain;                   /* by Dey and Mittra's rule: 1 / the edge's scale, or the face's scale */
+    bool is_grounded[4];            /* the sides that stay at the metal's potential when it recedes */
 } stencil;
 
 /* Side n runs along the next axis for n < 2, and otherwise along the one after; odd ones lie on the upper side. */
@@ -310,7 +311,7 @@ static double ratio_of(const stencil *s, const field *own, double *trust) {
     double flux = 0;
     for (int n = 0; n < 4; n++) {
         const int along = side_of(s, own, n, ends), other = 3 - s->axis - along;
-        if (fabs(own->along[along]) < 1e-4)
+        if (fabs(own->along[along]) < 1e-4 || s->is_grounded[n])
             continue;
         const double complex mean = mean_potential(own, ends[0], ends[1]);
         flux += (n == 0 || n == 3 ? 1 : -1) * own->along[along] * (s->is_edge ? cimag(mean) : -creal(mean)) /
@@ -349,8 +350,20 @@ static double scale_of_edge(const koshi_scene *scene, const frame *f, const sten
     return share == 1 ? whole : share * whole + (1 - share) / koshi_larger(1e-3, blended_ratio(s, &sheet));
 }
 
-/* Wheeler's rule, by letting the metal recede a little. */
-static double wall_of_face(const frame *f, const stencil *s, field own, double plain_wall) {
+/* Wheeler's rule, by letting the metal recede a little. The face's edges in it go with it. Those in other metal keep
+ * their share of the plain wall. */
+static double wall_of_face(const frame *f, stencil face, field own, double plain_wall) {
+    const stencil *s = &face;
+    int in_metal = 0, in_other = 0;
+    for (int n = 0; n < 4; n++) {
+        double complex ends[2];
+        double shares[2];
+        side_of(s, &own, n, ends);
+        koshi_clip_to_metal(&own.shape, ends[0], ends[1], shares);
+        face.is_grounded[n] = s->covered[n] == 1 && shares[1] > shares[0];
+        in_metal += s->covered[n] == 1;
+        in_other += s->covered[n] == 1 && !face.is_grounded[n];
+    }
     const bool is_wedge = isinf(own.shape.thickness);
     double trust, ignored;
     if (own.shape.thickness == 0)
@@ -359,7 +372,8 @@ static double wall_of_face(const frame *f, const stencil *s, field own, double p
     own.origin += is_wedge ? step / sin(own.shape.angle / 2) : step;
     own.shape.thickness -= 2 * step;
     own.shape.slack = koshi_smaller(own.shape.slack, step / 100);
-    const double wall = koshi_larger(0, (ratio_of(s, &own, &ignored) - before) / step);
+    const double wall = koshi_larger(0, (ratio_of(s, &own, &ignored) - before) / step) +
+                        (in_other ? plain_wall * in_other / in_metal : 0);
     return plain_wall + trust * (wall - plain_wall);
 }
 
@@ -409,7 +423,7 @@ static koshi_status scale_sample(koshi_cells *cells, const frame *f, koshi_index
     sample->scale = (float)(s.is_edge ? scale_of_edge(scene, f, &s, &own, &old)
                                       : koshi_larger(LEAST_FACE, blended_ratio(&s, &own)));
     if (!s.is_edge && scene->geometry.solids[rim->metal].shape->conductivity > 0) {
-        sample->wall = (float)wall_of_face(f, &s, own, old.wall);
+        sample->wall = (float)wall_of_face(f, s, own, old.wall);
         sample->metal = sample->wall > 0 ? 1 + rim->metal : 0;
     }
     return KOSHI_OK;

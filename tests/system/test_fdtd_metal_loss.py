@@ -29,7 +29,7 @@ def plates(geometry, frequencies, length=100, gap=0.2, **keys):
     """A line of parallel plates between magnetic walls, of 50 ohm."""
     ports = [{"from": [x, 0, 0], "to": [x, 0, gap]} for x in (0.5, length - 0.5)]
     walls = {"x": "pmc", "y": "pmc", "z": "pec"}
-    return model(frequencies=frequencies, boundary=walls, run={"decay": 1e-6}, geometry=geometry, ports=ports, **keys)
+    return model(frequencies=frequencies, boundary=walls, geometry=geometry, ports=ports, **keys)
 
 
 def assert_plates_lose(folder, keys, surfaces, tolerance, length=100, gap=0.2):
@@ -123,8 +123,7 @@ def test_the_rims_and_corners_of_a_strip_have_their_loss(tmp_path, width, thickn
 
     f, found = attenuation(tmp_path, line_of, (100, 40))
     wanted = smooth_resistance(f, 1e7) * stripline_resistance(width, spacing, thickness) / 2
-    print("errors at", f, found / wanted - 1)
-    np.testing.assert_allclose(found, wanted, rtol=0.08)
+    np.testing.assert_allclose(found, wanted, rtol=0.05)
 
 
 @pytest.mark.parametrize(("radius", "conductivity"), [(0.1, 1e7), (0.02, 1e6)], ids=["skin", "filled"])
