@@ -44,7 +44,7 @@ koshi_schedule koshi_choose_schedule(const koshi_scene *scene, const koshi_sourc
     /* Current soaks into real metal at rates down to half the lowest frequency. That tail is too faint for any stop
      * test, and yet it is much of the small loss there. */
     if (scene->surfaces.list.count && !model->openfdtd && model->run.decay <= 1e-4)
-        schedule.least_steps = (int)fmin(1e9, fmin(8 * natural, 0.4 / (model->lowest_frequency * dt)));
+        schedule.least_steps = (int)fmin(1e9, fmin(12 * natural, 1.2 / (model->lowest_frequency * dt)));
     schedule.excitations = koshi_run_count(model);
 
     /* Watch points are sampled whenever the monitors are, and often enough to leave a fit some choice of stride. */
