@@ -278,6 +278,8 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
             assert_non_null(strstr(test_diag.error, "shares a mesh edge"));
             continue;
         }
+        if (problem->plan.grid.wave_count)
+            test_limit_gains(&problem->plan, 4);
         if (rough && tried % 3 != 1)
             test_widen_ids(&problem->plan, (uint64_t)seed);
         if (rough && tried % 3 != 0)

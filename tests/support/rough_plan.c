@@ -11,7 +11,8 @@ static int variant_at(const koshi_grid *grid, int component, const int at[3], in
         home[axis] = koshi_home_slot(grid, axis, axis < 2 ? at[axis] : koshi_min(at[axis], grid->used_columns - 1));
     if ((home[0] + 2 * home[1] + home[2]) % 41 > 1 && (home[0] > 5 || home[2] > 20))
         return 0;
-    return (int)((koshi_hash(KOSHI_HASH_START + (uint64_t)component, home, sizeof home) >> 20) % (uint64_t)variants);
+    uint64_t seed = (uint64_t)(6 * koshi_slot(grid, home) + component);
+    return test_random_between(&seed, 0, variants - 1);
 }
 
 void test_widen_ids(koshi_plan *plan, uint64_t seed) {
@@ -50,10 +51,22 @@ void test_add_skin(koshi_plan *plan, uint64_t seed) {
     koshi_pole *poles = koshi_allocate(&test_arena, (size_t)plan->grid.id_count * (size_t)most, sizeof *poles);
     for (int id = KOSHI_VACUUM + 1; id < plan->grid.id_count; id++)
         for (int p = 0, count = test_random_between(&seed, id % 4 != 1, most); p < count; p++) {
-            const float rate = (float)(0.02 + 0.5 * test_random(&seed)), strength = (float)(0.05 * test_random(&seed));
-            const float turn = test_random(&seed) < 0.3 ? 0.1F : 0;
+            const float rate = (float)(0.02 + 0.5 * test_random(&seed));
+            const float gain =
+                fmaxf(1, plan->tables.media[plan->grid.id_count + id].gain); /* which must not overshoot */
+            const float strength = (float)(0.05 * test_random(&seed)) / gain,
+                        turn = test_random(&seed) < 0.3 ? 0.1F : 0;
             poles[id * most + p] = (koshi_pole){
                 {{-rate, turn}, {-turn, -rate}}, {strength, turn * strength}, {rate, turn}, -strength, .used = 1};
         }
     plan->skin_poles = poles;
+}
+
+void test_limit_gains(koshi_plan *plan, float most) {
+    koshi_medium *media = koshi_allocate(&test_arena, 2 * (size_t)plan->grid.id_count, sizeof *media);
+    for (int m = 0; m < 2 * plan->grid.id_count; m++) {
+        media[m] = plan->tables.media[m];
+        media[m].gain = fminf(media[m].gain, most);
+    }
+    plan->tables.media = media;
 }

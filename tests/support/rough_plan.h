@@ -11,4 +11,8 @@ void test_widen_ids(koshi_plan *plan, uint64_t seed);
 /* Gives up to four Debye and Lorentz poles to most media of h, but not to vacuum. It reads no ids. */
 void test_add_skin(koshi_plan *plan, uint64_t seed);
 
+/* A plane wave's source is the gain times a difference of incident fields. So on a sliver of a face, whose gain is up
+ * to 100, two right back ends differ by 100 roundings. With smaller gains they can be held to the usual limit. */
+void test_limit_gains(koshi_plan *plan, float most);
+
 #endif

@@ -51,11 +51,12 @@ KOSHI_INLINE void apply_side_walls(const koshi_row_work *work, rows r, bool h_is
     }
 }
 
-/* The same at the ends of the rows, where the update overwrites the ghosts. So `brackets` holds those meanwhile. */
-KOSHI_INLINE void apply_end_walls(const koshi_row_work *work, rows r, float (*brackets)[2][2], bool h_is_new) {
+/* The same at the ends of the rows, where the update overwrites the ghosts. The bracket for the next step is taken at
+ * once, while the row is in cache. Between batches the fields may be written, so their first step takes it afresh. */
+static __attribute__((noinline)) void apply_end_walls(const koshi_row_work *work, rows r, bool h_is_new) {
     const koshi_grid *grid = grid_of(work);
     const koshi_index pitch = grid->stride[1];
-    float(*ratios)[2][2] = work->tables->end_ratios + (koshi_index)r.i * grid->size[1] + r.first_j;
+    koshi_row_ends *ends = work->tables->row_ends + (koshi_index)r.i * grid->size[1] + r.first_j;
     /* On a high wall's node only the normal component is real. */
     const int counts[2] = {r.end_j - r.first_j - koshi_is_mur_ghost(grid, 1, r.end_j - 1),
                            koshi_is_mur_ghost(grid, 0, r.i) ? 0 : r.end_j - r.first_j};
@@ -63,12 +64,12 @@ KOSHI_INLINE void apply_end_walls(const koshi_row_work *work, rows r, float (*br
     for (int side = 0; side < 2; side++)
         for (int a = 0; a < 2 && grid->mur[2][side]; a++) {
             float *ghost = first + a * grid->component_stride + koshi_ghost_slot(grid, 2, side);
-#pragma GCC unroll 1
-            for (int n = 0; n < counts[a]; n++, ghost += pitch)
-                if (h_is_new)
-                    *ghost = brackets[n][side][a] + ratios[n][side][a] * ghost[1 - 2 * side];
-                else
-                    brackets[n][side][a] = ghost[1 - 2 * side] - ratios[n][side][a] * *ghost;
+            for (int n = 0; n < counts[a]; n++, ghost += pitch) {
+                const float ratio = ends[n].ratio[side][a], inner = ghost[1 - 2 * side];
+                const float outer = h_is_new ? fuse_one(ratio, inner, ends[n].bracket[side][a]) : *ghost;
+                *ghost = outer;
+                ends[n].bracket[side][a] = fuse_one(-ratio, outer, inner);
+            }
         }
 }
 
@@ -142,18 +143,17 @@ static void apply_edges(const koshi_row_work *work, int first, int end) {
 KOSHI_INLINE void update_field(const koshi_row_work *work, int field, rows r) {
     const koshi_cpu_tables *tables = work->tables;
     const int row = r.i * grid_of(work)->size[1], *first = field == KOSHI_E ? tables->first_edge : tables->first_skin;
-    float brackets[KOSHI_MOST_CHUNK_ROWS][2][2];
     if (field == KOSHI_H && tables->has_mur) {
-        if (tables->end_ratios)
-            apply_end_walls(work, r, brackets, false);
+        if (tables->row_ends && work->is_first_step)
+            apply_end_walls(work, r, false);
         apply_side_walls(work, r, false);
     }
     KOSHI_SIMD_NAME(koshi_yee)(work, field, r.i, r.first_j, r.end_j);
     if (first && first[row + r.first_j] < first[row + r.end_j])
         (field == KOSHI_E ? apply_edges : apply_skin)(work, first[row + r.first_j], first[row + r.end_j]);
     if (field == KOSHI_H && tables->has_mur) {
-        if (tables->end_ratios)
-            apply_end_walls(work, r, brackets, true);
+        if (tables->row_ends)
+            apply_end_walls(work, r, true);
         apply_side_walls(work, r, true);
     }
 }

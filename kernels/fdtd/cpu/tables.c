@@ -71,12 +71,12 @@ static koshi_status tabulate_wall(koshi_stepper *stepper, int axis, int side, ko
     out->has_mur = true;
     if (axis < 2)
         KOSHI_NEW(&stepper->arena, out->side_ratios[axis][side], 2 * koshi_slot_count(face));
-    else if (!out->end_ratios)
-        KOSHI_NEW(&stepper->arena, out->end_ratios, koshi_slot_count(face));
+    else if (!out->row_ends)
+        KOSHI_NEW(&stepper->arena, out->row_ends, koshi_slot_count(face));
     KOSHI_FOR_BOX (at, face.low, face.high)
         for (int turn = 0; turn < 2; turn++) {
             float *ratio = axis < 2 ? &out->side_ratios[axis][side][(2 * at[1 - axis] + turn) * grid->stride[1] + at[2]]
-                                    : &out->end_ratios[(koshi_index)at[0] * grid->size[1] + at[1]][side][turn];
+                                    : &out->row_ends[(koshi_index)at[0] * grid->size[1] + at[1]].ratio[side][turn];
             *ratio = wall_ratio(&stepper->plan, axis, side, (axis + 2 - turn) % 3, at);
         }
     return KOSHI_OK;
@@ -142,8 +142,7 @@ koshi_status koshi_make_cpu_tables(koshi_host_fields *host, int lanes, koshi_cpu
     koshi_stepper *stepper = &host->stepper;
     const koshi_grid *grid = &stepper->plan.grid;
     *out = (koshi_cpu_tables){host, live_slots(&stepper->plan, lanes),
-                              koshi_clamp(koshi_switch_number(KOSHI_SWITCH_CPU_CHUNK, CHUNK_SLOTS) / grid->size[2], 1,
-                                          KOSHI_MOST_CHUNK_ROWS)};
+                              koshi_max(1, koshi_switch_number(KOSHI_SWITCH_CPU_CHUNK, CHUNK_SLOTS) / grid->size[2])};
     KOSHI_TRY(koshi_list_patterns(&stepper->arena, &stepper->plan, lanes, &out->patterns));
     stepper->bytes += out->patterns.bytes;
     for (int axis = 0; axis < 3; axis++)

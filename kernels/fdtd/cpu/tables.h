@@ -23,7 +23,10 @@ typedef struct {
     float weight[2];
 } koshi_edge_stencil;
 
-enum { KOSHI_MOST_CHUNK_ROWS = 128 };
+/* Mur's condition at the two ends of a row: [side][component of h]. */
+typedef struct {
+    float ratio[2][2], bracket[2][2];
+} koshi_row_ends;
 
 typedef struct {
     const koshi_host_fields *host;
@@ -33,7 +36,7 @@ typedef struct {
     koshi_patterns patterns;
     koshi_axis_tables axes[2][3]; /* [field] */
     float *side_ratios[2][2];     /* Mur's: [axis][side], each [row of the wall][turn to the component of h][column] */
-    float (*end_ratios)[2][2];    /* and at the ends of each row: [row][side][component of h] */
+    koshi_row_ends *row_ends;     /* [row], or NULL */
     int *first_skin, *first_edge; /* [row]: the number of its first, or of the next row's; NULL if there are none */
     koshi_pole_pair *skin_pairs;  /* [id][pair] */
     float (*skin_media)[2];       /* [id]: gain, and the sum of its poles' `direct` */

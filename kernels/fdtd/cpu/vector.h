@@ -35,6 +35,14 @@ KOSHI_INLINE vector fuse(vector a, vector b, vector c) {
 #endif
 }
 
+KOSHI_INLINE float fuse_one(float a, float b, float c) {
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return __builtin_fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 /* c - a * b */
 KOSHI_INLINE vector fuse_minus(vector a, vector b, vector c) {
 #if defined(__AVX512F__)

@@ -54,6 +54,7 @@ static void update_rows(const koshi_walk *walk, koshi_walker *walker, int step, 
     first_j = plan->is_cut[1][0] ? koshi_max(first_j, step) : first_j;
     end_j = koshi_max(first_j, plan->is_cut[1][1] ? koshi_min(end_j, plan->grid.size[1] - 1 - step) : end_j);
     walker->work.moment = walk->batch->timeline + step * koshi_timeline_width(&plan->grid);
+    walker->work.is_first_step = step == 0;
     walker->work.record = walk->batch->records + 2 * (koshi_index)step * plan->grid.edge_count;
     if (step >= walk->early_steps) {
         walk->code->update(&walker->work, wanted, i, first_j, end_j);

@@ -11,7 +11,7 @@ typedef struct {
     float *pattern; /* room for one that is not listed */
     const float *moment;
     float *record;
-    bool lit;
+    bool lit, is_first_step; /* of its batch */
 } koshi_row_work;
 
 /* Rows (i, first_j) to (i, end_j - 1). */
