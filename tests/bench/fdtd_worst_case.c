@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MATERIALS = 240 }; /* with their mixtures, few enough for ids of one byte */
+
 static koshi_status measure(koshi_arena *arena, koshi_device device, int cells, int steps) {
     koshi_text text = {.arena = arena};
     koshi_append(&text,
@@ -15,11 +17,11 @@ static koshi_status measure(koshi_arena *arena, koshi_device device, int cells, 
                  "y: *axis, z: *axis}\n"
                  "ports: {at: [9, 9, 9], axis: z}\nrun: {steps: %d, decay: 0, check_every: 198}\nmaterials:\n",
                  cells, cells, steps);
-    for (int m = 0; m < KOSHI_MAX_MATERIALS; m++)
+    for (int m = 0; m < MATERIALS; m++)
         koshi_append(&text, "  m%d: {epsilon: %g, permeability: %g, conductivity: 1e-4}\n", m, 1 + m / 100.0,
                      1 + m / 500.0);
     koshi_append(&text, "geometry:\n");
-    for (int m = 0; m < KOSHI_MAX_MATERIALS; m++)
+    for (int m = 0; m < MATERIALS; m++)
         koshi_append(&text, "- {shape: box, material: m%d, x: [0, 1], y: [0, 1], z: [0, 1]}\n", m);
     KOSHI_TRY(koshi_text_status(&text));
     koshi_input input;
@@ -33,7 +35,8 @@ static koshi_status measure(koshi_arena *arena, koshi_device device, int cells, 
     uint64_t random = 1;
     for (koshi_index n = 0; n < 6 * problem->mesh.volume; n++) {
         random = random * UINT64_C(6364136223846793005) + 1;
-        ((uint8_t *)problem->plan.ids)[n] = (uint8_t)(2 + ((random >> 32) * KOSHI_MAX_MATERIALS >> 32));
+        koshi_set_id(&problem->plan.grid, (void *)problem->plan.ids, 0, n,
+                     (int)(2 + ((random >> 32) * MATERIALS >> 32)));
     }
     koshi_stepper *stepper = NULL;
     koshi_recording recording;

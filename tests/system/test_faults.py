@@ -113,10 +113,14 @@ def test_numbers_survive_a_missing_or_crashing_gnuplot(tmp_path, text, script):
 @pytest.mark.skipif(not (EMULATOR / "libcuda.so.1").exists(), reason="koshi was built without CUDA")
 def test_a_small_gpu_steps_in_place_and_a_smaller_one_is_refused(tmp_path):
     def card(megabytes):
-        return {"LD_LIBRARY_PATH": str(EMULATOR), "EMULATOR_MEMORY": str(int(megabytes * 1e6))}
+        return {
+            "LD_LIBRARY_PATH": str(EMULATOR),
+            "EMULATOR_MEMORY": str(int(megabytes * 1e6)),
+            "KOSHI_GPU_RESIDENT": "0",
+        }
 
     text = DIPOLE_YAML.replace("decay: 1e-3", "steps: 3")
-    assert "in place" in solve(text, tmp_path, "--device", "cuda", env=card(0.6)).summary["device"]
+    assert "in place" in solve(text, tmp_path, "--device", "cuda", env=card(0.82)).summary["device"]
     before = contents(tmp_path)
     done = koshi("run", "model.yaml", "-o", "results", "--device", "cuda", cwd=tmp_path, env=card(0.1), status=2)
     assert "would fit" in done.stderr and contents(tmp_path) == before
