@@ -120,7 +120,7 @@ def awkward_bodies(seed, steps):
         geometry=geometry,
         plane_wave={"theta": 90},
         probes=[{"at": chance.uniform(-4, 4, 3).tolist(), "axis": axis} for axis in "xyzxyz"],
-        run={"steps": steps},
+        run={"steps": steps, "decay": 0},
     )
 
 
@@ -131,9 +131,9 @@ def check_bounded(folder, seed, steps):
         assert level[-quarter:].max() <= 1.2 * level[:quarter].max()
 
 
-@pytest.mark.parametrize("seed", [0, 5])
+@pytest.mark.parametrize("seed", [0, 16])
 def test_awkward_bodies_stay_bounded(tmp_path, seed):
-    check_bounded(tmp_path, seed, 20000)
+    check_bounded(tmp_path, seed, 40000)
 
 
 @needs_mpi
