@@ -11,6 +11,11 @@ static const char sweep[] =
     "{koshi: 1, kind: ising, parameters: {L: 4}, sweep: {L: [3, 4]}, lattice: {size: L}, beta: 0.4,"
     " run: {steps: 4}, outputs: [{type: snapshot, format: [npy, text]}]}";
 
+static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place) {
+    (void)about, (void)type, (void)place;
+    return remove(path);
+}
+
 static koshi_options write_input(const char *text) {
     FILE *file = fopen(input, "w");
     assert_non_null(file);
@@ -47,6 +52,7 @@ static void fail_each_allocation(const char *text) {
     const koshi_options options = write_input(text);
     for (long index = 0;; index++) {
         koshi_job job;
+        nftw(output, remove_entry, 8, FTW_DEPTH | FTW_PHYS); /* or else each failed run would be kept */
         memset(&test_diag, 0, sizeof test_diag);
         koshi_test_fail_allocation(index);
         const koshi_status status = koshi_run(&test_arena, input, &options, &job);
@@ -86,11 +92,6 @@ DEFINE_TEST(an_interruption_ends_every_point_and_says_so) {
                                   KOSHI_NOWHERE, &text));
         assert_non_null(strstr(text.data, "\"status\": \"interrupted\""));
     }
-}
-
-static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place) {
-    (void)about, (void)type, (void)place;
-    return remove(path);
 }
 
 int main(void) {
