@@ -51,11 +51,11 @@ static bool needs_beta_axis(const koshi_ising_curve *curves, int count) {
 typedef double exact_solution(const koshi_ising_setting *setting, koshi_ising_quantity quantity);
 
 static koshi_status add_exact(koshi_ising_canvas *page, const koshi_ising_result *row, bool beta_axis,
-                              exact_solution *solution, int quantity, koshi_series series) {
+                              const double span[2], exact_solution *solution, int quantity, koshi_series series) {
     koshi_ising_point marks[EXACT_POINTS];
     koshi_ising_setting setting = row->setting;
     for (int p = 0; p < EXACT_POINTS; p++) {
-        const double x = page->x_min + (page->x_max - page->x_min) * p / (EXACT_POINTS - 1);
+        const double x = span[0] + (span[1] - span[0]) * p / (EXACT_POINTS - 1);
         setting.beta = beta_axis ? x : row->setting.beta * row->temperature / x;
         marks[p] = (koshi_ising_point){x, solution(&setting, quantity)};
     }
@@ -146,8 +146,11 @@ static koshi_status draw_quantity(koshi_ising_canvas *page, const koshi_ising_cu
             continue;
         koshi_ising_point *marks;
         KOSHI_NEW(&page->arena, marks, curve->count);
+        double span[2] = {INFINITY, -INFINITY};
         for (int r = 0; r < curve->count; r++) {
             marks[r] = mark_of(curve, r, beta_axis, quantity);
+            span[0] = fmin(span[0], marks[r].x);
+            span[1] = fmax(span[1], marks[r].x);
             one_model = one_model && is_same_model(curve->rows[r], curves->rows[0], false);
         }
         const int before = page->count;
@@ -157,7 +160,7 @@ static koshi_status draw_quantity(koshi_ising_canvas *page, const koshi_ising_cu
                                      .colour = colour};
         KOSHI_TRY(koshi_ising_add_series(page, marks, curve->count, points, true));
         if (exact)
-            KOSHI_TRY(add_exact(page, curve->rows[0], beta_axis, koshi_ising_exact_finite, quantity,
+            KOSHI_TRY(add_exact(page, curve->rows[0], beta_axis, span, koshi_ising_exact_finite, quantity,
                                 (koshi_series){.style = KOSHI_LINE, .colour = colour}));
         *shown = (overlays){shown->exact || exact, shown->bands || bands};
         colour++;
@@ -165,7 +168,8 @@ static koshi_status draw_quantity(koshi_ising_canvas *page, const koshi_ising_cu
     KOSHI_TRY(ring_doubts(page, curves, count, beta_axis, quantity));
     const koshi_series infinite = {"L = ∞, exact", .style = KOSHI_DASHES, .colour = KOSHI_INK};
     return one_model && page->count
-               ? add_exact(page, curves->rows[0], beta_axis, koshi_ising_exact_infinite, quantity, infinite)
+               ? add_exact(page, curves->rows[0], beta_axis, (const double[]){page->x_min, page->x_max},
+                           koshi_ising_exact_infinite, quantity, infinite)
                : KOSHI_OK;
 }
 

@@ -3,7 +3,7 @@
 #include "common/numbers.h"
 #include "postproc/ising/canvas.h"
 
-enum { MOST_CURVES = 4, MOST_MOMENTS = 4000 };
+enum { MOST_CURVES = 4, MOST_MOMENTS = 4000, MOST_BARS = 80 };
 
 typedef struct {
     koshi_report *report;
@@ -18,7 +18,7 @@ static koshi_status draw_history(koshi_ising_canvas *page, const source *from, i
     int64_t length = 0;
     for (int leg = 0; leg < legs; leg++)
         length += from->records[leg].series.warmup_bin_count + from->records[leg].series.bin_count;
-    const int64_t stride = koshi_divide_up(length, MOST_MOMENTS);
+    const int64_t stride = 1 + length / MOST_MOMENTS;
     koshi_ising_point *marks;
     KOSHI_NEW(&page->arena, marks, MOST_MOMENTS);
     for (int t = 0, colour = 0; t < count; t++) {
@@ -83,9 +83,17 @@ static int read_histogram(const koshi_ising_record *record, int which, koshi_isi
         first++;
     while (last > first && histogram->counts[last] == 0)
         last--;
-    for (int bin = first; bin <= last; bin++)
-        marks[bin - first] = (koshi_ising_point){koshi_ising_bin_value(histogram, bin), histogram->counts[bin] / unit};
-    return last - first + 1;
+    /* Few enough points for each to stand above its noise. */
+    const int group = 1 + (last - first) / MOST_BARS;
+    int count = 0;
+    for (int bin = first; bin <= last; bin += group) {
+        marks[count] = (koshi_ising_point){
+            (koshi_ising_bin_value(histogram, bin) + koshi_ising_bin_value(histogram, bin + group - 1)) / 2};
+        for (int k = 0; k < group && bin + k <= last; k++)
+            marks[count].value += histogram->counts[bin + k] / (unit * group);
+        count++;
+    }
+    return count;
 }
 
 /* Along the longest axis. An antiferromagnet's G is shown without its alternating sign, and S without its peak at 0. */

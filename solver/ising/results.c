@@ -94,8 +94,9 @@ static koshi_status plot_averages(const koshi_ising_study *study, const koshi_is
     int curve_count = 0;
     for (int r = 0; r < count; r++) {
         if (r % legs == 0 || (by_stage && rows[r].stage != rows[r - 1].stage)) {
-            const char *label = by_stage ? koshi_format(arena, "stage %d", rows[r].stage)
-                                         : koshi_format(arena, "from T = %.5g", rows[r].temperature);
+            const char *label = by_stage        ? koshi_format(arena, "stage %d", rows[r].stage)
+                                : count == legs ? "schedule"
+                                                : koshi_format(arena, "T = %.5g", rows[r].temperature);
             KOSHI_NEED(label);
             KOSHI_APPEND(arena, curves, curve_count, (koshi_ising_curve){label, pointers + r, x + r});
         }

@@ -7,14 +7,23 @@
 
 #define STORE_FILE "samples.bin"
 
+static uint64_t hash_numbers(uint64_t hash, const double *numbers, size_t count) {
+    for (size_t n = 0; n < count; n++) {
+        unsigned char bytes[sizeof *numbers];
+        memcpy(bytes, &numbers[n], sizeof bytes);
+        hash = koshi_hash(hash, bytes, sizeof bytes);
+    }
+    return hash;
+}
+
 static uint64_t hash_basics(const koshi_ising_study *study, bool with_length) {
     const koshi_ising_model *model = &study->model;
     const koshi_ising_setting *s = &model->setting;
     const double warmup = with_length ? (double)s->warmup : 0, steps = with_length ? (double)s->steps : 0;
     const double facts[] = {s->size[0],   s->size[1], s->size[2], s->boundary, s->coupling,     s->field,
                             s->algorithm, s->cold,    warmup,     steps,       (double)s->seed, model->replicas};
-    const uint64_t hash = koshi_hash(koshi_hash(KOSHI_HASH_START, facts, sizeof facts), model->beta.values,
-                                     (size_t)model->beta.count * sizeof(double));
+    const uint64_t hash = hash_numbers(hash_numbers(KOSHI_HASH_START, facts, KOSHI_COUNT(facts)), model->beta.values,
+                                       (size_t)model->beta.count);
     const int64_t bin_steps = study->records->series.bin_steps;
     return with_length && bin_steps > 1 ? koshi_hash(hash, &bin_steps, sizeof bin_steps) : hash;
 }
@@ -24,15 +33,20 @@ uint64_t koshi_ising_fingerprint(const koshi_ising_study *study, koshi_ising_lay
     uint64_t hash = hash_basics(study, layout == KOSHI_ISING_SAMPLES || layout == KOSHI_ISING_RELEASE_1_SAMPLES);
     if (layout >= KOSHI_ISING_RELEASE_1_SAMPLES)
         return hash;
-    const int64_t facts[] = {model->chooses_start,  model->chooses_turns,      model->setting.unpacked,
-                             model->exchange_every, model->start_file != NULL, model->correlation_every,
-                             model->reach,          model->histograms};
-    hash = koshi_hash(hash, facts, sizeof facts);
+    const double facts[] = {model->chooses_start,
+                            model->chooses_turns,
+                            model->setting.unpacked,
+                            (double)model->exchange_every,
+                            model->start_file != NULL,
+                            (double)model->correlation_every,
+                            model->reach,
+                            model->histograms};
+    hash = hash_numbers(hash, facts, KOSHI_COUNT(facts));
     for (int l = 0; koshi_ising_has_schedule(model) && l < model->legs.count; l++) {
         const koshi_ising_leg *leg = &model->legs.items[l];
         const double course[] = {isnan(leg->beta) ? -1 : leg->beta, leg->field, (double)leg->warmup,
                                  (double)leg->steps};
-        hash = koshi_hash(hash, course, sizeof course);
+        hash = hash_numbers(hash, course, KOSHI_COUNT(course));
     }
     return hash;
 }

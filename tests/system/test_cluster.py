@@ -147,6 +147,14 @@ def test_ising_temperatures_and_sizes_are_shared(tmp_path):
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
 
 
+@pytest.mark.parametrize(
+    "keys", [{"tempering": True}, {"schedule": [{"field": [0.2, -0.2]}]}], ids=["tempering", "schedule"]
+)
+def test_ising_measurements_come_back_from_other_ranks(tmp_path, keys):
+    outputs = ["series", "histogram", "correlation", {"type": "snapshot", "every": 50}]
+    compare(lattices(120, outputs=outputs, **keys, **SWEPT_LATTICES), tmp_path, 2)
+
+
 def test_the_curves_of_a_batch_are_shared(tmp_path):
     x = np.linspace(0, 2, 40)
     rates = np.linspace(0.5, 2, 11)

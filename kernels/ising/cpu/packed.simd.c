@@ -142,6 +142,7 @@ KOSHI_ISING_INLINE int update_seam_chunk(const koshi_ising_worker *worker, int d
     uint32_t *words = (uint32_t *)(worker->pool + chain->spins_at), flips[CHUNK_WORDS];
     int bond_sum = 0;
     for (int k = 0; k < count; k++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the caller has drawn `count` numbers
         flips[k] = (uint32_t)koshi_ising_seam_flips(chain, dimensions, words, &sites[k], random[k], &bond_sum)
                    << sites[k].bit[KOSHI_ISING_SEAM_SELF];
     for (int k = 0; k < count; k++)

@@ -127,9 +127,9 @@ static void form_squads(cuda_engine *engine) {
         for (int colour = 0; colour < chain->colours; colour++)
             own->seam_sites = koshi_max(own->seam_sites, chain->colour_start[colour + 1] - chain->colour_start[colour]);
     }
-    uint64_t line_up = KOSHI_HASH_START;
+    uint64_t line_up = 0;
     for (const squad *own = engine->squads; own < engine->squads + engine->squad_count; own++)
-        line_up = koshi_hash(line_up, (const int[]){own->kernel, own->count, own->has_field}, 3 * sizeof(int));
+        line_up = line_up * 1000003 + (uint64_t)((own->count * KERNEL_COUNT + (int)own->kernel) * 2 + own->has_field);
     engine->graph_squads = line_up == engine->line_up ? engine->graph_squads : -1;
     engine->line_up = line_up;
 }
