@@ -126,12 +126,20 @@ static void add_fields(koshi_json *json, const void *context) {
     koshi_json_text(json, "algorithm", koshi_ising_algorithm_names[study->model.setting.algorithm]);
 }
 
+/* A failure leaves the earlier rows, since the sweep goes on with them. */
 static koshi_status append_rows(koshi_arena *arena, koshi_ising_results own, int point, koshi_ising_result **rows,
                                 int **points, int *count) {
-    for (int r = 0; r < own.count; r++) {
-        int marked = *count;
-        KOSHI_APPEND(arena, *points, marked, point);
-        KOSHI_APPEND(arena, *rows, *count, own.items[r]);
+    if (own.count == 0)
+        return KOSHI_OK;
+    koshi_ising_result *all_rows = koshi_reserve(arena, *rows, (size_t)*count + own.count, sizeof *all_rows);
+    KOSHI_NEED(all_rows);
+    *rows = all_rows;
+    int *all_points = koshi_reserve(arena, *points, (size_t)*count + own.count, sizeof *all_points);
+    KOSHI_NEED(all_points);
+    *points = all_points;
+    for (int r = 0; r < own.count; r++, ++*count) {
+        all_rows[*count] = own.items[r];
+        all_points[*count] = point;
     }
     return KOSHI_OK;
 }
