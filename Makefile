@@ -3,7 +3,8 @@
 # make windows    cross-build build/koshi-windows.zip; windows-test runs it under Wine
 # make conformance | soak | bench | lint | sanitize | coverage | format | docs | install | install-ofd-links | clean
 #
-# CUDA, OpenCL, HDF5, libcerf and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0, CERF=0 or GUI=0 leaves one out.
+# CUDA, OpenCL, HDF5, libcerf, GEOS, libzip and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0, CERF=0, GEOS=0,
+# LIBZIP=0 or GUI=0 leaves one out.
 # CUDA_ARCHS is native (the cards that are here), all, or a list such as "80 90".
 
 BUILD ?= build
@@ -34,6 +35,9 @@ HDF5_FLAGS := $(if $(filter 0,$(HDF5)),,$(shell pkg-config --cflags --libs hdf5 
 $(call leave_out_unless,HDF5,$(if $(HDF5_FLAGS),$(call builds,hdf5.h,H5open(),$(HDF5_FLAGS))),HDF5,$(if \
     $(HDF5_FLAGS),the library that pkg-config names does not link))
 $(call leave_out_unless,CERF,$(call builds,cerf.h,void *volatile found = re_w_of_z,-lcerf -lm),libcerf)
+$(call leave_out_unless,GEOS,$(call builds,geos_c.h,GEOSMakeValidParams_create_r(0),-lgeos_c),GEOS,$(if \
+    $(call have_header,geos_c.h),it is older than version 3.10))
+$(call leave_out_unless,LIBZIP,$(call builds,zip.h,zip_discard(0),-lzip),libzip)
 include kernels/device/cuda.mk
 
 ifeq ($(SYSTEM),windows)
@@ -58,7 +62,8 @@ COMPILE := $(CC) -std=c11 $(THREAD_FLAGS) $(SYSTEM_FLAGS) -fno-math-errno $(PREP
 # names the system's library.
 LAPACK ?= $(or $(if $(filter posix,$(SYSTEM)),$(wildcard $(addprefix /usr/lib/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu/, \
     lapack/liblapack.a blas/libblas.a))),-llapack -lblas)
-LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(CERF),-lcerf) $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
+LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(CERF),-lcerf) $(if $(GEOS),-lgeos_c) \
+    $(if $(LIBZIP),-lzip) $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
 
 # Each *.simd.c file is built once per instruction set; common/simd.h picks one at run time.
 SIMD_portable :=
@@ -118,6 +123,9 @@ endif
 
 $(BUILD)/kernels/device/cuda.o: COMPILE += $(CUDA_BUILD)
 $(BUILD)/common/formula.o $(BUILD)/tests/unit/test_special.o: COMPILE += $(if $(CERF),-DKOSHI_WITH_CERF)
+IMPORTERS := $(if $(GEOS),-DKOSHI_WITH_GEOS) $(if $(LIBZIP),-DKOSHI_WITH_LIBZIP)
+$(BUILD)/parser/import/%.o: COMPILE += $(IMPORTERS)
+$(BUILD)/parser/import/%.tidy: TIDY_FLAGS += $(IMPORTERS)
 
 # Painting is full of loops over three axes, which -O2 leaves rolled.
 $(patsubst %,$(BUILD)/mesher/%.o,cells/accurate cells/average cells/walk geometry/pieces geometry/solid): COMPILE += $(if $(filter -O2,$(CFLAGS)),-O3)

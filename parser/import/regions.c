@@ -1,0 +1,288 @@
+#include "parser/import/regions.h"
+
+#include "common/numbers.h"
+
+#include <math.h>
+#include <stdio.h>
+
+void koshi_bound_area(koshi_area *area) {
+    area->low = (koshi_xy){INFINITY, INFINITY};
+    area->high = (koshi_xy){-INFINITY, -INFINITY};
+    for (int c = 0; c < area->corner_count; c++) {
+        area->low = (koshi_xy){fmin(area->low.x, area->corners[c].x), fmin(area->low.y, area->corners[c].y)};
+        area->high = (koshi_xy){fmax(area->high.x, area->corners[c].x), fmax(area->high.y, area->corners[c].y)};
+    }
+}
+
+#define FOR_SIDES(area, p, q)                                                                                          \
+    for (int ring = 0; ring <= (area)->hole_count; ring++)                                                             \
+        for (int end = koshi_ring_start(area, ring + 1), (p) = end - 1, (q) = koshi_ring_start(area, ring); (q) < end; \
+             (p) = (q)++)
+
+double koshi_size_of_area(const koshi_area *area) {
+    const koshi_xy *c = area->corners;
+    double twice = 0;
+    FOR_SIDES (area, p, q) {
+        twice += (c[p].x - c[q].x) * (c[p].y + c[q].y - 2 * c[0].y);
+    }
+    return twice / 2;
+}
+
+double koshi_ray_meets_side(koshi_xy from, koshi_xy direction, koshi_xy p, koshi_xy q) {
+    const double left_of_p = direction.x * (p.y - from.y) - direction.y * (p.x - from.x);
+    const double left_of_q = direction.x * (q.y - from.y) - direction.y * (q.x - from.x);
+    if ((left_of_p > 0) == (left_of_q > 0))
+        return INFINITY;
+    const double share = left_of_p / (left_of_p - left_of_q);
+    return direction.x * (p.x + share * (q.x - p.x) - from.x) + direction.y * (p.y + share * (q.y - p.y) - from.y);
+}
+
+bool koshi_area_holds(const koshi_area *area, koshi_xy point) {
+    bool is_inside = false;
+    if (point.x < area->low.x || point.x > area->high.x || point.y < area->low.y || point.y > area->high.y)
+        return false;
+    FOR_SIDES (area, p, q) {
+        if ((area->corners[p].y > point.y) != (area->corners[q].y > point.y))
+            is_inside ^= koshi_ray_meets_side(point, (koshi_xy){1, 0}, area->corners[p], area->corners[q]) < 0;
+    }
+    return is_inside;
+}
+
+int koshi_area_at(const koshi_region *region, koshi_xy point) {
+    for (int n = 0; n < region->count; n++)
+        if (koshi_area_holds(&region->items[n], point))
+            return n;
+    return -1;
+}
+
+double koshi_cast_ray(const koshi_area *area, koshi_xy from, koshi_xy direction, double after) {
+    double nearest = INFINITY;
+    FOR_SIDES (area, p, q) {
+        const double distance = koshi_ray_meets_side(from, direction, area->corners[p], area->corners[q]);
+        nearest = distance > after && distance < nearest ? distance : nearest;
+    }
+    return nearest;
+}
+
+typedef struct {
+    enum { FLATTEN, COMBINE, OFFSET, HEAL } kind;
+    const koshi_drawing *drawing;
+    const koshi_region *first, *second;
+    koshi_set_operation operation;
+    double distance;
+} request;
+
+#ifdef KOSHI_WITH_GEOS
+#define GEOS_USE_ONLY_R_API
+#include <geos_c.h>
+
+/* Each function below takes over the geometries that it is given, and passes a failure on as NULL. */
+typedef struct {
+    GEOSContextHandle_t geos;
+    koshi_arena *arena;
+    bool is_out_of_memory;
+    char message[160];
+} engine;
+
+static void keep_message(const char *message, void *context) {
+    engine *e = context;
+    snprintf(e->message, sizeof e->message, "%s", message);
+}
+
+static GEOSGeometry *in_place_of(const engine *e, GEOSGeometry *old, GEOSGeometry *result) {
+    if (old)
+        GEOSGeom_destroy_r(e->geos, old);
+    return result;
+}
+
+static GEOSGeometry **make_list(engine *e, int count) {
+    GEOSGeometry **list = koshi_allocate(e->arena, (size_t)count + 1, sizeof(GEOSGeometry *));
+    e->is_out_of_memory = e->is_out_of_memory || !list;
+    return list;
+}
+
+/* If any is missing, destroys the rest. */
+static bool is_whole(const engine *e, GEOSGeometry **list, int count) {
+    bool whole = list != NULL;
+    for (int n = 0; whole && n < count; n++)
+        whole = list[n] != NULL;
+    for (int n = 0; list && !whole && n < count; n++)
+        in_place_of(e, list[n], NULL);
+    return whole;
+}
+
+static GEOSGeometry *make_line(const engine *e, const koshi_xy *corners, int count, bool is_ring) {
+    const int points = count + (is_ring || count == 1);
+    GEOSCoordSequence *sequence = GEOSCoordSeq_create_r(e->geos, (unsigned)points, 2);
+    if (!sequence)
+        return NULL;
+    for (int n = 0; n < points; n++)
+        GEOSCoordSeq_setXY_r(e->geos, sequence, (unsigned)n, corners[n % count].x, corners[n % count].y);
+    return (is_ring ? GEOSGeom_createLinearRing_r : GEOSGeom_createLineString_r)(e->geos, sequence);
+}
+
+static GEOSGeometry *make_polygon(engine *e, const koshi_area *area) {
+    GEOSGeometry **rings = make_list(e, area->hole_count + 1), *polygon = NULL;
+    for (int r = 0; rings && r <= area->hole_count; r++)
+        rings[r] = make_line(e, area->corners + koshi_ring_start(area, r),
+                             koshi_ring_start(area, r + 1) - koshi_ring_start(area, r), true);
+    if (is_whole(e, rings, area->hole_count + 1))
+        polygon = GEOSGeom_createPolygon_r(e->geos, rings[0], rings + 1, (unsigned)area->hole_count);
+    koshi_free(e->arena, rings);
+    return polygon;
+}
+
+static GEOSGeometry *collect(const engine *e, int type, GEOSGeometry **list, int count) {
+    GEOSGeometry *all = is_whole(e, list, count) ? GEOSGeom_createCollection_r(e->geos, type, list, count) : NULL;
+    koshi_free(e->arena, list);
+    return all;
+}
+
+static GEOSGeometry *make_region(engine *e, const koshi_region *region) {
+    GEOSGeometry **areas = make_list(e, region->count);
+    for (int n = 0; areas && n < region->count; n++)
+        areas[n] = make_polygon(e, &region->items[n]);
+    return collect(e, GEOS_MULTIPOLYGON, areas, region->count);
+}
+
+static GEOSGeometry *make_mark(engine *e, const koshi_mark *mark) {
+    if (mark->width > 0) {
+        GEOSGeometry *path = make_line(e, mark->area.corners, mark->area.corner_count, false);
+        const int in_quarter = (int)fmin(64, fmax(3, ceil(KOSHI_PI / 8 * sqrt(2 * mark->width / KOSHI_CHORD_ERROR))));
+        return path ? in_place_of(e, path, GEOSBuffer_r(e->geos, path, mark->width / 2, in_quarter)) : NULL;
+    }
+    GEOSGeometry *polygon = make_polygon(e, &mark->area);
+    if (!polygon || GEOSisValid_r(e->geos, polygon) == 1)
+        return polygon;
+    GEOSMakeValidParams *how = GEOSMakeValidParams_create_r(e->geos);
+    if (!how)
+        return in_place_of(e, polygon, NULL);
+    GEOSMakeValidParams_setMethod_r(e->geos, how, GEOS_MAKE_VALID_STRUCTURE);
+    GEOSMakeValidParams_setKeepCollapsed_r(e->geos, how, 0);
+    polygon = in_place_of(e, polygon, GEOSMakeValidWithParams_r(e->geos, polygon, how));
+    GEOSMakeValidParams_destroy_r(e->geos, how);
+    return polygon;
+}
+
+static GEOSGeometry *combine(const engine *e, koshi_set_operation operation, GEOSGeometry *a, GEOSGeometry *b) {
+    GEOSGeometry *(*const functions[])(GEOSContextHandle_t, const GEOSGeometry *, const GEOSGeometry *) = {
+        GEOSUnion_r, GEOSIntersection_r, GEOSDifference_r, GEOSSymDifference_r};
+    return in_place_of(e, a, in_place_of(e, b, a && b ? functions[operation](e->geos, a, b) : NULL));
+}
+
+static GEOSGeometry *unite(engine *e, const koshi_mark *marks, int count, bool clears) {
+    GEOSGeometry **list = make_list(e, count);
+    int chosen = 0;
+    for (int n = 0; list && n < count; n++)
+        if (marks[n].clears == clears)
+            list[chosen++] = make_mark(e, &marks[n]);
+    GEOSGeometry *all = collect(e, chosen ? GEOS_GEOMETRYCOLLECTION : GEOS_MULTIPOLYGON, list, chosen);
+    return all && chosen ? in_place_of(e, all, GEOSUnaryUnion_r(e->geos, all)) : all;
+}
+
+/* By halves, so that marks which draw and clear by turns do not each meet the whole picture. */
+static GEOSGeometry *flatten(engine *e, const koshi_mark *marks, int count) {
+    int split = 0;
+    for (int n = 1; n < count; n++)
+        if (marks[n].clears != marks[n - 1].clears && (split == 0 || n <= count / 2))
+            split = n;
+    if (split == 0)
+        return unite(e, marks, count, false);
+    GEOSGeometry *earlier = flatten(e, marks, split);
+    earlier = combine(e, KOSHI_DIFFERENCE, earlier, unite(e, marks + split, count - split, true));
+    return combine(e, KOSHI_UNION, earlier, flatten(e, marks + split, count - split));
+}
+
+static GEOSGeometry *offset(const engine *e, GEOSGeometry *g, double distance) {
+    return g ? in_place_of(e, g,
+                           GEOSBufferWithStyle_r(e->geos, g, distance, 4, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, 5))
+             : NULL;
+}
+
+static koshi_status take_ring(const engine *e, const GEOSGeometry *ring, koshi_area *area) {
+    const GEOSCoordSequence *sequence = GEOSGeom_getCoordSeq_r(e->geos, ring);
+    unsigned points = 0;
+    char is_anticlockwise = 0;
+    GEOSCoordSeq_getSize_r(e->geos, sequence, &points);
+    GEOSCoordSeq_isCCW_r(e->geos, sequence, &is_anticlockwise);
+    const bool is_reversed = (is_anticlockwise != 0) != (area->corner_count == 0);
+    for (unsigned n = 1; n < points; n++) {
+        koshi_xy corner = {0};
+        GEOSCoordSeq_getXY_r(e->geos, sequence, is_reversed ? points - n : n - 1, &corner.x, &corner.y);
+        KOSHI_APPEND(e->arena, area->corners, area->corner_count, corner);
+    }
+    return KOSHI_OK;
+}
+
+/* Only reads `g`. Lines and points, which are left where areas merely touch, are dropped. */
+static koshi_status take_areas(const engine *e, const GEOSGeometry *g, koshi_region *out) {
+    const int type = GEOSGeomTypeId_r(e->geos, g);
+    if (type == GEOS_MULTIPOLYGON || type == GEOS_GEOMETRYCOLLECTION)
+        for (int n = 0, count = GEOSGetNumGeometries_r(e->geos, g); n < count; n++)
+            KOSHI_TRY(take_areas(e, GEOSGetGeometryN_r(e->geos, g, n), out));
+    if (type != GEOS_POLYGON || GEOSisEmpty_r(e->geos, g))
+        return KOSHI_OK;
+    koshi_area area = {0};
+    KOSHI_TRY(take_ring(e, GEOSGetExteriorRing_r(e->geos, g), &area));
+    for (int n = 0, count = GEOSGetNumInteriorRings_r(e->geos, g); n < count; n++) {
+        KOSHI_APPEND(e->arena, area.hole_starts, area.hole_count, area.corner_count);
+        KOSHI_TRY(take_ring(e, GEOSGetInteriorRingN_r(e->geos, g, n), &area));
+    }
+    koshi_bound_area(&area);
+    KOSHI_APPEND(e->arena, out->items, out->count, area);
+    return KOSHI_OK;
+}
+
+static GEOSGeometry *evaluate(engine *e, const request *r) {
+    if (r->kind == FLATTEN)
+        return flatten(e, r->drawing->items, r->drawing->count);
+    GEOSGeometry *g = make_region(e, r->first);
+    if (r->kind == COMBINE)
+        return combine(e, r->operation, g, make_region(e, r->second));
+    g = offset(e, g, r->distance);
+    g = r->kind == HEAL ? offset(e, g, -r->distance) : g;
+    return g ? in_place_of(e, g, GEOSTopologyPreserveSimplify_r(e->geos, g, KOSHI_CHORD_ERROR / 4)) : NULL;
+}
+
+static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_region *out) {
+    engine e = {GEOS_init_r(), arena};
+    if (!e.geos)
+        return koshi_fail(arena->diag, KOSHI_ENOMEM, where, "out of memory");
+    GEOSContext_setErrorMessageHandler_r(e.geos, keep_message, &e);
+    GEOSGeometry *result = evaluate(&e, r);
+    *out = (koshi_region){0};
+    const koshi_status status = e.is_out_of_memory ? KOSHI_ENOMEM
+                                : result
+                                    ? take_areas(&e, result, out)
+                                    : koshi_refuse(arena->diag, where, "its polygons cannot be merged: %s", e.message);
+    in_place_of(&e, result, NULL);
+    GEOS_finish_r(e.geos);
+    return status;
+}
+#else
+static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_region *out) {
+    (void)r, (void)out;
+    return koshi_refuse(arena->diag, where,
+                        "this koshi was built without GEOS, which merges polygons; install it (on Debian: libgeos-dev) "
+                        "and build again");
+}
+#endif
+
+koshi_status koshi_flatten_drawing(koshi_arena *arena, koshi_position where, const koshi_drawing *drawing,
+                                   koshi_region *out) {
+    return carry_out(arena, where, &(request){FLATTEN, drawing}, out);
+}
+
+koshi_status koshi_combine_regions(koshi_arena *arena, koshi_position where, koshi_set_operation operation,
+                                   const koshi_region *first, const koshi_region *second, koshi_region *out) {
+    return carry_out(arena, where, &(request){COMBINE, NULL, first, second, operation}, out);
+}
+
+koshi_status koshi_offset_region(koshi_arena *arena, koshi_position where, const koshi_region *region, double distance,
+                                 koshi_region *out) {
+    return carry_out(arena, where, &(request){OFFSET, .first = region, .distance = distance}, out);
+}
+
+koshi_status koshi_heal_region(koshi_arena *arena, koshi_position where, koshi_region *region) {
+    return carry_out(arena, where, &(request){HEAL, .first = region, .distance = KOSHI_CHORD_ERROR / 2}, region);
+}
