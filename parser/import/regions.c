@@ -199,18 +199,32 @@ static GEOSGeometry *offset(const engine *e, GEOSGeometry *g, double distance) {
              : NULL;
 }
 
+static koshi_xy corner_of(const engine *e, const GEOSCoordSequence *sequence, unsigned index) {
+    koshi_xy corner = {0};
+    GEOSCoordSeq_getXY_r(e->geos, sequence, index, &corner.x, &corner.y);
+    return corner;
+}
+
+/* A ring starts at its lowest corner on the left, however it was drawn. GEOS never drops its own first corner. */
 static koshi_status take_ring(const engine *e, const GEOSGeometry *ring, koshi_area *area) {
     const GEOSCoordSequence *sequence = GEOSGeom_getCoordSeq_r(e->geos, ring);
-    unsigned points = 0;
+    unsigned points = 0, first = 0;
     char is_anticlockwise = 0;
     GEOSCoordSeq_getSize_r(e->geos, sequence, &points);
     GEOSCoordSeq_isCCW_r(e->geos, sequence, &is_anticlockwise);
-    const bool is_reversed = (is_anticlockwise != 0) != (area->corner_count == 0);
-    for (unsigned n = 1; n < points; n++) {
-        koshi_xy corner = {0};
-        GEOSCoordSeq_getXY_r(e->geos, sequence, is_reversed ? points - n : n - 1, &corner.x, &corner.y);
-        KOSHI_APPEND(e->arena, area->corners, area->corner_count, corner);
+    const unsigned count = points - 1, step = (is_anticlockwise != 0) == (area->corner_count == 0) ? 1 : count - 1;
+    const koshi_xy p = corner_of(e, sequence, count - 1), q = corner_of(e, sequence, 0), r = corner_of(e, sequence, 1);
+    const bool skips_first = count > 3 && fabs((q.x - p.x) * (r.y - p.y) - (q.y - p.y) * (r.x - p.x)) <
+                                              KOSHI_CHORD_ERROR / 40 * hypot(r.x - p.x, r.y - p.y);
+    double least = INFINITY;
+    for (unsigned n = 0; n < count; n++) {
+        const koshi_xy corner = corner_of(e, sequence, n);
+        if (corner.x + 0.37 * corner.y < least)
+            least = corner.x + 0.37 * corner.y, first = n;
     }
+    for (unsigned n = 0, at = first; n < count; n++, at = (at + step) % count)
+        if (at > 0 || !skips_first)
+            KOSHI_APPEND(e->arena, area->corners, area->corner_count, corner_of(e, sequence, at));
     return KOSHI_OK;
 }
 
