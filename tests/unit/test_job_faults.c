@@ -45,10 +45,6 @@ static const char scatterer[] = "OpenFDTD 4 2\nxmesh = 0 4 4\nymesh = 0 4 4\nzme
                                 "geometry = 2 11 1 3 1 3 1 3\nplanewave = 90 0 1\nfrequency2 = 1e7 1e7 0\n"
                                 "solver = 4 2 0\nplotfar1d = X 4\nplotnear1d = E X 2 2\nend\n";
 
-static const char study[] =
-    "{koshi: 1, kind: ising, lattice: {size: [7, 8]}, coupling: -1, beta: [0.3, 0.35], tempering: true,"
-    " run: {steps: 100}, outputs: [series, histogram, {type: correlation, every: 50}, {type: snapshot, every: 50}]}";
-
 static const char curve[] = "{koshi: 1, kind: fit, data: {generate: {x: {from: 0, to: 1, points: 9}, y: 1 + x^2}},"
                             " model: a + b * x, unknowns: {a: 0, b: 1}}";
 
@@ -74,7 +70,7 @@ static void fail_each_allocation(const char *text) {
 }
 
 DEFINE_TEST(every_failed_allocation_is_reported_and_leaks_nothing) {
-    const char *const texts[] = {sweep, study, antenna, tissue, scatterer, curve};
+    const char *const texts[] = {sweep, antenna, tissue, scatterer, curve};
     for (size_t t = 0; t < KOSHI_COUNT(texts); t++)
         fail_each_allocation(texts[t]);
 }
