@@ -3,11 +3,11 @@
 #include "mesher/checks/branches.h"
 #include "mesher/checks/dead_ends.h"
 #include "mesher/checks/magnitudes.h"
-#include "mesher/checks/narrows.h"
 #include "mesher/checks/openfdtd.h"
 #include "mesher/checks/resolution.h"
 #include "mesher/checks/shapes.h"
 #include "mesher/checks/thin_shapes.h"
+#include "mesher/checks/unresolved.h"
 #include "mesher/checks/walls.h"
 #include "mesher/checks/wire_spacing.h"
 #include "mesher/lines/make_mesh.h"
@@ -67,7 +67,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     koshi_check_resolution(problem);
     koshi_check_thin_shapes(problem);
     koshi_check_magnitudes(problem);
-    return koshi_check_narrows(problem);
+    return koshi_check_unresolved(problem);
 }
 
 static koshi_status connect_circuits(koshi_problem *problem, koshi_cell_reader *cells) {
@@ -87,8 +87,7 @@ koshi_status koshi_connect_problem(koshi_problem *problem) {
     koshi_cell_reader cells;
     koshi_open_reader(&problem->scene, &cells);
     koshi_status status = koshi_inspect_ports(&cells, &placed, &problem->branches, &fixtures);
-    if (status == KOSHI_OK &&
-        fixtures.stamps.count + fixtures.wire_gaps.count) { /* which the tiles that were read so far lack */
+    if (status == KOSHI_OK && fixtures.stamps.count) { /* which the tiles that were read so far lack */
         KOSHI_TRY(koshi_close_reader(&cells, status));
         problem->scene.fixtures = fixtures;
         koshi_open_reader(&problem->scene, &cells);

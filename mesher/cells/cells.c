@@ -87,7 +87,7 @@ koshi_slots koshi_images_held(const koshi_cells *cells, const int low[3], const 
 
 /* Gives the held part of each image of a box a sample or, with none, marks it as a gap. */
 static koshi_status change_box(koshi_cells *cells, int component, const int low[3], const int high[3],
-                               const koshi_sample *sample, int gap) {
+                               const koshi_sample *sample) {
     const koshi_slots images = koshi_images_held(cells, low, high);
     KOSHI_FOR_BOX (image, images.low, images.high) {
         koshi_slots box;
@@ -96,7 +96,7 @@ static koshi_status change_box(koshi_cells *cells, int component, const int low[
         box = koshi_common_slots(box, cells->held);
         KOSHI_FOR_BOX (at, box.low, box.high) {
             koshi_sample changed = sample ? *sample : *koshi_sample_at(cells, component, at);
-            changed.is_gap = sample ? koshi_sample_at(cells, component, at)->is_gap : (uint16_t)gap;
+            changed.is_gap = sample ? koshi_sample_at(cells, component, at)->is_gap : true;
             KOSHI_TRY(koshi_set_sample(cells, koshi_cell_index(cells, component, at), changed));
         }
     }
@@ -105,12 +105,11 @@ static koshi_status change_box(koshi_cells *cells, int component, const int low[
 
 koshi_status koshi_mark_gaps(koshi_cells *cells) {
     const koshi_fixtures *fixtures = &cells->scene->fixtures;
-    for (int n = -fixtures->gaps.count; n < fixtures->wire_gaps.count; n++) {
-        const koshi_edge_row *gap =
-            n < 0 ? &fixtures->gaps.items[n + fixtures->gaps.count] : &fixtures->wire_gaps.items[n];
+    for (int n = 0; n < fixtures->gaps.count; n++) {
+        const koshi_edge_row *gap = &fixtures->gaps.items[n];
         int high[3] = {gap->at[0] + 1, gap->at[1] + 1, gap->at[2] + 1};
         high[gap->axis] += gap->count - 1;
-        KOSHI_TRY(change_box(cells, gap->axis, gap->at, high, NULL, n < 0 ? KOSHI_GAP : KOSHI_GAP_IN_WIRE));
+        KOSHI_TRY(change_box(cells, gap->axis, gap->at, high, NULL));
     }
     return KOSHI_OK;
 }
@@ -119,7 +118,7 @@ koshi_status koshi_apply_stamps(koshi_cells *cells) {
     const koshi_fixtures *fixtures = &cells->scene->fixtures;
     for (int n = 0; n < fixtures->stamps.count; n++) {
         const koshi_stamp *stamp = &fixtures->stamps.items[n];
-        KOSHI_TRY(change_box(cells, stamp->component, stamp->low, stamp->high, &stamp->sample, 0));
+        KOSHI_TRY(change_box(cells, stamp->component, stamp->low, stamp->high, &stamp->sample));
     }
     return KOSHI_OK;
 }

@@ -52,12 +52,30 @@ static double complex plate_potential(const koshi_edge_shape *shape, double x, d
 }
 
 double complex koshi_edge_potential(const koshi_edge_shape *shape, double complex z) {
+    if (shape->radius > 0) {
+        const double distance = cabs(z + shape->radius);
+        return (distance > shape->radius + shape->slack ? log(distance / shape->radius) : 0) +
+               I * carg(z + shape->radius);
+    }
     const double complex f =
         (isinf(shape->thickness) ? wedge_potential : plate_potential)(shape, creal(z), fabs(cimag(z)));
     return cimag(z) < 0 ? conj(f) : f;
 }
 
+/* `from` is measured from the centre. */
+static void clip_to_circle(double radius, double complex from, double complex run, double shares[2]) {
+    const double square = fmax(creal(run * conj(run)), 1e-12 * radius * radius),
+                 middle = -creal(from * conj(run)) / square;
+    const double half = sqrt(fmax(0, middle * middle - (creal(from * conj(from)) - radius * radius) / square));
+    for (int end = 0; end < 2; end++)
+        shares[end] = fmin(1, fmax(0, middle + (2 * end - 1) * half));
+}
+
 void koshi_clip_to_metal(const koshi_edge_shape *shape, double complex from, double complex to, double shares[2]) {
+    if (shape->radius > 0) {
+        clip_to_circle(shape->radius + shape->slack, from + shape->radius, to - from, shares);
+        return;
+    }
     const bool is_wedge = isinf(shape->thickness);
     const double complex face = is_wedge ? sin(shape->angle / 2) - I * cos(shape->angle / 2) : I;
     const double complex normals[3] = {face, conj(face), 1};

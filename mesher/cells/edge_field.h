@@ -4,8 +4,9 @@
  *
  *     wedge, with an angle alpha of space round it:  F = z^(pi / alpha)
  *     plate of thickness pi a^2, centred on y = 0:   z = F sqrt(F^2 + a^2) + a^2 asinh(F / a)  (Schwarz-Christoffel)
+ *     round rod of radius r, whose side is at z = 0:  F = ln(1 + z / r)
  *
- * A sheet is both. */
+ * A sheet is both a wedge and a plate. */
 #ifndef KOSHI_MESHER_CELLS_EDGE_FIELD_H
 #define KOSHI_MESHER_CELLS_EDGE_FIELD_H
 
@@ -14,7 +15,8 @@
 typedef struct {
     double thickness; /* infinite for a wedge */
     double angle;
-    double slack; /* a point this near the metal lies on it */
+    double slack;  /* a point this near the metal lies on it */
+    double radius; /* of a rod, which is otherwise a wedge of 180 degrees; or 0 */
 } koshi_edge_shape;
 
 /* Inside the metal, that of the nearest point on its surface. */

@@ -10,10 +10,6 @@
  * In units of the mesh's slack. */
 enum { TILTED_SHEET = 8, TILTED_CUT = 12 };
 
-/* In cells. Along an axis, scaling serves until the wire all but reaches the next lines; cut cells take over from
- * there. */
-static const double THICKEST_STRAIGHT_WIRE = 0.85;
-
 typedef struct {
     const koshi_model *model;
     const koshi_mesh *mesh;
@@ -108,6 +104,12 @@ static double cell_across(const koshi_mesh *mesh, const koshi_shape *wire, int a
     return least;
 }
 
+static bool is_thin_for_cells(const fitter *f, const koshi_shape *wire) {
+    const int along = koshi_axis_between(wire, f->flatness, 0);
+    return wire->radius[0] <= (along >= 0 ? KOSHI_THICKEST_STRAIGHT_WIRE : KOSHI_THICKEST_OBLIQUE_WIRE) *
+                                  cell_across(f->mesh, wire, along);
+}
+
 static koshi_status fit_wire(fitter *f, koshi_solid *solid) {
     const koshi_shape *wire = solid->shape;
     const int along = koshi_axis_between(wire, f->flatness, 0);
@@ -118,8 +120,7 @@ static koshi_status fit_wire(fitter *f, koshi_solid *solid) {
     for (int a = 0; a < 3; a++)
         if (along >= 0 && a != along)
             snapped(f, a, wire->from[a]);
-    if (wire->radius[0] >
-        (along >= 0 ? THICKEST_STRAIGHT_WIRE : KOSHI_THICKEST_THIN_WIRE) * cell_across(f->mesh, wire, along)) {
+    if (!is_thin_for_cells(f, wire)) {
         *solid = koshi_rod_of(wire);
         if (along >= 0 && has_ends_along(solid, along))
             fit_ends(f, solid, along);
@@ -186,6 +187,11 @@ static void end_on_nodes(const koshi_mesh *mesh, koshi_solid *wire, int a) {
 
 static koshi_status fit_solid(fitter *f, koshi_solid *solid) {
     const koshi_shape *shape = solid->shape;
+    if (!f->model->openfdtd && koshi_is_pin(solid) && is_thin_for_cells(f, shape)) {
+        *solid = koshi_box_between(shape, shape->from, shape->to);
+        solid->kind = KOSHI_SOLID_PATH;
+        solid->flat = true;
+    }
     if (solid->kind == KOSHI_SOLID_PATH) {
         if (shape->radius[0] > 0 || koshi_axis_between(shape, f->flatness, 0) < 0)
             return fit_wire(f, solid);

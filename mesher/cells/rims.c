@@ -29,7 +29,7 @@ typedef struct {
     int cell[3];     /* held; its point lies in this one */
     float offset[3]; /* of that point from the cell's first node, in m */
     float outward[3], upward[3], base[3];
-    float thickness, angle, base_height, cover;
+    float thickness, radius, angle, base_height, cover;
     uint32_t metal;
 } held_rim;
 
@@ -70,6 +70,7 @@ static koshi_status add_rim(rim_list *list, const koshi_metal_node *own, const k
         return KOSHI_OK;
     const double slack = koshi_mesh_slack(mesh), unit = 2000 * slack;
     held_rim held = {.thickness = rounded(rim->thickness, unit),
+                     .radius = rounded(rim->radius, unit),
                      .angle = rounded(rim->angle, 1),
                      .base_height = rounded(rim->base_height, unit),
                      .cover = (float)rim->cover,
@@ -371,6 +372,7 @@ static double wall_of_face(const frame *f, stencil face, field own, double plain
     const double step = koshi_smaller(own.shape.thickness / 16, f->cell / 50), before = ratio_of(s, &own, &trust);
     own.origin += is_wedge ? step / sin(own.shape.angle / 2) : step;
     own.shape.thickness -= 2 * step;
+    own.shape.radius -= own.shape.radius > 0 ? step : 0;
     own.shape.slack = koshi_smaller(own.shape.slack, step / 100);
     const double wall = koshi_larger(0, (ratio_of(s, &own, &ignored) - before) / step) +
                         (in_other ? plain_wall * in_other / in_metal : 0);
@@ -413,7 +415,7 @@ static koshi_status scale_sample(koshi_cells *cells, const frame *f, koshi_index
     if (old.is_metal || cells->marks[index] & KOSHI_STAIRCASE ||
         (component >= 3 && koshi_face_is_metal(cells, component - 3, at)))
         return KOSHI_OK;
-    const koshi_edge_shape shape = {rim->thickness, rim->angle, 2 * koshi_mesh_slack(scene->mesh)};
+    const koshi_edge_shape shape = {rim->thickness, rim->angle, 2 * koshi_mesh_slack(scene->mesh), rim->radius};
     const field own = field_of(f, shape, rim->outward, rim->upward, isinf(rim->thickness) ? 0 : I * rim->thickness / 2);
     const stencil s = stencil_of(cells, f, component, at);
     if (!fits(&s, &own))

@@ -14,8 +14,6 @@ typedef struct {
     float slowness;               /* if not zero, the refractive index that walls assume */
 } koshi_blend;
 
-enum { KOSHI_GAP = 1, KOSHI_GAP_IN_WIRE };
-
 /* Compared as bytes. */
 typedef struct {
     koshi_blend blend;

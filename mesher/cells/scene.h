@@ -16,7 +16,7 @@ typedef struct {
 
 /* What ports and loads add to the shapes. */
 typedef struct {
-    KOSHI_LIST(koshi_edge_row) gaps, wire_gaps; /* the second are those of the first that lie in a wire */
+    KOSHI_LIST(koshi_edge_row) gaps;
     KOSHI_LIST(koshi_stamp) stamps;
 } koshi_fixtures;
 

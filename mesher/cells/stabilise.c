@@ -11,9 +11,6 @@ static const double ROUNDING = 1 - 1.0 / 50;
 /* An edge that would be scaled by more is metal. */
 static const double LARGEST_SCALE = 300;
 
-/* How much sooner than its neighbours a gap in a wire is raised. */
-static const double GAP_FIRST = 1e4;
-
 enum { MOST_HELD = 512 }; /* nodes along an axis: a tile, and the PML between it and the mesh */
 
 typedef struct {
@@ -29,7 +26,8 @@ typedef struct {
     double bound;                /* what the bare mesh takes of the permittivity */
     double capacitance;          /* over permittivity, times the limit */
     double spare;                /* of that product */
-    bool is_wire_gap;
+    double open;                 /* length, in m */
+    int axis;
 } live_edge;
 
 static double instant(const koshi_cells *cells, int field, uint32_t number) {
@@ -58,14 +56,11 @@ static bool read_edge(const stabiliser *s, int a, const int at[3], live_edge *ed
         capacitance *= b == a ? 1 / s->width[b][place] : s->dual[b][place];
     }
     const double least = scene->stiffness.least[KOSHI_E], usual = bound / least; /* the square of the Courant number */
-    *edge = (live_edge){index,       sample->is_metal ? least : instant(cells, KOSHI_E, cells->numbers[index]),
-                        1,           bound,
-                        capacitance, .is_wire_gap = sample->is_gap == KOSHI_GAP_IN_WIRE};
-    if (edge->is_wire_gap) { /* this factor makes its permittivity least on even cells */
-        edge->factor = 1 / (1 + 6 * koshi_larger(0, 1 / usual - 1));
-        edge->permittivity = 0;
-    } else if (edge->permittivity <
-               ROUNDING * least) { /* three tenths of it are kept for its faces, if there is room */
+    *edge = (live_edge){index, sample->is_metal ? least : instant(cells, KOSHI_E, cells->numbers[index]), 1, bound,
+                        capacitance};
+    edge->open = s->width[a][at[a] - cells->held.low[a]] * (1 - sample->covered);
+    edge->axis = a;
+    if (edge->permittivity < ROUNDING * least) { /* three tenths of it are kept for its faces, if there is room */
         edge->factor = sqrt(koshi_smaller(1, koshi_larger(usual, 0.7) * edge->permittivity / bound));
     }
     edge->bound *= edge->factor * edge->factor;
@@ -78,22 +73,27 @@ typedef struct {
     int count;
     double stiffness; /* k0 */
     double ratio;     /* 1 / mu, with mu over the least */
+    double area;      /* whole, in square metres */
+    koshi_index index;
 } live_face;
 
 static void read_face(const stabiliser *s, int normal, const int at[3], live_face *face) {
     const koshi_cells *cells = s->cells;
     const uint32_t number = cells->numbers[koshi_cell_index(cells, 3 + normal, at)];
     face->count = 0;
+    face->area = 1;
+    face->index = koshi_cell_index(cells, 3 + normal, at);
     face->stiffness = s->dual[normal][at[normal] - cells->held.low[normal]];
     face->ratio =
         number == KOSHI_CONDUCTOR ? 0 : cells->scene->stiffness.least[KOSHI_H] / instant(cells, KOSHI_H, number);
     for (int turn = 1; turn < 3; turn++) {
         const int along = (normal + turn) % 3;
         int edge[3] = {at[0], at[1], at[2]};
-        face->stiffness /= s->width[along][at[along] - cells->held.low[along]];
+        face->area *= s->width[along][at[along] - cells->held.low[along]];
         for (int side = 0; side < 2; side++, edge[3 - normal - along]++)
             face->count += read_edge(s, along, edge, &face->edges[face->count]);
     }
+    face->stiffness /= face->area;
 }
 
 /* The least multiple of these d that covers the face's term: by Sherman and Morrison, the root of a quadratic. */
@@ -116,34 +116,56 @@ static double multiple_needed(const live_face *face, const double d[4]) {
 static double claim_of(const live_face *face) {
     double d[4];
     for (int n = 0; n < face->count; n++)
-        d[n] = face->edges[n].is_wire_gap ? face->edges[n].capacitance / 4 : face->edges[n].spare;
+        d[n] = face->edges[n].spare;
     const double claim = face->count ? multiple_needed(face, d) : 0;
     return claim > 1e-9 ? claim : 0;
 }
 
-static void settle(const stabiliser *s, const live_face *face, double claim) {
+/* The voltage that a unit field, normal to the metal, puts on the longest edge of a triangle or a trapezium. */
+static double voltage_in(const live_face *face) {
+    const live_edge *edges = face->edges;
+    if (face->count == 2 && edges[0].axis != edges[1].axis)
+        return edges[0].open * edges[1].open / hypot(edges[0].open, edges[1].open);
+    return face->count == 3 ? fabs(edges[1].open - edges[edges[0].axis == edges[1].axis ? 0 : 2].open) : 0;
+}
+
+/* A larger area adds magnetic energy, and a larger capacitance electric. Their sum is least at this area, which spares
+ * the edges of a small corner, where they would need far more. */
+static koshi_status enlarge(const stabiliser *s, live_face *face, double multiple) {
+    const double best = 2 * voltage_in(face) / (face->area * sqrt(s->limit));
+    const koshi_sample *old = &s->cells->samples[s->cells->numbers[face->index]];
+    const double factor = koshi_smaller(multiple, best / old->scale);
+    if (factor <= 1 || old->covered == 0)
+        return KOSHI_OK;
+    koshi_sample *sample = koshi_edit_sample(s->cells, face->index);
+    KOSHI_NEED(sample);
+    sample->scale *= (float)factor;
+    face->ratio /= factor;
+    return KOSHI_OK;
+}
+
+static koshi_status settle(const stabiliser *s, live_face *face, double claim) {
     enum { HALVINGS = 16 };
     double given[4], d[4], high = 0;
     for (int n = 0; n < face->count; n++) {
         d[n] = given[n] = face->edges[n].spare * claim / s->claims[face->edges[n].index];
         high = koshi_larger(high, given[n]);
     }
+    KOSHI_TRY(enlarge(s, face, multiple_needed(face, given)));
     const double multiple = multiple_needed(face, given);
     if (multiple <= 1)
-        return;
+        return KOSHI_OK;
     high *= multiple;
     double low = high * 1e-14;
     for (int round = 0; round <= HALVINGS; round++) {
         const double level = round < HALVINGS ? sqrt(low * high) : high;
-        for (int n = 0; n < face->count; n++) {
-            const live_edge *edge = &face->edges[n];
-            const double first = edge->is_wire_gap ? koshi_smaller(GAP_FIRST * level, edge->capacitance / 4) : 0;
-            d[n] = koshi_larger(given[n], koshi_larger(first, level));
-        }
+        for (int n = 0; n < face->count; n++)
+            d[n] = koshi_larger(given[n], level);
         *(multiple_needed(face, d) <= 1 ? &high : &low) = level;
     }
     for (int n = 0; n < face->count; n++)
         s->shortfalls[face->edges[n].index] += (float)((d[n] - given[n]) / face->edges[n].capacitance);
+    return KOSHI_OK;
 }
 
 /* Whether a face, or an edge of it, has been made quicker than the bare mesh. */
@@ -154,8 +176,7 @@ static bool may_have_term(const koshi_cells *cells, int normal, koshi_index node
                               numbers[b * cells->volume + cells->stride[c]], numbers[c * cells->volume],
                               numbers[c * cells->volume + cells->stride[b]]};
     for (int n = 0; n < 5; n++)
-        if (five[n] >= plain &&
-            (cells->samples[five[n]].scale < 1 || cells->samples[five[n]].is_gap == KOSHI_GAP_IN_WIRE))
+        if (five[n] >= plain && cells->samples[five[n]].scale < 1)
             return true;
     return false;
 }
@@ -168,7 +189,7 @@ static koshi_slots round_core(const koshi_cells *cells, int below, int above) {
     return box;
 }
 
-static void visit_faces(const stabiliser *s, koshi_slots box, bool to_settle) {
+static koshi_status visit_faces(const stabiliser *s, koshi_slots box, bool to_settle) {
     KOSHI_FOR_BOX (at, box.low, box.high)
         for (int normal = 0; normal < 3; normal++) {
             if (!may_have_term(s->cells, normal, koshi_cell_index(s->cells, 0, at)))
@@ -177,10 +198,11 @@ static void visit_faces(const stabiliser *s, koshi_slots box, bool to_settle) {
             read_face(s, normal, at, &face);
             const double claim = claim_of(&face);
             if (to_settle && claim > 0)
-                settle(s, &face, claim);
+                KOSHI_TRY(settle(s, &face, claim));
             for (int n = 0; n < face.count && !to_settle; n++)
                 s->claims[face.edges[n].index] += (float)claim;
         }
+    return KOSHI_OK;
 }
 
 static koshi_status raise_edge(const stabiliser *s, int a, const int at[3]) {
@@ -216,8 +238,8 @@ koshi_status koshi_stabilise(koshi_cells *cells) {
     KOSHI_NEED(s.claims = koshi_fresh_work(cells));
     s.shortfalls = s.claims + 3 * cells->volume;
     /* One node more than the core is raised on each side, from which a wall's outside may be copied. */
-    visit_faces(&s, round_core(cells, 3, 2), false);
-    visit_faces(&s, round_core(cells, 2, 1), true);
+    KOSHI_TRY(visit_faces(&s, round_core(cells, 3, 2), false));
+    KOSHI_TRY(visit_faces(&s, round_core(cells, 2, 1), true));
     const koshi_slots raised = round_core(cells, 1, 1);
     KOSHI_FOR_BOX (at, raised.low, raised.high)
         for (int a = 0; a < 3; a++)

@@ -7,9 +7,9 @@
  *
  *     k0 [ (sum of v)^2 / mu - (sum of g v)^2 ]  <=  sum of d v^2.
  *
- * Each edge shares what is left of its C among its faces, as their d. Where a face needs more, its smallest d are
- * raised to a common level. Those belong to its longest edges, which lie most nearly along the metal and hold the least
- * field. */
+ * Each edge shares what is left of its C among its faces, as their d. Where a face needs more, a small corner is
+ * enlarged, and then its smallest d are raised to a common level. Those belong to its longest edges, which lie most
+ * nearly along the metal and hold the least field. */
 #ifndef KOSHI_MESHER_CELLS_STABILISE_H
 #define KOSHI_MESHER_CELLS_STABILISE_H
 

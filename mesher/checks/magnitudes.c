@@ -45,26 +45,6 @@ static void check_datum(const koshi_problem *problem, const koshi_material *mate
              material->frequency, creal(koshi_permittivity(material, centre)));
 }
 
-/* Only a wire has its radius corrected for the cells round it. */
-static bool check_rod(const koshi_problem *problem, const koshi_solid *solid) {
-    const double radius = fmax(solid->shape->radius[0], solid->shape->radius[1]);
-    if (solid->shape->shape != KOSHI_SHAPE_CYLINDER || solid->length < 4 * radius)
-        return false;
-    double cell = 0;
-    for (int a = 0; a < 3; a++)
-        if (fabs(solid->frame[0][a]) < 0.9) {
-            const koshi_axis *axis = &problem->mesh.axes[a];
-            cell = fmax(cell, koshi_cell_width(axis, koshi_nearest(axis, true, (solid->low[a] + solid->high[a]) / 2)));
-        }
-    if (radius > 1.9 * cell)
-        return false;
-    WARN(solid->shape->origin.node->where,
-         "%s is a staircase under four cells across, which can move a resonance by several per cent; make it "
-         "'shape: wire', which keeps its radius, or refine the mesh",
-         koshi_shape_label(solid->shape).text);
-    return true;
-}
-
 static double smallest_cell_in(const koshi_mesh *mesh, const koshi_solid *solid) {
     int low[3], high[3];
     double smallest = INFINITY;
@@ -107,6 +87,6 @@ void koshi_check_magnitudes(const koshi_problem *problem) {
     }
     for (const koshi_solid *solid = problem->scene.geometry.solids;
          solid < problem->scene.geometry.solids + model->geometry.count; solid++)
-        if (solid->material >= KOSHI_CONDUCTOR && !model->openfdtd && !has_warned[solid->material])
-            has_warned[solid->material] = (solid->material == KOSHI_CONDUCTOR ? check_rod : check_skin)(problem, solid);
+        if (solid->material > KOSHI_CONDUCTOR && !model->openfdtd && !has_warned[solid->material])
+            has_warned[solid->material] = check_skin(problem, solid);
 }

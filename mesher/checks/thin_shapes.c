@@ -131,7 +131,8 @@ static void check_dielectric(const koshi_problem *problem, const koshi_solid *so
 void koshi_check_thin_shapes(const koshi_problem *problem) {
     for (const koshi_solid *solid = problem->scene.geometry.solids;
          solid < problem->scene.geometry.solids + problem->model.geometry.count; solid++) {
-        if (solid->kind == KOSHI_SOLID_BOX || solid->shape->shape == KOSHI_SHAPE_WIRE)
+        if (solid->kind == KOSHI_SOLID_BOX || solid->shape->shape == KOSHI_SHAPE_WIRE ||
+            solid->kind == KOSHI_SOLID_PATH)
             continue;
         if (solid->material == KOSHI_CONDUCTOR)
             check_metal(problem, solid);

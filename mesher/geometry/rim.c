@@ -141,6 +141,27 @@ static int walk(const koshi_rim_search *search, place under, const double normal
     return count;
 }
 
+/* The side of a round rod that is so slender that the field changes much within a cell of it. */
+static bool describe_rod(const koshi_rim_search *search, const double normal[3], koshi_rim *rim) {
+    const koshi_solid *rod = rim->metal;
+    const double radius = rod->half[0][1];
+    if (rod->kind != KOSHI_SOLID_CONE || rod->half[0][2] != radius || rod->half[1][1] != radius ||
+        rod->half[1][2] != radius || radius > search->thickest || rod->length < radius ||
+        fabs(koshi_dot(normal, rod->frame[0])) > 1e-3)
+        return false;
+    double from_axis[3];
+    for (int a = 0; a < 3; a++)
+        from_axis[a] = rim->point[a] - rod->origin[a];
+    if (fabs(koshi_dot(from_axis, normal) - radius) > CLEAR * search->slack) /* the wall of a hole in it */
+        return false;
+    set(rim->outward, normal, 1);
+    koshi_cross(rod->frame[0], normal, rim->upward);
+    rim->thickness = INFINITY;
+    rim->angle = KOSHI_PI;
+    rim->radius = radius;
+    return true;
+}
+
 int koshi_find_rims(const koshi_rim_search *search, const double point[3], const double normal[3],
                     koshi_rim rims[KOSHI_MOST_RIMS]) {
     const place under = moved(point, normal, -CLEAR * search->slack);
@@ -156,7 +177,8 @@ int koshi_find_rims(const koshi_rim_search *search, const double point[3], const
         *rims = (koshi_rim){{point[0], point[1], point[2]}, .metal = metal};
         return describe_sheet(search, normal, a, rims);
     }
-    int most = 0, count = 0;
+    *rims = (koshi_rim){{point[0], point[1], point[2]}, .metal = metal};
+    int most = 0, count = describe_rod(search, normal, rims);
     for (int a = 1; a < 3; a++)
         most = fabs(normal[a]) > fabs(normal[most]) ? a : most;
     for (int turn = 1; turn < 3; turn++) {

@@ -11,6 +11,7 @@ typedef struct {
     double outward[3]; /* along a plate, or a wedge's bisector; away from the metal */
     double upward[3];  /* at right angles to that and to the rim; a plate lies below the point */
     double thickness;  /* of a plate; infinite for a wedge */
+    double radius;     /* of a slender rod, whose side is no rim but has as steep a field; otherwise 0 */
     double angle;      /* of the space round a wedge, in radians */
     /* Where a denser medium lies against one face: that face's outward normal and its height above the point, and the
      * permittivity beside the metal. Otherwise the last is 0. */
@@ -27,7 +28,7 @@ typedef struct {
     double thickest; /* plate */
 } koshi_rim_search;
 
-enum { KOSHI_MOST_RIMS = 4 };
+enum { KOSHI_MOST_RIMS = 5 };
 
 /* The rims near a point on the surface of metal, whose outward normal is given. Returns how many there are. */
 int koshi_find_rims(const koshi_rim_search *search, const double point[3], const double normal[3],

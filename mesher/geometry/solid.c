@@ -159,6 +159,26 @@ static koshi_face own_box(const koshi_solid *solid, const double low[3], const d
     return box;
 }
 
+bool koshi_has_slopes(const koshi_solid *solid) {
+    if (solid->kind == KOSHI_SOLID_BOX || !koshi_is_aligned(solid))
+        return solid->kind != KOSHI_SOLID_BOX;
+    if (solid->kind == KOSHI_SOLID_PYRAMID)
+        return solid->half[0][1] != solid->half[1][1] || solid->half[0][2] != solid->half[1][2];
+    for (int n = 0; solid->polygon && n < solid->polygon->count; n++) {
+        const koshi_side *side = &solid->polygon->sides[n];
+        if (side->from[0] != side->to[0] && side->from[1] != side->to[1])
+            return true;
+    }
+    return solid->body ? !solid->shape->voxels && isfinite(solid->body->detail[0]) : !solid->polygon;
+}
+
+bool koshi_is_pin(const koshi_solid *solid) {
+    const koshi_shape *shape = solid->shape;
+    return shape->shape == KOSHI_SHAPE_CYLINDER && solid->material == KOSHI_CONDUCTOR && !shape->pose &&
+           !solid->hollowed && shape->radius[0] == shape->radius[1] && shape->radius[0] > 0 &&
+           solid->length >= 2 * shape->radius[0];
+}
+
 bool koshi_is_aligned(const koshi_solid *solid) {
     return koshi_axis_along(solid->frame[0]) >= 0 && koshi_axis_along(solid->frame[1]) >= 0;
 }

@@ -84,6 +84,12 @@ static inline bool koshi_is_thin_wire(const koshi_solid *solid) {
     return solid->kind == KOSHI_SOLID_PATH || (solid->kind == KOSHI_SOLID_BOX && flat_axes > 1);
 }
 
+/* Whether it is a plain round cylinder of metal that is long enough to be taken as a wire where it is thin. */
+bool koshi_is_pin(const koshi_solid *solid);
+
+/* Whether any of its surface is curved, or lies across no axis. */
+bool koshi_has_slopes(const koshi_solid *solid);
+
 /* Whether its own axes lie along the model's. */
 bool koshi_is_aligned(const koshi_solid *solid);
 

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "mesher/lines/clearances.h"
 #include "mesher/lines/features.h"
+#include "mesher/lines/sloping_gaps.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +18,6 @@ typedef struct {
     koshi_arena *arena;
     const koshi_model *model;
     const koshi_survey *survey;
-    const koshi_values *earlier; /* the lines of all axes from the pass before; empty in the first */
     int axis;
     koshi_values fixed, rims;
     double *places, *sizes;
@@ -67,29 +67,10 @@ static double size_of(const liner *l, const koshi_feature *feature) {
     return fmax(feature->size, l->survey->smallest);
 }
 
-/* The mean height of the cells on the two sides of a rim's sheet. */
-static double height_at(const liner *l, const koshi_feature *rim) {
-    const koshi_mesh_axis *given = &l->model->mesh.axes[rim->normal];
-    const koshi_values *lines = given->lines.count ? &given->lines : &l->earlier[rim->normal];
-    if (lines->count < 2)
-        return size_of(l, rim);
-    double sum = 0;
-    for (int side = -1; side <= 1; side += 2) {
-        const size_t above =
-            count_below(lines->values, (size_t)lines->count, rim->level + side * 0.1 * size_of(l, rim));
-        const int s = koshi_clamp((int)above - 1, 0, lines->count - 2);
-        sum += (lines->values[s + 1] - lines->values[s]) / (s < given->cells.count ? given->cells.values[s] : 1) /
-               (given->lines.count ? l->survey->refinement : 1);
-    }
-    return sum / 2;
-}
-
-/* In a Yee mesh a sheet acts as if it reached hypot(width, height) / 4 past its last line, for cells of that width and
- * height. (This follows from factorising the five-point Laplacian on a half plane.) With the line set in by that much,
- * the singular field at the rim leaves no first-order error. Half a cell would paint the next edge. */
+/* A sheet's last line is set in by a third of a cell, where the bare mesh already has nearly the right field, so that
+ * the scales at its rim are near 1. */
 static double inner_line(const liner *l, const koshi_feature *rim) {
-    const double width = size_of(l, rim);
-    return rim->face.low[l->axis] - rim->outward * fmin(0.45 * width, hypot(width, height_at(l, rim)) / 4);
+    return rim->face.low[l->axis] - rim->outward * size_of(l, rim) / 3;
 }
 
 static koshi_status fix_rim(liner *l, koshi_feature *rim) {
@@ -262,23 +243,18 @@ static koshi_status line_axis(liner *l, koshi_values *lines) {
     return KOSHI_OK;
 }
 
-/* Twice, because where a rim's line goes depends on the cells of another axis. */
 static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, const koshi_geometry *geometry,
                               koshi_values lines[3], double air[3][2]) {
     koshi_survey survey;
-    koshi_values passes[3][3] = {{{0}}};
     KOSHI_TRY(koshi_survey_model(scratch, model, geometry, &survey));
     KOSHI_TRY(koshi_fit_clearances(scratch, model, geometry, &survey));
-    for (int n = 0; n < 6; n++) {
-        liner l = {scratch, model, &survey, passes[n / 3], n % 3};
-        if (koshi_is_automatic(model, l.axis))
-            KOSHI_TRY(line_axis(&l, &passes[n / 3 + 1][l.axis]));
-    }
-    for (int a = 0; a < 3; a++)
-        for (int n = 0; n < passes[2][a].count; n++)
-            KOSHI_APPEND(model->scope.arena, lines[a].values, lines[a].count, passes[2][a].values[n]);
+    KOSHI_TRY(koshi_fit_sloping_gaps(scratch, model, geometry, &survey));
     for (int a = 0; a < 3; a++)
         if (koshi_is_automatic(model, a)) {
+            koshi_values own = {0};
+            KOSHI_TRY(line_axis(&(liner){scratch, model, &survey, a}, &own));
+            for (int n = 0; n < own.count; n++)
+                KOSHI_APPEND(model->scope.arena, lines[a].values, lines[a].count, own.values[n]);
             air[a][0] = survey.low[a] - koshi_wall_position(model, &survey, a, 0);
             air[a][1] = koshi_wall_position(model, &survey, a, 1) - survey.high[a];
         }

@@ -115,7 +115,7 @@ static koshi_status link_strands(fitter *fit) {
         koshi_leg *leg = &routes->legs[routes->count];
         memcpy(leg->from, wire->from, sizeof leg->from);
         memcpy(leg->to, wire->to, sizeof leg->to);
-        leg->reach = fit->touch + 0.9 * KOSHI_THICKEST_THIN_WIRE * wire->least;
+        leg->reach = fit->touch + wire->radius;
         boxes[routes->count] = koshi_bounds_of(wire->from, wire->from, 0);
         koshi_widen_bounds(&boxes[routes->count], wire->to, wire->to);
     }
@@ -198,22 +198,6 @@ static double level_under(const fitter *fit, const koshi_feature *f) {
     return (first ? first : f)->face.low[a];
 }
 
-/* About the smallest cell that the features and stretches will leave beside a plane. */
-static double cell_beside(const koshi_model *model, const koshi_survey *survey, int axis, double level, double touch) {
-    const double slope = log(model->mesh.growth) / survey->refinement;
-    double least = survey->largest;
-    for (const koshi_feature *g = survey->features; g < survey->features + survey->feature_count; g++) {
-        const double away = fabs(g->face.low[axis] - level);
-        if (g->face.axis == axis)
-            least = fmin(least,
-                         fmin(g->size + slope * away, away > touch && g->kind != KOSHI_FEATURE_SOFT ? away : INFINITY));
-    }
-    for (const koshi_stretch *s = survey->stretches; s < survey->stretches + survey->stretch_count; s++)
-        if (s->axis == axis)
-            least = fmin(least, s->size + slope * fmax(0, fmax(s->low - level, level - s->high)));
-    return least;
-}
-
 static koshi_status index_features(fitter *fit) {
     const koshi_survey *survey = fit->survey;
     koshi_bounds *boxes;
@@ -223,6 +207,36 @@ static koshi_status index_features(fitter *fit) {
     return koshi_grow_tree(fit->arena, boxes, survey->feature_count, &fit->features);
 }
 
+/* Whether a port or load lies along a wire, which must then stay a row of edges. */
+static bool carries_gap(const fitter *fit, const koshi_strand *wire) {
+    const koshi_survey *survey = fit->survey;
+    for (const koshi_strand *gap = survey->strands + survey->strand_count - 1; gap > wire && is_lumped(survey, gap);
+         gap--) {
+        const koshi_leg leg = {{wire->from[0], wire->from[1], wire->from[2]}, {wire->to[0], wire->to[1], wire->to[2]}};
+        double middle[3], nearest[3];
+        for (int a = 0; a < 3; a++)
+            middle[a] = (gap->from[a] + gap->to[a]) / 2;
+        if (koshi_nearest_on_leg(&leg, middle, nearest) <= fit->touch)
+            return true;
+    }
+    return false;
+}
+
+/* A thin wire's current is even all round, so one that is close to other metal gets the cells to be a cylinder. */
+static void release_crowded(const fitter *fit, const koshi_feature *f, double clearance) {
+    const double crowded = 4; /* radii */
+    koshi_strand *wire = &fit->survey->strands[f->strand];
+    if (wire->least == 0 || clearance > crowded * wire->radius || carries_gap(fit, wire))
+        return;
+    wire->least = 0;
+    for (int n = wire->first_feature; n < wire->first_feature + wire->feature_count; n++) {
+        koshi_feature *own = &fit->survey->features[n];
+        own->least = 0;
+        own->size = fmin(own->size, fmin(wire->radius, fmax(clearance - 2 * wire->radius, wire->radius / 2)) / 1.5 /
+                                        fit->survey->refinement);
+    }
+}
+
 static void fit_feature(const fitter *fit, koshi_feature *f) {
     koshi_survey *survey = fit->survey;
     double least = wall_clearance(fit->model, survey, f, fit->touch);
@@ -230,6 +244,8 @@ static void fit_feature(const fitter *fit, koshi_feature *f) {
     KOSHI_FOR_NEAR (n, &fit->features, koshi_bounds_of(f->face.low, f->face.high, fmin(least, reach)))
         if (survey->features[n].kind <= KOSHI_FEATURE_WIRE)
             least = fmin(least, clearance(f, &survey->features[n], fit->touch));
+    if (f->kind == KOSHI_FEATURE_WIRE)
+        release_crowded(fit, f, least);
     f->size = fmax(f->least, fmin(f->size, least / fit->across));
     if (f->kind == KOSHI_FEATURE_WIRE)
         surround_wire(survey, &survey->strands[f->strand], least / fit->across);
@@ -286,7 +302,7 @@ static koshi_status fit_features(fitter *fit) {
 }
 
 /* A port or load on top of a board's copper belongs to the sheet that the copper becomes, and there is no gap between
- * them. It keeps a line of its own only where the cells are so small that it might snap to a node above the copper. */
+ * them. */
 koshi_status koshi_fit_clearances(koshi_arena *arena, const koshi_model *model, const koshi_geometry *geometry,
                                   koshi_survey *survey) {
     fitter fit = {arena,
@@ -295,23 +311,13 @@ koshi_status koshi_fit_clearances(koshi_arena *arena, const koshi_model *model, 
                   survey,
                   survey->largest * survey->refinement / 1000,
                   model->mesh.cells_across * survey->refinement};
-    double *given;
-    KOSHI_NEW(arena, given, survey->feature_count + 1);
     KOSHI_TRY(index_features(&fit));
     for (int n = 0; n < survey->feature_count; n++) {
         koshi_feature *f = &survey->features[n];
         const int a = f->face.axis;
-        given[n] = f->face.low[a];
         if (f->solid < 0 && (f->kind == KOSHI_FEATURE_WIRE || f->kind == KOSHI_FEATURE_END) &&
             koshi_is_automatic(model, a))
             f->face.low[a] = f->face.high[a] = level_under(&fit, f);
     }
-    KOSHI_TRY(fit_features(&fit));
-    for (int n = 0; n < survey->feature_count; n++) {
-        koshi_face *face = &survey->features[n].face;
-        const double level = face->low[face->axis], moved = fabs(given[n] - level);
-        if (moved <= fit.touch || cell_beside(model, survey, face->axis, level, fit.touch) < 3.5 * moved)
-            face->low[face->axis] = face->high[face->axis] = given[n];
-    }
-    return KOSHI_OK;
+    return fit_features(&fit);
 }

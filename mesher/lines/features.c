@@ -11,6 +11,7 @@
 /* Cells at these, as shares of the cell that the wavelength asks for. */
 static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
 static const double AT_OBLIQUE_END = 0.25; /* a staircase is least like its wire where that ends or bends */
+static const double ACROSS_WALLS = 1.5, ACROSS_BARS = 2; /* cells */
 enum { MOST_MARKED_WIRES = 64, ACROSS_CURVES = 12 };
 
 typedef struct {
@@ -70,7 +71,8 @@ static int sheet_normal(const surveyor *s, const koshi_solid *solid) {
     }
     const double narrowest = fmin(extent[(thinnest + 1) % 3], extent[(thinnest + 2) % 3]);
     return solid->material == KOSHI_CONDUCTOR && solid->kind != KOSHI_SOLID_PATH && narrowest > s->touch &&
-                   extent[thinnest] <= fmin(narrowest / 2, s->survey->largest * s->survey->refinement / 25)
+                   extent[thinnest] <=
+                       fmin(narrowest / 2, s->survey->largest * s->survey->refinement * KOSHI_THICKEST_SHEET)
                ? thinnest
                : -1;
 }
@@ -129,6 +131,18 @@ static double cell_at_tip(const surveyor *s, const koshi_solid *metal, int axis)
     return is_slender && metal->kind != KOSHI_SOLID_PATH ? width / (2 * s->survey->refinement) : INFINITY;
 }
 
+/* The two corners at the end of a plate act much as the rim of a sheet. A wall that fills the model has no end. */
+static bool is_plate(const surveyor *s, const koshi_solid *metal) {
+    bool is_thin = false, has_end = false;
+    for (int a = 0; a < 3; a++) {
+        const double extent = metal->high[a] - metal->low[a];
+        const bool fills = extent > s->survey->high[a] - s->survey->low[a] - s->touch;
+        is_thin = is_thin || (!fills && extent < 2 * s->cell * s->survey->refinement);
+        has_end = has_end || (!fills && extent >= 2 * s->cell * s->survey->refinement);
+    }
+    return is_thin && has_end;
+}
+
 /* A side of the solid in hand. It makes a rim wherever it bounds a sheet, and a face wherever it bounds thick metal. */
 static void add_side(void *context, const koshi_face *side) {
     surveyor *s = context;
@@ -142,9 +156,9 @@ static void add_side(void *context, const koshi_face *side) {
         if (metal ? other != own : other->material != KOSHI_CONDUCTOR || other > own)
             continue;
         const int normal = sheet_normal(s, other);
-        koshi_feature feature = {
-            normal < 0 ? KOSHI_FEATURE_FACE : KOSHI_FEATURE_RIM, *side, .normal = normal,
-            .size = fmin(s->cell * (normal < 0 ? AT_FACE : AT_RIM), cell_at_tip(s, other, side->axis))};
+        koshi_feature feature = {normal < 0 ? KOSHI_FEATURE_FACE : KOSHI_FEATURE_RIM, *side, .normal = normal,
+                                 .size = fmin(s->cell * (normal < 0 && !is_plate(s, other) ? AT_FACE : AT_RIM),
+                                              cell_at_tip(s, other, side->axis))};
         bool meets = normal != side->axis;
         for (int a = 0; a < 3; a++) {
             feature.face.low[a] = fmax(side->low[a], other->low[a]);
@@ -244,7 +258,15 @@ static koshi_status refine_air_round(surveyor *s, const koshi_solid *solid, int 
     return add_stretch(s, axis, everywhere[0], everywhere[1], in_air * fmax(0.5, cell / s->cell));
 }
 
-/* Metal is a staircase where it is curved, and needs finer cells than a dielectric, which is averaged. */
+/* The width of a tilted bar or strip, which needs nodes all along it; or infinity. */
+static double width_of_bar(const koshi_solid *solid) {
+    koshi_width widths[3] = {{0}, {INFINITY}};
+    if (solid->kind < KOSHI_SOLID_BODY && solid->material == KOSHI_CONDUCTOR && !koshi_may_bend(solid))
+        koshi_measure_solid(solid, widths);
+    return widths[2].size > 4 * widths[1].size && koshi_axis_along(widths[2].direction) < 0 ? widths[1].size : INFINITY;
+}
+
+/* Cut cells are of second order in the radius of curvature, and the field at metal is steeper than in a dielectric. */
 static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     const koshi_survey *survey = s->survey;
     const double extent = solid->high[axis] - solid->low[axis];
@@ -252,13 +274,19 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     double wall = INFINITY; /* that is left where air hollows metal out, as in a horn; a staircase must fit into it */
     for (int level = 0; level < s->around.count && koshi_stacked(&s->around, level) < solid; level++) {
         const koshi_solid *other = koshi_stacked(&s->around, level);
-        if (solid->material != KOSHI_VACUUM || other->material != KOSHI_CONDUCTOR)
+        const koshi_bounds inside =
+            koshi_bounds_of(other->low, other->high, solid->material == KOSHI_VACUUM ? s->touch : -s->touch);
+        if (solid->material == KOSHI_CONDUCTOR || !other->hollowed ||
+            !koshi_bounds_meet(&inside, solid->low, solid->high))
             continue;
         metal = true;
         if (other->kind == solid->kind && !other->flat && !solid->flat)
             wall = fmin(wall, koshi_wall_between(other, solid, s->touch));
     }
-    const double usual = fmin(s->cell * (sheet ? AT_RIM : metal ? AT_FACE : 1), wall / 1.5 / survey->refinement);
+    const double usual = fmin(s->cell * (sheet   ? AT_RIM
+                                         : metal ? AT_FACE
+                                                 : 1),
+                              fmin(wall / ACROSS_WALLS, width_of_bar(solid) / ACROSS_BARS) / survey->refinement);
     const double least = fmin(usual / 2, extent / (2 * survey->refinement)); /* a via need not look round */
     const koshi_face middle = face_of(solid->low, solid->high, axis, solid->low[axis] + extent / 2);
     if (metal && extent < 4 * usual)
@@ -278,7 +306,7 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
         run[a] = high[a] - low[a] < s->touch ? 0 : high[a] - low[a];
     }
     const int along = koshi_axis_along(run);
-    const double least = radius / (0.9 * KOSHI_THICKEST_THIN_WIRE);
+    const double least = radius / (0.9 * (along < 0 ? KOSHI_THICKEST_OBLIQUE_WIRE : KOSHI_THICKEST_STRAIGHT_WIRE));
     const bool thick = least > s->cell * s->survey->refinement;
     const double size =
         thick ? fmin(s->cell * AT_FACE, radius / (2 * s->survey->refinement)) : fmax(s->cell * AT_WIRE, least);
@@ -289,7 +317,8 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
     koshi_survey *survey = s->survey;
     koshi_strand strand = {{from[0], from[1], from[2]},
                            {to[0], to[1], to[2]},
-                           thick ? 0 : least,
+                           radius,
+                           thick || (along >= 0 && s->number >= 0 && koshi_is_pin(&s->solids[s->number])) ? 0 : least,
                            along < 0,
                            .first_feature = survey->feature_count,
                            .first_stretch = survey->stretch_count};
@@ -314,7 +343,8 @@ static koshi_status add_solid(surveyor *s, const koshi_solid *solid) {
     int flat_axes = 0;
     for (int a = 0; a < 3; a++)
         flat_axes += solid->high[a] - solid->low[a] < s->touch;
-    if (solid->kind == KOSHI_SOLID_PATH)
+    if (solid->kind == KOSHI_SOLID_PATH ||
+        (koshi_is_pin(solid) && solid->shape->radius[0] < s->cell * s->survey->refinement * AT_FACE / 2))
         return add_wire(s, solid->shape->from, solid->shape->to, solid->shape->radius[0]);
     if (flat_axes > 1)
         return flat_axes == 2 ? add_wire(s, solid->low, solid->high, 0) : KOSHI_OK;

@@ -4,8 +4,13 @@
 
 #include "mesher/geometry/geometry.h"
 
-/* A wire with a larger radius, in cells, is painted as a cylinder. */
-#define KOSHI_THICKEST_THIN_WIRE 0.5
+/* In cells. A wire with a larger radius is painted as a cylinder. Along an axis, scaling serves until the wire all but
+ * reaches the next lines. */
+#define KOSHI_THICKEST_STRAIGHT_WIRE 0.85
+#define KOSHI_THICKEST_OBLIQUE_WIRE 0.5
+
+/* As a share of the largest cell. Thinner metal gets one line, and not one on each face. */
+#define KOSHI_THICKEST_SHEET (1.0 / 25)
 
 /* In the order in which they get their lines. */
 typedef enum {
@@ -36,7 +41,7 @@ typedef struct {
 /* A wire, port, load or probe, with its features and its three stretches. */
 typedef struct {
     double from[3], to[3];
-    double least; /* as its features' */
+    double radius, least; /* the second as its features' */
     bool oblique;
     int first_feature, feature_count, first_stretch;
 } koshi_strand;

@@ -1,6 +1,7 @@
 #include "mesher/plan/time_step.h"
 
 #include "common/numbers.h"
+#include "mesher/cells/fitting.h"
 #include "mesher/ports/gap_capacitance.h"
 
 #include <math.h>
@@ -13,12 +14,26 @@ static const double PLAIN_SHARE = 0.99, METAL_SHARE = 0.85;
  * least scale. That scale covers only a part of each edge's faces, which leaves this much room. */
 static const double OBLIQUE_ROOM = 1.3;
 
+/* In the slivers of a curved body those changes are of first order in the cells, and fall steeply with the time step.
+ * So the share falls as the body gets more cells, across it and for each wavelength, to keep them of second order. */
+static double share_for_slivers(const koshi_scene *scene, const koshi_solid *solid) {
+    const double usual_cells = 12, per_doubling = 0.08, least = 0.6;
+    if (!koshi_has_slopes(solid))
+        return METAL_SHARE;
+    double size = 0.8 * KOSHI_C0 / scene->model->highest_frequency;
+    for (int a = 0; a < 3; a++)
+        size = fmin(size, solid->high[a] - solid->low[a]);
+    const double cells = size / koshi_largest_cell_in(scene->mesh, solid);
+    return cells > usual_cells ? fmax(least, METAL_SHARE - per_doubling * log2(cells / usual_cells)) : METAL_SHARE;
+}
+
 static double share_of_limit(const koshi_scene *scene) {
     double share = PLAIN_SHARE;
     for (const koshi_solid *solid = scene->geometry.solids; solid < scene->geometry.solids + scene->geometry.count;
          solid++)
-        if (solid->material == KOSHI_CONDUCTOR && !koshi_is_thin_wire(solid))
-            share = METAL_SHARE;
+        if ((solid->material == KOSHI_CONDUCTOR && !koshi_is_thin_wire(solid)) ||
+            (solid->cuts_metal && share < PLAIN_SHARE))
+            share = fmin(share, share_for_slivers(scene, solid));
     for (int n = 0; n < scene->wires.count; n++) {
         const koshi_wire_edge *edge = &scene->wires.edges[n];
         const double least = fmin(fmin(edge->scale[KOSHI_E], edge->end_scale), edge->scale[KOSHI_H]);
@@ -50,6 +65,6 @@ koshi_status koshi_choose_time_step(const koshi_scene *scene, const koshi_branch
     if (given > 0 || model->openfdtd)
         *dt = given > 0 ? fmin(given, limit) : limit;
     else
-        *dt = koshi_step_for_gaps(scene, branches, share_of_limit(scene) * limit, METAL_SHARE * limit);
+        *dt = koshi_step_for_gaps(scene, branches, share_of_limit(scene) * limit);
     return KOSHI_OK;
 }

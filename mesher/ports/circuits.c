@@ -3,6 +3,7 @@
 #include "common/catalogue.h"
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/ports/gap_capacitance.h"
 #include "mesher/ports/openfdtd.h"
 #include "mesher/ports/waveguide.h"
 
@@ -45,14 +46,14 @@ static double complex filling(const edge_list *list, const koshi_site *s) {
 
 /* R, L and C across the edge, in series with the source, all by the trapezoidal rule, which is stable at any value.
  * The mean current over a step is conductance * (mean voltage) + from_state . x. */
-static void centre_circuit(const edge_list *list, const koshi_site *s, const koshi_lumped *item, int sign,
+static void centre_circuit(const edge_list *list, const koshi_site *s, const koshi_lumped *item, int sign, bool on_wire,
                            float update[3][TERMS]) {
     const double dt = list->mesh->dt, r = fmax(item->resistance * s->share, 1e-6), l = item->inductance * s->share,
                  c = item->capacitance / s->share;
     double complex medium = filling(list, s);
-    const koshi_sample edge = koshi_read_sample(list->cells, s->axis, s->at);
-    if (edge.is_gap == KOSHI_GAP_IN_WIRE || edge.least > creal(medium))
-        medium *= edge.least / creal(medium);
+    medium *= fmax(1, koshi_read_sample(list->cells, s->axis, s->at).least / creal(medium));
+    if (on_wire)
+        medium *= fmin(1, koshi_least_permittivity(list->cells, s->axis, s->at) / creal(medium));
     double epsilon = creal(medium), conductance, from_state[TERMS] = {0};
     if (item->parallel) {
         conductance = (koshi_given(&item->origin, "resistance") ? 1 / r : 0) + (l > 0 ? dt / (2 * l) : 0);
@@ -134,6 +135,7 @@ static koshi_status tap(edge_list *list, const koshi_site *s, int part, int sign
 static koshi_status add_port(edge_list *list, int number) {
     const koshi_lumped *port = &list->model->ports.items[number];
     const koshi_branch *branch = &list->branches->ports[number];
+    const bool on_wire = port->type == KOSHI_PORT_LUMPED && koshi_gap_is_on_wire(list->cells, branch);
     for (int n = 0; n < branch->count; n++) {
         koshi_site s = koshi_site_of(list->mesh, branch, n);
         koshi_edge pattern = {.drive = number};
@@ -141,7 +143,7 @@ static koshi_status add_port(edge_list *list, int number) {
             pattern.update[0][CURL] = (float)(port->resistance / (branch->length * s.charging));
             pattern.update[0][DRIVE] = (float)(-branch->sign / branch->length);
         } else {
-            centre_circuit(list, &s, port, branch->sign, pattern.update);
+            centre_circuit(list, &s, port, branch->sign, on_wire, pattern.update);
         }
         KOSHI_TRY(override(list, &s, port, &pattern));
         KOSHI_TRY(tap(list, &s, 0, 2 * number, -branch->sign * s.length));
@@ -191,7 +193,7 @@ static koshi_status add_guide(edge_list *list, int number) {
         const double profile = koshi_guide_profile(list->mesh, branch, s.at);
         koshi_edge pattern = {.drive = number};
         s.share = 1;
-        centre_circuit(list, &s, &(koshi_lumped){.resistance = impedance * s.length / width}, 1, pattern.update);
+        centre_circuit(list, &s, &(koshi_lumped){.resistance = impedance * s.length / width}, 1, false, pattern.update);
         pattern.update[0][DRIVE] *= (float)(profile * s.length);
         KOSHI_TRY(override(list, &s, &list->model->ports.items[number], &pattern));
         KOSHI_TRY(tap(list, &s, 0, 2 * number, -profile * s.length * width));
@@ -204,6 +206,7 @@ static koshi_status add_guide(edge_list *list, int number) {
 
 static koshi_status add_load(edge_list *list, int number) {
     const koshi_lumped *load = &list->model->loads.items[number];
+    const bool on_wire = koshi_gap_is_on_wire(list->cells, &list->branches->loads[number]);
     for (int n = 0; !(list->model->openfdtd && koshi_is_painted_load(load)) && n < list->branches->loads[number].count;
          n++) {
         koshi_site s = koshi_site_of(list->mesh, &list->branches->loads[number], n);
@@ -217,7 +220,7 @@ static koshi_status add_load(edge_list *list, int number) {
             pattern.update[0][CURL] = pattern.update[1][OLD] = 1;
         } else {
             pattern.sees_incident = 1;
-            centre_circuit(list, &s, load, 1, pattern.update);
+            centre_circuit(list, &s, load, 1, on_wire, pattern.update);
         }
         KOSHI_TRY(override(list, &s, load, &pattern));
     }

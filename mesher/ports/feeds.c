@@ -1,6 +1,5 @@
 #include "mesher/ports/feeds.h"
 
-#include "mesher/ports/gap_capacitance.h"
 #include "mesher/ports/microstrip.h"
 #include "mesher/ports/openfdtd.h"
 #include "mesher/ports/waveguide.h"
@@ -25,14 +24,5 @@ koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches 
         branch->is_released =
             branch->is_hard && model->openfdtd && !koshi_read_sample(cells, branch->axis, branch->at).is_metal;
     }
-    if (model->openfdtd)
-        return koshi_stamp_loads(cells->scene, out, fixtures);
-    for (int n = -model->ports.count; n < model->loads.count; n++) {
-        const koshi_branch *branch = n < 0 ? &out->ports[n + model->ports.count] : &out->loads[n];
-        const koshi_lumped *item = n < 0 ? &model->ports.items[n + model->ports.count] : &model->loads.items[n];
-        if (koshi_gap_needs_lowering(cells, item, branch, n < 0))
-            KOSHI_APPEND(model->scope.arena, fixtures->wire_gaps.items, fixtures->wire_gaps.count,
-                         fixtures->gaps.items[n + model->ports.count]);
-    }
-    return KOSHI_OK;
+    return model->openfdtd ? koshi_stamp_loads(cells->scene, out, fixtures) : KOSHI_OK;
 }

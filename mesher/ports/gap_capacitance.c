@@ -12,6 +12,8 @@ static const double AIM_AT_LOAD = 0.01, AIM_AT_PORT = 0.05, TOO_MUCH = 0.1;
 /* In ohm. Past this an element is nearly open, and the wire's own impedance decides what a shunt does. */
 static const double NEARLY_OPEN = 2000;
 
+enum { FACES = 6, EDGES = 12 };
+
 /* The size of the element's impedance in ohm, at the centre of the band. */
 static double impedance_of(const koshi_model *model, const koshi_lumped *item) {
     const double omega = 2 * KOSHI_PI * koshi_band_centre(model);
@@ -76,32 +78,23 @@ static double step_for(const koshi_scene *scene, const koshi_branch *branch, dou
     return sqrt(1 / (own / permittivity + others)) / KOSHI_C0;
 }
 
-/* The permittivity at which an element is shunted no more than is aimed for. A lone port terminates nothing. */
-static double permittivity_wanted(const koshi_scene *scene, const koshi_lumped *item, const koshi_branch *branch,
-                                  bool is_port) {
-    const bool is_felt = !is_port || scene->model->ports.count > 1 || scene->model->probes.count;
-    return is_felt && item->type == KOSHI_PORT_LUMPED
-               ? (is_port ? AIM_AT_PORT : AIM_AT_LOAD) / shunted_share(scene, item, branch)
-               : INFINITY;
-}
-
-double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branches, double usual, double roomy) {
+double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branches, double usual) {
     const koshi_model *model = scene->model;
-    const int ports = model->ports.count;
+    const int ports = model->ports.count, count = ports + model->loads.count;
     double dt = usual;
-    for (int n = 0; n < ports + model->loads.count; n++) {
+    for (int n = ports == 1 && !model->probes.count; n < count; n++) { /* a lone port terminates nothing */
         const koshi_lumped *item = n < ports ? &model->ports.items[n] : &model->loads.items[n - ports];
         const koshi_branch *branch = n < ports ? &branches->ports[n] : &branches->loads[n - ports];
-        const double wanted = permittivity_wanted(scene, item, branch, n < ports),
-                     scale = wanted < 1 ? scale_at_ends(scene, branch) : 0;
+        const double aim = n < ports ? AIM_AT_PORT : AIM_AT_LOAD, share = shunted_share(scene, item, branch);
+        const double scale = item->type == KOSHI_PORT_LUMPED && share > aim ? scale_at_ends(scene, branch) : 0;
         if (scale > 0)
-            dt = fmin(fmin(dt, roomy), fmax(usual / 2, step_for(scene, branch, scale, wanted)));
+            dt = fmin(dt, fmax(usual / 2, step_for(scene, branch, scale, aim / share)));
     }
     return dt;
 }
 
 /* A node of a sheet or a solid has two more edges that conduct, at least. */
-static bool is_on_wire(koshi_cell_reader *cells, const koshi_branch *branch) {
+bool koshi_gap_is_on_wire(koshi_cell_reader *cells, const koshi_branch *branch) {
     for (int end = 0; end < 2 && !cells->scene->model->openfdtd; end++) {
         int node[3] = {branch->at[0], branch->at[1], branch->at[2]}, count = 0;
         node[branch->axis] += end * branch->count;
@@ -117,21 +110,101 @@ static bool is_on_wire(koshi_cell_reader *cells, const koshi_branch *branch) {
     return false;
 }
 
-bool koshi_gap_needs_lowering(koshi_cell_reader *cells, const koshi_lumped *item, const koshi_branch *branch,
-                              bool is_port) {
-    const koshi_scene *scene = cells->scene;
-    const double most_courant = 0.9, courant = KOSHI_C0 * scene->mesh->dt / 2 * sqrt(scene->stiffness.largest);
-    return courant < most_courant && permittivity_wanted(scene, item, branch, is_port) < 1 && is_on_wire(cells, branch);
+/* One cell's share of the energy. If no cell's is ever negative, the mesh is stable. Each edge adds the outer product
+ * of its column of the curl, over its permittivity, to one of these. */
+typedef struct {
+    double fixed[FACES][FACES], lowered[FACES][FACES];
+} cell_form;
+
+/* The permittivity or permeability that the fastest waves meet. */
+static double instant_response(koshi_cell_reader *cells, int component, const int at[3]) {
+    const koshi_sample sample = koshi_read_sample(cells, component, at);
+    return koshi_sole_material(&sample.blend) == KOSHI_CONDUCTOR
+               ? INFINITY
+               : sample.scale * koshi_instant_response(cells->scene->model, component / 3, &sample.blend);
+}
+
+/* Face 2 a + side is normal to axis a. */
+static cell_form form_of(koshi_cell_reader *cells, const int cell[3]) {
+    const double reach = KOSHI_C0 * cells->scene->mesh->dt / 0.995; /* nearer the limit, rounding could cross it */
+    double faces[FACES];
+    for (int face = 0; face < FACES; face++) {
+        int at[3] = {cell[0], cell[1], cell[2]};
+        at[face / 2] += face % 2;
+        faces[face] = reach / sqrt(2 * instant_response(cells, 3 + face / 2, at));
+    }
+    cell_form form = {0};
+    for (int edge = 0; edge < EDGES; edge++) {
+        const int a = edge / 4, b = (a + 1) % 3, c = (a + 2) % 3, side_b = edge % 2, side_c = edge / 2 % 2;
+        int at[3] = {cell[0], cell[1], cell[2]};
+        at[b] += side_b;
+        at[c] += side_c;
+        const int on[2] = {2 * b + side_b, 2 * c + side_c};
+        const double curl[2] = {
+            (2 * side_c - 1) * faces[on[0]] / koshi_cell_width(&cells->scene->mesh->axes[c], cell[c]),
+            (1 - 2 * side_b) * faces[on[1]] / koshi_cell_width(&cells->scene->mesh->axes[b], cell[b])};
+        const bool is_gap = koshi_read_sample(cells, a, at).is_gap;
+        const double permittivity = is_gap ? 1 : instant_response(cells, a, at);
+        for (int n = 0; n < 4; n++)
+            (is_gap ? form.lowered : form.fixed)[on[n / 2]][on[n % 2]] += curl[n / 2] * curl[n % 2] / permittivity;
+    }
+    return form;
+}
+
+/* Whether 1 - fixed - lowered / permittivity is positive definite, by elimination. */
+static bool is_stable(const cell_form *form, double permittivity) {
+    double rest[FACES][FACES];
+    for (int row = 0; row < FACES; row++)
+        for (int column = 0; column < FACES; column++)
+            rest[row][column] = (row == column) - form->fixed[row][column] - form->lowered[row][column] / permittivity;
+    for (int pivot = 0; pivot < FACES; pivot++) {
+        if (!(rest[pivot][pivot] > 0))
+            return false;
+        for (int row = pivot + 1; row < FACES; row++)
+            for (int column = pivot + 1; column < FACES; column++)
+                rest[row][column] -= rest[row][pivot] * rest[pivot][column] / rest[pivot][pivot];
+    }
+    return true;
+}
+
+/* By bisection of its logarithm; infinite if the cell has nothing to spare. */
+static double least_in_cell(koshi_cell_reader *cells, const int cell[3]) {
+    const cell_form form = form_of(cells, cell);
+    double low = 1e-8, high = 1e3;
+    if (!is_stable(&form, high))
+        return INFINITY;
+    while (high > low * (1 + 1e-6)) {
+        const double middle = sqrt(low * high);
+        *(is_stable(&form, middle) ? &high : &low) = middle;
+    }
+    return high;
+}
+
+double koshi_least_permittivity(koshi_cell_reader *cells, int axis, const int at[3]) {
+    double sum = 0, total = 0;
+    for (int quarter = 0; quarter < 4; quarter++) {
+        int cell[3] = {at[0], at[1], at[2]};
+        double area = 1;
+        for (int turn = 0; turn < 2; turn++) {
+            const int a = (axis + 1 + turn) % 3;
+            const koshi_axis *across = &cells->scene->mesh->axes[a];
+            cell[a] = koshi_wrapped_cell(across, at[a] - (quarter >> turn & 1));
+            area *= cell[a] < 0 || cell[a] == across->cells ? 0 : koshi_cell_width(across, cell[a]);
+        }
+        sum += area > 0 ? area * least_in_cell(cells, cell) : 0;
+        total += area;
+    }
+    return sum / total;
 }
 
 void koshi_check_gap_capacitance(koshi_cell_reader *cells, const koshi_lumped *item, const char *label,
                                  const koshi_branch *branch, bool is_port) {
     const koshi_model *model = cells->scene->model;
-    const koshi_sample gap = koshi_read_sample(cells, branch->axis, branch->at);
+    const bool is_felt = !is_port || model->ports.count > 1 || model->probes.count;
     double share = shunted_share(cells->scene, item, branch);
-    if (permittivity_wanted(cells->scene, item, branch, is_port) >= 1 || !is_on_wire(cells, branch))
+    if (item->type != KOSHI_PORT_LUMPED || !is_felt || share <= TOO_MUCH || !koshi_gap_is_on_wire(cells, branch))
         return;
-    share *= gap.is_gap == KOSHI_GAP_IN_WIRE ? gap.least : 1;
+    share *= fmin(1, koshi_least_permittivity(cells, branch->axis, branch->at));
     if (share > TOO_MUCH)
         koshi_warn(
             koshi_diagnostics_of(cells->scene->model), item->origin.node->where,

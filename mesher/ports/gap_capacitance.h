@@ -7,12 +7,14 @@
 #include "mesher/cells/reader.h"
 #include "mesher/ports/branch.h"
 
-/* The usual time step; or, where too much of that capacitance would be left, one between `roomy` and half the usual. */
-double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branches, double usual, double roomy);
+/* The usual time step; or a shorter one, by half at most, where too much of that capacitance would be left. */
+double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branches, double usual);
 
-/* Whether a port or load lies in a wire, where its cell's capacitance would shunt it noticeably. */
-bool koshi_gap_needs_lowering(koshi_cell_reader *cells, const koshi_lumped *item, const koshi_branch *branch,
-                              bool is_port);
+/* Whether the gap's edges are to be lowered. */
+bool koshi_gap_is_on_wire(koshi_cell_reader *cells, const koshi_branch *branch);
+
+/* The least relative permittivity that is stable on an edge of a gap, even if every other gap's is lowered too. */
+double koshi_least_permittivity(koshi_cell_reader *cells, int axis, const int at[3]);
 
 /* Warns if what is left still shunts the element. */
 void koshi_check_gap_capacitance(koshi_cell_reader *cells, const koshi_lumped *item, const char *label,

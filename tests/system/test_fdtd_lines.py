@@ -144,7 +144,7 @@ def test_mistakes_in_a_microstrip_port(tmp_path, change, status, message):
 
 
 def test_sheens_patch_on_the_papers_mesh_has_its_resonances(tmp_path):
-    """The paper's cells of 0.389 x 0.4 mm have their lines on the strips' rims. openEMS, with lines inside them, gives 7.62."""
+    """The paper's cells have their lines on the strips' rims. openEMS, with lines inside them, gives 7.62."""
     dx, dy = 0.389, 0.4
     keys = microstrip_board(
         [([14 * dx, 46 * dx], [50 * dy, 90 * dy]), ([19 * dx, 25 * dx], [4 * dy, 50 * dy])],

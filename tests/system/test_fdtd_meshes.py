@@ -158,7 +158,7 @@ def feed(at, axis="z"):
         (feed([20, 0, 0]), 0, "port 'feed' touches no conductor"),
         ({**feed([0, 0, 0]), "geometry": [box("pec", [-10, 10], 0, [-12.5, 12.5])]}, 0, "port 'feed' is shorted"),
         ({"geometry": [DIPOLE, box("pec", [100, 110], 0, [0, 5], name="far")]}, 0, "'far' paints nothing"),
-        ({"geometry": [DIPOLE, ROD]}, 0, "'rod' paints nothing"),
+        ({"geometry": [DIPOLE, ROD]}, 0, "'rod' lies between mesh lines and was moved"),
         (
             {"geometry": [wire([3, 0, -27.5], [3, 0, 27.5], name="arm")]},
             0,

@@ -116,7 +116,7 @@ def rod(radius):
 @pytest.mark.parametrize(
     ("shapes", "warning"),
     [
-        ([rod(0.2)], "shape 1 is tilted and only 400 µm wide"),
+        ([rod(0.2)], None),
         ([box("pec", [-5, 5], [0, 0.3], 0, rotate=30)], "shape 1 is tilted and only 300 µm wide"),
         ([box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate={"axis": "y", "angle": 45})], "polarises it too much"),
         ([ball("glass", 5), ball("air", 4.6)], "shape 1 is a tilted or curved layer 400 µm thick"),
@@ -145,35 +145,37 @@ def slotted(sheet, cut, material="air", **moves):
 SHEET = box("pec", [-6, 6], [-6, 6], 0)
 LEAN = {"axis": "y", "angle": 30}
 CHEVRON = [[-5, 0], [0, 4], [5, 0], [5, -0.64], [0, 3.36], [-5, -0.64]]
-SLOPING = "shape 1 and shape 2 leave a sloping or curved gap 1 mm wide"
-CLIMBING = "a gap 1 mm wide in tilted or curved metal"
-NARROWS = {
-    "plates": (plates(1, rotate=30), SLOPING),
-    "stacked plates": ([box("pec", [-4, 4], [-4, 4], z, rotate=LEAN) for z in (0, 1)], SLOPING),
-    "slot": ([SHEET, box("air", [-4, 4], [-0.5, 0.5], 0, rotate=30)], SLOPING),
-    "iris": ([box("pec", [0, 1], WIDE, WIDE), box("air", [-1, 7], [-4, 4], [0, 1], rotate=TILT[0])], SLOPING),
-    "tilted sheet": (slotted(0, [-1, 5], rotate=LEAN), CLIMBING),
-    "slotted tube": ([disc("pec", 5, -4, 4), disc("air", 4, -4, 4), box("air", [0, 6], [-6, 6], [0, 1])], CLIMBING),
-    "ring slot": ([SHEET, disc("air", 5), disc("pec", 4)], "shape 2 and shape 3 leave a sloping or curved gap 1 mm"),
-    "ring": ([disc("pec", 5), disc("air", 4)], "shape 1 and shape 2 leave a sloping or curved strip 1 mm"),
-    "bent strip": ([{"shape": "prism", "material": "pec", "span": 0, "points": CHEVRON}], "curved strip 500 µm"),
-    "coax": ([disc("pec", 7, -5, 5), disc("glass", 6, -5, 5), disc("pec", 2, -5, 5)], "round gap 4 mm wide"),
-    "spheres": ([ball("pec", 6), ball("air", 5), ball("pec", 3)], "shape 2 and shape 3 leave a round gap 2 mm"),
+UNRESOLVED = {
+    "plates": (plates(1, rotate=30), "bounds a sloping or curved gap 1 mm wide"),
+    "stacked plates": ([box("pec", [-4, 4], [-4, 4], z, rotate=LEAN) for z in (0, 0.7)], "gap 69"),
+    "slot": ([SHEET, box("air", [-4, 4], [-0.3, 0.3], 0, rotate=30)], "gap 600 µm wide"),
+    "ring slot": ([SHEET, disc("air", 5), disc("pec", 4.4)], "gap 600 µm wide"),
+    "ring": ([disc("pec", 5), disc("air", 4.4)], "strip 600 µm wide"),
+    "bent strip": ([{"shape": "prism", "material": "pec", "span": 0, "points": CHEVRON}], "curved strip 499"),
+    "spheres": ([ball("pec", 6), ball("air", 5), ball("pec", 4.4)], "gap 600 µm wide"),
     "scratch": (slotted([0, 0.035], 0, rotate=LEAN), "shape 2 is flat and tilted, so it does not cut through shape 1"),
     "flat glass": (slotted(0, 0, "glass", rotate=LEAN), "does not cut through"),
+    "coax": ([disc("pec", 7, -5, 5), disc("glass", 6, -5, 5), disc("pec", 2, -5, 5)], None),
     "aligned": (plates(1) + slotted([2, 3], [1, 4]), None),
-    "wide": (plates(6, rotate=30), None),
+    "wide": (plates(3, rotate=30), None),
     "touching": (plates(0, rotate=30), None),
+    "ball on a block": ([box("pec", [-6, 6], [-6, 6], [-6, -4]), ball("pec", 4)], None),
     "hole": ([SHEET, disc("air", 1.5)], None),
     "turned over a ground": ([SHEET, box("pec", [-4, 4], [-2, 2], [1, 2], rotate=30)], None),
 }
 
 
-@pytest.mark.parametrize("name", NARROWS)
-def test_narrow_gaps_and_strips_that_slope_are_named(tmp_path, name):
-    shapes, warning = NARROWS[name]
+@pytest.mark.parametrize("name", UNRESOLVED)
+def test_sloping_gaps_that_given_cells_cannot_hold_are_named(tmp_path, name):
+    shapes, warning = UNRESOLVED[name]
     said = check(tmp_path, around(shapes))
-    assert warning in said if warning else "its staircase" not in said and "tilted" not in said
+    assert warning in said if warning else "bounds a" not in said and "tilted" not in said
+
+
+@pytest.mark.parametrize("name", ["plates", "stacked plates", "slot", "ring slot", "ring", "bent strip", "spheres"])
+def test_the_automatic_mesh_gives_sloping_gaps_their_cells(tmp_path, name):
+    keys = model(frequencies=[2, 3], geometry=UNRESOLVED[name][0], plane_wave={"theta": 30})
+    assert "bounds a" not in check(tmp_path, keys)
 
 
 def test_flat_cut_goes_through_a_tilted_sheet(tmp_path):

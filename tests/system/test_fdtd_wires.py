@@ -30,7 +30,7 @@ def twin_line(spacing, radius, **mesh):
     )
 
 
-@pytest.mark.parametrize(("spacing", "radius"), [(2.2, 0.5), (2.8, 0.5), (2, 0.1)])
+@pytest.mark.parametrize(("spacing", "radius"), [(1.4, 0.5), (2.2, 0.5), (2.8, 0.5), (2, 0.1)])
 def test_twin_line_has_its_impedance(tmp_path, spacing, radius):
     results = solve(twin_line(spacing, radius), tmp_path)
     assert impedance(results)[0].imag == pytest.approx(ETA0 / np.pi * np.arccosh(spacing / 2 / radius), rel=0.04)
@@ -166,7 +166,10 @@ def test_single_edge_turns_as_a_span_does(tmp_path):
     ("keys", "message"),
     [
         (twin_line(2, 0.1, y={"lines": [-25, 25], "cells": [10]}), "its cells are 5 mm wide along y"),
-        (twin_line(1.4, 0.5), "too thick for a thin wire 1.4 mm from another conductor"),
+        (
+            twin_line(1.4, 0.5, x={"lines": [-21, 21], "cells": 30}, y={"lines": [-21, 21], "cells": 30}),
+            "too thick for a thin wire 1.4 mm from another conductor",
+        ),
         (
             loaded_whip(
                 mesh=uniform_mesh(20, 60, z=(0, 120)),
