@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* Of the PML's rate. A backward wave gains that rate times its group velocity over its phase velocity; the tail of a
+ * trapped mode gains far less. */
+static const double DENSE_SHARE = 0.5, USUAL_SHARE = 0.03;
+
 /* Rods and loaded guides have backward waves from a contrast of about 10, but weak ones, and every laminate and
  * semiconductor lies under this. */
 static bool may_guide_backwards(const koshi_material *material) {
@@ -26,7 +30,7 @@ bool koshi_needs_damping(const koshi_cells *cells, int material) {
     bool found = false;
     for (int wall = 0; wall < 6; wall++)
         found = found || is_damped(cells, wall / 2, wall % 2);
-    return found && may_guide_backwards(&cells->scene->model->materials.items[material]);
+    return found && material != KOSHI_CONDUCTOR;
 }
 
 /* The rate sigma / eps0 of the PML's grading, `depth` cells past a wall. */
@@ -37,15 +41,14 @@ static double layer_rate(const koshi_model *model, const koshi_axis *axis, int s
 }
 
 static koshi_status damp_sample(koshi_cells *cells, int component, const int at[3], double rate) {
-    const double share = 0.5; /* the gain is the PML's rate times the group velocity over the phase velocity */
     const int field = component / 3;
     const koshi_scene *scene = cells->scene;
     const koshi_blend *blend = &koshi_sample_at(cells, component, at)->blend;
     double size = 0;
     for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
         const koshi_material *material = &scene->model->materials.items[blend->material[part]];
-        if (may_guide_backwards(material))
-            size += blend->weight[part] *
+        if (blend->material[part] != KOSHI_CONDUCTOR)
+            size += (may_guide_backwards(material) ? DENSE_SHARE : USUAL_SHARE) * blend->weight[part] *
                     fmax(fabs(creal(scene->responses[component % 3].response[field][blend->material[part]])),
                          field == KOSHI_E ? material->epsilon : material->permeability);
     }
@@ -53,7 +56,7 @@ static koshi_status damp_sample(koshi_cells *cells, int component, const int at[
         return KOSHI_OK;
     koshi_sample *sample = koshi_edit_sample(cells, koshi_cell_index(cells, component, at));
     KOSHI_NEED(sample);
-    sample->blend.conductivity += (float)(share * rate * size * (field == KOSHI_E ? KOSHI_EPSILON0 : KOSHI_MU0));
+    sample->blend.conductivity += (float)(rate * size * (field == KOSHI_E ? KOSHI_EPSILON0 : KOSHI_MU0));
     return KOSHI_OK;
 }
 

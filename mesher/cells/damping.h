@@ -1,6 +1,6 @@
-/* A PML amplifies a wave whose phase travels against its energy. A dense or plasma-like body that runs into it carries
- * such backward waves, unless it is part of a stack of plane layers. So inside the PML such a body gets a real loss,
- * which grows with the PML's own and outweighs that gain. */
+/* A PML amplifies a wave whose phase travels against its energy, and the evanescent tail of a mode that is trapped
+ * beside it. Bodies that run into it carry both, unless they are plane layers or straight strips. So past such a wall
+ * every medium gets a real loss, on E and on h alike, which grows with the PML's own and outweighs that gain. */
 #ifndef KOSHI_MESHER_CELLS_DAMPING_H
 #define KOSHI_MESHER_CELLS_DAMPING_H
 

@@ -1,5 +1,6 @@
 #include "mesher/cells/scene.h"
 
+#include "common/numbers.h"
 #include "mesher/cells/fitting.h"
 #include "mesher/cells/sloping.h"
 
@@ -9,13 +10,21 @@ static bool reaches_wall(const koshi_mesh *mesh, const koshi_solid *solid, int a
     return side ? solid->high[a] > axis->nodes[axis->cells] - slack : solid->low[a] < axis->nodes[0] + slack;
 }
 
+/* A mode that is trapped within a few cells of a wall still reaches through it. */
+static bool nears_wall(const koshi_mesh *mesh, const koshi_solid *solid, int a, int side) {
+    const koshi_axis *axis = &mesh->axes[a];
+    const int near = axis->is_fitted[side] ? 0 : koshi_min(3, axis->cells / 2);
+    return reaches_wall(mesh, solid, a, side) ||
+           (side ? solid->high[a] > axis->nodes[axis->cells - near] : solid->low[a] < axis->nodes[near]);
+}
+
 static bool is_uneven(const koshi_geometry *geometry, const koshi_mesh *mesh, int a, int side) {
     for (const koshi_solid *solid = geometry->solids; solid < geometry->solids + geometry->count; solid++) {
         bool is_layer = false;
         for (int turn = 1; turn < 3 && solid->kind == KOSHI_SOLID_BOX; turn++)
             is_layer = is_layer ||
                        (reaches_wall(mesh, solid, (a + turn) % 3, 0) && reaches_wall(mesh, solid, (a + turn) % 3, 1));
-        if (!is_layer && !solid->flat && reaches_wall(mesh, solid, a, side))
+        if (!is_layer && (!solid->flat || koshi_has_slopes(solid)) && nears_wall(mesh, solid, a, side))
             return true;
     }
     return false;

@@ -28,7 +28,7 @@ typedef struct {
     koshi_metal_surfaces surfaces;
     koshi_material_responses responses[3];
     bool any_magnetic, any_anisotropic;
-    bool is_uneven[3][2]; /* a pml wall that some solid meets which is no plane layer, nor a sheet or wire */
+    bool is_uneven[3][2]; /* a pml wall with a solid at or near it that is no plane layer, nor a straight strip */
     koshi_stiffness stiffness;
     koshi_fixtures fixtures;
 } koshi_scene;

@@ -35,7 +35,8 @@ static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {
 }
 
 /* How far a point is from the mesh line that it was given, along one axis; 0 if that is within a 50th of a cell. */
-static double miss(const koshi_axis *axis, double position, int node) {
+static double miss(const koshi_axis *axis, double position) {
+    const int node = koshi_nearest(axis, false, position);
     const double distance = fabs(axis->nodes[node] - position);
     return distance > 0.02 * koshi_cell_width(axis, node - (position < axis->nodes[node])) ? distance : 0;
 }
@@ -51,8 +52,7 @@ static void check_place(const koshi_model *model, const koshi_mesh *mesh, const 
         const double low = single ? item->at[a] : fmin(item->from[a], item->to[a]);
         const double high = single ? item->at[a] : fmax(item->from[a], item->to[a]);
         if (!koshi_is_automatic(model, a) && !(single && a == branch->axis))
-            moved[a] = fmax(miss(axis, low, branch->at[a]),
-                            miss(axis, high, branch->at[a] + (a == branch->axis ? branch->count : 0)));
+            moved[a] = fmax(miss(axis, low), miss(axis, high));
     }
     if (koshi_norm(moved) > 0)
         koshi_warn(koshi_diagnostics_of(model), item->origin.node->where,

@@ -160,6 +160,10 @@ static koshi_face own_box(const koshi_solid *solid, const double low[3], const d
 }
 
 bool koshi_has_slopes(const koshi_solid *solid) {
+    if (solid->kind == KOSHI_SOLID_PATH)
+        return (solid->shape->from[0] != solid->shape->to[0]) + (solid->shape->from[1] != solid->shape->to[1]) +
+                   (solid->shape->from[2] != solid->shape->to[2]) >
+               1;
     if (solid->kind == KOSHI_SOLID_BOX || !koshi_is_aligned(solid))
         return solid->kind != KOSHI_SOLID_BOX;
     if (solid->kind == KOSHI_SOLID_PYRAMID)

@@ -2,6 +2,7 @@
 
 #include "mesher/ports/microstrip.h"
 #include "mesher/ports/openfdtd.h"
+#include "mesher/ports/overlap.h"
 #include "mesher/ports/waveguide.h"
 
 #include <string.h>
@@ -12,9 +13,13 @@ koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches 
     *out = *placed;
     KOSHI_NEW(model->scope.arena, out->ports, model->ports.count);
     memcpy(out->ports, placed->ports, (size_t)model->ports.count * sizeof *out->ports);
+    for (int n = 0; n < model->loads.count && !model->openfdtd; n++)
+        koshi_trim_overlap(cells, &out->loads[n]);
     for (int n = 0; n < model->ports.count; n++) {
         const koshi_lumped *port = &model->ports.items[n];
         koshi_branch *branch = &out->ports[n];
+        if (port->type == KOSHI_PORT_LUMPED && !model->openfdtd)
+            koshi_trim_overlap(cells, branch);
         if (port->type == KOSHI_PORT_MICROSTRIP)
             KOSHI_TRY(koshi_inspect_strip(cells, out, n));
         if (port->type == KOSHI_PORT_WAVEGUIDE)
