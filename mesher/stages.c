@@ -6,6 +6,7 @@
 #include "mesher/checks/openfdtd.h"
 #include "mesher/checks/resolution.h"
 #include "mesher/checks/shapes.h"
+#include "mesher/checks/symmetry.h"
 #include "mesher/checks/thin_shapes.h"
 #include "mesher/checks/unresolved.h"
 #include "mesher/checks/walls.h"
@@ -17,6 +18,7 @@
 #include "mesher/ports/branches.h"
 #include "mesher/ports/feeds.h"
 #include "mesher/ports/openfdtd.h"
+#include "mesher/ports/strands.h"
 #include "parser/read_model.h"
 
 #include <math.h>
@@ -51,12 +53,14 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     koshi_geometry geometry;
     KOSHI_TRY(koshi_read_varied_model(scope, root, variation, &problem->model));
     KOSHI_TRY(koshi_make_geometry(model, &geometry));
+    KOSHI_TRY(koshi_orient_widths(&problem->model, &geometry));
+    KOSHI_TRY(koshi_require_symmetry(model, &geometry));
     KOSHI_TRY(koshi_make_mesh(model, &geometry, &problem->mesh));
     KOSHI_TRY(koshi_make_scene(model, &geometry, mesh, &problem->scene));
     koshi_free(scope->arena, geometry.solids);
     koshi_check_shapes(problem);
     KOSHI_TRY(koshi_require_period(problem));
-    KOSHI_TRY(koshi_place_branches(model, mesh, &problem->branches));
+    KOSHI_TRY(koshi_place_branches(scene, &problem->branches));
     KOSHI_TRY(koshi_list_gaps(model, &problem->branches, &problem->scene.fixtures));
     KOSHI_TRY(koshi_choose_time_step(scene, &problem->branches, &problem->mesh.dt));
     KOSHI_TRY(koshi_make_sources(model, mesh, &problem->sources));

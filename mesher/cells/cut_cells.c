@@ -150,10 +150,11 @@ static void join_end(const koshi_cells *cells, const int node[3]) {
 
 static void join_ends(const koshi_cells *cells) {
     const koshi_scene *scene = cells->scene;
-    for (int n = 0; n < 2 * scene->fixtures.gaps.count; n++) {
+    for (int n = 0; n < 2 * scene->fixtures.joined_gaps; n++) {
         koshi_edge_row gap = scene->fixtures.gaps.items[n / 2];
         gap.at[gap.axis] += n % 2 * gap.count;
-        join_end(cells, gap.at);
+        if (gap.count)
+            join_end(cells, gap.at);
     }
     for (int level = 0; level < cells->near.count; level++) {
         const int *first = scene->wires.first + cells->near.numbers[level];

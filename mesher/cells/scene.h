@@ -17,6 +17,8 @@ typedef struct {
 /* What ports and loads add to the shapes. */
 typedef struct {
     KOSHI_LIST(koshi_edge_row) gaps;
+    int joined_gaps; /* the first so many are ports and loads in turn; the ends of those with edges are joined to metal
+                      */
     KOSHI_LIST(koshi_stamp) stamps;
 } koshi_fixtures;
 

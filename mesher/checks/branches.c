@@ -25,7 +25,7 @@ static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {
     for (int end = 0; end < 2; end++) {
         int node[3] = {branch->at[0], branch->at[1], branch->at[2]};
         node[branch->axis] += end * branch->count;
-        bool touches = false;
+        bool touches = node[branch->axis] == 0 && koshi_is_halved(cells->scene->model, branch->axis);
         for (int way = 0; way < 6; way++)
             if (way / 2 != branch->axis || way % 2 == end)
                 touches = touches || koshi_conducts(cells, node, way / 2, way % 2 ? 1 : -1, true);
@@ -65,9 +65,15 @@ static void check_branch(koshi_cell_reader *cells, bool is_port, const koshi_lum
     koshi_diagnostics *diag = koshi_diagnostics_of(cells->scene->model);
     const koshi_label label = koshi_name_of(is_port ? "port" : "load", item->name, index);
     const koshi_position where = item->origin.node->where;
-    check_place(cells->scene->model, cells->scene->mesh, item, label.text, branch);
-    const int loose = loose_ends(cells, branch);
-    if (is_shorted(cells, branch))
+    if (branch->is_image)
+        return;
+    if (!branch->is_spread && !branch->is_folded)
+        check_place(cells->scene->model, cells->scene->mesh, item, label.text, branch);
+    const int loose = branch->is_spread ? branch->loose_ends : loose_ends(cells, branch);
+    if (loose && item->width > 0)
+        koshi_warn(diag, where, "%s has no conductor along part of an end; check its 'width' and its 'across'",
+                   label.text);
+    else if (!branch->is_spread && is_shorted(cells, branch))
         koshi_warn(diag, where, "%s is shorted by the metal beside it; leave it a gap, or move it onto a wire",
                    label.text);
     else if (loose == 2)

@@ -50,7 +50,13 @@ void koshi_check_unseen(const koshi_problem *problem, const uint8_t *seen) {
         const koshi_solid *solid = &problem->scene.geometry.solids[s];
         if (seen[s] || (shape->material_number == KOSHI_VACUUM && shape->number == 0))
             continue;
-        bool outside = false;
+        bool outside = false, is_image = false;
+        for (int a = 0; a < 3; a++)
+            is_image =
+                is_image || (koshi_is_halved(model, a) &&
+                             solid->low[a] + solid->high[a] < 2 * axes[a].nodes[0] - koshi_mesh_slack(&problem->mesh));
+        if (is_image)
+            continue;
         for (int a = 0; a < 3; a++)
             outside = outside || solid->high[a] < axes[a].nodes[0] || solid->low[a] > axes[a].nodes[axes[a].cells];
         if (!outside && solid->kind == KOSHI_SOLID_PATH && continues_a_wire(model, s))

@@ -54,7 +54,8 @@ static void check_mirrors(const koshi_problem *problem) {
         const koshi_mesh_axis *given = &problem->model.mesh.axes[a];
         const double place = axis->nodes[side * axis->cells];
         if (koshi_wall_reflects(axis->wall[side]) && absorbs(axis->wall[1 - side]) && given->lines.count == 0 &&
-            !koshi_given(&given->origin, "range") && fabs(place) > koshi_mesh_slack(&problem->mesh))
+            !koshi_is_halved(&problem->model, a) && !koshi_given(&given->origin, "range") &&
+            fabs(place) > koshi_mesh_slack(&problem->mesh))
             WARN(koshi_where(problem->model.origin.node, "boundary"),
                  "the %s wall lies against the model, at %s = %g; to say where it belongs, write mesh: {%s: {range: "
                  "[low, high]}}",
@@ -66,13 +67,14 @@ static void check_mirrors(const koshi_problem *problem) {
 /* The far field takes a wall as real, which is right for a ground plane but not for a plane of symmetry. */
 static void check_symmetry(const koshi_problem *problem) {
     int planes = 0;
-    for (const koshi_axis *axis = problem->mesh.axes; axis < problem->mesh.axes + 3; axis++)
-        planes += (axis->wall[0] == KOSHI_WALL_PMC && absorbs(axis->wall[1])) ||
-                  (axis->wall[1] == KOSHI_WALL_PMC && absorbs(axis->wall[0]));
+    for (int face = 0; face < 6; face++)
+        planes += problem->model.walls[face / 2][face % 2] == KOSHI_WALL_PMC &&
+                  absorbs(problem->model.walls[face / 2][1 - face % 2]);
     if (planes && problem->model.ports.count && problem->monitors.surface.frequencies.count)
         WARN(koshi_where(problem->model.origin.node, "boundary"),
              "the gain is that of the part in front of the pmc wall%s, over its own power; for the whole antenna "
-             "subtract %.2f dB, and 3.01 dB more for each pec wall that is a plane of symmetry",
+             "subtract %.2f dB, and 3.01 dB more for each pec wall that is a plane of symmetry; or draw it all, and "
+             "write 'symmetry'",
              planes > 1 ? "s" : "", planes * 10 * log10(2));
 }
 

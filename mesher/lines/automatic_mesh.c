@@ -220,7 +220,10 @@ static koshi_status fill(const liner *l, int span, koshi_values *lines) {
 static koshi_status line_axis(liner *l, koshi_values *lines) {
     const koshi_survey *survey = l->survey;
     for (int side = 0; side < 2; side++)
-        KOSHI_APPEND(l->arena, l->fixed.values, l->fixed.count, koshi_wall_position(l->model, survey, l->axis, side));
+        KOSHI_APPEND(l->arena, l->fixed.values, l->fixed.count,
+                     side == 0 && koshi_is_halved(l->model, l->axis)
+                         ? l->model->symmetry.planes[l->axis].at
+                         : koshi_wall_position(l->model, survey, l->axis, side));
     if (!(l->fixed.values[1] - l->fixed.values[0] > survey->smallest))
         return koshi_refuse(l->arena->diag, koshi_where(l->model->origin.node, "mesh"),
                             "nothing says how far the model reaches along %s; add shapes, or write mesh: {%s: {range: "

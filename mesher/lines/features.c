@@ -392,7 +392,15 @@ static koshi_status add_lumped(surveyor *s, const koshi_lumped *item) {
         low[item->axis] -= s->cell * AT_WIRE / 2;
         high[item->axis] += s->cell * AT_WIRE / 2;
     }
-    return add_wire(s, low, high, 0);
+    const double run[3] = {high[0] - low[0], high[1] - low[1], high[2] - low[2]};
+    KOSHI_TRY(add_wire(s, low, high, 0));
+    for (int a = 0; a < 3 && koshi_axis_along(run) < 0; a++) { /* a staircase must fit into an oblique gap */
+        low[a] -= item->width / 2 * fabs(item->across[a]);
+        high[a] += item->width / 2 * fabs(item->across[a]);
+        if (run[a] > s->touch)
+            KOSHI_TRY(add_stretch(s, a, low, high, koshi_norm(run) / (2 * s->survey->refinement)));
+    }
+    return KOSHI_OK;
 }
 
 static const koshi_lumped *lumped_at(const koshi_model *model, int n) {

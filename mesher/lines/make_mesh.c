@@ -6,6 +6,7 @@
 #include "mesher/lines/uniform_axis.h"
 
 #include <math.h>
+#include <string.h>
 
 static koshi_status place_nodes(const koshi_model *model, const koshi_mesh_axis *given, double refinement,
                                 koshi_axis *axis) {
@@ -40,6 +41,23 @@ static koshi_status place_nodes(const koshi_model *model, const koshi_mesh_axis 
         axis->largest = fmax(axis->largest, width);
     }
     return KOSHI_OK;
+}
+
+/* Keeps the nodes above the plane of symmetry, which becomes a wall. A cell that the plane runs through is cut. */
+static void halve_axis(const koshi_mirror *plane, koshi_axis *axis) {
+    int below = koshi_nearest(axis, false, plane->at);
+    if (axis->nodes[below] > plane->at + 1e-3 * axis->smallest || below == axis->cells)
+        below = koshi_max(0, below - 1);
+    axis->cells -= below;
+    memmove(axis->nodes, axis->nodes + below, ((size_t)axis->cells + 1) * sizeof *axis->nodes);
+    axis->nodes[0] = plane->at;
+    axis->smallest = INFINITY;
+    axis->largest = 0;
+    for (int cell = 0; cell < axis->cells; cell++) {
+        axis->smallest = fmin(axis->smallest, koshi_cell_width(axis, cell));
+        axis->largest = fmax(axis->largest, koshi_cell_width(axis, cell));
+    }
+    axis->wall[0] = plane->is_magnetic ? KOSHI_WALL_PMC : KOSHI_WALL_PEC;
 }
 
 /* Rows run along the axis that wastes least on padding and row ends. Turning the axes keeps them right-handed. */
@@ -103,10 +121,11 @@ koshi_status koshi_make_mesh(const koshi_model *model, const koshi_geometry *geo
             koshi_is_automatic(model, a)
                 ? place_nodes(model, &automatic, 1, axis)
                 : place_nodes(model, &model->mesh.axes[a], model->mesh.refinement * model->variation.refinement, axis));
-        for (int side = 0; side < 2; side++) {
-            axis->wall[side] = model->walls[a][side];
+        memcpy(axis->wall, model->walls[a], sizeof axis->wall);
+        if (koshi_is_halved(model, a))
+            halve_axis(&model->symmetry.planes[a], axis);
+        for (int side = 0; side < 2; side++)
             koshi_choose_layers(model, geometry, a, side, air[a][side], axis);
-        }
         axis->first = koshi_max(1, axis->layers[0]);
         axis->slots = used_slots(axis);
         axis->period = axis->wall[0] == KOSHI_WALL_PERIODIC && !model->openfdtd ? axis->cells : 0;

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/fitting.h"
+#include "mesher/layout/folding.h"
 #include "mesher/plan/interior.h"
 
 #include <math.h>
@@ -61,15 +62,18 @@ static koshi_status add_patch(monitor_list *list, int component, const int low[3
 }
 
 static koshi_status add_region(monitor_list *list, const koshi_output *output) {
+    koshi_mesh whole;
+    KOSHI_TRY(koshi_unfold_mesh(list->model, list->mesh, &whole));
     for (int a = 0; a < 3; a++)
-        if (koshi_fixed_coordinate(output, a) && !koshi_within_mesh(list->mesh, a, *koshi_fixed_coordinate(output, a)))
+        if (koshi_fixed_coordinate(output, a) && !koshi_within_mesh(&whole, a, *koshi_fixed_coordinate(output, a)))
             koshi_warn(koshi_diagnostics_of(list->model), output->origin.node->where,
                        "this near field lies outside the mesh along %s, so it is taken on the wall; check its position",
                        koshi_axis_names[a]);
     koshi_region region = {.field = koshi_output_field(output), .frequencies = output->frequencies};
     /* A whole plane costs little, and lets `koshi post` zoom elsewhere. */
-    koshi_output_nodes(list->mesh, output, !output->plane.origin.node && !output->line.origin.node, region.low,
+    koshi_output_nodes(&whole, output, !output->plane.origin.node && !output->line.origin.node, region.low,
                        region.high);
+    koshi_fold_nodes(list->model, list->mesh, region.low, region.high);
     KOSHI_TRY(use_frequencies(list, &region.frequencies));
     for (int a = 0; a < 3; a++)
         KOSHI_TRY(add_patch(list, 3 * region.field + a, region.low, region.high, true, -1, &region.patches[a]));

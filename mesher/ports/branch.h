@@ -27,11 +27,25 @@ typedef struct {
     int statics_count;
 } koshi_feed;
 
+/* An edge of a lumped element, which has `share` of its voltage and `portion` of its current. */
+typedef struct {
+    int axis, at[3];
+    int sign; /* -1 if the positive end is the lower */
+    double share, portion;
+    int halvings;  /* the planes of symmetry that it lies in */
+    bool is_image; /* it stands for an edge that is not solved, and is only read */
+} koshi_branch_edge;
+
 /* The edges of a port, load or probe: `count` of them along `axis`, from the one at `at`. */
 typedef struct {
     int axis, at[3], count;
     int sign; /* -1 if the positive end is the lower */
     double length;
+    KOSHI_LIST(koshi_branch_edge) edges; /* of a lumped element, of which that row may be only a part */
+    bool is_spread;                      /* oblique or wide; see strands.h */
+    bool is_folded;   /* the row is the image of where the element was drawn, or is cut by a plane of symmetry */
+    bool is_image;    /* all its edges are */
+    int loose_ends;   /* of a spread one */
     bool is_hard;     /* a port that sets its edge's field, whose voltage is recorded by formula */
     bool is_released; /* a hard port that lets go of its edge outside the pulse */
     koshi_feed feed;
@@ -49,7 +63,12 @@ typedef struct {
     int axis, at[3];
     double length, share; /* of the branch's */
     double charging;      /* dt / (eps0 area): a current times this is a curl */
+    double portion;
+    int sign;
 } koshi_site;
+
+/* Edge `n` of an element's list. Its `charging` is for the whole element's current. */
+koshi_site koshi_element_site(const koshi_mesh *mesh, const koshi_branch *branch, int n);
 
 koshi_site koshi_site_of(const koshi_mesh *mesh, const koshi_branch *branch, int n);
 

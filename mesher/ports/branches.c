@@ -1,19 +1,26 @@
 #include "mesher/ports/branches.h"
 
+#include "common/numbers.h"
+#include "mesher/layout/folding.h"
+#include "mesher/ports/strands.h"
 #include "mesher/ports/waveguide.h"
+#include "parser/fdtd/symmetry.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static koshi_status span_branch(const koshi_model *model, const koshi_mesh *mesh, const koshi_lumped *item,
-                                const char *label, koshi_branch *branch) {
+/* Branches are placed with signed indices, and then folded into the part that is solved. */
+static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *item, const char *label,
+                                koshi_branch *branch) {
+    const koshi_model *model = scene->model;
+    const koshi_mesh *mesh = scene->mesh;
     KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "from", item->from));
     KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "to", item->to));
     int directions = 0;
     for (int a = 0; a < 3; a++) {
-        const int from = koshi_nearest(&mesh->axes[a], false, item->from[a]),
-                  to = koshi_nearest(&mesh->axes[a], false, item->to[a]);
+        const int from = koshi_nearest_signed(model, mesh, a, false, item->from[a]),
+                  to = koshi_nearest_signed(model, mesh, a, false, item->to[a]);
         branch->at[a] = from < to ? from : to;
         if (from != to) {
             directions++;
@@ -22,6 +29,8 @@ static koshi_status span_branch(const koshi_model *model, const koshi_mesh *mesh
             branch->sign = to > from ? 1 : -1;
         }
     }
+    if (item->type == KOSHI_PORT_LUMPED && !model->openfdtd && (directions > 1 || item->width > 0))
+        return koshi_lay_strands(scene, item, label, branch);
     if (directions != 1)
         return koshi_refuse(
             koshi_diagnostics_of(model), koshi_where(item->origin.node, "to"), "%s %s", label,
@@ -44,23 +53,36 @@ static koshi_status refuse_in_wall(const koshi_model *model, const koshi_mesh *m
                         koshi_wall_names[wall], side ? "high" : "low", name, advice);
 }
 
-static koshi_status place_branch(const koshi_model *model, const koshi_mesh *mesh, const char *noun,
-                                 const koshi_lumped *item, int index, bool drives, koshi_branch *branch) {
+/* An edge whose middle would lie in a plane of symmetry is two, one on each side. */
+static void take_nearest_edge(const koshi_model *model, const koshi_mesh *mesh, const koshi_lumped *item,
+                              koshi_branch *branch) {
+    for (int a = 0; a < 3; a++)
+        branch->at[a] = koshi_nearest_signed(model, mesh, a, a == item->axis, item->at[a]);
+    if (koshi_is_halved(model, item->axis) &&
+        koshi_side_of_plane(model, item, item->axis, model->symmetry.planes[item->axis].at) == 0) {
+        branch->at[item->axis] = -1;
+        branch->count = 2;
+    }
+}
+
+static koshi_status place_branch(const koshi_scene *scene, const char *noun, const koshi_lumped *item, int index,
+                                 bool drives, koshi_branch *branch) {
+    const koshi_model *model = scene->model;
+    const koshi_mesh *mesh = scene->mesh;
     const koshi_label label = koshi_name_of(noun, item->name, index);
     const bool single = koshi_given(&item->origin, "at");
     *branch = (koshi_branch){.axis = item->axis, .count = 1, .sign = item->reversed ? -1 : 1};
     KOSHI_TRY(single ? koshi_require_inside(model, mesh, item, label.text, "at", item->at)
-                     : span_branch(model, mesh, item, label.text, branch));
-    for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &mesh->axes[a];
-        if (single)
-            branch->at[a] = koshi_nearest(axis, a == branch->axis, item->at[a]);
-        const koshi_wall wall = axis->wall[branch->at[a] != 0];
-        if (a == branch->axis)
-            branch->length = axis->nodes[branch->at[a] + branch->count] - axis->nodes[branch->at[a]];
-        else if (drives && branch->at[a] % axis->cells == 0 && wall != KOSHI_WALL_PMC && wall != KOSHI_WALL_PERIODIC)
+                     : span_branch(scene, item, label.text, branch));
+    if (single)
+        take_nearest_edge(model, mesh, item, branch);
+    for (int a = 0; a < 3 && drives; a++) {
+        const int node = abs(branch->at[a]);
+        const koshi_wall wall = mesh->axes[a].wall[node != 0];
+        if (a != branch->axis && node % mesh->axes[a].cells == 0 && wall != KOSHI_WALL_PMC &&
+            wall != KOSHI_WALL_PERIODIC && (node || !koshi_is_halved(model, a)))
             return refuse_in_wall(model, mesh, koshi_where(item->origin.node, single ? "at" : "from"), label.text, a,
-                                  branch->at[a] != 0);
+                                  node != 0);
     }
     return KOSHI_OK;
 }
@@ -72,7 +94,7 @@ static koshi_status place_hidden_probes(const koshi_model *model, const koshi_me
     const int a = first->travel / 2, at = out->probes[0].at[a];
     const koshi_axis *axis = &mesh->axes[a];
     const bool along = a == out->probes[0].axis;
-    if (at < 1 || at + (along ? out->probes[0].count : 0) >= axis->cells) {
+    if (out->probes[0].is_spread || at < 1 || at + (along ? out->probes[0].count : 0) >= axis->cells) {
         koshi_warn(
             koshi_diagnostics_of(model), first->origin.node->where,
             "the first probe has no cell on each side along its travel, so there are no S-parameters; move it inwards");
@@ -90,20 +112,82 @@ static koshi_status place_hidden_probes(const koshi_model *model, const koshi_me
     return KOSHI_OK;
 }
 
-koshi_status koshi_place_branches(const koshi_model *model, const koshi_mesh *mesh, koshi_branches *out) {
+/* Takes a row of edges with a signed index into the part that is solved. Gives the factor that its voltage gains. */
+static int fold_row(const koshi_model *model, int axis, int at[3], int *count, bool *is_moved) {
+    int parity = 1;
+    for (int a = 0; a < 3; a++) {
+        const int first = at[a], last = first + (a == axis ? *count : 0);
+        if (first >= 0)
+            continue;
+        *is_moved = true;
+        at[a] = koshi_max(0, -last);
+        *count = last > 0 ? last : *count;
+        parity *= last > 0 ? 1 : koshi_parity(model, a, axis);
+    }
+    return parity;
+}
+
+static koshi_status list_row(const koshi_model *model, const koshi_mesh *mesh, koshi_branch *branch) {
+    const koshi_axis *axis = &mesh->axes[branch->axis];
+    const int first = branch->at[branch->axis];
+    branch->length = koshi_signed_position(axis, first + branch->count) - koshi_signed_position(axis, first);
+    for (int cell = first; cell < first + branch->count; cell++) {
+        koshi_branch_edge edge = {branch->axis,
+                                  {branch->at[0], branch->at[1], branch->at[2]},
+                                  branch->sign,
+                                  koshi_cell_width(axis, koshi_folded_index(true, cell)) / branch->length,
+                                  1};
+        edge.at[edge.axis] = cell;
+        KOSHI_APPEND(model->scope.arena, branch->edges.items, branch->edges.count, edge);
+    }
+    return KOSHI_OK;
+}
+
+/* Lists the edges of a row, and folds them and the row. An edge in an electric plane has no field to act on. */
+static koshi_status fold_branch(const koshi_model *model, const koshi_mesh *mesh, const koshi_lumped *item,
+                                koshi_branch *branch) {
+    if (!branch->is_spread)
+        KOSHI_TRY(list_row(model, mesh, branch));
+    branch->is_image = true;
+    for (koshi_branch_edge *edge = branch->edges.items; edge < branch->edges.items + branch->edges.count; edge++) {
+        edge->sign *= fold_row(model, edge->axis, edge->at, &(int){1}, &edge->is_image);
+        for (int a = 0; a < 3; a++) {
+            const koshi_mirror *plane = &model->symmetry.planes[a];
+            if (!koshi_is_halved(model, a) || a == edge->axis || edge->at[a] > 0)
+                continue;
+            edge->halvings++;
+            edge->is_image =
+                edge->is_image || !plane->is_magnetic || koshi_side_of_plane(model, item, a, plane->at) < 0;
+        }
+        branch->is_image = branch->is_image && edge->is_image;
+    }
+    branch->sign *= fold_row(model, branch->axis, branch->at, &branch->count, &branch->is_folded);
+    return KOSHI_OK;
+}
+
+koshi_status koshi_place_branches(const koshi_scene *scene, koshi_branches *out) {
+    const koshi_model *model = scene->model;
+    const koshi_mesh *mesh = scene->mesh;
     KOSHI_NEW(model->scope.arena, out->ports, model->ports.count);
     KOSHI_NEW(model->scope.arena, out->loads, model->loads.count);
     KOSHI_NEW(model->scope.arena, out->probes, model->probes.count + 2);
     for (int n = 0; n < model->ports.count; n++)
         KOSHI_TRY(model->ports.items[n].type == KOSHI_PORT_WAVEGUIDE
                       ? koshi_place_guide(model, mesh, n, &out->ports[n])
-                      : place_branch(model, mesh, "port", &model->ports.items[n], n, true, &out->ports[n]));
+                      : place_branch(scene, "port", &model->ports.items[n], n, true, &out->ports[n]));
     for (int n = 0; n < model->loads.count; n++)
-        KOSHI_TRY(place_branch(model, mesh, "load", &model->loads.items[n], n, true, &out->loads[n]));
+        KOSHI_TRY(place_branch(scene, "load", &model->loads.items[n], n, true, &out->loads[n]));
     for (int n = 0; n < model->probes.count; n++)
-        KOSHI_TRY(place_branch(model, mesh, "probe", &model->probes.items[n], n, false, &out->probes[n]));
+        KOSHI_TRY(place_branch(scene, "probe", &model->probes.items[n], n, false, &out->probes[n]));
     out->probe_count = model->probes.count;
     KOSHI_TRY(place_hidden_probes(model, mesh, out));
+    for (int n = 0; n < model->ports.count; n++)
+        if (model->ports.items[n].type != KOSHI_PORT_WAVEGUIDE)
+            KOSHI_TRY(fold_branch(model, mesh, &model->ports.items[n], &out->ports[n]));
+    for (int n = 0; n < model->loads.count; n++)
+        KOSHI_TRY(fold_branch(model, mesh, &model->loads.items[n], &out->loads[n]));
+    for (int n = 0; n < out->probe_count; n++)
+        KOSHI_TRY(fold_branch(model, mesh, &model->probes.items[n < model->probes.count ? n : 0], &out->probes[n]));
     out->signal_count = 2 * model->ports.count + out->probe_count;
     for (int n = 0; n < model->ports.count; n++) {
         const koshi_lumped *port = &model->ports.items[n];
@@ -121,7 +205,19 @@ koshi_status koshi_list_gaps(const koshi_model *model, const koshi_branches *bra
     for (int n = -model->ports.count; n < model->loads.count; n++) {
         const koshi_branch *branch = n < 0 ? &branches->ports[n + model->ports.count] : &branches->loads[n];
         KOSHI_APPEND(model->scope.arena, out->gaps.items, out->gaps.count,
-                     (koshi_edge_row){branch->axis, {branch->at[0], branch->at[1], branch->at[2]}, branch->count});
+                     (koshi_edge_row){branch->axis,
+                                      {branch->at[0], branch->at[1], branch->at[2]},
+                                      branch->is_spread || branch->is_image ? 0 : branch->count});
+    }
+    out->joined_gaps = out->gaps.count;
+    for (int n = -model->ports.count; n < model->loads.count; n++) {
+        const koshi_branch *branch = n < 0 ? &branches->ports[n + model->ports.count] : &branches->loads[n];
+        for (int e = 0; e < branch->edges.count && branch->is_spread; e++) {
+            const koshi_branch_edge *edge = &branch->edges.items[e];
+            if (!edge->is_image)
+                KOSHI_APPEND(model->scope.arena, out->gaps.items, out->gaps.count,
+                             (koshi_edge_row){edge->axis, {edge->at[0], edge->at[1], edge->at[2]}, 1});
+        }
     }
     return KOSHI_OK;
 }

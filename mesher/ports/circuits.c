@@ -136,18 +136,19 @@ static koshi_status add_port(edge_list *list, int number) {
     const koshi_lumped *port = &list->model->ports.items[number];
     const koshi_branch *branch = &list->branches->ports[number];
     const bool on_wire = port->type == KOSHI_PORT_LUMPED && koshi_gap_is_on_wire(list->cells, branch);
-    for (int n = 0; n < branch->count; n++) {
-        koshi_site s = koshi_site_of(list->mesh, branch, n);
+    for (int n = 0; n < branch->edges.count; n++) {
+        koshi_site s = koshi_element_site(list->mesh, branch, n);
         koshi_edge pattern = {.drive = number};
         if (branch->is_hard) {
-            pattern.update[0][CURL] = (float)(port->resistance / (branch->length * s.charging));
-            pattern.update[0][DRIVE] = (float)(-branch->sign / branch->length);
+            pattern.update[0][CURL] = (float)(port->resistance * s.share / (s.length * s.charging));
+            pattern.update[0][DRIVE] = (float)(-s.sign * s.share / s.length);
         } else {
-            centre_circuit(list, &s, port, branch->sign, on_wire, pattern.update);
+            centre_circuit(list, &s, port, s.sign, on_wire, pattern.update);
         }
-        KOSHI_TRY(override(list, &s, port, &pattern));
-        KOSHI_TRY(tap(list, &s, 0, 2 * number, -branch->sign * s.length));
-        KOSHI_TRY(tap(list, &s, 1, 2 * number + 1, branch->sign * s.share / s.charging));
+        if (!branch->edges.items[n].is_image)
+            KOSHI_TRY(override(list, &s, port, &pattern));
+        KOSHI_TRY(tap(list, &s, 0, 2 * number, -s.sign * s.portion * s.length));
+        KOSHI_TRY(tap(list, &s, 1, 2 * number + 1, s.sign * s.portion * s.share / s.charging));
     }
     return KOSHI_OK;
 }
@@ -206,10 +207,12 @@ static koshi_status add_guide(edge_list *list, int number) {
 
 static koshi_status add_load(edge_list *list, int number) {
     const koshi_lumped *load = &list->model->loads.items[number];
-    const bool on_wire = koshi_gap_is_on_wire(list->cells, &list->branches->loads[number]);
-    for (int n = 0; !(list->model->openfdtd && koshi_is_painted_load(load)) && n < list->branches->loads[number].count;
-         n++) {
-        koshi_site s = koshi_site_of(list->mesh, &list->branches->loads[number], n);
+    const koshi_branch *branch = &list->branches->loads[number];
+    const bool on_wire = koshi_gap_is_on_wire(list->cells, branch);
+    for (int n = 0; !(list->model->openfdtd && koshi_is_painted_load(load)) && n < branch->edges.count; n++) {
+        if (branch->edges.items[n].is_image)
+            continue;
+        koshi_site s = koshi_element_site(list->mesh, branch, n);
         koshi_edge pattern = {.drive = -1};
         /* OpenFDTD's inductor sums the past field explicitly, which is stable only while this is small. */
         const double pull =
@@ -287,9 +290,9 @@ koshi_status koshi_make_circuits(koshi_cell_reader *cells, const koshi_branches 
     for (int number = 0; number < model->loads.count; number++)
         KOSHI_TRY(add_load(&list, number));
     for (int number = 0; number < branches->probe_count; number++)
-        for (int n = 0; n < branches->probes[number].count; n++) {
-            const koshi_site s = koshi_site_of(list.mesh, &branches->probes[number], n);
-            KOSHI_TRY(tap(&list, &s, 0, 2 * model->ports.count + number, -branches->probes[number].sign * s.length));
+        for (int n = 0; n < branches->probes[number].edges.count; n++) {
+            const koshi_site s = koshi_element_site(list.mesh, &branches->probes[number], n);
+            KOSHI_TRY(tap(&list, &s, 0, 2 * model->ports.count + number, -s.sign * s.length));
         }
     KOSHI_TRY(add_watch_points(&list));
     return sort_edges(&list);

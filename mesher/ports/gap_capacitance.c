@@ -24,13 +24,18 @@ static double impedance_of(const koshi_model *model, const koshi_lumped *item) {
                      capacitive - (inductive > 0 ? 1 / inductive : 0));
 }
 
+/* With the image's part, in a plane of symmetry. */
+static double width_across(const koshi_scene *scene, const koshi_branch *branch, int turn) {
+    const int a = (branch->axis + turn) % 3;
+    const bool has_image = koshi_is_halved(scene->model, a) && branch->at[a] == 0;
+    return (1 + has_image) * koshi_dual_width(&scene->mesh->axes[a], branch->at[a]);
+}
+
 /* That ratio of currents, for a relative permittivity of 1. */
 static double shunted_share(const koshi_scene *scene, const koshi_lumped *item, const koshi_branch *branch) {
     double capacitance = KOSHI_EPSILON0 / branch->length;
-    for (int turn = 1; turn < 3; turn++) {
-        const int a = (branch->axis + turn) % 3;
-        capacitance *= koshi_dual_width(&scene->mesh->axes[a], branch->at[a]);
-    }
+    for (int turn = 1; turn < 3; turn++)
+        capacitance *= width_across(scene, branch, turn);
     return 2 * KOSHI_PI * koshi_band_centre(scene->model) * capacitance *
            fmin(NEARLY_OPEN, impedance_of(scene->model, item));
 }
@@ -69,12 +74,10 @@ static double scale_at_ends(const koshi_scene *scene, const koshi_branch *branch
  * sum that belong to the edge itself and to its neighbours. This gives the step at which it is `permittivity`. */
 static double step_for(const koshi_scene *scene, const koshi_branch *branch, double scale, double permittivity) {
     double across = 0;
-    for (int turn = 1; turn < 3; turn++) {
-        const int a = (branch->axis + turn) % 3;
-        across += pow(koshi_dual_width(&scene->mesh->axes[a], branch->at[a]), -2);
-    }
+    for (int turn = 1; turn < 3; turn++)
+        across += pow(width_across(scene, branch, turn), -2);
     const double own = across / (2 * scale);
-    const double others = pow(branch->count / branch->length, 2) + fmax(scale, 1 / scale) * across - own;
+    const double others = pow(branch->edges.count / branch->length, 2) + fmax(scale, 1 / scale) * across - own;
     return sqrt(1 / (own / permittivity + others)) / KOSHI_C0;
 }
 
@@ -86,7 +89,9 @@ double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branc
         const koshi_lumped *item = n < ports ? &model->ports.items[n] : &model->loads.items[n - ports];
         const koshi_branch *branch = n < ports ? &branches->ports[n] : &branches->loads[n - ports];
         const double aim = n < ports ? AIM_AT_PORT : AIM_AT_LOAD, share = shunted_share(scene, item, branch);
-        const double scale = item->type == KOSHI_PORT_LUMPED && share > aim ? scale_at_ends(scene, branch) : 0;
+        const double scale = item->type == KOSHI_PORT_LUMPED && item->width == 0 && !branch->is_image && share > aim
+                                 ? scale_at_ends(scene, branch)
+                                 : 0;
         if (scale > 0)
             dt = fmin(dt, fmax(usual / 2, step_for(scene, branch, scale, aim / share)));
     }
@@ -104,7 +109,7 @@ bool koshi_gap_is_on_wire(koshi_cell_reader *cells, const koshi_branch *branch) 
             if (!leaves_mesh && (a != branch->axis || way % 2 == end))
                 count += koshi_conducts(cells, node, a, step, true);
         }
-        if (count == 1)
+        if (count == 1 && (!branch->is_spread || end == (branch->sign < 0))) /* its row has one outer end */
             return true;
     }
     return false;

@@ -1,11 +1,12 @@
 #include "mesher/ports/overlap.h"
 
+#include "common/numbers.h"
+
 /* Whether an edge of the branch borders a face that is all metal, which an edge in a wire does not. */
-static bool is_buried(koshi_cell_reader *cells, const koshi_branch *branch, int n) {
-    const int a = branch->axis;
-    int from[3] = {branch->at[0], branch->at[1], branch->at[2]}, to[3] = {from[0], from[1], from[2]};
-    from[a] += n;
-    to[a] += n + 1;
+static bool is_buried(koshi_cell_reader *cells, const koshi_branch_edge *edge) {
+    const int a = edge->axis;
+    int from[3] = {edge->at[0], edge->at[1], edge->at[2]}, to[3] = {from[0], from[1], from[2]};
+    to[a]++;
     for (int way = 0; way < 4 && koshi_read_sample(cells, a, from).is_metal; way++) {
         const int aside = (a + 1 + way / 2) % 3, step = way % 2 ? 1 : -1;
         int beside[3] = {from[0], from[1], from[2]};
@@ -18,15 +19,25 @@ static bool is_buried(koshi_cell_reader *cells, const koshi_branch *branch, int 
 }
 
 void koshi_trim_overlap(koshi_cell_reader *cells, koshi_branch *branch) {
-    const double *nodes = cells->scene->mesh->axes[branch->axis].nodes;
-    int first = 0, end = branch->count;
-    while (first < end && is_buried(cells, branch, first))
+    koshi_branch_edge *first = branch->edges.items, *end = first + branch->edges.count;
+    while (first < end && is_buried(cells, first))
         first++;
-    while (first < end && is_buried(cells, branch, end - 1))
+    while (first < end && is_buried(cells, end - 1))
         end--;
-    if (first == end)
+    if (first == end || end - first == branch->edges.count || branch->is_spread)
         return;
-    branch->at[branch->axis] += first;
-    branch->count = end - first;
-    branch->length = nodes[branch->at[branch->axis] + branch->count] - nodes[branch->at[branch->axis]];
+    branch->edges.items = first;
+    branch->edges.count = (int)(end - first);
+    const koshi_axis *axis = &cells->scene->mesh->axes[branch->axis];
+    int low = axis->cells, high = 0;
+    branch->length = 0;
+    for (const koshi_branch_edge *edge = first; edge < end; edge++) {
+        low = koshi_min(low, edge->at[edge->axis]);
+        high = koshi_max(high, edge->at[edge->axis] + 1);
+        branch->length += koshi_cell_width(axis, edge->at[edge->axis]);
+    }
+    for (koshi_branch_edge *edge = first; edge < end; edge++)
+        edge->share = koshi_cell_width(axis, edge->at[edge->axis]) / branch->length;
+    branch->at[branch->axis] = low;
+    branch->count = high - low;
 }

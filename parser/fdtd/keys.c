@@ -37,6 +37,19 @@ static const koshi_key mesh_keys[] = {
 };
 TABLE(mesh, "'mesh'", struct koshi_mesh_axes);
 
+static const koshi_key mirror_keys[] = {
+    {KOSHI_KEY_AS("kind", koshi_mirror, is_magnetic, WORD), "E is normal to an electric plane, and lies in a magnetic one", REQUIRED, .words = koshi_mirror_names},
+    {KOSHI_KEY(koshi_mirror, at, NUMBER), "where it crosses its axis", .fallback = "0", LENGTH},
+};
+static const koshi_table mirror = {"a plane of symmetry", sizeof(koshi_mirror), mirror_keys, KOSHI_COUNT(mirror_keys), "kind"};
+
+static const koshi_key symmetry_keys[] = {
+    {KOSHI_KEY_AS("x", struct koshi_symmetry, planes[0], RECORD), "the plane across x", .table = &mirror},
+    {KOSHI_KEY_AS("y", struct koshi_symmetry, planes[1], RECORD), "the plane across y", .table = &mirror},
+    {KOSHI_KEY_AS("z", struct koshi_symmetry, planes[2], RECORD), "the plane across z", .table = &mirror},
+};
+TABLE(symmetry, "'symmetry'", struct koshi_symmetry);
+
 static const koshi_key pml_keys[] = {
     {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4", .fallback = "8", BETWEEN(1, 200)},
     {KOSHI_KEY(struct koshi_pml, order, NUMBER), "the power by which the loss grows with depth", .fallback = "3", BETWEEN(0, 10)},
@@ -138,12 +151,17 @@ TABLE(shape, "a shape", koshi_shape);
     {KOSHI_KEY(koshi_lumped, name, TEXT), "used in tables and messages"}, \
     {KOSHI_KEY(koshi_lumped, at, POINT), "with `axis`: the one edge nearest this point", LENGTH}, \
     {KOSHI_KEY(koshi_lumped, axis, WORD), "the edge's direction", .words = koshi_axis_names}, \
-    {KOSHI_KEY(koshi_lumped, from, POINT), "with `to`: the edges between two points on one mesh line", LENGTH}, \
+    {KOSHI_KEY(koshi_lumped, from, POINT), "with `to`: the edges between two points, at any angle", LENGTH}, \
     {KOSHI_KEY(koshi_lumped, to, POINT), "the positive end", LENGTH}, \
     MOVE_KEYS(koshi_lumped)
 
+#define WIDTH_KEYS \
+    {KOSHI_KEY(koshi_lumped, width, NUMBER), "spreads a lumped element over a sheet, with `from` and `to` in the middles of its ends; without it, it is a line", LENGTH, POSITIVE}, \
+    {KOSHI_KEY(koshi_lumped, across, POINT), "the direction of `width`; by default along the metal at its ends"}
+
 static const koshi_key port_keys[] = {
     PLACE_KEYS,
+    WIDTH_KEYS,
     {KOSHI_KEY(koshi_lumped, type, WORD), "a microstrip port runs `from` the ground `to` the strip; a waveguide port has these as opposite corners", .fallback = "lumped", WORDS("lumped", "microstrip", "waveguide")},
     {KOSHI_KEY(koshi_lumped, travel, WORD), "microstrip and waveguide: the direction from the port into the model", WORDS("+x", "-x", "+y", "-y", "+z", "-z")},
     {KOSHI_KEY(koshi_lumped, deembed, NUMBER), "likewise: moves the plane to which results refer this far along `travel`", .fallback = "0", LENGTH},
@@ -156,6 +174,7 @@ TABLE(port, "a port", koshi_lumped);
 
 static const koshi_key load_keys[] = {
     PLACE_KEYS,
+    WIDTH_KEYS,
     {KOSHI_KEY(koshi_lumped, resistance, NUMBER), "R; give any of R, L and C", .dimension = KOSHI_RESISTANCE, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_lumped, inductance, NUMBER), "L", .dimension = KOSHI_INDUCTANCE, POSITIVE},
     {KOSHI_KEY(koshi_lumped, capacitance, NUMBER), "C", .dimension = KOSHI_CAPACITANCE, POSITIVE},
@@ -291,6 +310,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, field_frequencies, VALUES), "for outputs that name none; if given, cross sections use these", FREQUENCY, NOT_NEGATIVE},
     {KOSHI_KEY(koshi_model, mesh, RECORD), "the grid, which also bounds the model; by default automatic", .table = &mesh},
     {KOSHI_KEY(koshi_model, boundary, CUSTOM), "one word, or `{x: word, z: [low, high]}` by axis and face; by default `pml` (`rules: openfdtd`: `mur`)", .words = koshi_wall_names},
+    {KOSHI_KEY(koshi_model, symmetry, RECORD), "planes of symmetry: the whole model is drawn, and a half, quarter or eighth is solved", .table = &symmetry},
     {KOSHI_KEY(koshi_model, pml, RECORD), "the absorbing layers", .table = &pml},
     {KOSHI_KEY(koshi_model, materials, NAMED), "up to 254", .table = &material},
     {KOSHI_KEY(koshi_model, geometry, RECORDS), "shapes; later ones win", .table = &shape},

@@ -6,6 +6,7 @@
 
 const char *const koshi_axis_names[] = {"x", "y", "z", NULL};
 const char *const koshi_wall_names[] = {"mur", "pml", "pec", "pmc", "periodic", NULL};
+const char *const koshi_mirror_names[] = {"electric", "magnetic", NULL};
 const char *const koshi_polarisation_names[] = {"total", "theta", "phi", "major", "minor", "right", "left", NULL};
 
 koshi_label koshi_name_of(const char *noun, const char *name, int index) {

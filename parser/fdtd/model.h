@@ -18,6 +18,13 @@ static inline bool koshi_wall_reflects(koshi_wall wall) {
     return wall == KOSHI_WALL_PEC || wall == KOSHI_WALL_PMC;
 }
 
+/* A plane of symmetry across one axis. E is normal to an electric one, and lies in a magnetic one. */
+typedef struct {
+    koshi_origin origin;
+    int is_magnetic;
+    double at;
+} koshi_mirror;
+
 /* A Debye, Drude or Lorentz pole; each uses two or three of these. */
 typedef struct {
     koshi_origin origin;
@@ -135,6 +142,8 @@ typedef struct {
     int travel; /* 2 * axis + (1 if backwards) */
     koshi_port_type type;
     double deembed;
+    double width, across[3]; /* the mesher makes the second a unit vector, or finds it among `own_axes` */
+    double own_axes[3][3];   /* worked out: where its moves have turned x, y and z */
     koshi_moves moves;
 } koshi_lumped;
 
@@ -267,7 +276,11 @@ typedef struct {
         double cells_per_wavelength, cells_across, largest, smallest, growth, margin, refinement;
     } mesh;
     const koshi_node *boundary;
-    koshi_wall walls[3][2];
+    koshi_wall walls[3][2]; /* of the whole model */
+    struct koshi_symmetry {
+        koshi_origin origin;
+        koshi_mirror planes[3];
+    } symmetry;
     struct koshi_pml {
         koshi_origin origin;
         int layers;
@@ -309,7 +322,7 @@ typedef struct {
     } refine;
 } koshi_model;
 
-extern const char *const koshi_axis_names[], *const koshi_wall_names[];
+extern const char *const koshi_axis_names[], *const koshi_wall_names[], *const koshi_mirror_names[];
 
 /* The axis along which a direction lies, or -1. */
 int koshi_axis_along(const double direction[3]);
@@ -320,6 +333,16 @@ static inline koshi_diagnostics *koshi_diagnostics_of(const koshi_model *model) 
 
 static inline bool koshi_is_automatic(const koshi_model *model, int axis) {
     return model->mesh.axes[axis].lines.count == 0;
+}
+
+/* Whether only what lies at and above a plane of symmetry is solved; see mesher/layout/folding.h. */
+static inline bool koshi_is_halved(const koshi_model *model, int axis) {
+    return model->symmetry.planes[axis].origin.node != NULL;
+}
+
+/* How many times the part that is solved goes into the whole. */
+static inline int koshi_symmetric_copies(const koshi_model *model) {
+    return 1 << (koshi_is_halved(model, 0) + koshi_is_halved(model, 1) + koshi_is_halved(model, 2));
 }
 
 static inline double koshi_band_centre(const koshi_model *model) {

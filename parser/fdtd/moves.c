@@ -201,10 +201,18 @@ static koshi_status move_one(const koshi_model *model, const koshi_pose *pose, k
     const int axis = image_of(pose, item->axis), along = image_of(pose, item->travel / 2);
     if ((single && axis < 0) || (travels && along < 0))
         return koshi_refuse(model->scope.arena->diag, item->origin.node->where,
-                            "once turned, this no longer runs along x, y or z; turn it by right angles");
+                            "once turned, this no longer runs along x, y or z; turn it by right angles%s",
+                            single ? ", or give 'from' and 'to'" : "");
     carry(pose, item->at);
     carry(pose, item->from);
     carry(pose, item->to);
+    koshi_pose turn = *pose;
+    memset(turn.shift, 0, sizeof turn.shift);
+    carry(&turn, item->across);
+    for (int a = 0; a < 3; a++) {
+        item->own_axes[a][a] = 1;
+        carry(&turn, item->own_axes[a]);
+    }
     if (single) {
         item->reversed = pose->turn[axis][item->axis] < 0;
         item->axis = axis;

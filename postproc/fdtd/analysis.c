@@ -11,6 +11,7 @@
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/sar.h"
 #include "postproc/fdtd/settling.h"
+#include "postproc/fdtd/unfold.h"
 
 static const double USUAL_DECAY = 1e-4; /* the default of `run.decay` */
 
@@ -146,6 +147,7 @@ static koshi_status answer_all_runs(koshi_answers *answers, const koshi_output *
 
 koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_recording *recording, int threads,
                                     koshi_answers *out) {
+    KOSHI_TRY(koshi_unfold_recording(model, recording, &recording));
     *out = (koshi_answers){model, recording, model->scope.arena, threads};
     warn_of_step_limit(out);
     warn_of_unsettled_power(out);

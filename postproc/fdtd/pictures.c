@@ -20,9 +20,11 @@
 
 enum { MOST_HEADLINES = 8, MOST_ROWS = 2000 };
 
-static void describe_mesh(const koshi_mesh *mesh, koshi_report *report) {
+static void describe_mesh(const koshi_recording *recording, koshi_report *report) {
+    const koshi_mesh *mesh = koshi_solved_mesh(recording);
     const koshi_axis *axes = mesh->axes;
-    koshi_report_fact(report, "Cells", "%d \u00d7 %d \u00d7 %d", axes[0].cells, axes[1].cells, axes[2].cells);
+    koshi_report_fact(report, "Cells", "%d \u00d7 %d \u00d7 %d%s", axes[0].cells, axes[1].cells, axes[2].cells,
+                      recording->solved_mesh ? ", and their mirror images" : "");
     koshi_report_fact(report, "Time step", "%s", koshi_with_prefix(mesh->dt, "s").text);
 }
 
@@ -177,7 +179,7 @@ static koshi_status show_model(const koshi_model *model, const koshi_recording *
 koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
     enum { MOST_MAPS = 24 };
     const koshi_model *model = answers->model;
-    describe_mesh(&answers->recording->mesh, report);
+    describe_mesh(answers->recording, report);
     KOSHI_TRY(headline_ports(answers, report, headline));
     headline_far_fields(answers, report, headline);
     if (report->with_plots)
@@ -220,7 +222,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
 
 koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *recording,
                               const koshi_material_grid sections[3], koshi_report *report) {
-    describe_mesh(&recording->mesh, report);
+    describe_mesh(recording, report);
     koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(recording->memory_bytes, "B").text);
     KOSHI_TRY(show_model(model, recording, NULL, report));
     koshi_report_section(report, "Sections");

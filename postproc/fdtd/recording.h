@@ -56,7 +56,8 @@ typedef struct {
     KOSHI_LIST(const char *) warnings; /* that the model drew before it was stepped, as they were printed */
 
     koshi_mesh mesh;
-    koshi_outline *outline; /* NULL unless it was traced for pictures */
+    const koshi_mesh *solved_mesh; /* not stored: the part that was stepped, once it is unfolded; see unfold.h */
+    koshi_outline *outline;        /* NULL unless it was traced for pictures */
     int step_limit;
 
     koshi_pulse pulse;
@@ -84,6 +85,10 @@ typedef struct {
     koshi_run_record *runs;
     int run_count;
 } koshi_recording;
+
+static inline const koshi_mesh *koshi_solved_mesh(const koshi_recording *recording) {
+    return recording->solved_mesh ? recording->solved_mesh : &recording->mesh;
+}
 
 /* A port that `excite` leaves out. It is terminated in every run, and has no impedance or reflection of its own. */
 static inline bool koshi_is_idle(const koshi_recording *recording, int port) {

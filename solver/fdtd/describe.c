@@ -8,6 +8,7 @@
 #include "postproc/fdtd/pictures.h"
 #include "postproc/fdtd/regions.h"
 #include "postproc/fdtd/surface.h"
+#include "postproc/fdtd/unfold.h"
 #include "solver/fdtd/dissipation.h"
 #include "solver/fdtd/metal_currents.h"
 #include "solver/fdtd/saved_run.h"
@@ -15,6 +16,7 @@
 #include "solver/fdtd/tissue.h"
 #include "solver/fdtd/tracing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static koshi_edge_row edges_of(const koshi_branch *branch) {
@@ -191,8 +193,13 @@ koshi_status koshi_draw_problem(const koshi_problem *problem, int threads, koshi
     KOSHI_TRY(koshi_begin_recording(problem, &recording));
     KOSHI_TRY(koshi_record_outline(problem, threads, &recording));
     recording.memory_bytes = koshi_plan_bytes(&problem->plan);
-    for (int normal = 0; normal < 3; normal++)
-        KOSHI_TRY(koshi_cut_section(problem, recording.outline, normal, koshi_section_plane(&recording, normal),
+    const koshi_recording *whole;
+    KOSHI_TRY(koshi_unfold_recording(&problem->model, &recording, &whole));
+    for (int normal = 0; normal < 3; normal++) {
+        const int plane = whole->mesh.axes[normal].cells - recording.mesh.axes[normal].cells; /* or 0 if none */
+        KOSHI_TRY(koshi_cut_section(problem, recording.outline, normal, abs(koshi_section_plane(whole, normal) - plane),
                                     &sections[normal]));
-    return koshi_draw_model(&problem->model, &recording, sections, report);
+        KOSHI_TRY(koshi_unfold_materials(&problem->model, &recording.mesh, &sections[normal]));
+    }
+    return koshi_draw_model(&problem->model, whole, sections, report);
 }

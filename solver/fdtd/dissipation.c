@@ -138,10 +138,10 @@ static double power_in_loads(const koshi_inner_fields *fields) {
     double watts = 0;
     for (int n = 0; n < problem->model.loads.count; n++) {
         const double conductance = conductance_of(&problem->model.loads.items[n], fields->frequency, problem->mesh.dt);
-        for (int edge = 0; edge < problem->branches.loads[n].count; edge++) {
-            const koshi_site site = koshi_site_of(&problem->mesh, &problem->branches.loads[n], edge);
-            watts +=
-                conductance / site.share * koshi_power(site.length * koshi_inner_value(fields, site.axis, site.at));
+        for (int edge = 0; edge < problem->branches.loads[n].edges.count; edge++) {
+            const koshi_site site = koshi_element_site(&problem->mesh, &problem->branches.loads[n], edge);
+            watts += conductance * site.portion / site.share *
+                     koshi_power(site.length * koshi_inner_value(fields, site.axis, site.at));
         }
     }
     return watts / 2;

@@ -1,6 +1,7 @@
 #include "solver/fdtd/driver.h"
 
 #include "mesher/checks/resolution.h"
+#include "mesher/checks/symmetry.h"
 #include "mesher/stages.h"
 #include "parser/fdtd/attachments.h"
 #include "parser/fdtd/keys.h"
@@ -92,7 +93,7 @@ typedef struct {
 void koshi_summarise_steps(koshi_json *json, const void *context) {
     static const char *const endings[] = {"limit", "decay", "forecast", "stall"};
     const koshi_answers *answers = context;
-    const koshi_mesh *mesh = &answers->recording->mesh;
+    const koshi_mesh *mesh = koshi_solved_mesh(answers->recording);
     koshi_json_numbers(json, "cells", (double[]){mesh->axes[0].cells, mesh->axes[1].cells, mesh->axes[2].cells}, 3);
     koshi_json_number(json, "steps", total_steps(answers->recording));
     koshi_json_open(json, "ended_by", '[');
@@ -150,7 +151,7 @@ static koshi_status write_results(koshi_job *job, const koshi_answers *answers) 
     const koshi_recording *recording = answers->recording;
     const bool converged = has_converged(recording);
     const koshi_label speed = koshi_with_prefix(
-        koshi_cell_count(&answers->recording->mesh) * total_steps(recording) / recording->solve_s, "cell/s");
+        koshi_cell_count(koshi_solved_mesh(recording)) * total_steps(recording) / recording->solve_s, "cell/s");
     koshi_append(&job->headline, "%s: %s %.0f steps, %.3g s on %s, %s\n", job->input.title,
                  converged ? "converged in" : "stopped at the step limit after", total_steps(recording),
                  recording->solve_s, job->device, speed.text);
@@ -231,6 +232,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
                  koshi_with_prefix(footprint.disk, "B").text,
                  koshi_with_prefix(koshi_forecast_footprint(problem, problem->schedule.step_limit).disk, "B").text);
     koshi_describe_cells(problem, &job->headline);
+    KOSHI_TRY(koshi_describe_symmetry(&problem->model, &job->headline));
     if (!draw)
         return koshi_text_status(&job->headline);
     job->only_draws = true;

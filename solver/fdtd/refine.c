@@ -55,7 +55,7 @@ static void note(level *l, figure f) {
 static koshi_status take_figures(const koshi_answers *answers, level *l) {
     const koshi_model *model = answers->model;
     const int first = koshi_port_of_run(answers->recording, 0);
-    l->cells = koshi_cell_count(&answers->recording->mesh);
+    l->cells = koshi_cell_count(koshi_solved_mesh(answers->recording));
     for (int n = 0; n < KOSHI_EXTREMUM_KINDS * koshi_min(model->ports.count, MOST_PORTS); n++) {
         const int port = n / KOSHI_EXTREMUM_KINDS, kind = n % KOSHI_EXTREMUM_KINDS;
         koshi_extrema found = {0};

@@ -75,7 +75,7 @@ static void elect(const koshi_cells *cells, koshi_slots box, const koshi_materia
 /* What shows on the face of cell `at` that looks down `normal`; vacuum if nothing does. */
 static int face_material(const tracer *t, int normal, const int at[3]) {
     int behind[3] = {at[0], at[1], at[2]};
-    behind[normal]--;
+    behind[normal] -= at[normal] > 0 || !koshi_is_halved(t->cells->scene->model, normal); /* its image is alike */
     const int above = koshi_cell_material(&t->materials, at), below = koshi_cell_material(&t->materials, behind);
     if (above == KOSHI_CONDUCTOR && below == KOSHI_CONDUCTOR)
         return KOSHI_VACUUM;
