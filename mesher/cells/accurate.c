@@ -23,6 +23,11 @@ static neighbourhood look_around(const koshi_axis *axis, int node) {
     return (neighbourhood){{here, after}, {before, here}, {after, next}, node == axis->cells};
 }
 
+/* What the solids at a node are made of, besides air. */
+typedef struct {
+    bool metal, media;
+} contents;
+
 static bool is_among(koshi_slots nodes, const int at[3]) {
     return at[0] >= nodes.low[0] && at[0] < nodes.high[0] && at[1] >= nodes.low[1] && at[1] < nodes.high[1] &&
            at[2] >= nodes.low[2] && at[2] < nodes.high[2];
@@ -49,7 +54,7 @@ static koshi_status average_media(const koshi_brush *brush, koshi_cells *cells, 
 }
 
 static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, const koshi_stack *stack, int component,
-                                 const int node[3], const int at[3], const neighbourhood around[3], bool has_metal) {
+                                 const int node[3], const int at[3], const neighbourhood around[3], contents has) {
     const koshi_scene *scene = cells->scene;
     const int field = component / 3;
     koshi_sample_cell cell = {field, component % 3};
@@ -63,7 +68,7 @@ static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, c
     }
     const koshi_index index = koshi_cell_index(cells, component, at);
     koshi_sample sample = koshi_plain_sample(KOSHI_VACUUM);
-    if (field == KOSHI_E && has_metal) {
+    if (field == KOSHI_E && has.metal) {
         koshi_trace edge;
         koshi_trace_edge(scene->mesh, stack, component, node, &edge);
         sample.covered = (float)koshi_covered_share(&edge, &cells->marks[index]);
@@ -74,7 +79,7 @@ static koshi_status paint_sample(const koshi_brush *brush, koshi_cells *cells, c
         }
         sample.scale = 1 / (1 - sample.covered);
     }
-    if (is_among(cells->averaged, at))
+    if (has.media && is_among(cells->averaged, at))
         KOSHI_TRY(average_media(brush, cells, stack, &cell, &sample.blend));
     return koshi_set_sample(cells, index, sample);
 }
@@ -93,12 +98,14 @@ static koshi_status paint_node(const koshi_brush *brush, koshi_cells *cells, con
     const koshi_axis *axes = cells->scene->mesh->axes;
     const neighbourhood around[3] = {look_around(&axes[0], node[0]), look_around(&axes[1], node[1]),
                                      look_around(&axes[2], node[2])};
-    bool has_metal = false;
-    for (int level = 0; level < stack->count; level++)
-        has_metal = has_metal || koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR;
+    contents has = {false, false};
+    for (int level = 0; level < stack->count; level++) {
+        has.metal = has.metal || koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR;
+        has.media = has.media || koshi_stacked(stack, level)->material > KOSHI_CONDUCTOR;
+    }
     for (int component = 0; component < (cells->scene->any_magnetic ? 6 : 3); component++)
-        KOSHI_TRY(paint_sample(brush, cells, stack, component, node, at, around, has_metal));
-    return has_metal ? list_metal_node(cells, stack, node, at) : KOSHI_OK;
+        KOSHI_TRY(paint_sample(brush, cells, stack, component, node, at, around, has));
+    return has.metal ? list_metal_node(cells, stack, node, at) : KOSHI_OK;
 }
 
 /* h is left as vacuum wherever its update is vacuum's, which leaves the back ends more uniform regions. */

@@ -16,10 +16,11 @@ typedef struct {
 enum {
     KOSHI_OPEN_BELOW = 1, /* a cut edge whose lower end is outside the metal */
     KOSHI_OPEN_ABOVE = 2,
-    KOSHI_STAIRCASE = 4,    /* a face that a thin wall parts, or one of its edges */
-    KOSHI_JOINED = 8,       /* a cut edge that was made metal, to reach the end of a wire or a gap */
-    KOSHI_BY_WIRE = 16,     /* scaled for a wire */
-    KOSHI_LEAVES_METAL = 32 /* an edge on which metal meets open space */
+    KOSHI_STAIRCASE = 4,     /* a face that a thin wall parts, or one of its edges */
+    KOSHI_JOINED = 8,        /* a cut edge that was made metal, to reach the end of a wire or a gap */
+    KOSHI_BY_WIRE = 16,      /* scaled for a wire */
+    KOSHI_LEAVES_METAL = 32, /* an edge on which metal meets open space */
+    KOSHI_UNCLEAR = 64       /* an edge that surfaces cross more than once, or at an end */
 };
 
 /* Start from {scene, arena}. One box is painted after another in the same memory. */

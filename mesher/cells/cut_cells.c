@@ -42,7 +42,8 @@ static double length_within(const koshi_trace *t, int stretch) {
 
 double koshi_covered_share(const koshi_trace *edge, uint8_t *marks) {
     double covered = 0;
-    *marks = 0;
+    *marks =
+        edge->count > 1 || (edge->count == 1 && (edge->at[0].share <= 0 || edge->at[0].share >= 1)) ? KOSHI_UNCLEAR : 0;
     for (int stretch = 0; stretch <= edge->count; stretch++) {
         const double length = length_within(edge, stretch);
         covered += edge->metal[stretch] ? length : 0;
@@ -92,10 +93,44 @@ static bool is_parted(const koshi_mesh *mesh, const koshi_stack *stack, int norm
     return false;
 }
 
+/* Whether there may be a wall so thin that the edges' shares do not show it. */
+static bool has_film(const koshi_stack *stack, double slack) {
+    for (int level = 0; level < stack->count; level++) {
+        const koshi_solid *solid = koshi_stacked(stack, level);
+        if (solid->thin && (!solid->body || solid->body->wall < OVERRUN * slack))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the open stretches of a face's border all join up, as they do where one plain surface cuts it. */
+static bool has_one_opening(const koshi_cells *cells, int normal, const int at[3]) {
+    static const int round_face[4] = {0, 3, 1, 2};
+    int changes = 0;
+    bool open[8];
+    for (int step = 0, edge[3]; step < 4; step++) {
+        const int along = side_of_face(normal, round_face[step], at, edge);
+        const koshi_sample *sample = koshi_sample_at(cells, along, edge);
+        const uint8_t marks = cells->marks[koshi_cell_index(cells, along, edge)];
+        const bool below = marks & KOSHI_OPEN_BELOW, above = marks & KOSHI_OPEN_ABOVE;
+        if (marks & KOSHI_UNCLEAR)
+            return false;
+        open[2 * step + step / 2] = !sample->is_metal && (below || sample->covered == 0);
+        open[2 * step + 1 - step / 2] = !sample->is_metal && (above || sample->covered == 0);
+    }
+    for (int n = 0; n < 8; n++)
+        changes += open[n] != open[(n + 1) % 8];
+    return changes <= 2;
+}
+
 static void mark_parted_faces(const koshi_cells *cells, const koshi_metal_node *own) {
     const koshi_stack stack = koshi_stack_of(cells, own);
-    for (int normal = 0; normal < 3 && koshi_may_need_sealing(&stack); normal++) {
+    if (!koshi_may_need_sealing(&stack))
+        return;
+    const bool may_hide = has_film(&stack, koshi_mesh_slack(cells->scene->mesh));
+    for (int normal = 0; normal < 3; normal++) {
         if (!has_face(cells, own, normal) || koshi_face_is_metal(cells, normal, own->at) ||
+            (!may_hide && has_one_opening(cells, normal, own->at)) ||
             !is_parted(cells->scene->mesh, &stack, normal, own->node))
             continue;
         cells->marks[koshi_cell_index(cells, 3 + normal, own->at)] |= KOSHI_STAIRCASE;

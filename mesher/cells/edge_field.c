@@ -4,6 +4,18 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The library's complex functions guard against overflow and cancellation that do not matter here, at several times the
+ * cost. */
+static double size_of(double complex z) {
+    return sqrt(creal(z) * creal(z) + cimag(z) * cimag(z));
+}
+
+static double complex log_of(double complex z) {
+    return log(size_of(z)) + I * carg(z);
+}
 
 /* For y >= 0. */
 static double complex wedge_potential(const koshi_edge_shape *shape, double x, double y) {
@@ -19,9 +31,9 @@ static double complex wedge_potential(const koshi_edge_shape *shape, double x, d
 /* By Newton's method, in units in which a = 1. It starts from the corner's own expansion where that is near. */
 static double complex invert_plate_map(double complex z) {
     const double complex from_corner = z - I * KOSHI_PI / 2;
-    double complex f = csqrt(z - clog(2 * csqrt(z)) - 0.5);
-    if (cabs(from_corner) < 4) {
-        const double size = pow(cabs(from_corner) * 3 / (4 * sqrt(2)), 2.0 / 3);
+    double complex f = csqrt(z - log_of(4 * z) / 2 - 0.5);
+    if (size_of(from_corner) < 4) {
+        const double size = pow(size_of(from_corner) * 3 / (4 * sqrt(2)), 2.0 / 3);
         const double turn =
             (carg(from_corner) + (carg(from_corner) < -KOSHI_PI / 2 - 0.1 ? 2 * KOSHI_PI : 0) - KOSHI_PI / 4) * 2 / 3;
         f = I + size * cexp(I * turn);
@@ -30,9 +42,9 @@ static double complex invert_plate_map(double complex z) {
     }
     for (int round = 0; round < 20; round++) {
         f = fmax(creal(f), 1e-12) + I * cimag(f);
-        const double complex root = csqrt(f * f + 1), step = (f * root + clog(f + root) - z) / (2 * root);
+        const double complex root = csqrt(f * f + 1), step = (f * root + log_of(f + root) - z) / (2 * root);
         f -= step;
-        if (cabs(step) < 1e-4 * cabs(f - I))
+        if (size_of(step) < 1e-4 * size_of(f - I))
             break;
     }
     return f;
@@ -51,15 +63,31 @@ static double complex plate_potential(const koshi_edge_shape *shape, double x, d
     return is_inside ? I * fabs(cimag(f)) : f;
 }
 
-double complex koshi_edge_potential(const koshi_edge_shape *shape, double complex z) {
+static double complex find_potential(const koshi_edge_shape *shape, double complex z) {
     if (shape->radius > 0) {
-        const double distance = cabs(z + shape->radius);
+        const double distance = size_of(z + shape->radius);
         return (distance > shape->radius + shape->slack ? log(distance / shape->radius) : 0) +
                I * carg(z + shape->radius);
     }
     const double complex f =
         (isinf(shape->thickness) ? wedge_potential : plate_potential)(shape, creal(z), fabs(cimag(z)));
     return cimag(z) < 0 ? conj(f) : f;
+}
+
+double complex koshi_edge_potential(const koshi_edge_shape *shape, double complex z) {
+    if (!shape->memo)
+        return find_potential(shape, z);
+    const double key[6] = {creal(z), cimag(z), shape->thickness, shape->angle, shape->slack, shape->radius};
+    uint64_t words[3];
+    memcpy(words, key, sizeof words);
+    const size_t slot =
+        (((words[0] * 0x9E3779B97F4A7C15U) ^ words[1] ^ words[2] >> 20) * 0xBF58476D1CE4E5B9U >> 40) % KOSHI_REMEMBERED;
+    koshi_edge_memo *memo = shape->memo;
+    if (memcmp((const char *)memo->keys[slot], (const char *)key, sizeof key) != 0) {
+        memcpy(memo->keys[slot], key, sizeof key);
+        memo->values[slot] = find_potential(shape, z);
+    }
+    return memo->values[slot];
 }
 
 /* `from` is measured from the centre. */

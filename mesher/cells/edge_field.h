@@ -12,11 +12,19 @@
 
 #include <complex.h>
 
+/* Potentials that were found before. Along a rim that follows an axis, every slice asks for the same ones. */
+enum { KOSHI_REMEMBERED = 1024 };
+typedef struct {
+    double keys[KOSHI_REMEMBERED][6];
+    double complex values[KOSHI_REMEMBERED];
+} koshi_edge_memo;
+
 typedef struct {
     double thickness; /* infinite for a wedge */
     double angle;
-    double slack;  /* a point this near the metal lies on it */
-    double radius; /* of a rod, which is otherwise a wedge of 180 degrees; or 0 */
+    double slack;          /* a point this near the metal lies on it */
+    double radius;         /* of a rod, which is otherwise a wedge of 180 degrees; or 0 */
+    koshi_edge_memo *memo; /* may be NULL */
 } koshi_edge_shape;
 
 /* Inside the metal, that of the nearest point on its surface. */

@@ -2,12 +2,14 @@
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
+#include "kernels/fdtd/parts.h"
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/cut_cells.h"
 #include "mesher/cells/edge_field.h"
 #include "mesher/geometry/rim.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
 /* In cells: how far from a rim, and how far along it from where it was found, samples are scaled; and the thickest
@@ -34,13 +36,20 @@ typedef struct {
 } held_rim;
 
 typedef struct {
+    koshi_index sample;
+    uint32_t rim;
+    float square; /* of their distance */
+} offer;
+
+typedef struct {
     koshi_cells *cells;
     koshi_catalogue rims;
     koshi_stack around;
     double permittivity[KOSHI_MAX_MATERIALS + 2];
-    uint32_t *nearest; /* [component][node]: 1 + the number of a rim */
-    koshi_index *offered;
-    size_t offered_count;
+    uint32_t *nearest; /* [component][node]: 1 + the number of its offer */
+    offer *offers;
+    size_t offer_count;
+    koshi_edge_memo *memo;
 } rim_list;
 
 static float rounded(double value, double unit) {
@@ -173,44 +182,48 @@ static double position(const frame *f, int a, int node, bool half) {
     return half ? (nodes[0] + nodes[1]) / 2 : nodes[0];
 }
 
-static double square_distance(const frame *f, int component, const int at[3], double *along) {
-    double square = 0;
-    *along = 0;
-    for (int a = 0; a < 3; a++) {
-        const double offset = position(f, a, at[a], koshi_is_centred(component, a));
-        square += offset * offset;
-        *along += offset * f->along[a];
+/* Each sample takes the nearest rim. Of two equally near, it takes the same one in any tile. */
+static koshi_status bid(rim_list *list, uint32_t number, koshi_index index, float square) {
+    const offer made = {index, number, square};
+    if (!list->nearest[index]) {
+        KOSHI_APPEND(list->cells->arena, list->offers, list->offer_count, made);
+        list->nearest[index] = (uint32_t)list->offer_count;
+        return KOSHI_OK;
     }
-    return square;
+    offer *best = &list->offers[list->nearest[index] - 1];
+    const size_t skipped = offsetof(held_rim, offset);
+    if (square < best->square ||
+        (square == best->square &&
+         memcmp((const char *)koshi_catalogue_key(&list->rims, number) + skipped,
+                (const char *)koshi_catalogue_key(&list->rims, best->rim) + skipped, sizeof(held_rim) - skipped) < 0))
+        *best = made;
+    return KOSHI_OK;
 }
 
-/* Each sample takes the nearest rim. Of two equally near, it takes the same one in any tile. */
-static koshi_status offer(rim_list *list, const frame *frames, uint32_t number) {
+static koshi_status bid_round(rim_list *list, const frame *f, uint32_t number) {
     const koshi_cells *cells = list->cells;
-    const frame *f = &frames[number];
-    const double reach = REACH * f->cell;
+    const double reach = REACH * f->cell, reach_along = REACH_ALONG * f->cell_along;
     koshi_slots box;
     for (int a = 0; a < 3; a++) {
-        box.low[a] = koshi_max(cells->held.low[a] + 1, f->rim->cell[a] - (fabs(f->along[a]) < 0.99 ? 2 : 1));
-        box.high[a] = koshi_min(cells->held.high[a] - 1, f->rim->cell[a] + (fabs(f->along[a]) < 0.99 ? 3 : 2));
+        box.low[a] = f->rim->cell[a] - (fabs(f->along[a]) < 0.99 ? 2 : 1);
+        box.high[a] = f->rim->cell[a] + (fabs(f->along[a]) < 0.99 ? 3 : 2);
     }
-    for (int component = 0; component < 6; component++)
-        if (fabs(f->along[component % 3]) < 0.9999)
-            KOSHI_FOR_BOX (at, box.low, box.high) {
-                double along;
-                const double square = square_distance(f, component, at, &along);
-                if (fabs(along) > REACH_ALONG * f->cell_along || square - along * along > reach * reach)
-                    continue;
-                const koshi_index index = koshi_cell_index(cells, component, at);
-                const frame *rival = list->nearest[index] ? &frames[list->nearest[index] - 1] : NULL;
-                const double other = rival ? square_distance(rival, component, at, &along) : INFINITY;
-                if (!rival)
-                    KOSHI_APPEND(cells->arena, list->offered, list->offered_count, index);
-                if (!rival || square < other ||
-                    (square == other && memcmp((const char *)f->rim->offset, (const char *)rival->rim->offset,
-                                               sizeof *f->rim - sizeof f->rim->cell) < 0))
-                    list->nearest[index] = number + 1;
-            }
+    box = koshi_common_slots(box, cells->averaged);
+    for (int component = 0; component < 6; component++) {
+        double offsets[3][PLACES];
+        if (fabs(f->along[component % 3]) > 0.9999)
+            continue;
+        for (int a = 0; a < 3; a++)
+            for (int node = box.low[a]; node < box.high[a]; node++)
+                offsets[a][node - box.low[a]] = position(f, a, node, koshi_is_centred(component, a));
+        KOSHI_FOR_BOX (at, box.low, box.high) {
+            const double offset[3] = {offsets[0][at[0] - box.low[0]], offsets[1][at[1] - box.low[1]],
+                                      offsets[2][at[2] - box.low[2]]};
+            const double square = koshi_dot(offset, offset), along = koshi_dot(offset, f->along);
+            if (fabs(along) <= reach_along && square - along * along <= reach * reach)
+                KOSHI_TRY(bid(list, number, koshi_cell_index(cells, component, at), (float)square));
+        }
+    }
     return KOSHI_OK;
 }
 
@@ -343,8 +356,8 @@ static double scale_of_edge(const koshi_scene *scene, const frame *f, const sten
     float outward[3];
     for (int a = 0; a < 3; a++)
         outward[a] = isinf(rim->thickness) ? rim->outward[a] * sqrtf(2) - rim->base[a] : rim->outward[a];
-    const field sheet =
-        field_of(f, (koshi_edge_shape){0, 0, own->shape.slack}, outward, rim->base, -I * rim->base_height);
+    const field sheet = field_of(f, (koshi_edge_shape){0, 0, own->shape.slack, .memo = own->shape.memo}, outward,
+                                 rim->base, -I * rim->base_height);
     const double permittivity =
         cabs(koshi_blend_response(scene->model, KOSHI_E, &sample->blend, koshi_band_centre(scene->model)));
     const double share = koshi_smaller(1, rim->cover / permittivity);
@@ -403,7 +416,7 @@ static stencil stencil_of(const koshi_cells *cells, const frame *f, int componen
     return s;
 }
 
-static koshi_status scale_sample(koshi_cells *cells, const frame *f, koshi_index index) {
+static koshi_status scale_sample(koshi_cells *cells, const frame *f, koshi_index index, koshi_edge_memo *memo) {
     const koshi_scene *scene = cells->scene;
     const held_rim *rim = f->rim;
     const int component = (int)(index / cells->volume);
@@ -415,7 +428,9 @@ static koshi_status scale_sample(koshi_cells *cells, const frame *f, koshi_index
     if (old.is_metal || cells->marks[index] & KOSHI_STAIRCASE ||
         (component >= 3 && koshi_face_is_metal(cells, component - 3, at)))
         return KOSHI_OK;
-    const koshi_edge_shape shape = {rim->thickness, rim->angle, 2 * koshi_mesh_slack(scene->mesh), rim->radius};
+    const koshi_edge_shape shape = {
+        rim->thickness, rim->angle, 2 * koshi_mesh_slack(scene->mesh), rim->radius,
+        fmax(fabs(f->along[0]), fmax(fabs(f->along[1]), fabs(f->along[2]))) > 0.9999 ? memo : NULL};
     const field own = field_of(f, shape, rim->outward, rim->upward, isinf(rim->thickness) ? 0 : I * rim->thickness / 2);
     const stencil s = stencil_of(cells, f, component, at);
     if (!fits(&s, &own))
@@ -441,10 +456,11 @@ static koshi_status scale_with(rim_list *list, frame **frames) {
     KOSHI_NEED(list->nearest = koshi_fresh_work(cells));
     for (uint32_t n = 0; n < list->rims.count; n++) {
         (*frames)[n] = frame_of(cells->scene->mesh, koshi_catalogue_key(&list->rims, n));
-        KOSHI_TRY(offer(list, *frames, n));
+        KOSHI_TRY(bid_round(list, &(*frames)[n], n));
     }
-    for (size_t n = 0; n < list->offered_count; n++)
-        KOSHI_TRY(scale_sample(cells, &(*frames)[list->nearest[list->offered[n]] - 1], list->offered[n]));
+    KOSHI_NEW(cells->arena, list->memo, 1);
+    for (size_t n = 0; n < list->offer_count; n++)
+        KOSHI_TRY(scale_sample(cells, &(*frames)[list->offers[n].rim], list->offers[n].sample, list->memo));
     return KOSHI_OK;
 }
 
@@ -457,7 +473,7 @@ koshi_status koshi_scale_at_rims(koshi_cells *cells) {
             cbrt(cabs(scene->responses[0].response[KOSHI_E][m] * scene->responses[1].response[KOSHI_E][m] *
                       scene->responses[2].response[KOSHI_E][m]));
     const koshi_status status = scale_with(&list, &frames);
-    void *const arrays[] = {frames, list.rims.keys, list.rims.slots, list.around.numbers, list.offered};
+    void *const arrays[] = {frames, list.rims.keys, list.rims.slots, list.around.numbers, list.offers, list.memo};
     for (size_t n = 0; n < KOSHI_COUNT(arrays); n++)
         koshi_free(cells->arena, arrays[n]);
     return status;

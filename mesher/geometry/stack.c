@@ -52,6 +52,16 @@ int koshi_material_at(const koshi_stack *stack, const double point[3]) {
     return KOSHI_VACUUM;
 }
 
+static bool is_clear_of_metal(const koshi_stack *stack, const double point[3], double distance) {
+    for (int level = stack->count - 1; level >= 0; level--) {
+        const koshi_solid *solid = koshi_stacked(stack, level);
+        const double sign = solid->material == KOSHI_CONDUCTOR ? 1 : -1;
+        if (koshi_solid_contains(solid, point, (koshi_slack){sign * distance, 0, sign * 1e-6}))
+            return sign < 0;
+    }
+    return true;
+}
+
 /* Looking just beside the edge keeps the rim of a cut-out, except where that is also the metal's outer rim. */
 const koshi_solid *koshi_metal_on_line(const koshi_stack *stack, int axis, const double point[3], double slack) {
     bool any_metal = false, covered = false;
@@ -66,7 +76,7 @@ const koshi_solid *koshi_metal_on_line(const koshi_stack *stack, int axis, const
         beside[(axis + 1) % 3] += offsets[probe % 3] * slack;
         beside[(axis + 2) % 3] += offsets[row] * slack;
         const koshi_solid *metal = koshi_metal_at(stack, beside, slack);
-        if (metal)
+        if (metal || (probe == 0 && covered && is_clear_of_metal(stack, point, 6 * slack)))
             return metal;
     }
     return NULL;
