@@ -13,6 +13,7 @@
 #include "mesher/checks/wire_spacing.h"
 #include "mesher/lines/make_mesh.h"
 #include "mesher/plan/axis_tables.h"
+#include "mesher/plan/choose_lighting.h"
 #include "mesher/plan/coefficients.h"
 #include "mesher/plan/time_step.h"
 #include "mesher/ports/branches.h"
@@ -36,13 +37,18 @@ static bool ends_are_alike(const koshi_mesh *mesh, const koshi_sources *sources)
 
 static koshi_status outline_plan(const koshi_problem *problem, koshi_plan *plan) {
     const koshi_monitors *monitors = &problem->monitors;
-    *plan = (koshi_plan){
-        koshi_grid_of(&problem->mesh),          .monitors = monitors->items,
-        .monitor_count = monitors->count,       .frequency_count = monitors->frequencies.count,
-        .spectra_size = monitors->spectra_size, .seamless = ends_are_alike(&problem->mesh, &problem->sources)};
+    koshi_sources in_plan = problem->sources;
+    in_plan.wave_count *= !problem->lighting.has_wave;
+    *plan = (koshi_plan){koshi_grid_of(&problem->mesh),
+                         .monitors = monitors->items,
+                         .monitor_count = monitors->count,
+                         .frequency_count = monitors->frequencies.count,
+                         .spectra_size = monitors->spectra_size,
+                         .seamless = ends_are_alike(&problem->mesh, &in_plan),
+                         .stays_whole = problem->lighting.is_bloch};
     plan->grid.drive_count = problem->model.ports.count;
     koshi_bound_poles(&problem->scene, &plan->grid);
-    return koshi_make_axis_tables(&problem->model, &problem->mesh, &problem->sources, &plan->grid, &plan->tables.lines);
+    return koshi_make_axis_tables(&problem->model, &problem->mesh, &in_plan, &plan->grid, &plan->tables.lines);
 }
 
 koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
@@ -66,6 +72,8 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     KOSHI_TRY(koshi_make_sources(model, mesh, &problem->sources));
     KOSHI_TRY(koshi_require_energy(problem));
     KOSHI_TRY(koshi_place_monitors(scene, &problem->monitors));
+    KOSHI_TRY(
+        koshi_choose_lighting(scene, &problem->branches, &problem->monitors, &problem->sources, &problem->lighting));
     problem->schedule = koshi_choose_schedule(scene, &problem->sources, &problem->monitors);
     KOSHI_TRY(outline_plan(problem, &problem->plan));
     koshi_check_resolution(problem);

@@ -13,7 +13,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
 
 static inline koshi_status koshi_outline_problem(const koshi_scope *scope, const koshi_node *root,
                                                  koshi_problem *problem) {
-    return koshi_outline_varied_problem(scope, root, (koshi_variation){0}, problem);
+    return koshi_outline_varied_problem(scope, root, (koshi_variation){.has_plain_sources = 1}, problem);
 }
 
 /* Reads the cells round the ports and loads, gives the plan their edges, and warns of what may mislead. */

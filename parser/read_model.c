@@ -14,6 +14,10 @@
 #define REFUSE(record, key, ...)                                                                                       \
     koshi_refuse(model->scope.arena->diag, koshi_where((record)->origin.node, key), __VA_ARGS__)
 
+/* Of PML. It reflects R^cos(angle), and the orders of a periodic cell may leave at any angle, or into a dense medium.
+ */
+enum { PERIODIC_LAYERS = 16 };
+
 static koshi_status read_walls(koshi_model *model) {
     typedef struct {
         koshi_origin origin;
@@ -45,6 +49,9 @@ static koshi_status read_walls(koshi_model *model) {
             return koshi_refuse(diag, node->where, "only one face of %s is periodic; make both periodic, or neither",
                                 koshi_axis_names[axis]);
     }
+    if (!model->pml.origin.node && !model->openfdtd && koshi_has_wall(model, KOSHI_WALL_PERIODIC) &&
+        !model->variation.has_plain_sources && (model->scan.origin.node || koshi_has_plane_wave(model)))
+        model->pml.layers = PERIODIC_LAYERS;
     if (model->pml.reflection == 0)
         model->pml.reflection = exp(-1.4 * model->pml.layers);
     return KOSHI_OK;

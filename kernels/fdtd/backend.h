@@ -15,8 +15,9 @@ typedef struct {
     bool lit;              /* false once the plane wave has left the mesh */
     /* Monitors take a sample after first_sample steps, and then every sample_interval. */
     int samples, first_sample, sample_interval;
-    const float *phases; /* [sample][field][frequency][real, imaginary]: what each sample is multiplied by */
-    float *records;      /* out: [step][edge][E, curl] */
+    const float *phases;        /* [sample][field][frequency][real, imaginary]: what each sample is multiplied by */
+    float *records;             /* out: [step][edge][E, curl] */
+    int first_step, excitation; /* where in the job it stands, for a stepper that has sources of its own */
 } koshi_batch;
 
 /* How many of a batch's steps have been taken at sample `sample`; past the last sample, all of them. */
@@ -73,6 +74,10 @@ struct koshi_stepper {
     char description[200]; /* begins with the back end's name */
     double bytes;          /* in use on the device */
     koshi_form form;
+    /* Of one that stands above others. If they hold copies of the fields, they take turns to have these two plans. */
+    koshi_stepper **members;
+    int member_count;
+    const koshi_plan *member_plans;
     struct koshi_mover *mover; /* a GPU's, once it has been needed */
 };
 

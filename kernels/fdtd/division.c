@@ -9,7 +9,9 @@
 enum { DEPTH = 6 }; /* one sweep of the CPU's wavefront, or two trips of the GPU's pipeline */
 
 int koshi_most_blocks(const koshi_plan *plan, int axis) {
-    return plan->grid.periodic[axis] && !plan->seamless ? 1 : koshi_max(1, plan->grid.cells[axis] / 2);
+    return plan->stays_whole || (plan->grid.periodic[axis] && !plan->seamless)
+               ? 1
+               : koshi_max(1, plan->grid.cells[axis] / 2);
 }
 
 koshi_division koshi_divide(const koshi_plan *plan, const int blocks[3]) {

@@ -14,8 +14,9 @@ static void check_periodic(const koshi_problem *problem) {
         any = true;
         if (problem->plan.grid.wave_count && problem->sources.waves[0].travel[a] != 0) {
             WARN(koshi_where(problem->model.origin.node, "plane_wave"),
-                 "the wave travels partly along the periodic axis %s, which has no phase shift, so the fields "
-                 "are wrong; use normal incidence",
+                 "the wave travels partly along the periodic axis %s, which has no phase shift under OpenFDTD's rules, "
+                 "so the fields "
+                 "are wrong; remove 'rules: openfdtd'",
                  koshi_axis_names[a]);
             return;
         }
@@ -23,16 +24,21 @@ static void check_periodic(const koshi_problem *problem) {
     if (any && !problem->plan.seamless)
         WARN(koshi_where(problem->model.origin.node, "boundary"),
              "the cells or the geometry differ at the two ends of a periodic axis; make them match");
-    if (any && koshi_has_output(&problem->model, KOSHI_FAR_FIELD))
+    if (any && koshi_has_output(&problem->model, KOSHI_FAR_FIELD) && !problem->model.scan.origin.node)
         WARN(koshi_where(problem->model.origin.node, "boundary"),
              "the far field is that of one period only, not of the array%s",
              problem->model.openfdtd ? ", and patterns count the periodic faces while cross sections do not" : "");
 }
 
+static bool is_background(const koshi_problem *problem, const koshi_solid *solid) {
+    const koshi_background *background = &problem->lighting.background;
+    return !background->is_vacuum && koshi_is_layer(&problem->mesh, solid, background->normal);
+}
+
 const koshi_solid *koshi_solid_near_wall(const koshi_problem *problem, int least, double distance, koshi_wall wall) {
     for (const koshi_solid *solid = problem->scene.geometry.solids;
          solid < problem->scene.geometry.solids + problem->model.geometry.count; solid++)
-        for (int face = 0; face < 6 && solid->material >= least; face++) {
+        for (int face = 0; face < 6 && solid->material >= least && !is_background(problem, solid); face++) {
             const koshi_axis *axis = &problem->mesh.axes[face / 2];
             const double branch =
                 face % 2 ? axis->nodes[axis->cells] - solid->high[face / 2] : solid->low[face / 2] - axis->nodes[0];
@@ -90,7 +96,7 @@ static void check_distances(const koshi_problem *problem) {
              koshi_shape_label(solid->shape).text, chosen ? "a quarter" : "a",
              problem->model.openfdtd ? "a PML (abc = 1 8 3 1e-6)" : "'boundary: pml'");
     solid = NULL;
-    const bool has_far_field = koshi_has_output(&problem->model, KOSHI_FAR_FIELD) || problem->plan.grid.wave_count;
+    const bool has_far_field = koshi_has_output(&problem->model, KOSHI_FAR_FIELD) || problem->sources.wave_count;
     for (koshi_wall wall = KOSHI_WALL_MUR; absorbs(wall) && !solid && has_far_field; wall++)
         solid = koshi_solid_near_wall(problem, KOSHI_CONDUCTOR, touching, wall);
     if (solid)
@@ -99,7 +105,7 @@ static void check_distances(const koshi_problem *problem) {
              koshi_shape_label(solid->shape).text,
              problem->plan.grid.wave_count ? "plane wave and the far field see it cut off there"
                                            : "far field sees it cut off there");
-    for (int a = 0; a < 3 && has_far_field && !problem->plan.grid.wave_count; a++)
+    for (int a = 0; a < 3 && has_far_field && !problem->sources.wave_count; a++)
         if (koshi_wall_reflects(problem->model.walls[a][0]) && koshi_wall_reflects(problem->model.walls[a][1]))
             WARN(koshi_where(problem->model.origin.node, "boundary"),
                  "both %s walls reflect, so the model has no true far field; open one of them", koshi_axis_names[a]);

@@ -51,14 +51,14 @@ static koshi_face face_of(const double low[3], const double high[3], int axis, d
     return face;
 }
 
-static double cell_in(const surveyor *s, int material_number) {
+static double wavelength_cell(const surveyor *s, int material_number) {
     const koshi_material *material = &s->model->materials.items[material_number];
     const double top = s->model->variation.band[1];
     const double index = sqrt(fmax(1, cabs(koshi_permittivity(material, top)) * material->permeability));
     const double real_index = sqrt(fmax(1, creal(koshi_permittivity(material, top)) * material->permeability));
     /* In a conductor the field dies within the first cells, however small they are. */
-    return fmin(s->survey->largest, KOSHI_C0 / (top * fmin(index, 4 * real_index)) /
-                                        (s->model->mesh.cells_per_wavelength * s->survey->refinement));
+    return KOSHI_C0 / (top * fmin(index, 4 * real_index)) /
+           (s->model->mesh.cells_per_wavelength * s->survey->refinement);
 }
 
 /* The axis along which a metal solid is so thin that it acts as a sheet; or -1. */
@@ -428,6 +428,22 @@ static void measure_extent(const surveyor *s, int lumped_count) {
     }
 }
 
+/* A periodic cell's coefficients are wanted to a hundredth, in phase too. Across the cell, finer cells cost little. */
+static koshi_status refine_across_cell(surveyor *s) {
+    const koshi_model *model = s->model;
+    const double everywhere[2][3] = {{-INFINITY, -INFINITY, -INFINITY}, {INFINITY, INFINITY, INFINITY}};
+    for (int a = 0; a < 3 && koshi_has_plane_wave(model) && !koshi_given(&model->mesh.origin, "cells_per_wavelength");
+         a++) {
+        if (model->walls[(a + 1) % 3][0] != KOSHI_WALL_PERIODIC || model->walls[(a + 2) % 3][0] != KOSHI_WALL_PERIODIC)
+            continue;
+        KOSHI_TRY(add_stretch(s, a, everywhere[0], everywhere[1], wavelength_cell(s, KOSHI_VACUUM) / 2));
+        for (const koshi_solid *solid = s->solids; solid < s->solids + model->geometry.count; solid++)
+            if (solid->material > KOSHI_CONDUCTOR)
+                KOSHI_TRY(add_stretch(s, a, solid->low, solid->high, wavelength_cell(s, solid->material) / 2));
+    }
+    return KOSHI_OK;
+}
+
 koshi_status koshi_survey_model(koshi_arena *arena, const koshi_model *model, const koshi_geometry *geometry,
                                 koshi_survey *out) {
     const struct koshi_mesh_axes *hints = &model->mesh;
@@ -444,12 +460,13 @@ koshi_status koshi_survey_model(koshi_arena *arena, const koshi_model *model, co
     out->smallest = (hints->smallest > 0 ? hints->smallest : largest / 500) / out->refinement;
     s.touch = largest / 2000;
     for (int m = 0; m < model->materials.count; m++)
-        s.cells[m] = cell_in(&s, m);
+        s.cells[m] = fmin(out->largest, wavelength_cell(&s, m));
     for (; s.number < model->geometry.count; s.number++) {
         KOSHI_TRY(gather_neighbours(&s, s.solids[s.number].low, s.solids[s.number].high));
         KOSHI_TRY(add_solid(&s, &s.solids[s.number]));
     }
     s.number = -1;
+    KOSHI_TRY(refine_across_cell(&s));
     for (int n = 0; n < lumped_count; n++)
         KOSHI_TRY(add_lumped(&s, lumped_at(model, n)));
     return s.status;

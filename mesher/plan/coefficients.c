@@ -185,6 +185,15 @@ static int poles_of(const koshi_model *model, const koshi_medium_key *key) {
     return count;
 }
 
+koshi_status koshi_gain_of(const koshi_scene *scene, const koshi_sample *sample, float *out) {
+    const koshi_medium_key key = {sample->blend, sample->scale};
+    koshi_pole *poles;
+    KOSHI_NEW(scene->model->scope.arena, poles, poles_of(scene->model, &key));
+    *out = sample->is_metal ? 0 : tabulate(scene, KOSHI_E, &key, scene->mesh->dt, poles).gain;
+    koshi_free(scene->model->scope.arena, poles);
+    return KOSHI_OK;
+}
+
 koshi_status koshi_tabulate_media(const koshi_scene *scene, const koshi_media *media, koshi_plan *plan) {
     const koshi_model *model = scene->model;
     koshi_grid *grid = &plan->grid;

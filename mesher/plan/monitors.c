@@ -4,6 +4,7 @@
 #include "kernels/fdtd/sample.h"
 #include "mesher/cells/fitting.h"
 #include "mesher/layout/folding.h"
+#include "mesher/plan/background.h"
 #include "mesher/plan/interior.h"
 
 #include <math.h>
@@ -94,6 +95,9 @@ static koshi_status gather_surface_frequencies(const koshi_model *model, koshi_v
     const koshi_values *of_wave = koshi_cross_section_frequencies(model);
     for (int f = 0; f < of_wave->count && koshi_has_plane_wave(model); f++)
         KOSHI_APPEND(model->scope.arena, all->values, all->count, of_wave->values[f]);
+    if (koshi_has_plane_wave(model) && koshi_has_wall(model, KOSHI_WALL_PERIODIC) && !model->openfdtd)
+        for (int f = 0; f < model->frequencies.count; f++) /* for the orders */
+            KOSHI_APPEND(model->scope.arena, all->values, all->count, model->frequencies.values[f]);
     KOSHI_TRY(koshi_add_output_frequencies(model, KOSHI_FAR_FIELD, all));
     return koshi_add_output_frequencies(model, KOSHI_LOSSES, all);
 }
@@ -105,7 +109,11 @@ static int surface_inset(const monitor_list *list, int a, int side) {
     for (int s = 0; s < list->model->geometry.count && inset > 0; s++) {
         int low[3], high[3];
         koshi_nodes_around(list->mesh, &list->scene->geometry.solids[s], low, high);
-        if (list->scene->geometry.solids[s].material != KOSHI_VACUUM)
+        bool is_layer = false; /* which the surface may cut, unless it must hold all that `losses` counts */
+        for (int normal = 0; normal < 3 && !koshi_has_output(list->model, KOSHI_LOSSES); normal++)
+            is_layer = is_layer || ((normal != a || (side ? high[a] > axis->cells : low[a] == 0)) &&
+                                    koshi_is_layer(list->mesh, &list->scene->geometry.solids[s], normal));
+        if (list->scene->geometry.solids[s].material != KOSHI_VACUUM && !is_layer)
             inset = koshi_min(inset, side ? axis->cells + 1 - high[a] : low[a]);
     }
     for (int g = 0; g < list->scene->fixtures.gaps.count; g++) {

@@ -2,6 +2,7 @@
 #ifndef KOSHI_MESHER_PLAN_PROBLEM_H
 #define KOSHI_MESHER_PLAN_PROBLEM_H
 
+#include "mesher/plan/lighting.h"
 #include "mesher/plan/schedule.h"
 #include "mesher/ports/circuits.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     koshi_branches branches;
     koshi_sources sources;
     koshi_monitors monitors;
+    koshi_lighting lighting;
     koshi_schedule schedule;
     koshi_circuits circuits;
     koshi_plan plan;

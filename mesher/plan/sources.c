@@ -123,11 +123,15 @@ static koshi_status make_waves(const koshi_model *model, const koshi_mesh *mesh,
     if (*count == 0)
         return KOSHI_OK;
     double basis[3][3];
+    double complex jones[2];
     koshi_spherical_basis(given->theta, given->phi, basis);
+    koshi_jones_vector(given, jones);
+    /* A circular wave is not of this kind. For the walls, a linear one with both of its parts stands in. */
+    const double parts[2] = {creal(jones[0]) + cimag(jones[0]) / 2, creal(jones[1]) + cimag(jones[1]) / 2};
     for (int a = 0; a < 3; a++) {
         waves[0].travel[a] = -basis[0][a];
-        waves[0].amplitude[a] = given->along_phi ? basis[2][a] : -basis[1][a];
-        waves[0].amplitude[3 + a] = given->along_phi ? basis[1][a] : basis[2][a];
+        waves[0].amplitude[a] = parts[1] * basis[2][a] - parts[0] * basis[1][a];
+        waves[0].amplitude[3 + a] = parts[1] * basis[1][a] + parts[0] * basis[2][a];
         waves[0].reference[a] = mesh_centre(mesh, a);
     }
     waves[0].phase_delay = phase_delay(model, mesh);

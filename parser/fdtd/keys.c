@@ -51,7 +51,7 @@ static const koshi_key symmetry_keys[] = {
 TABLE(symmetry, "'symmetry'", struct koshi_symmetry);
 
 static const koshi_key pml_keys[] = {
-    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4", .fallback = "8", BETWEEN(1, 200)},
+    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4, and a periodic cell with a plane wave or a `scan` 16", .fallback = "8", BETWEEN(1, 200)},
     {KOSHI_KEY(struct koshi_pml, order, NUMBER), "the power by which the loss grows with depth", .fallback = "3", BETWEEN(0, 10)},
     {KOSHI_KEY(struct koshi_pml, reflection, NUMBER), "the design reflection; by default exp(-1.4 layers)", BETWEEN(1e-200, 0.99)},
 };
@@ -191,9 +191,16 @@ TABLE(probe, "a probe", koshi_lumped);
 static const koshi_key wave_keys[] = {
     {KOSHI_KEY(koshi_plane_wave, theta, NUMBER), "where it comes from, from the z axis", REQUIRED, ANGLE},
     {KOSHI_KEY(koshi_plane_wave, phi, NUMBER), "where it comes from, round from the x axis", .fallback = "0", ANGLE},
-    {KOSHI_KEY_AS("polarization", koshi_plane_wave, along_phi, WORD), "E along -theta (upwards) or +phi", .fallback = "theta", WORDS("theta", "phi")},
+    {KOSHI_KEY(koshi_plane_wave, polarization, WORD), "E along -theta (upwards) or +phi, or circular, with the hand as the IEEE defines it", .fallback = "theta", WORDS("theta", "phi", "right", "left")},
+    {KOSHI_KEY(koshi_plane_wave, tilt, NUMBER), "turns E about the direction of travel, from -theta towards +phi", .fallback = "0", ANGLE},
 };
 TABLE(wave, "'plane_wave'", koshi_plane_wave);
+
+static const koshi_key scan_keys[] = {
+    {KOSHI_KEY(struct koshi_scan, theta, NUMBER), "where the beam goes, from the z axis", REQUIRED, ANGLE},
+    {KOSHI_KEY(struct koshi_scan, phi, NUMBER), "where the beam goes, round from the x axis", .fallback = "0", ANGLE},
+};
+TABLE(scan, "'scan'", struct koshi_scan);
 
 static const koshi_key pulse_keys[] = {
     {KOSHI_KEY(struct koshi_pulse_keys, shape, WORD), "by default `band`, fitted to the frequencies (`rules: openfdtd`: `gaussian_derivative`)", WORDS("band", "gaussian_derivative", "gaussian")},
@@ -317,6 +324,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, ports, RECORDS), "lumped, microstrip and waveguide ports", .table = &port},
     {KOSHI_KEY(koshi_model, excite, CUSTOM), "one port at a time with the others terminated, or all at once; or a list of the ports to drive in turn, by number or name. By default `each`", .words = koshi_excite_words},
     {KOSHI_KEY(koshi_model, pulse, RECORD), "the ports' waveform", .table = &pulse},
+    {KOSHI_KEY(koshi_model, scan, RECORD), "with periodic walls: phases the cells' ports to steer the array's beam", .table = &scan},
     {KOSHI_KEY(koshi_model, plane_wave, RECORD), "a wave of 1 V/m, in place of ports", .table = &wave},
     {KOSHI_KEY(koshi_model, loads, RECORDS), "lumped R, L and C", .table = &load},
     {KOSHI_KEY(koshi_model, probes, RECORDS), "voltage probes", .table = &probe},

@@ -2,6 +2,10 @@
 
 #include "common/numbers.h"
 
+#include "common/numbers.h"
+#include <complex.h>
+#include <math.h>
+
 #include <stdio.h>
 
 const char *const koshi_axis_names[] = {"x", "y", "z", NULL};
@@ -28,4 +32,20 @@ int koshi_axis_along(const double direction[3]) {
         if (fabs(direction[(a + 1) % 3]) + fabs(direction[(a + 2) % 3]) < 1e-9 * fabs(direction[a]))
             return a;
     return -1;
+}
+
+/* The wave travels along -theta x phi, so one that turns to the right has the second part a quarter period behind. */
+void koshi_jones_vector(const koshi_plane_wave *wave, double complex jones[2]) {
+    const double complex plain[4][2] = {{1, 0}, {0, 1}, {sqrt(0.5), -I * sqrt(0.5)}, {sqrt(0.5), I * sqrt(0.5)}};
+    const double complex *before = plain[wave->polarization];
+    const double c = cos(wave->tilt * KOSHI_DEGREE), s = sin(wave->tilt * KOSHI_DEGREE);
+    const double turn[2] = {fabs(c) < 1e-14 ? 0 : c, fabs(s) < 1e-14 ? 0 : s}; /* exact at right angles */
+    jones[0] = turn[0] * before[0] - turn[1] * before[1];
+    jones[1] = turn[1] * before[0] + turn[0] * before[1];
+}
+
+double koshi_port_amplitude(const koshi_model *model, int run, int port) {
+    for (int earlier = 0; earlier < port && !model->together; earlier++)
+        run -= model->ports.items[earlier].amplitude != 0;
+    return run == 0 ? model->ports.items[port].amplitude : 0;
 }

@@ -147,11 +147,17 @@ typedef struct {
     koshi_moves moves;
 } koshi_lumped;
 
+enum { KOSHI_WAVE_THETA, KOSHI_WAVE_PHI, KOSHI_WAVE_RIGHT, KOSHI_WAVE_LEFT };
+
 typedef struct {
     koshi_origin origin;
     double theta, phi;
-    int along_phi;
+    int polarization;
+    double tilt;
 } koshi_plane_wave;
+
+/* Its E along -theta and along +phi. */
+void koshi_jones_vector(const koshi_plane_wave *wave, double _Complex jones[2]);
 
 typedef enum { KOSHI_PULSE_BAND, KOSHI_PULSE_GAUSSIAN_DERIVATIVE, KOSHI_PULSE_GAUSSIAN } koshi_pulse_shape;
 
@@ -252,6 +258,7 @@ typedef struct {
     /* To go on from a checkpoint: its pulse, and whether it has no watch points. */
     enum { KOSHI_OWN_PULSE, KOSHI_LONG_PULSE, KOSHI_SHORT_PULSE } pulse;
     int is_unwatched;
+    int has_plain_sources; /* for a plan that a bare back end is to step: no background, and no Bloch walls */
 } koshi_variation;
 
 /* A file that shapes refer to. */
@@ -292,6 +299,10 @@ typedef struct {
     const koshi_node *excite;
     int together; /* if not, each port that has an amplitude is driven in turn */
     koshi_plane_wave plane_wave;
+    struct koshi_scan {
+        koshi_origin origin;
+        double theta, phi;
+    } scan;
     struct koshi_pulse_keys {
         koshi_origin origin;
         koshi_pulse_shape shape;
@@ -369,6 +380,9 @@ static inline int koshi_run_count(const koshi_model *model) {
         driven += model->ports.items[port].amplitude != 0;
     return driven ? driven : 1;
 }
+
+/* Of a port's source in one run. */
+double koshi_port_amplitude(const koshi_model *model, int run, int port);
 
 static inline bool koshi_has_plane_wave(const koshi_model *model) {
     return model->plane_wave.origin.node != NULL;

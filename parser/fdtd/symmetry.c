@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 
+#include <complex.h>
 #include <math.h>
 
 typedef struct {
@@ -129,7 +130,9 @@ static koshi_status check_wave(const mirror *m) {
     const double theta = wave->theta * KOSHI_DEGREE, phi = wave->phi * KOSHI_DEGREE;
     const double from[3] = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
     const double fields[2][3] = {{cos(theta) * cos(phi), cos(theta) * sin(phi), -sin(theta)}, {-sin(phi), cos(phi), 0}};
-    const double normal = fabs(fields[wave->along_phi][m->axis]);
+    double complex jones[2];
+    koshi_jones_vector(wave, jones);
+    const double normal = cabs(jones[1] * fields[1][m->axis] - jones[0] * fields[0][m->axis]);
     if (fabs(from[m->axis]) > 1e-12)
         return REFUSE(wave->origin.node->where, "%s",
                       "the plane wave does not travel along it; turn the wave, or remove 'symmetry'");

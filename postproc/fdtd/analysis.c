@@ -86,6 +86,16 @@ static void warn_of_near_layers(const koshi_answers *answers) {
                    koshi_with_prefix(highest, "Hz").text, ENOUGH_LAYERS);
 }
 
+static koshi_status require_signal_band(const koshi_answers *answers) {
+    const koshi_model *model = answers->model;
+    const double *band = answers->recording->signal_band;
+    if (band[0] == 0 || answers->recording->signal_count == 0 ||
+        (model->lowest_frequency > (1 - 1e-9) * band[0] && model->highest_frequency < (1 + 1e-9) * band[1]))
+        return KOSHI_OK;
+    return koshi_refuse(answers->arena->diag, koshi_where(model->origin.node, "frequencies"),
+                        "the sources were made for a narrower band than this; solve this file with 'koshi run'");
+}
+
 static koshi_status add_pattern(koshi_answers *answers, const koshi_output *output, int number, int run) {
     koshi_far_pattern *pattern = &answers->patterns[answers->pattern_count++];
     KOSHI_TRY(koshi_make_pattern_for(answers, output, run, pattern));
@@ -149,11 +159,13 @@ koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_record
                                     koshi_answers *out) {
     KOSHI_TRY(koshi_unfold_recording(model, recording, &recording));
     *out = (koshi_answers){model, recording, model->scope.arena, threads};
+    KOSHI_TRY(require_signal_band(out));
     warn_of_step_limit(out);
     warn_of_unsettled_power(out);
     KOSHI_TRY(koshi_answer_ports(out));
     warn_of_near_layers(out);
-    KOSHI_TRY(koshi_find_resonances(out->arena, recording, &out->resonances));
+    if (!recording->has_bloch_walls)
+        KOSHI_TRY(koshi_find_resonances(out->arena, recording, &out->resonances));
     KOSHI_TRY(koshi_answer_cross_sections(out));
     KOSHI_NEW(out->arena, out->patterns, (size_t)model->outputs.count * (size_t)recording->run_count);
     KOSHI_NEW(out->arena, out->maps, (size_t)model->outputs.count * (size_t)recording->run_count);

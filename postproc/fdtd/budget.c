@@ -29,8 +29,9 @@ koshi_status koshi_find_recorded(const koshi_answers *answers, const koshi_outpu
 static koshi_status find_extinction(const koshi_answers *answers, int recorded, double *watts) {
     const koshi_recording *recording = answers->recording;
     const double frequency = recording->surface.frequencies.values[recorded];
-    *watts = 0;
-    for (const koshi_wave *wave = recording->waves; wave < recording->waves + recording->wave_count; wave++) {
+    *watts = recording->has_exact_wave ? recording->runs->extinction[recorded] / (2 * KOSHI_ETA0) : 0;
+    for (const koshi_wave *wave = recording->waves;
+         wave < recording->waves + recording->wave_count && !recording->has_exact_wave; wave++) {
         koshi_direction ahead = {acos(fmax(-1, fmin(1, wave->travel[2]))) / KOSHI_DEGREE,
                                  atan2(wave->travel[1], wave->travel[0]) / KOSHI_DEGREE};
         double basis[3][3];

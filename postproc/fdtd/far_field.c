@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/parallel.h"
+#include "postproc/fdtd/layered_far_field.h"
 #include "postproc/fdtd/product.h"
 
 #include <math.h>
@@ -25,8 +26,8 @@ size_t koshi_moment_index(const koshi_recording *recording, int face, int field,
     return index;
 }
 
-/* J_0 to J_(count - 1), by Miller's downward recurrence. Returns how many matter; the rest are zero. */
-static int bessel_row(double x, int count, float *out) {
+/* By Miller's downward recurrence. */
+int koshi_bessel_row(double x, int count, float *out) {
     const int needed = koshi_min(count, koshi_moments_needed(x));
     memset(out, 0, (size_t)count * sizeof *out);
     if (fabs(x) < 1e-9) {
@@ -90,9 +91,9 @@ static void integrate_faces(const radiator *r, potentials group[GROUP], float *s
     for (int a = 0; a < 3; a++) {
         bessel[a] = (koshi_matrix){scratch + a * GROUP * r->stride, r->stride};
         for (int d = 0; d < GROUP; d++)
-            used[a] = koshi_max(used[a], bessel_row(r->wavenumber * group[d].towards[a] *
-                                                        (surface_edge(r, a, 1) - surface_edge(r, a, 0)) / 2,
-                                                    orders[a], bessel[a].values + d * r->stride));
+            used[a] = koshi_max(used[a], koshi_bessel_row(r->wavenumber * group[d].towards[a] *
+                                                              (surface_edge(r, a, 1) - surface_edge(r, a, 0)) / 2,
+                                                          orders[a], bessel[a].values + d * r->stride));
     }
     for (int face = 0; face < 6; face++) {
         const int u = face / 2, v = (u + 1) % 3, w = (u + 2) % 3;
@@ -174,6 +175,8 @@ static void radiate_group(void *context, int64_t number, int thread) {
 koshi_status koshi_radiate(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
                            int frequency, bool with_periodic_faces, int threads, koshi_direction *directions,
                            size_t count) {
+    if (recording->layers.strata.count)
+        return koshi_radiate_in_layers(arena, recording, run, frequency, threads, directions, count);
     radiator r = {&recording->mesh,
                   recording,
                   run,

@@ -20,6 +20,9 @@ static inline size_t koshi_moment_count(const koshi_recording *recording) {
 /* How many terms the series needs. */
 int koshi_moments_needed(double kappa);
 
+/* J_0 to J_(count - 1). Returns how many matter; the rest are zero. */
+int koshi_bessel_row(double x, int count, float *out);
+
 typedef struct {
     double theta, phi;       /* degrees */
     double complex field[2]; /* along theta and phi: E = field exp(-j k r) / (r sqrt(4 pi)), r from the origin */

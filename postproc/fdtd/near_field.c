@@ -37,8 +37,9 @@ koshi_status koshi_make_field_map(const koshi_answers *answers, const koshi_outp
                     index = index * (size_t)(region->high[b] - region->low[b] + 1) + (size_t)(at[b] - region->low[b]);
                 const double complex value =
                     answers->recording->runs[run].regions[number][index] +
-                    (output->scattered
-                         ? 0
+                    (output->scattered ? 0
+                     : answers->recording->has_exact_wave
+                         ? answers->recording->runs[run].incident[number][index]
                          : koshi_incident_phasor(answers->recording, 3 * field + a, at, false, frequency));
                 *next++ = (float complex)(field == KOSHI_E ? value : value / KOSHI_ETA0);
             }

@@ -1,7 +1,9 @@
 #include "postproc/fdtd/patterns.h"
 
 #include "postproc/fdtd/arrays.h"
+#include "postproc/fdtd/layered_far_field.h"
 #include "postproc/fdtd/ports.h"
+#include "postproc/fdtd/sphere.h"
 
 void koshi_polarisations(const koshi_direction *direction, double powers[KOSHI_POLARISATIONS]) {
     const double complex theta = direction->field[0], phi = direction->field[1];
@@ -123,10 +125,13 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
         aim(output, directions);
         KOSHI_TRY(koshi_radiate(answers->arena, answers->recording, record, recorded, true, answers->threads,
                                 directions, out->count));
-        double accepted = 1 / (2 * KOSHI_ETA0), available = accepted; /* a plane wave's, per square metre */
+        double radiated;
+        KOSHI_TRY(koshi_radiated_power(answers, record, recorded, &radiated));
+        /* A plane wave's, per square metre. */
+        double accepted = koshi_incident_density(answers->recording, recorded) / (2 * KOSHI_ETA0), available = accepted;
         if (answers->recording->ports.count)
             input_power(answers, out, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
-        if (!(accepted > 0))
+        if (!(accepted > 0) && answers->recording->ports.count)
             koshi_warn(answers->arena->diag, output->origin.node->where,
                        "the ports give no measurable power at %s, so there is no gain; run longer, or check the ports",
                        koshi_with_prefix(frequency, "Hz").text);
@@ -136,7 +141,7 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
             directions[d / 2].field[d % 2] *= turn * sqrt(scale);
         out->match[f] = accepted / available;
         const bool from_grid = model->openfdtd && output->form == KOSHI_PATTERN_SPHERE;
-        out->mean[f] = from_grid ? grid_mean(output, directions, out->count) : scale * record->outflow[recorded];
+        out->mean[f] = from_grid ? grid_mean(output, directions, out->count) : scale * radiated;
         if (answers->recording->ports.count && out->mean[f] > 1.05)
             koshi_warn(answers->arena->diag, output->origin.node->where,
                        "the efficiency comes out as %.0f %% at %s, so the gain is too high; run longer, use a PML, or "
@@ -160,7 +165,12 @@ koshi_status koshi_answer_cross_sections(koshi_answers *answers) {
             koshi_radiate(answers->arena, answers->recording, answers->recording->runs, recorded, false, 1, both, 2));
         answers->cross_sections[f][0] = koshi_total_power(&both[0]);
         answers->cross_sections[f][1] = koshi_total_power(&both[1]);
-        answers->cross_sections[f][2] = answers->recording->runs->outflow[recorded];
+        KOSHI_TRY(koshi_radiated_power(answers, answers->recording->runs, recorded, &answers->cross_sections[f][2]));
+        for (int n = 0; n < 3;
+             n++) /* what passes into another medium is not the wave less what the cell takes from it */
+            answers->cross_sections[f][n] /= n > 0 && answers->recording->layers.is_cell
+                                                 ? NAN
+                                                 : koshi_incident_density(answers->recording, recorded);
     }
     return KOSHI_OK;
 }

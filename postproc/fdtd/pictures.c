@@ -10,6 +10,7 @@
 #include "postproc/fdtd/draw_networks.h"
 #include "postproc/fdtd/draw_patterns.h"
 #include "postproc/fdtd/draw_sections.h"
+#include "postproc/fdtd/orders.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/scene.h"
@@ -51,7 +52,7 @@ static koshi_status headline_ports(const koshi_answers *answers, koshi_report *r
 static void headline_far_fields(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
     const koshi_values *frequencies = koshi_cross_section_frequencies(answers->model);
     char label[96], text[160];
-    for (int f = 0; answers->cross_sections && f < frequencies->count; f++) {
+    for (int f = 0; answers->cross_sections && !answers->recording->floquet.count && f < frequencies->count; f++) {
         if (!koshi_is_shown(f, frequencies->count, 3))
             continue;
         snprintf(label, sizeof label, "Backscatter at %s", koshi_with_prefix(frequencies->values[f], "Hz").text);
@@ -191,7 +192,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     if (answers->recording->ports.count)
         koshi_report_paragraph(report, "Passivity: at most %.1f %% of the power that goes in comes out again.",
                                100 * answers->power_gain);
-    if (answers->scattering && answers->recording->run_count > 1)
+    if (answers->scattering && answers->recording->run_count > 1 && !answers->recording->has_bloch_walls)
         koshi_report_paragraph(report, "Reciprocity: S differs from its transpose by at most %.2g.",
                                answers->asymmetry);
     if (answers->recording->ports.count)
@@ -199,6 +200,8 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
     koshi_draw_networks(answers, report, headline);
     if (answers->resonances.count)
         tabulate_resonances(&answers->resonances, report, headline);
+    if (answers->recording->floquet.count)
+        koshi_draw_orders(answers, report, headline);
     if (answers->pattern_count || answers->cross_sections) {
         koshi_report_section(report, "Far field");
         tabulate_far_fields(answers, report);

@@ -220,13 +220,17 @@ static koshi_status check_physics(koshi_answers *answers) {
         double power = s && answers->recording->run_count == n ? largest_gain(s, n, waves, waves + n) : 0;
         for (int run = 0; run < answers->recording->run_count && answers->recording->run_count < n; run++)
             power = fmax(power, koshi_total_reflection(answers, koshi_spectra_at(answers, run, f)));
-        for (int entry = 0; s && entry < n * n; entry++)
+        /* The transpose of a scanned array's S is that of the opposite scan. */
+        for (int entry = 0; s && entry < n * n && !answers->recording->has_bloch_walls; entry++)
             asymmetry = fmax(asymmetry, cabs(s[entry] - s[entry % n * n + entry / n]));
         gain_frequency = power > gain ? answers->frequencies.values[f] : gain_frequency;
         gain = fmax(gain, power);
     }
     answers->power_gain = gain;
-    answers->asymmetry = answers->scattering && answers->recording->run_count >= koshi_min(n, 2) ? asymmetry : NAN;
+    answers->asymmetry =
+        answers->scattering && !answers->recording->has_bloch_walls && answers->recording->run_count >= koshi_min(n, 2)
+            ? asymmetry
+            : NAN;
     if (gain > 1.02)
         koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
                    "%.0f %% of the incoming power comes back at %s, which no passive model can do; run longer, or move "

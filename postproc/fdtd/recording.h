@@ -4,6 +4,7 @@
 
 #include "mesher/layout/patches.h"
 #include "mesher/layout/pulse.h"
+#include "mesher/layout/strata.h"
 #include "postproc/fdtd/circuits.h"
 #include "postproc/fdtd/interior.h"
 #include "postproc/fdtd/outline.h"
@@ -36,16 +37,37 @@ typedef enum { KOSHI_NOT_ENDED, KOSHI_ENDED_BY_DECAY, KOSHI_ENDED_BY_FORECAST, K
 typedef struct {
     int steps, converged, test_count; /* `converged` is a koshi_ending */
     koshi_stop_test *tests;
-    double *signals;         /* [step][signal]; voltages belong to the end of the step and currents to its middle */
-    float *watched;          /* [sample][watch point] */
-    koshi_modes tail;        /* the signals after the last step, if a forecast ended the run */
-    float complex *moments;  /* of the far-field surface; see far_field.h */
-    double *outflow;         /* [frequency]: the real part of E x h* over that surface, in V^2 */
-    float complex **regions; /* [region][frequency][component][x][y][z]: E or h on the nodes */
-    double *losses;          /* [frequency][sink], in W */
-    float *absorbed;         /* [frequency][cell of tissue], in W */
-    float complex *currents; /* [frequency][metal edge], in A */
+    double *signals;          /* [step][signal]; voltages belong to the end of the step and currents to its middle */
+    float *watched;           /* [sample][watch point] */
+    koshi_modes tail;         /* the signals after the last step, if a forecast ended the run */
+    float complex *moments;   /* of the far-field surface; see far_field.h */
+    double *outflow;          /* [frequency]: the real part of E x h* over that surface, in V^2 */
+    double *extinction;       /* likewise, with an exact wave and `losses`: what the model takes out of that wave */
+    float complex **regions;  /* [region][frequency][component][x][y][z]: E or h on the nodes */
+    float complex **incident; /* likewise, of a wave that the recording has no formula for */
+    double *losses;           /* [frequency][sink], in W */
+    float *absorbed;          /* [frequency][cell of tissue], in W */
+    float complex *currents;  /* [frequency][metal edge], in A */
 } koshi_run_record;
+
+/* What goes on beyond the absorbing walls, unless that is vacuum. */
+typedef struct {
+    int normal, is_cell;              /* a periodic cell has it only at its two ends */
+    KOSHI_LIST(koshi_stratum) strata; /* [frequency of the surface][slot along the normal] */
+} koshi_layers;
+
+/* One order of a periodic cell, on one side. Its coefficients are of E, referred to the origin. */
+typedef struct {
+    double share; /* of the incident power */
+    double complex co, cross;
+    double theta, phi; /* degrees: where it goes; NaN if it does not propagate */
+} koshi_order_wave;
+
+typedef struct {
+    double frequency;
+    int order[2];              /* along the periodic axes, in the order x, y, z */
+    koshi_order_wave waves[2]; /* reflected and transmitted */
+} koshi_floquet_order;
 
 /* Describes itself: with the outputs that the model asks for, it is all that answers are made from. */
 typedef struct {
@@ -64,6 +86,11 @@ typedef struct {
     int pulse_steps; /* that the pulse's spectrum covers */
     koshi_wave waves[KOSHI_MAX_WAVES];
     int wave_count;
+    int has_exact_wave;    /* then those give only its direction, and each run holds its values */
+    int has_bloch_walls;   /* its signals are then sums over many cells, each with poles of its own */
+    double signal_band[2]; /* Hz: if not zeros, the sources were right only here */
+    koshi_layers layers;
+    KOSHI_LIST(koshi_floquet_order) floquet; /* by frequency */
 
     /* Signals are each port's voltage and current, then each probe's voltage, then those of the hidden probes, then
      * those of the ports' feeds. */

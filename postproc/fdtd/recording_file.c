@@ -198,6 +198,8 @@ static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_r
                                            (size_t)tail->channels * sizeof *tail->amplitudes);
     run->moments = koshi_transfer_phasors(s, run->moments, (double)koshi_moment_count(r));
     run->outflow = koshi_archive_array(s, run->outflow, (size_t)r->surface.frequencies.count, sizeof(double));
+    if (r->has_exact_wave)
+        run->extinction = koshi_archive_array(s, run->extinction, (size_t)r->surface.frequencies.count, sizeof(double));
     const koshi_interior *inner = &r->interior;
     run->losses = koshi_archive_array(s, run->losses, (size_t)inner->losses.frequencies.count,
                                       (size_t)inner->losses.sinks.count * sizeof(double));
@@ -213,6 +215,25 @@ static void transfer_run(koshi_archive *s, const koshi_recording *r, koshi_run_r
         run->regions[n] = koshi_transfer_phasors(
             s, run->regions[n], 3.0 * region->frequencies.count * (double)koshi_node_count(region->low, region->high));
     }
+    regions = r->has_exact_wave ? r->region_count : 0;
+    run->incident = transfer_length(s, run->incident, &regions, sizeof(float complex *));
+    koshi_archive_require(s, regions == (r->has_exact_wave ? r->region_count : 0));
+    for (int n = 0; n < regions && s->status == KOSHI_OK; n++) {
+        const koshi_region *region = &r->regions[n];
+        run->incident[n] = koshi_transfer_phasors(
+            s, run->incident[n], 3.0 * region->frequencies.count * (double)koshi_node_count(region->low, region->high));
+    }
+}
+
+static void transfer_surroundings(koshi_archive *s, koshi_recording *r) {
+    koshi_layers *layers = &r->layers;
+    koshi_archive_count(s, &r->has_exact_wave, 1);
+    koshi_archive_count(s, &r->has_bloch_walls, 1);
+    KOSHI_ARCHIVE(s, r->signal_band);
+    koshi_archive_count(s, &layers->normal, 2);
+    koshi_archive_count(s, &layers->is_cell, 1);
+    layers->strata.items = transfer_plain(s, layers->strata.items, &layers->strata.count, sizeof(koshi_stratum));
+    r->floquet.items = transfer_plain(s, r->floquet.items, &r->floquet.count, sizeof *r->floquet.items);
 }
 
 void koshi_transfer_recording(koshi_archive *s, koshi_recording *r) {
@@ -225,8 +246,11 @@ void koshi_transfer_recording(koshi_archive *s, koshi_recording *r) {
         r->warnings.items[w] = koshi_archive_text(s, r->warnings.items[w]);
     transfer_outline(s, r);
     transfer_interior(s, &r->interior);
+    transfer_surroundings(s, r);
     for (int a = 0; a < 3; a++)
-        koshi_archive_count(s, &r->orders[a], KOSHI_MOST_MOMENTS);
+        koshi_archive_count(s, &r->orders[a],
+                            r->layers.strata.count && a == r->layers.normal ? KOSHI_MAX_AXIS_CELLS + 1
+                                                                            : KOSHI_MOST_MOMENTS);
     r->runs = transfer_length(s, r->runs, &r->run_count, sizeof *r->runs);
     for (int n = 0; n < r->run_count && s->status == KOSHI_OK; n++)
         transfer_run(s, r, &r->runs[n]);
@@ -332,8 +356,14 @@ static bool interior_is_sound(const koshi_mesh *mesh, const koshi_interior *inte
     return sound;
 }
 
+static bool layers_are_sound(const koshi_recording *r) {
+    const int64_t slots = r->mesh.axes[r->layers.normal].cells + 1;
+    return r->layers.strata.count == 0 ||
+           (r->layers.strata.count == slots * r->surface.frequencies.count && r->orders[r->layers.normal] == slots);
+}
+
 bool koshi_recording_is_sound(const koshi_recording *r, const koshi_model *model) {
-    bool sound = mesh_is_sound(&r->mesh) && r->ports.count == model->ports.count &&
+    bool sound = mesh_is_sound(&r->mesh) && layers_are_sound(r) && r->ports.count == model->ports.count &&
                  r->probes.count == model->probes.count && circuits_are_sound(r) &&
                  r->run_count == koshi_runs_in_all(r) &&
                  (r->ports.count == 0 || koshi_port_of_run(r, 0) < r->ports.count) &&

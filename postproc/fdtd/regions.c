@@ -37,18 +37,33 @@ static void apply_factors(const koshi_sums *sums, const koshi_recording *recordi
         if (!inside)
             continue;
         const double complex incident =
-            koshi_incident_phasor(recording, sample->component, sample->at, true, frequency) / per_pulse;
+            koshi_incident_of(sums, recording, sample->component, sample->at, frequency) / per_pulse;
         values[index] = (float complex)(sample->factor * (values[index] + incident) - incident);
     }
+}
+
+/* Carried to the nodes as the scattered field is, so that the two cancel in a shadow. `values` is work space. */
+static void note_incident(const koshi_sums *sums, const koshi_mesh *mesh, const koshi_region *region,
+                          const koshi_patch *patch, float complex *values, float complex *out) {
+    KOSHI_FOR_BOX (offset, ((int[]){0, 0, 0}), patch->size) {
+        const int at[3] = {patch->low[0] + offset[0], patch->low[1] + offset[1], patch->low[2] + offset[2]};
+        values[offset[0] * patch->stride[0] + offset[1] * patch->stride[1] + offset[2] * patch->stride[2]] =
+            (float complex)sums->incident(sums->context, patch->component, at);
+    }
+    KOSHI_FOR_NODES (at, region)
+        *out++ = (float complex)node_value(sums->model, mesh, patch, values, at);
 }
 
 koshi_status koshi_collect_regions(const koshi_sums *sums, const koshi_recording *recording, koshi_run_record *run) {
     koshi_arena *arena = sums->model->scope.arena;
     KOSHI_NEED(run->regions = koshi_allocate(arena, (size_t)recording->region_count, sizeof(float complex *)));
+    KOSHI_NEED(run->incident = koshi_allocate(arena, (size_t)recording->region_count, sizeof(float complex *)));
     for (int r = 0; r < recording->region_count; r++) {
         const koshi_region *region = &recording->regions[r];
-        KOSHI_NEW(arena, run->regions[r],
-                  3 * (size_t)region->frequencies.count * koshi_node_count(region->low, region->high));
+        const size_t nodes = koshi_node_count(region->low, region->high);
+        KOSHI_NEW(arena, run->regions[r], 3 * (size_t)region->frequencies.count * nodes);
+        if (sums->incident)
+            KOSHI_NEW(arena, run->incident[r], 3 * (size_t)region->frequencies.count * nodes);
         float complex *next = run->regions[r], *values;
         for (int f = 0; f < region->frequencies.count; f++) {
             const double complex per_pulse = 1 / koshi_recorded_pulse(recording, region->frequencies.values[f]);
@@ -59,6 +74,9 @@ koshi_status koshi_collect_regions(const koshi_sums *sums, const koshi_recording
                 apply_factors(sums, recording, patch, region->frequencies.values[f], per_pulse, values);
                 KOSHI_FOR_NODES (at, region)
                     *next++ = (float complex)(per_pulse * node_value(sums->model, &recording->mesh, patch, values, at));
+                if (sums->incident)
+                    note_incident(sums, &recording->mesh, region, patch, values,
+                                  run->incident[r] + (next - run->regions[r]) - nodes);
                 koshi_free(arena, values);
             }
         }

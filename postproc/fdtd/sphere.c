@@ -1,5 +1,7 @@
 #include "postproc/fdtd/sphere.h"
 
+#include "postproc/fdtd/layered_far_field.h"
+
 #include <string.h>
 
 double koshi_electrical_radius(const koshi_recording *recording, double frequency) {
@@ -10,7 +12,11 @@ double koshi_electrical_radius(const koshi_recording *recording, double frequenc
         extent[a] =
             (1 + has_image) * (axis->nodes[recording->surface.high[a]] - axis->nodes[recording->surface.low[a]]);
     }
-    return KOSHI_PI * frequency / KOSHI_C0 * koshi_norm(extent);
+    const int recorded = koshi_find_frequency(&recording->surface.frequencies, frequency);
+    double index = 1;
+    for (int side = 0; side < 2 && recording->layers.strata.count && recorded >= 0; side++)
+        index = fmax(index, koshi_far_index(recording, recorded, side));
+    return KOSHI_PI * frequency / KOSHI_C0 * index * koshi_norm(extent);
 }
 
 /* Node `index` of the Gauss-Legendre rule on [0, 1], by Newton's method on the polynomial's recurrence. */
@@ -32,8 +38,9 @@ static double gauss_node(int count, int index, double *weight) {
 
 koshi_status koshi_make_sphere_rule(koshi_arena *arena, const koshi_recording *recording, double frequency,
                                     koshi_sphere_rule *out) {
+    const int least = recording->layers.strata.count ? 18 : 6; /* layers give a pattern cusps */
     /* Power varies as exp(2 j k R angle) at the fastest, which over a right angle takes pi k R / 4 points. */
-    const int order = (int)fmin(400, KOSHI_PI / 4 * koshi_electrical_radius(recording, frequency) + 6);
+    const int order = (int)fmin(400, KOSHI_PI / 4 * koshi_electrical_radius(recording, frequency) + least);
     double *nodes, *weights;
     KOSHI_NEW(arena, nodes, order);
     KOSHI_NEW(arena, weights, order);
@@ -69,4 +76,21 @@ double complex koshi_sphere_product(const koshi_sphere_rule *rule, const koshi_d
         sum += rule->shares[d] *
                (first[d].field[0] * conj(second[d].field[0]) + first[d].field[1] * conj(second[d].field[1]));
     return sum;
+}
+
+koshi_status koshi_radiated_power(const koshi_answers *answers, const koshi_run_record *run, int recorded,
+                                  double *out) {
+    const koshi_recording *recording = answers->recording;
+    const double frequency = recording->surface.frequencies.values[recorded];
+    *out = run->outflow[recorded];
+    if (recording->layers.strata.count == 0 || recording->layers.is_cell)
+        return KOSHI_OK;
+    koshi_arena scratch = {.diag = answers->arena->diag};
+    koshi_sphere_rule rule;
+    koshi_direction *field = NULL;
+    koshi_status status = koshi_make_sphere_rule(&scratch, recording, frequency, &rule);
+    status = status == KOSHI_OK ? koshi_sample_sphere(answers, &scratch, run, frequency, &rule, &field) : status;
+    *out = status == KOSHI_OK ? creal(koshi_sphere_product(&rule, field, field)) : NAN;
+    koshi_arena_release(&scratch);
+    return status;
 }

@@ -16,7 +16,16 @@ typedef struct {
     /* Copies `count` complex sums, from number `offset` on. */
     koshi_status (*read)(void *context, koshi_index offset, koshi_index count, float *out);
     void *context;
+    /* An exact incident wave on a sample, at the frequency that was read last; NULL if the recording's formula serves.
+     */
+    double complex (*incident)(void *context, int component, const int at[3]);
     KOSHI_LIST(koshi_sample_factor) factors; /* applied to near fields; at most one for a sample */
 } koshi_sums;
+
+static inline double complex koshi_incident_of(const koshi_sums *sums, const koshi_recording *recording, int component,
+                                               const int at[3], double frequency) {
+    return sums->incident ? sums->incident(sums->context, component, at)
+                          : koshi_incident_phasor(recording, component, at, true, frequency);
+}
 
 #endif

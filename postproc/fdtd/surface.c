@@ -3,7 +3,7 @@
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "kernels/fdtd/sample.h"
-#include "postproc/fdtd/far_field.h"
+#include "postproc/fdtd/layered_far_field.h"
 #include "postproc/fdtd/product.h"
 
 #include <math.h>
@@ -37,6 +37,11 @@ static void fill_projection(const koshi_model *model, const koshi_recording *rec
                             int orders, const koshi_matrix *out) {
     const koshi_axis *axis = &recording->mesh.axes[a];
     const bool centred = koshi_is_centred(patch->component, a);
+    if (recording->layers.strata.count && a == recording->layers.normal) {
+        for (int s = 0, index = patch->low[a]; s < patch->size[a]; s++, index++)
+            out->values[(size_t)index * out->stride + (size_t)s] = (float)sample_length(recording, a, centred, index);
+        return;
+    }
     if (!model->openfdtd) {
         for (int s = 0, index = patch->low[a]; s < patch->size[a]; s++, index++)
             add_polynomials(recording, a, koshi_position_of(axis, centred, index),
@@ -213,11 +218,13 @@ koshi_status koshi_collect_surface(const koshi_sums *sums, koshi_recording *reco
     const koshi_surface *surface = &recording->surface;
     if (surface->frequencies.count == 0)
         return KOSHI_OK;
-    const double wavenumber = 2 * KOSHI_PI * surface->frequencies.values[surface->frequencies.count - 1] / KOSHI_C0;
+    const double wavenumber = koshi_top_wavenumber(recording);
     for (int a = 0; a < 3; a++)
         recording->orders[a] = koshi_moments_needed(
             wavenumber *
             (recording->mesh.axes[a].nodes[surface->high[a]] - recording->mesh.axes[a].nodes[surface->low[a]]) / 2);
+    if (recording->layers.strata.count)
+        recording->orders[recording->layers.normal] = recording->mesh.axes[recording->layers.normal].cells + 1;
     KOSHI_NEW(sums->model->scope.arena, run->moments, koshi_moment_count(recording) + KOSHI_MOMENT_SLACK);
     KOSHI_NEW(sums->model->scope.arena, run->outflow, surface->frequencies.count);
     koshi_arena arena = {.diag = sums->model->scope.arena->diag};

@@ -4,6 +4,7 @@
 #include "postproc/fdtd/interior_tables.h"
 #include "postproc/fdtd/near_field.h"
 #include "postproc/fdtd/network_tables.h"
+#include "postproc/fdtd/orders.h"
 #include "postproc/fdtd/patterns.h"
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/waveforms.h"
@@ -266,6 +267,8 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
         KOSHI_TRY(write_resonances(&answers->resonances, folder));
     if (answers->cross_sections)
         KOSHI_TRY(write_cross_sections(answers, folder));
+    if (answers->recording->floquet.count)
+        KOSHI_TRY(koshi_write_orders(answers->recording, folder));
     if (answers->pattern_count) {
         KOSHI_TRY(write_far_field(answers, folder));
         KOSHI_TRY(write_peaks(answers, folder));

@@ -75,12 +75,12 @@ static koshi_status unfold_outline(const unfolder *u) {
     return KOSHI_OK;
 }
 
-static koshi_status copy_region(const unfolder *u, int run, int from, int to) {
+static koshi_status copy_region(const unfolder *u, int from, int to, float complex *const *given, float complex **out) {
     const koshi_region *half = &u->half->regions[from], *whole = &u->whole->regions[to];
     const size_t nodes = koshi_node_count(half->low, half->high), layers = 3 * (size_t)half->frequencies.count;
     float complex *next;
     KOSHI_NEW(u->arena, next, layers * koshi_node_count(whole->low, whole->high));
-    u->whole->runs[run].regions[to] = next;
+    out[to] = next;
     for (size_t layer = 0; layer < layers; layer++) {
         const float parity = (float)koshi_parity(u->model, u->axis, 3 * half->field + (int)(layer % 3));
         KOSHI_FOR_NODES (at, whole) {
@@ -88,7 +88,7 @@ static koshi_status copy_region(const unfolder *u, int run, int from, int to) {
             for (int a = 0; a < 3; a++)
                 index = index * (size_t)(half->high[a] - half->low[a] + 1) +
                         (size_t)((a == u->axis ? abs(at[a] - u->middle) : at[a]) - half->low[a]);
-            *next++ = (at[u->axis] < u->middle ? parity : 1) * u->half->runs[run].regions[from][layer * nodes + index];
+            *next++ = (at[u->axis] < u->middle ? parity : 1) * given[from][layer * nodes + index];
         }
     }
     return KOSHI_OK;
@@ -99,17 +99,21 @@ static koshi_status unfold_regions(const unfolder *u) {
     const int most = 2 * u->half->region_count;
     whole->region_count = 0;
     KOSHI_NEW(u->arena, whole->regions, most);
-    for (int run = 0; run < whole->run_count; run++)
-        if (whole->runs[run].regions)
-            KOSHI_NEED(whole->runs[run].regions = koshi_allocate(u->arena, (size_t)most, sizeof(float complex *)));
+    for (koshi_run_record *run = whole->runs; run < whole->runs + whole->run_count && run->regions; run++) {
+        KOSHI_NEED(run->regions = koshi_allocate(u->arena, (size_t)most, sizeof(float complex *)));
+        KOSHI_NEED(run->incident = koshi_allocate(u->arena, (size_t)most, sizeof(float complex *)));
+    }
     for (int n = 0; n < most; n++) {
         koshi_region region = u->half->regions[n / 2];
         if (!place_range(u, n % 2, region.low, region.high))
             continue;
         whole->regions[whole->region_count++] = region;
-        for (int run = 0; run < whole->run_count; run++)
-            if (u->half->runs[run].regions)
-                KOSHI_TRY(copy_region(u, run, n / 2, whole->region_count - 1));
+        for (int run = 0; run < whole->run_count && u->half->runs[run].regions; run++) {
+            const koshi_run_record *half = &u->half->runs[run];
+            KOSHI_TRY(copy_region(u, n / 2, whole->region_count - 1, half->regions, whole->runs[run].regions));
+            if (whole->has_exact_wave)
+                KOSHI_TRY(copy_region(u, n / 2, whole->region_count - 1, half->incident, whole->runs[run].incident));
+        }
     }
     return KOSHI_OK;
 }

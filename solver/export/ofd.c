@@ -116,8 +116,10 @@ static koshi_status write_waveforms(const ofd_writer *writer) {
     KOSHI_TRY(ofd_only(writer, &model->pulse.origin, "shape width"));
     if (koshi_given(&model->pulse.origin, "shape") && model->pulse.shape == KOSHI_PULSE_BAND)
         return ofd_cannot(writer, &model->pulse.origin, "shape", "the 'band' pulse");
+    if (wave->polarization >= KOSHI_WAVE_RIGHT)
+        return ofd_cannot(writer, &wave->origin, "polarization", "a circular wave");
     if (koshi_has_plane_wave(model)) {
-        OFD_LINE(writer->text, "planewave =", wave->theta, wave->phi, 1 + wave->along_phi);
+        OFD_LINE(writer->text, "planewave =", wave->theta, wave->phi, 1 + wave->polarization);
         return model->pulse.origin.node ? ofd_cannot(writer, &model->origin, "pulse", "a plane wave's own 'pulse'")
                                         : KOSHI_OK;
     }

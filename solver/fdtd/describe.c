@@ -10,6 +10,7 @@
 #include "postproc/fdtd/surface.h"
 #include "postproc/fdtd/unfold.h"
 #include "solver/fdtd/dissipation.h"
+#include "solver/fdtd/floquet.h"
 #include "solver/fdtd/metal_currents.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/fdtd/spread.h"
@@ -45,6 +46,19 @@ static koshi_status describe_port(const koshi_problem *problem, int port, koshi_
     return KOSHI_OK;
 }
 
+static koshi_status describe_layers(const koshi_problem *problem, koshi_layers *out) {
+    const koshi_background *background = &problem->lighting.background;
+    const koshi_values *frequencies = &problem->monitors.surface.frequencies;
+    if (background->is_vacuum)
+        return KOSHI_OK;
+    *out = (koshi_layers){background->normal, background->is_cell};
+    for (int f = 0; f < frequencies->count; f++)
+        for (int slot = 0; slot <= problem->mesh.axes[background->normal].cells; slot++)
+            KOSHI_APPEND(problem->model.scope.arena, out->strata.items, out->strata.count,
+                         koshi_stratum_at(&problem->scene, background, slot, frequencies->values[f]));
+    return KOSHI_OK;
+}
+
 koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording *out) {
     const koshi_model *model = &problem->model;
     koshi_arena *arena = model->scope.arena;
@@ -55,7 +69,10 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
                              .step_limit = problem->schedule.step_limit,
                              .pulse = problem->sources.pulse,
                              .pulse_steps = model->openfdtd ? problem->schedule.step_limit : INT32_MAX,
-                             .wave_count = problem->plan.grid.wave_count,
+                             .wave_count = problem->sources.wave_count,
+                             .has_exact_wave = problem->lighting.has_wave,
+                             .has_bloch_walls = problem->lighting.is_bloch,
+                             .signal_band = {problem->lighting.band[0], problem->lighting.band[1]},
                              .ports.count = model->ports.count,
                              .hidden_probes = problem->branches.probe_count - model->probes.count,
                              .together = model->together,
@@ -72,6 +89,7 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
     memcpy(out->waves, problem->sources.waves, sizeof out->waves);
     for (int w = 0; w < arena->diag->warning_count && w < KOSHI_MAX_WARNINGS - 1; w++)
         KOSHI_APPEND(arena, out->warnings.items, out->warnings.count, arena->diag->warnings[w]);
+    KOSHI_TRY(describe_layers(problem, &out->layers));
     KOSHI_NEW(arena, out->runs, out->run_count);
     KOSHI_NEW(arena, out->ports.items, out->ports.count);
     for (int n = 0; n < model->ports.count; n++)
@@ -140,15 +158,22 @@ static koshi_status measure_interior(koshi_inner_fields *fields, koshi_interior 
 koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *stepper, koshi_recording *recording,
                                   koshi_run_record *run) {
     koshi_sums sums = {&problem->model, stepper->device.threads, read_sums, stepper};
-    KOSHI_TRY(koshi_collect_surface(&sums, recording, run));
     koshi_arena scratch = {.diag = koshi_diagnostics_of(&problem->model)};
-    koshi_status status = list_factors(problem, &(factor_list){{&scratch, 4 * sizeof(int)}, &sums});
+    koshi_lit_sums lit = {problem, stepper, scratch};
+    if (problem->lighting.has_wave)
+        koshi_attach_lit_sums(&lit, &sums);
+    koshi_status status = koshi_collect_surface(&sums, recording, run);
+    if (status == KOSHI_OK && problem->lighting.has_wave)
+        status = koshi_measure_extinction(&lit, recording, run);
+    status = status == KOSHI_OK ? koshi_collect_orders(&lit, &sums, recording) : status;
+    status = status == KOSHI_OK ? list_factors(problem, &(factor_list){{&scratch, 4 * sizeof(int)}, &sums}) : status;
     status = status == KOSHI_OK ? koshi_collect_regions(&sums, recording, run) : status;
     if (status == KOSHI_OK) {
         koshi_inner_fields fields = {problem, &sums, recording, &scratch};
         koshi_open_reader(&problem->scene, &fields.cells);
         status = koshi_close_reader(&fields.cells, measure_interior(&fields, &recording->interior, run));
     }
+    koshi_arena_release(&lit.arena);
     koshi_arena_release(&scratch);
     return status;
 }

@@ -207,9 +207,10 @@ static koshi_status forecast_seconds(const koshi_job *job, const koshi_problem *
     }
     const double results_s = 0.03; /* the least that the forecasts, the answers and their files take */
     for (int n = 0; n < 2; n++)
-        seconds[n] = setup_s + results_s +
-                     (step_s > 0 ? problem->schedule.excitations * steps[n] * step_s
-                                 : koshi_expected_seconds(problem, device, steps[n]));
+        seconds[n] =
+            setup_s + results_s +
+            (step_s > 0 ? problem->schedule.excitations * koshi_copy_count(&problem->lighting) * steps[n] * step_s
+                        : koshi_expected_seconds(problem, device, steps[n]));
     return KOSHI_OK;
 }
 
@@ -226,7 +227,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
     if (problem->schedule.excitations > 1)
         koshi_append(&job->headline, " for each of %d ports", problem->schedule.excitations);
     koshi_append(&job->headline, "\nneeds %s, and on %s roughly %s (%s at the step limit)\n",
-                 koshi_with_prefix(koshi_plan_bytes(&problem->plan) + footprint.ports + footprint.fields, "B").text,
+                 koshi_with_prefix(koshi_stepping_bytes(problem) + footprint.ports + footprint.fields, "B").text,
                  job->device, koshi_rough_duration(seconds[0]).text, koshi_rough_duration(seconds[1]).text);
     koshi_append(&job->headline, "writes roughly %s (%s at the step limit)\n",
                  koshi_with_prefix(footprint.disk, "B").text,

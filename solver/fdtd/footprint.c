@@ -1,5 +1,6 @@
 #include "solver/fdtd/footprint.h"
 
+#include "mesher/plan/synthesis.h"
 #include "postproc/fdtd/waveforms.h"
 
 enum { COMPLEX = 16, FLOAT_COMPLEX = 8, PRINTED = 17 }; /* bytes of a number; the last with 12 digits in a table */
@@ -18,6 +19,11 @@ static double sar_bytes(const koshi_problem *problem) {
     const koshi_region *box = &problem->monitors.interiors[KOSHI_E];
     const double cells = (double)box->patches->size[0] * box->patches->size[1] * box->patches->size[2];
     return koshi_has_output(&problem->model, KOSHI_SAR) ? 4 * sizeof(float) * cells * box->frequencies.count : 0;
+}
+
+double koshi_stepping_bytes(const koshi_problem *problem) {
+    return koshi_copy_count(&problem->lighting) * koshi_plan_bytes(&problem->plan) +
+           koshi_waveform_bytes(&problem->lighting, &problem->sources.pulse);
 }
 
 koshi_footprint koshi_forecast_footprint(const koshi_problem *problem, double steps) {

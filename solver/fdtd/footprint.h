@@ -13,4 +13,7 @@ typedef struct {
 /* If each excitation takes `steps`. A run that reaches its limit also keeps its checkpoints. */
 koshi_footprint koshi_forecast_footprint(const koshi_problem *problem, double steps);
 
+/* Of the plan with all its copies, and of the sources' tables. */
+double koshi_stepping_bytes(const koshi_problem *problem);
+
 #endif

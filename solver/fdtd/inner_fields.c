@@ -25,7 +25,7 @@ koshi_status koshi_load_inner_field(koshi_inner_fields *fields, int field, doubl
         KOSHI_FOR_PATCH (at, patch) {
             float complex *value = &values[slot_of(patch, at)];
             *value = (float complex)(*value * per_pulse +
-                                     koshi_incident_phasor(fields->recording, component, at, true, frequency));
+                                     koshi_incident_of(fields->sums, fields->recording, component, at, frequency));
         }
     }
     return KOSHI_OK;

@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "common/system.h"
 #include "kernels/device/choice.h"
+#include "mesher/plan/synthesis.h"
 #include "solver/fdtd/footprint.h"
 
 #include <math.h>
@@ -28,9 +29,14 @@ static double seconds_on(const koshi_problem *problem, koshi_device device, cons
     const double slots = (double)problem->mesh.volume;
     const double factor =
         device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : gpu->bandwidth;
+    /* A step with sources from their spectra, or with Bloch walls, goes by way of the host. */
+    const koshi_lighting *lighting = &problem->lighting;
+    const double round_trip_s = device.kind < KOSHI_DEVICE_CUDA || lighting->channels.count == 0
+                                    ? 0
+                                    : 2e-4 + 1e-8 * (double)koshi_list_source_columns(lighting).count;
     return speeds[device.kind].start_s +
-           problem->schedule.excitations * steps *
-               (speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * factor));
+           problem->schedule.excitations * koshi_copy_count(lighting) * steps *
+               (speeds[device.kind].step_s + round_trip_s + slots / (speeds[device.kind].slots_per_s * factor));
 }
 
 double koshi_expected_seconds(const koshi_problem *problem, koshi_device device, double steps) {
@@ -76,7 +82,7 @@ static koshi_status require_room(const koshi_problem *problem, double needed, do
 
 static double gpu_seconds(const void *job, koshi_device_kind kind, const koshi_gpu_properties *gpu) {
     const koshi_problem *problem = job;
-    return koshi_plan_bytes(&problem->plan) < 0.95 * gpu->memory
+    return koshi_stepping_bytes(problem) < 0.95 * gpu->memory
                ? seconds_on(problem, (koshi_device){kind}, gpu, koshi_likely_steps(problem))
                : INFINITY;
 }
@@ -92,7 +98,7 @@ koshi_status koshi_place_problem(const koshi_problem *problem, koshi_device want
                ? choose_device(problem, (koshi_device){KOSHI_DEVICE_CPU, 0, wanted.threads})
                : wanted;
     const double ids = 6 * (double)problem->plan.grid.volume * (double)koshi_id_bytes(&problem->plan.grid),
-                 whole = koshi_plan_bytes(&problem->plan);
+                 whole = koshi_stepping_bytes(problem);
     const koshi_footprint footprint = koshi_forecast_footprint(problem, koshi_likely_steps(problem));
     const double results = footprint.ports + footprint.fields, memory = koshi_available_memory();
     if (footprint.ports > memory / 2 && (out->kind < KOSHI_DEVICE_CUDA ? whole : ids) + results > memory)

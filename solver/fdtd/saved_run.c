@@ -47,6 +47,11 @@ uint64_t koshi_problem_fingerprint(const koshi_problem *problem) {
     HASH_EACH(hash, plan->skin_poles, grid->id_count * grid->skin_pole_count, used);
     HASH_EACH(hash, plan->tables.edges, grid->edge_count, update);
     HASH_EACH(hash, plan->monitors, plan->monitor_count, weight);
+    const koshi_lighting *lighting = &problem->lighting;
+    HASH_EACH(hash, lighting->channels.items, lighting->channels.count, width);
+    if (lighting->channels.count)
+        hash = koshi_hash(koshi_hash(hash, lighting->travel, sizeof lighting->travel), lighting->jones,
+                          sizeof lighting->jones);
     for (int p = 0; p < problem->model.ports.count; p++)
         hash = hash_number(hash_number(hash, problem->model.ports.items[p].amplitude),
                            problem->model.ports.items[p].delay);
@@ -99,21 +104,28 @@ static koshi_status transfer_part(koshi_archive *archive, koshi_stepper *stepper
     return KOSHI_OK;
 }
 
-static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run *saved) {
+static koshi_status transfer_parts(koshi_archive *archive, koshi_stepper *stepper, const koshi_plan *plan,
+                                   bool closed) {
     enum { BUFFER_FLOATS = 1 << 18 };
-    const koshi_plan *plan = &saved->problem->plan;
     const koshi_index room = 2 * plan->grid.stride[0] + BUFFER_FLOATS;
     const int first_monitor = koshi_first_monitor_part(plan);
     float *buffer;
     KOSHI_NEW(archive->arena, buffer, room);
     koshi_status status = KOSHI_OK;
-    for (int part = saved->closed ? first_monitor : 0; part < first_monitor + plan->monitor_count && status == KOSHI_OK;
+    for (int part = closed ? first_monitor : 0; part < first_monitor + plan->monitor_count && status == KOSHI_OK;
          part++) {
         const koshi_piece whole = koshi_whole_part(plan, part);
-        status = transfer_part(archive, saved->stepper, &whole, buffer, room);
+        status = transfer_part(archive, stepper, &whole, buffer, room);
     }
     koshi_free(archive->arena, buffer);
     return status;
+}
+
+static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run *saved) {
+    koshi_stepper *stepper = saved->stepper;
+    for (int m = 0; m < stepper->member_count && stepper->member_plans; m++)
+        KOSHI_TRY(transfer_parts(archive, stepper->members[m], &stepper->member_plans[m % 2], saved->closed));
+    return stepper->member_plans ? KOSHI_OK : transfer_parts(archive, stepper, &saved->problem->plan, saved->closed);
 }
 
 static koshi_status transfer_description(koshi_archive *archive, void *context) {

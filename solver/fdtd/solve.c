@@ -3,25 +3,21 @@
 #include "solver/fdtd/describe.h"
 #include "solver/fdtd/divergence.h"
 #include "solver/fdtd/driver.h"
+#include "solver/fdtd/lit_stepper.h"
 #include "solver/fdtd/partial.h"
 #include "solver/fdtd/resuming.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/fdtd/stepping.h"
 #include "solver/team/helpers.h"
-#include "solver/team/split.h"
+#include "solver/team/spread_plan.h"
 
 #include <string.h>
-
-static koshi_status open_stepper(const koshi_problem *problem, koshi_device device, koshi_stepper **out) {
-    return problem->spread ? koshi_open_split(problem, device, out)
-                           : koshi_stepper_open(&problem->plan, device, koshi_diagnostics_of(&problem->model), out);
-}
 
 /* The caller closes *out, even after a failure. */
 static koshi_status open_device(const koshi_job *job, const koshi_problem *problem, koshi_device device,
                                 koshi_stepper **out) {
     *out = NULL;
-    const koshi_status status = open_stepper(problem, device, out);
+    const koshi_status status = koshi_open_problem_stepper(problem, device, out);
     if (status == KOSHI_OK || !*out || job->options.device.kind != KOSHI_DEVICE_AUTO || device.kind == KOSHI_DEVICE_CPU)
         return status;
     koshi_warn(job->arena->diag, KOSHI_NOWHERE, "the CPU takes over, because the GPU could not be used (%s)",
@@ -29,7 +25,7 @@ static koshi_status open_device(const koshi_job *job, const koshi_problem *probl
     koshi_stepper_close(*out);
     *out = NULL;
     KOSHI_TRY(koshi_place_fdtd(job, problem, (koshi_device){KOSHI_DEVICE_CPU, 0, device.threads}, &device));
-    return open_stepper(problem, device, out);
+    return koshi_open_problem_stepper(problem, device, out);
 }
 
 static koshi_status prepare_own_ports(koshi_job *job, const koshi_assignment *assignment, void *context) {

@@ -40,12 +40,14 @@ static koshi_status divide_mesh(const koshi_team *team, const koshi_problem *pro
         const int axis = problem->mesh.axes[a].plan_axis, most = koshi_most_blocks(&problem->plan, axis);
         blocks[axis] = team->split[a];
         if (blocks[axis] > most)
-            return koshi_refuse(
-                koshi_diagnostics_of(&problem->model), mesh_position(problem),
-                "%s cannot be split into %d, because %s; ask for at most %d there", koshi_axis_names[a], blocks[axis],
-                problem->plan.grid.periodic[axis] && !problem->plan.seamless ? "it is periodic and its two ends differ"
-                                                                             : "each part needs two cells",
-                most);
+            return koshi_refuse(koshi_diagnostics_of(&problem->model), mesh_position(problem),
+                                "%s cannot be split into %d, because %s; ask for at most %d there", koshi_axis_names[a],
+                                blocks[axis],
+                                problem->plan.stays_whole ? "the model has Bloch walls"
+                                : problem->plan.grid.periodic[axis] && !problem->plan.seamless
+                                    ? "it is periodic and its two ends differ"
+                                    : "each part needs two cells",
+                                most);
     }
     *out = koshi_divide(&problem->plan, blocks);
     return KOSHI_OK;

@@ -54,10 +54,14 @@ static koshi_status take_steps(time_loop *loop, int steps) {
     const koshi_problem *problem = loop->problem;
     koshi_run_record *run = loop->run;
     const int width = koshi_timeline_width(&problem->plan.grid), interval = problem->schedule.sample_interval;
-    koshi_batch batch = {steps, loop->timeline,
+    koshi_batch batch = {steps,
+                         loop->timeline,
                          problem->plan.grid.wave_count &&
                              run->steps * problem->mesh.dt <= problem->sources.pulse.end + problem->mesh.dt,
-                         .phases = loop->phases, .records = loop->records};
+                         .phases = loop->phases,
+                         .records = loop->records,
+                         .first_step = run->steps,
+                         .excitation = loop->excitation};
     for (int step = 0; step < steps; step++)
         koshi_fill_moment(problem, loop->excitation, run->steps + step, loop->timeline + step * width);
     if (problem->plan.monitor_count) {

@@ -1,0 +1,114 @@
+#include "solver/fdtd/bloch_cell.h"
+
+#include "common/numbers.h"
+#include "kernels/fdtd/host_fields.h"
+#include "kernels/fdtd/sample.h"
+
+#include <math.h>
+
+/* E's update reads h one slot below the cell. A monitor reads h in the slot past its end, which needs E one further. */
+enum { HALO_BELOW = 1, HALO_ABOVE = 2 };
+
+static koshi_status gather_ids(koshi_arena *arena, koshi_window *window) {
+    const koshi_plan *whole = window->whole;
+    const koshi_grid *grid = &window->plan.grid;
+    void *ids = koshi_allocate(arena, 6 * (size_t)grid->volume, koshi_id_bytes(grid));
+    KOSHI_NEED(window->plan.ids = ids);
+    KOSHI_FOR_BOX (at, ((int[]){0, 0, 0}), grid->size) {
+        int home[3];
+        for (int axis = 0; axis < 3; axis++)
+            home[axis] = koshi_home_slot(&whole->grid, axis, koshi_min(at[axis], window->place.extent.high[axis] - 1));
+        for (int component = 0; component < 6; component++)
+            koshi_set_id(grid, ids, component, koshi_slot(grid, at),
+                         koshi_id(whole, component, koshi_slot(&whole->grid, home)));
+    }
+    return KOSHI_OK;
+}
+
+/* A seam takes whole planes, halos and all, so the second axis fills the corners. */
+static koshi_status list_seams(koshi_arena *arena, koshi_bloch_cell *cell) {
+    const koshi_block_place *place = &cell->window.place;
+    koshi_index largest = 0;
+    for (int axis = 0; axis < 3; axis++)
+        for (int n = 0; place->period[axis] && n < HALO_BELOW + HALO_ABOVE; n++) {
+            const int slot = n < HALO_BELOW ? n : n + place->period[axis];
+            const int home = koshi_home_slot(&cell->window.whole->grid, axis, slot);
+            koshi_seam seam = {{KOSHI_PART_FIELDS, 0, 3, 1, place->extent},
+                               .axis = axis,
+                               .periods = (slot - home) / place->period[axis]};
+            seam.home = seam.halo;
+            seam.halo.box.high[axis] = 1 + (seam.halo.box.low[axis] = slot);
+            seam.home.box.high[axis] = 1 + (seam.home.box.low[axis] = home);
+            largest = koshi_piece_floats(&seam.halo) > largest ? koshi_piece_floats(&seam.halo) : largest;
+            KOSHI_APPEND(arena, cell->seams.items, cell->seams.count, seam);
+        }
+    for (int part = 0; part < 2; part++)
+        KOSHI_NEW(arena, cell->buffers[part], largest);
+    return KOSHI_OK;
+}
+
+/* A periodic axis has one slot below its first node, so slots keep their numbers in the window. */
+koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, koshi_bloch_cell *out) {
+    const koshi_grid *grid = &whole->grid;
+    koshi_block_place place = koshi_place_block(grid, &(koshi_division){{1, 1, 1}}, 0);
+    for (int axis = 0; axis < 3; axis++)
+        if (grid->periodic[axis]) {
+            place.period[axis] = grid->cells[axis];
+            place.core.low[axis] = HALO_BELOW;
+            place.core.high[axis] = HALO_BELOW + grid->cells[axis];
+            place.extent.high[axis] = place.core.high[axis] + HALO_ABOVE;
+        }
+    *out = (koshi_bloch_cell){0};
+    KOSHI_TRY(koshi_cut_window(arena, whole, &place, &out->window));
+    out->window.plan.inner = (koshi_slots){0};
+    KOSHI_TRY(gather_ids(arena, &out->window));
+    return list_seams(arena, out);
+}
+
+static void turn_values(const float *real, const float *imaginary, koshi_index count, const float turn[2],
+                        float *const out[2]) {
+    float *to_real = out[0], *to_imaginary = out[1];
+    const float c = turn[0], s = turn[1];
+#pragma omp simd
+    for (koshi_index n = 0; n < count; n++) {
+        const float a = real[n], b = imaginary[n];
+        to_real[n] = c * a - s * b;
+        to_imaginary[n] = s * a + c * b;
+    }
+}
+
+static void join_in_place(const koshi_seam *seam, koshi_stepper *const parts[2], const float turn[2]) {
+    const koshi_grid *grid = &parts[0]->plan.grid;
+    const koshi_slots *box = &seam->halo.box;
+    const koshi_index shift = koshi_slot(grid, seam->home.box.low) - koshi_slot(grid, box->low);
+    const int length = seam->axis == 2 ? 1 : grid->size[2];
+    for (int component = 0; component < 3; component++)
+        KOSHI_FOR_BOX (at, box->low, ((int[]){box->high[0], box->high[1], box->low[2] + 1})) {
+            float *rows[2];
+            for (int part = 0; part < 2; part++)
+                rows[part] = koshi_host_component((koshi_host_fields *)parts[part], component) + koshi_slot(grid, at);
+            turn_values(rows[0] + shift, rows[1] + shift, length, turn, rows);
+        }
+}
+
+static koshi_status join_by_copies(const koshi_bloch_cell *cell, const koshi_seam *seam, koshi_stepper *const parts[2],
+                                   const float turn[2]) {
+    for (int part = 0; part < 2; part++)
+        KOSHI_TRY(koshi_stepper_move(parts[part], &seam->home, 1, (koshi_packed){cell->buffers[part]}, false));
+    turn_values(cell->buffers[0], cell->buffers[1], koshi_piece_floats(&seam->home), turn, cell->buffers);
+    for (int part = 0; part < 2; part++)
+        KOSHI_TRY(koshi_stepper_move(parts[part], &seam->halo, 1, (koshi_packed){cell->buffers[part]}, true));
+    return KOSHI_OK;
+}
+
+koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3]) {
+    for (const koshi_seam *seam = cell->seams.items; seam < cell->seams.items + cell->seams.count; seam++) {
+        const double angle = -turns[seam->axis] * seam->periods;
+        const float turn[2] = {(float)cos(angle), (float)sin(angle)};
+        if (parts[0]->backend->move_spans == koshi_host_move)
+            join_in_place(seam, parts, turn);
+        else
+            KOSHI_TRY(join_by_copies(cell, seam, parts, turn));
+    }
+    return KOSHI_OK;
+}

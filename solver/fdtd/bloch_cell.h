@@ -1,0 +1,28 @@
+/* Bloch walls: the field one period on is exp(-j k L) times the field here. Coefficients are real, so the real and the
+ * imaginary part are two ordinary copies of the cell, which meet only at the seam. Each is a window with a thin halo
+ * round its periodic axes. Only E is carried there: h and its state follow by their own updates. */
+#ifndef KOSHI_SOLVER_FDTD_BLOCH_CELL_H
+#define KOSHI_SOLVER_FDTD_BLOCH_CELL_H
+
+#include "kernels/fdtd/backend.h"
+#include "kernels/fdtd/window.h"
+#include "parser/text/schema.h"
+
+/* Part of the halo, and the slots of which it is the image. */
+typedef struct {
+    koshi_piece halo, home;
+    int axis, periods;
+} koshi_seam;
+
+typedef struct {
+    koshi_window window;
+    KOSHI_LIST(koshi_seam) seams; /* in the order in which they are filled */
+    float *buffers[2];
+} koshi_bloch_cell;
+
+koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, koshi_bloch_cell *out);
+
+/* Fills the halos of both parts. `turns` is k L along each axis of the plan. */
+koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3]);
+
+#endif

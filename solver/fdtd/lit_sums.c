@@ -1,0 +1,131 @@
+#include "solver/fdtd/lit_sums.h"
+
+#include "kernels/fdtd/sample.h"
+
+static koshi_status tune(koshi_lit_sums *lit, double frequency) {
+    if (lit->frequency == frequency)
+        return KOSHI_OK;
+    koshi_arena_release(&lit->arena);
+    lit->frequency = frequency;
+    return koshi_solve_incident(&lit->arena, &lit->problem->lighting, frequency, frequency, &lit->wave);
+}
+
+static double complex held_at(const koshi_lit_sums *lit, int plan_component, const int slot[3]) {
+    const koshi_mesh *mesh = &lit->problem->mesh;
+    const int component = plan_component / 3 * 3 + koshi_model_axis(mesh, plan_component % 3);
+    int at[3];
+    for (int a = 0; a < 3; a++)
+        at[a] = slot[mesh->axes[a].plan_axis] - mesh->axes[a].first;
+    const double complex held = koshi_held_sample(&lit->wave, component, at);
+    return held == 0 ? 0 : held * koshi_bloch_phase(mesh, lit->wave.bloch, component, at);
+}
+
+static koshi_status remove_held(koshi_lit_sums *lit, const koshi_monitor *monitor, int number, float complex *sums) {
+    const koshi_problem *problem = lit->problem;
+    const double frequency = problem->monitors.frequencies.values[monitor->first_frequency + number];
+    const double complex pulse = koshi_pulse_spectrum(&problem->sources.pulse, problem->mesh.dt, INT32_MAX, frequency);
+    KOSHI_TRY(tune(lit, frequency));
+    KOSHI_FOR_BOX (at, ((int[]){0, 0, 0}), monitor->size) {
+        int slots[2][3];
+        for (int p = 0; p < 3; p++) {
+            slots[0][p] = monitor->low[p] + at[p];
+            slots[1][p] = slots[0][p] + (monitor->pair == problem->plan.grid.stride[p]) -
+                          (monitor->pair == -problem->plan.grid.stride[p]);
+        }
+        for (int n = 0; n < 2 && monitor->weight[n] != 0; n++)
+            *sums -= (float complex)(pulse * monitor->weight[n] * held_at(lit, monitor->component, slots[n]));
+        sums++;
+    }
+    return KOSHI_OK;
+}
+
+/* Whole frequencies of one monitor. */
+static koshi_status read_scattered(void *context, koshi_index offset, koshi_index count, float *out) {
+    koshi_lit_sums *lit = context;
+    const koshi_plan *plan = &lit->problem->plan;
+    const koshi_monitor *monitor = plan->monitors;
+    while (monitor + 1 < plan->monitors + plan->monitor_count && monitor[1].offset <= offset)
+        monitor++;
+    KOSHI_TRY(lit->stepper->backend->read_spectra(lit->stepper, offset, count, out));
+    const koshi_index slots = koshi_monitor_slots(monitor);
+    for (koshi_index done = 0; done < count; done += slots)
+        KOSHI_TRY(
+            remove_held(lit, monitor, (int)((offset + done - monitor->offset) / slots), (float complex *)out + done));
+    return KOSHI_OK;
+}
+
+static double complex read_incident(void *context, int component, const int at[3]) {
+    const koshi_lit_sums *lit = context;
+    return koshi_incident_sample(&lit->wave, component, at) *
+           koshi_bloch_phase(&lit->problem->mesh, lit->wave.bloch, component, at);
+}
+
+void koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums) {
+    sums->read = read_scattered;
+    sums->incident = read_incident;
+    sums->context = lit;
+}
+
+/* The real part of E h* over a face, less that of the scattered field, for an E and the h at the same points. */
+static double cross_flow(koshi_lit_sums *lit, int normal, const koshi_patch *e, const koshi_patch *h, int node,
+                         float complex *const values[2], double complex per_pulse) {
+    const koshi_problem *problem = lit->problem;
+    const koshi_surface *surface = &problem->monitors.surface;
+    const koshi_stencil stencil = koshi_node_stencil(&problem->model, &problem->mesh.axes[normal], KOSHI_H, node);
+    double sum = 0;
+    KOSHI_FOR_BOX (offset, ((int[]){0, 0, 0}), e->size) {
+        int at[3];
+        koshi_index index = 0;
+        double area = 1;
+        for (int a = 0; a < 3; a++) {
+            at[a] = e->low[a] + offset[a];
+            index += offset[a] * e->stride[a];
+            const double *place = problem->mesh.axes[a].nodes + at[a];
+            if (a != normal)
+                area *= koshi_is_centred(e->component, a)
+                            ? place[1] - place[0]
+                            : (place[at[a] < surface->high[a]] - place[-(at[a] > surface->low[a])]) / 2;
+        }
+        const double complex incident_e = read_incident(lit, e->component, at);
+        double complex incident_h = 0;
+        for (int n = 0; n < 2; n++) {
+            at[normal] = stencil.cell[n];
+            incident_h += stencil.weight[n] * read_incident(lit, h->component, at);
+        }
+        sum += area * creal((incident_e + values[0][index] * per_pulse) * conj(incident_h) +
+                            incident_e * conj(values[1][index] * per_pulse));
+    }
+    return sum;
+}
+
+static koshi_status add_face(koshi_lit_sums *lit, const koshi_recording *recording, int face, int f, double *taken) {
+    const koshi_surface *surface = &recording->surface;
+    const koshi_patch *patches = surface->patches[face / 2][face % 2];
+    const double complex per_pulse = 1 / koshi_recorded_pulse(recording, surface->frequencies.values[f]);
+    koshi_arena *arena = lit->problem->model.scope.arena;
+    for (int field = 0; field < 2; field++) {
+        const koshi_patch *pair[2] = {&patches[field], &patches[3 - field]};
+        const koshi_index slots = (koshi_index)pair[0]->size[0] * pair[0]->size[1] * pair[0]->size[2];
+        float complex *values[2];
+        for (int n = 0; n < 2; n++) {
+            KOSHI_NEW(arena, values[n], slots);
+            KOSHI_TRY(read_scattered(lit, pair[n]->offset + f * slots, slots, (float *)values[n]));
+        }
+        *taken += (face % 2 == field ? 1 : -1) * cross_flow(lit, face / 2, pair[0], pair[1],
+                                                            (face % 2 ? surface->high : surface->low)[face / 2], values,
+                                                            per_pulse);
+        koshi_free(arena, values[0]);
+        koshi_free(arena, values[1]);
+    }
+    return KOSHI_OK;
+}
+
+koshi_status koshi_measure_extinction(koshi_lit_sums *lit, const koshi_recording *recording, koshi_run_record *run) {
+    const koshi_surface *surface = &recording->surface;
+    KOSHI_NEW(lit->problem->model.scope.arena, run->extinction, surface->frequencies.count);
+    for (int f = 0; f < surface->frequencies.count && koshi_has_output(&lit->problem->model, KOSHI_LOSSES); f++)
+        for (int face = 0; face < 6; face++)
+            if (surface->has_face[face / 2][face % 2])
+                KOSHI_TRY(add_face(lit, recording, face, f, &run->extinction[f]));
+    return KOSHI_OK;
+}
