@@ -42,6 +42,26 @@ static void check_metal(const koshi_problem *problem, const koshi_solid *solid) 
              koshi_shape_label(solid->shape).text, koshi_with_prefix(widths[1].size, "m").text);
 }
 
+/* One sample for each face cannot hold both sides of a sheet that lies in no plane of the mesh. Its staircase reaches
+ * up to this many cells too far, at both rims together. A sheet of several wavelengths has no resonance to speak of. */
+static bool check_tilted_sheet(const koshi_problem *problem, const koshi_solid *solid) {
+    const double overreach = 2, least_error = 0.015, longest = 1.5 * KOSHI_C0 / problem->model.lowest_frequency;
+    koshi_width plate, widths[3];
+    if (!solid->thin || solid->body || !koshi_is_tilted_plate(solid, &plate) ||
+        plate.size > cell_along(problem, solid, plate.direction))
+        return false;
+    koshi_measure_solid(solid, widths);
+    const double error = overreach * koshi_largest_cell_in(&problem->mesh, solid) / widths[2].size;
+    if (error < least_error || widths[2].size > longest)
+        return false;
+    WARN(solid,
+         "%s is a sheet in no plane of the mesh, so it is a staircase, whose resonances can be up to %.0f %% low; turn "
+         "the "
+         "model so that it lies across an axis, or refine the mesh",
+         koshi_shape_label(solid->shape).text, 100 * fmin(error, 0.5));
+    return true;
+}
+
 /* The wall that the curved or sloping side of a later solid leaves all round one of its own kind; or infinity. */
 static double shell_between(const koshi_solid *outer, const koshi_solid *hollow) {
     if (hollow->kind != outer->kind || hollow->flat || hollow->material == outer->material)
@@ -129,11 +149,13 @@ static void check_dielectric(const koshi_problem *problem, const koshi_solid *so
 }
 
 void koshi_check_thin_shapes(const koshi_problem *problem) {
+    bool has_named_sheet = false;
     for (const koshi_solid *solid = problem->scene.geometry.solids;
          solid < problem->scene.geometry.solids + problem->model.geometry.count; solid++) {
         if (solid->kind == KOSHI_SOLID_BOX || solid->shape->shape == KOSHI_SHAPE_WIRE ||
             solid->kind == KOSHI_SOLID_PATH)
             continue;
+        has_named_sheet = has_named_sheet || check_tilted_sheet(problem, solid);
         if (solid->material == KOSHI_CONDUCTOR)
             check_metal(problem, solid);
         else if (!solid->flat && !problem->model.openfdtd)

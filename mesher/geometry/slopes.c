@@ -127,11 +127,7 @@ static void probe(void *context, double share, const double normal[3]) {
             measure(p, beside, span.normal, step, others);
             span.is_even = fabs(log(others[in_metal] / widths[in_metal])) < log(EVEN);
         }
-        tell(p, span,
-             in_metal             ? KOSHI_SPAN_STRIP
-             : p->sheet_axis >= 0 ? KOSHI_SPAN_SLOT
-                                  : KOSHI_SPAN_GAP,
-             widths[in_metal]);
+        tell(p, span, in_metal ? KOSHI_SPAN_STRIP : KOSHI_SPAN_GAP, widths[in_metal]);
     }
 }
 

@@ -7,10 +7,9 @@
 #include "mesher/geometry/geometry.h"
 
 typedef enum {
-    KOSHI_SPAN_GAP,   /* between thick bodies */
-    KOSHI_SPAN_SLOT,  /* from the rim of a sheet */
+    KOSHI_SPAN_GAP,
     KOSHI_SPAN_STRIP, /* across a sheet */
-    KOSHI_SPAN_HEIGHT /* from such a rim to the metal above or below it */
+    KOSHI_SPAN_HEIGHT /* from its rim to the metal above or below it */
 } koshi_span_kind;
 
 typedef struct {

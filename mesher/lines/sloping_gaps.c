@@ -5,11 +5,8 @@
 
 #include <math.h>
 
-/* The cells over each kind of span, as shares of `cells_across`. The field at a rim is corrected for, so needs fewer.
- */
-static const double SHARES[] = {
-    [KOSHI_SPAN_GAP] = 1, [KOSHI_SPAN_SLOT] = 0.8, [KOSHI_SPAN_STRIP] = 0.8, [KOSHI_SPAN_HEIGHT] = 0.5};
-static const double SHARE_AT_TIPS = 2;
+/* As shares of `cells_across`: the cells in a sheet's plane for its height over other metal, and those across a tip. */
+static const double SHARE_FOR_HEIGHT = 0.5, SHARE_AT_TIPS = 2;
 
 /* A span that narrows to nothing asks for no cell under this share of the largest. */
 static const double LEAST_AT_WEDGES = 1.0 / 12;
@@ -23,8 +20,8 @@ typedef struct {
 static koshi_status add_stretches(void *context, const koshi_span *span) {
     const fitter *fit = context;
     koshi_survey *survey = fit->survey;
-    const double size =
-        fmax(span->width / (SHARES[span->kind] * fit->across), span->is_even ? 0 : LEAST_AT_WEDGES * survey->largest);
+    const double size = fmax(span->width / ((span->kind == KOSHI_SPAN_HEIGHT ? SHARE_FOR_HEIGHT : 1) * fit->across),
+                             span->is_even ? 0 : LEAST_AT_WEDGES * survey->largest);
     for (int a = 0; a < 3; a++) {
         /* A side that runs nearly along an axis bears longer cells there. */
         const double part = a == span->sheet_axis ? 1 : fmin(1, fabs(span->normal[a]) * sqrt(2));

@@ -54,6 +54,21 @@ static void note_incident(const koshi_sums *sums, const koshi_mesh *mesh, const 
         *out++ = (float complex)node_value(sums->model, mesh, patch, values, at);
 }
 
+static void apply_node_factors(const koshi_sums *sums, const koshi_region *region, int component,
+                               float complex *values) {
+    for (int n = 0; n < sums->node_factors.count; n++) {
+        const koshi_sample_factor *node = &sums->node_factors.items[n];
+        bool inside = node->component == component;
+        size_t index = 0;
+        for (int a = 0; a < 3; a++) {
+            inside = inside && node->at[a] >= region->low[a] && node->at[a] <= region->high[a];
+            index = index * (size_t)(region->high[a] - region->low[a] + 1) + (size_t)(node->at[a] - region->low[a]);
+        }
+        if (inside)
+            values[index] *= (float)node->factor;
+    }
+}
+
 koshi_status koshi_collect_regions(const koshi_sums *sums, const koshi_recording *recording, koshi_run_record *run) {
     koshi_arena *arena = sums->model->scope.arena;
     KOSHI_NEED(run->regions = koshi_allocate(arena, (size_t)recording->region_count, sizeof(float complex *)));
@@ -74,6 +89,7 @@ koshi_status koshi_collect_regions(const koshi_sums *sums, const koshi_recording
                 apply_factors(sums, recording, patch, region->frequencies.values[f], per_pulse, values);
                 KOSHI_FOR_NODES (at, region)
                     *next++ = (float complex)(per_pulse * node_value(sums->model, &recording->mesh, patch, values, at));
+                apply_node_factors(sums, region, patch->component, next - nodes);
                 if (sums->incident)
                     note_incident(sums, &recording->mesh, region, patch, values,
                                   run->incident[r] + (next - run->regions[r]) - nodes);

@@ -19,7 +19,8 @@ typedef struct {
     /* An exact incident wave on a sample, at the frequency that was read last; NULL if the recording's formula serves.
      */
     double complex (*incident)(void *context, int component, const int at[3]);
-    KOSHI_LIST(koshi_sample_factor) factors; /* applied to near fields; at most one for a sample */
+    KOSHI_LIST(koshi_sample_factor) factors;      /* applied to near fields; at most one for a sample */
+    KOSHI_LIST(koshi_sample_factor) node_factors; /* and then to their values at nodes */
 } koshi_sums;
 
 static inline double complex koshi_incident_of(const koshi_sums *sums, const koshi_recording *recording, int component,

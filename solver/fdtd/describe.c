@@ -1,7 +1,6 @@
 #include "solver/fdtd/describe.h"
 
 #include "common/numbers.h"
-#include "mesher/cells/paint.h"
 #include "mesher/stages.h"
 #include "postproc/fdtd/draw_sections.h"
 #include "postproc/fdtd/interior.h"
@@ -10,6 +9,7 @@
 #include "postproc/fdtd/surface.h"
 #include "postproc/fdtd/unfold.h"
 #include "solver/fdtd/dissipation.h"
+#include "solver/fdtd/field_factors.h"
 #include "solver/fdtd/floquet.h"
 #include "solver/fdtd/metal_currents.h"
 #include "solver/fdtd/saved_run.h"
@@ -103,43 +103,6 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
 
 /* Beside metal an edge holds its voltage over its whole length. Times the scale of its permittivity, that is the field
  * that the flux gives, as on every other edge. */
-typedef struct {
-    koshi_catalogue listed;
-    koshi_sums *sums;
-} factor_list;
-
-static koshi_status add_factors(void *context, const koshi_cells *cells, int thread) {
-    (void)thread;
-    factor_list *list = context;
-    for (int a = 0; a < 3 && cells->uniform[KOSHI_E] < 0; a++)
-        KOSHI_FOR_BOX (at, cells->core.low, cells->core.high) {
-            const koshi_sample *edge = koshi_sample_at(cells, a, at);
-            uint32_t number, known = list->listed.count;
-            if (edge->scale == 1 || edge->is_gap || edge->is_metal || at[a] == cells->scene->mesh->axes[a].cells)
-                continue;
-            KOSHI_TRY(koshi_catalogue_add(&list->listed, (int[]){a, at[0], at[1], at[2]}, &number));
-            if (number == known)
-                KOSHI_APPEND(list->listed.arena, list->sums->factors.items, list->sums->factors.count,
-                             (koshi_sample_factor){
-                                 a, {at[0], at[1], at[2]}, edge->covered > 0 ? 1 / (1 - edge->covered) : edge->scale});
-        }
-    return KOSHI_OK;
-}
-
-static koshi_status list_factors(const koshi_problem *problem, factor_list *list) {
-    for (int r = 0; r < problem->monitors.region_count && !problem->model.openfdtd; r++) {
-        const koshi_region *region = &problem->monitors.regions[r];
-        koshi_slots nodes;
-        for (int a = 0; a < 3; a++) {
-            nodes.low[a] = koshi_max(0, region->low[a] - 1);
-            nodes.high[a] = region->high[a] + 1;
-        }
-        if (region->field == KOSHI_E)
-            KOSHI_TRY(koshi_paint_tiles(&(koshi_painter){&problem->scene, 1}, nodes, add_factors, list));
-    }
-    return KOSHI_OK;
-}
-
 static koshi_status read_sums(void *context, koshi_index offset, koshi_index count, float *out) {
     koshi_stepper *stepper = context;
     return stepper->backend->read_spectra(stepper, offset, count, out);
@@ -166,7 +129,7 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
     if (status == KOSHI_OK && problem->lighting.has_wave)
         status = koshi_measure_extinction(&lit, recording, run);
     status = status == KOSHI_OK ? koshi_collect_orders(&lit, &sums, recording) : status;
-    status = status == KOSHI_OK ? list_factors(problem, &(factor_list){{&scratch, 4 * sizeof(int)}, &sums}) : status;
+    status = status == KOSHI_OK ? koshi_list_field_factors(&scratch, problem, &sums) : status;
     status = status == KOSHI_OK ? koshi_collect_regions(&sums, recording, run) : status;
     if (status == KOSHI_OK) {
         koshi_inner_fields fields = {problem, &sums, recording, &scratch};

@@ -89,6 +89,29 @@ def test_a_post_of_any_radius_has_its_inductance(tmp_path, radius):
     assert reactance(40) - reactance(20) == pytest.approx(wanted, rel=0.003)
 
 
+@pytest.mark.parametrize("cells", [20, 26])
+def test_the_field_beside_a_wire_falls_as_one_over_the_distance(tmp_path, cells):
+    """A square coax, whose outer conductor acts as a round one of 1.0787 times its half width."""
+    mesh = {**uniform_mesh(1, 10), "y": {"lines": [-10, 10], "cells": cells}, "z": {"lines": [-2, 42], "cells": 22}}
+    keys = model(
+        frequencies=[0.5, 1.5],
+        boundary="pec",
+        mesh=mesh,
+        geometry=[wire([0, 0, -2], [0, 0, 40], radius=0.1)],
+        ports=[{"from": [0, 0, 40], "to": [0, 0, 42], "impedance": 280}],
+        probes=[{"from": [0, 0, 20], "to": [10, 0, 20]}],
+        outputs=[
+            {"type": "near_field", "field": field, "line": {"y": 0, "z": 20}, "x": [1, 4], "frequencies": [1.5]}
+            for field in "eh"
+        ],
+    )
+    results = solve(keys, tmp_path)
+    wanted = results.table("probes")["voltage_v"][1] / np.log(107.87) / (np.arange(1, 5) * 1e-3)
+    assert results.table("near_field_1")["e_abs"] == pytest.approx(wanted, rel=0.02)
+    magnetic = wanted / ETA0 / np.tan(2 * np.pi * 1.5 / LIGHT * 22)
+    assert results.table("near_field_2")["h_abs"] == pytest.approx(magnetic, rel=0.03)
+
+
 def test_a_biquad_resonates_where_nec_says(tmp_path):
     loop = [[1.5, 0, 18], [22, 22, 18], [0, 44, 18], [-22, 22, 18], [-1.5, 0, 18]]
     twice = {"repeat": {"count": 2, "rotate": 180}}

@@ -116,6 +116,7 @@ def rod(radius):
 @pytest.mark.parametrize(
     ("shapes", "warning"),
     [
+        ([box("pec", [-5, 5], [-3, 3], 0, rotate={"axis": "y", "angle": 20})], "resonances can be up to 20 % low"),
         ([rod(0.2)], None),
         ([box("pec", [-5, 5], [0, 0.3], 0, rotate=30)], "shape 1 is tilted and only 300 µm wide"),
         ([box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate={"axis": "y", "angle": 45})], "polarises it too much"),
@@ -123,7 +124,7 @@ def rod(radius):
         ([rod(1.5), box("pec", [-5, 5], [0, 3], 0, rotate=30)], None),
         ([ball("glass", 6), ball("air", 3), box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate=30)], None),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_too_thin_to_be_right_is_named(tmp_path, shapes, warning):
     said = check(tmp_path, around(shapes))
