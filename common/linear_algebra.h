@@ -19,4 +19,29 @@ koshi_status koshi_least_squares(koshi_arena *arena, int rows, int columns, doub
 koshi_status koshi_complex_least_squares(koshi_arena *arena, int rows, int columns, double complex *a, int count,
                                          double complex *b);
 
+/* Column n of `vectors` belongs to values[n], and has unit length. */
+koshi_status koshi_complex_eigenvectors(koshi_arena *arena, int size, double complex *a, double complex *values,
+                                        double complex *vectors);
+
+/* A matrix whose entries lie within `reach` of the diagonal, and then its LU factors. */
+typedef struct {
+    int size, reach;
+    double complex *entries;
+    int *pivots;
+    bool is_real; /* the factors are then packed as real numbers, which takes a quarter of the work */
+} koshi_band_matrix;
+
+/* Start from {size, reach}. Sets every entry to zero. */
+koshi_status koshi_clear_band(koshi_arena *arena, koshi_band_matrix *band);
+
+static inline double complex *koshi_band_entry(const koshi_band_matrix *band, int row, int column) {
+    return &band->entries[(size_t)column * (3 * (size_t)band->reach + 1) + (size_t)(2 * band->reach + row - column)];
+}
+
+void koshi_factorise_band(koshi_band_matrix *band);
+
+/* Replaces each of the `count` columns of b by the solution of a x = b, or of its plain transpose. */
+koshi_status koshi_solve_band(koshi_arena *arena, const koshi_band_matrix *band, bool transposed, int count,
+                              double complex *b);
+
 #endif

@@ -87,6 +87,7 @@ static koshi_status connect_circuits(koshi_problem *problem, koshi_cell_reader *
     plan->seamless = plan->seamless && (!problem->model.openfdtd || koshi_ends_are_painted_alike(cells));
     KOSHI_TRY(koshi_make_circuits(cells, &problem->branches, plan->seamless, &problem->circuits));
     plan->tables.edges = problem->circuits.edges;
+    plan->grid.drive_count = problem->branches.drive_count;
     plan->grid.edge_count = problem->circuits.edge_count;
     koshi_check_branches(problem, cells);
     koshi_check_dead_ends(problem, cells);
@@ -99,7 +100,7 @@ koshi_status koshi_connect_problem(koshi_problem *problem) {
     koshi_cell_reader cells;
     koshi_open_reader(&problem->scene, &cells);
     koshi_status status = koshi_inspect_ports(&cells, &placed, &problem->branches, &fixtures);
-    if (status == KOSHI_OK && fixtures.stamps.count) { /* which the tiles that were read so far lack */
+    if (status == KOSHI_OK && fixtures.stamps.count + fixtures.closures.count) { /* which the tiles read so far lack */
         KOSHI_TRY(koshi_close_reader(&cells, status));
         problem->scene.fixtures = fixtures;
         koshi_open_reader(&problem->scene, &cells);

@@ -194,8 +194,11 @@ static koshi_status check_port_type(const koshi_model *model, const koshi_lumped
     const char *stray = koshi_given(&port->origin, "travel")    ? "travel"
                         : koshi_given(&port->origin, "deembed") ? "deembed"
                                                                 : NULL;
+    if (port->type != KOSHI_PORT_MODE && koshi_given(&port->origin, "modes"))
+        return REFUSE(port, "modes",
+                      "only a mode port takes 'modes'; write 'type: mode', with the corners of its window");
     if (port->type == KOSHI_PORT_LUMPED)
-        return stray ? REFUSE(port, stray, "a lumped port takes no '%s'; add 'type: microstrip' or 'type: waveguide'",
+        return stray ? REFUSE(port, stray, "a lumped port takes no '%s'; add 'type: microstrip', 'waveguide' or 'mode'",
                               stray)
                      : KOSHI_OK;
     if (!koshi_given(&port->origin, "travel") || koshi_given(&port->origin, "at"))
@@ -207,11 +210,25 @@ static koshi_status check_port_type(const koshi_model *model, const koshi_lumped
     return KOSHI_OK;
 }
 
+static koshi_status list_each_mode(koshi_model *model) {
+    const koshi_lumped *given = model->ports.items;
+    const int count = model->ports.count;
+    model->ports.items = NULL;
+    model->ports.count = 0;
+    for (int p = 0; p < count; p++)
+        for (int mode = 0; mode < (given[p].type == KOSHI_PORT_MODE ? given[p].modes : 1); mode++) {
+            KOSHI_APPEND(model->scope.arena, model->ports.items, model->ports.count, given[p]);
+            model->ports.items[model->ports.count - 1].mode = mode;
+        }
+    return KOSHI_OK;
+}
+
 static koshi_status complete_lumped(koshi_model *model) {
     KOSHI_TRY(check_places(model, "port", model->ports.items, model->ports.count));
     KOSHI_TRY(check_places(model, "load", model->loads.items, model->loads.count));
     KOSHI_TRY(check_places(model, "probe", model->probes.items, model->probes.count));
     KOSHI_TRY(koshi_move_lumped(model, &model->ports.items, &model->ports.count));
+    KOSHI_TRY(list_each_mode(model));
     KOSHI_TRY(koshi_move_lumped(model, &model->loads.items, &model->loads.count));
     KOSHI_TRY(koshi_move_lumped(model, &model->probes.items, &model->probes.count));
     bool driven = koshi_has_plane_wave(model);

@@ -141,13 +141,14 @@ koshi_status koshi_finish_accurately(koshi_cells *cells) {
     KOSHI_TRY(koshi_scale_at_rims(cells));
     KOSHI_TRY(koshi_scale_round_wires(cells));
     KOSHI_TRY(koshi_paint_metal_loss(cells));
-    KOSHI_TRY(koshi_apply_stamps(cells));
+    KOSHI_TRY(koshi_apply_stamps(cells, &cells->scene->fixtures.stamps));
     /* Stability is judged with what the field meets past each wall. The plan has the outermost samples there. */
     for (int wall = 0; wall < 6; wall++)
         if (!axes[wall / 2].period)
             KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, koshi_wall_reflects(axes[wall / 2].wall[wall % 2])));
     if (cells->metal_node_count || cells->scene->fixtures.gaps.count)
         KOSHI_TRY(koshi_stabilise(cells));
+    KOSHI_TRY(koshi_apply_stamps(cells, &cells->scene->fixtures.closures));
     for (int wall = 0; wall < 6; wall++)
         if (!axes[wall / 2].layers[wall % 2])
             KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, false));

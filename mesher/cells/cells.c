@@ -114,10 +114,9 @@ koshi_status koshi_mark_gaps(koshi_cells *cells) {
     return KOSHI_OK;
 }
 
-koshi_status koshi_apply_stamps(koshi_cells *cells) {
-    const koshi_fixtures *fixtures = &cells->scene->fixtures;
-    for (int n = 0; n < fixtures->stamps.count; n++) {
-        const koshi_stamp *stamp = &fixtures->stamps.items[n];
+koshi_status koshi_apply_stamps(koshi_cells *cells, const koshi_stamps *stamps) {
+    for (int n = 0; n < stamps->count; n++) {
+        const koshi_stamp *stamp = &stamps->items[n];
         KOSHI_TRY(change_box(cells, stamp->component, stamp->low, stamp->high, &stamp->sample));
     }
     return KOSHI_OK;

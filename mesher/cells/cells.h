@@ -94,7 +94,7 @@ static inline void koshi_move_to_image(const koshi_cells *cells, const int image
 
 /* Marks the scene's gaps, and puts its stamps on. */
 koshi_status koshi_mark_gaps(koshi_cells *cells);
-koshi_status koshi_apply_stamps(koshi_cells *cells);
+koshi_status koshi_apply_stamps(koshi_cells *cells, const koshi_stamps *stamps);
 
 /* Carries the outermost samples along an axis on past one of its walls, or else mirrors the samples in it. */
 koshi_status koshi_extend_past(koshi_cells *cells, int axis, int side, bool mirrored);

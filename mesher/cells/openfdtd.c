@@ -108,7 +108,7 @@ static koshi_status change_layer(koshi_cells *cells, int axis, int side) {
 }
 
 koshi_status koshi_finish_as_openfdtd(koshi_cells *cells) {
-    KOSHI_TRY(koshi_apply_stamps(cells));
+    KOSHI_TRY(koshi_apply_stamps(cells, &cells->scene->fixtures.stamps));
     grow_conductors(cells);
     for (int wall = 0; wall < 6; wall++)
         KOSHI_TRY(koshi_extend_past(cells, wall / 2, wall % 2, false));

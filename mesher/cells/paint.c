@@ -95,9 +95,10 @@ static koshi_slots home_nodes(const koshi_cells *cells) {
 static bool has_fixtures(const koshi_cells *cells) {
     const koshi_fixtures *fixtures = &cells->scene->fixtures;
     bool found = false;
-    for (int n = 0; n < fixtures->stamps.count && !found; n++)
-        found =
-            koshi_slot_count(koshi_images_held(cells, fixtures->stamps.items[n].low, fixtures->stamps.items[n].high));
+    for (int n = -fixtures->closures.count; n < fixtures->stamps.count && !found; n++) {
+        const koshi_stamp *stamp = n < 0 ? &fixtures->closures.items[-1 - n] : &fixtures->stamps.items[n];
+        found = koshi_slot_count(koshi_images_held(cells, stamp->low, stamp->high));
+    }
     for (int n = 0; n < fixtures->gaps.count && !found; n++) {
         const koshi_edge_row *gap = &fixtures->gaps.items[n];
         int high[3] = {gap->at[0] + 1, gap->at[1] + 1, gap->at[2] + 1};

@@ -14,12 +14,15 @@ typedef struct {
     koshi_sample sample;
 } koshi_stamp;
 
+typedef KOSHI_LIST(koshi_stamp) koshi_stamps;
+
 /* What ports and loads add to the shapes. */
 typedef struct {
     KOSHI_LIST(koshi_edge_row) gaps;
     int joined_gaps; /* the first so many are ports and loads in turn; the ends of those with edges are joined to metal
                       */
-    KOSHI_LIST(koshi_stamp) stamps;
+    koshi_stamps stamps;
+    koshi_stamps closures; /* which end a line, and go on once it has been made stable as an endless one */
 } koshi_fixtures;
 
 typedef struct {

@@ -96,7 +96,7 @@ static void check_branch(koshi_cell_reader *cells, bool is_port, const koshi_lum
 void koshi_check_branches(const koshi_problem *problem, koshi_cell_reader *cells) {
     const koshi_model *model = &problem->model;
     for (int n = 0; n < model->ports.count; n++)
-        if (model->ports.items[n].type != KOSHI_PORT_WAVEGUIDE)
+        if (model->ports.items[n].type == KOSHI_PORT_LUMPED)
             check_branch(cells, true, &model->ports.items[n], n, &problem->branches.ports[n]);
     for (int n = 0; n < model->loads.count; n++)
         check_branch(cells, false, &model->loads.items[n], n, &problem->branches.loads[n]);

@@ -89,9 +89,9 @@ void koshi_check_dead_ends(const koshi_problem *problem, koshi_cell_reader *cell
     for (int p = 0; p < problem->model.ports.count; p++) {
         const koshi_lumped *port = &problem->model.ports.items[p];
         const koshi_branch *branch = &problem->branches.ports[p];
-        if (port->type == KOSHI_PORT_LUMPED)
+        if (port->type == KOSHI_PORT_LUMPED || port->mode > 0)
             continue;
-        const bool is_guide = port->type == KOSHI_PORT_WAVEGUIDE;
+        const bool is_guide = koshi_has_corners(port);
         const double ahead = dead_end_length(&(outlook){problem, cells, branch, is_guide, branch->feed.direction});
         if (isfinite(ahead) &&
             dead_end_length(&(outlook){problem, cells, branch, is_guide, -branch->feed.direction}) > 2 * ahead)

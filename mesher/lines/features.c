@@ -382,7 +382,7 @@ static koshi_status add_lumped(surveyor *s, const koshi_lumped *item) {
     double low[3], high[3];
     corners_of(item, low, high);
     KOSHI_TRY(gather_neighbours(s, low, high));
-    if (item->type == KOSHI_PORT_WAVEGUIDE) {
+    if (koshi_has_corners(item)) {
         for (int n = 0; n < 6; n++)
             add(s, (koshi_feature){KOSHI_FEATURE_FACE, face_of(low, high, n / 2, (n % 2 ? high : low)[n / 2]),
                                    .normal = -1, .size = s->cell});

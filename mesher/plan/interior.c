@@ -40,6 +40,13 @@ koshi_region koshi_bound_interior(const koshi_scene *scene, koshi_output_type ty
         }
         if (type == KOSHI_LOSSES && field == KOSHI_E && scene->model->loads.count)
             take_in(&region, low, high);
+        if (type != KOSHI_LOSSES || field != KOSHI_E || g >= scene->model->ports.count ||
+            scene->model->ports.items[g].type == KOSHI_PORT_LUMPED)
+            continue;
+        for (int a = 0; a < 3; a++) /* the port's window is not known yet */
+            if (a != scene->model->ports.items[g].travel / 2)
+                low[a] = 0, high[a] = scene->mesh->axes[a].cells;
+        take_in(&region, low, high);
     }
     for (int a = 0; a < 3 && region.high[a] >= 0; a++) {
         const koshi_axis *axis = &scene->mesh->axes[a];

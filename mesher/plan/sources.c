@@ -58,7 +58,7 @@ static double least_half_band(const koshi_model *model, const koshi_mesh *mesh, 
     bool has_guide = false;
     double density = 8 * KOSHI_PI;
     for (int p = 0; p < model->ports.count; p++)
-        has_guide = has_guide || model->ports.items[p].type == KOSHI_PORT_WAVEGUIDE;
+        has_guide = has_guide || koshi_has_corners(&model->ports.items[p]);
     if (has_long_pulse(model))
         return has_guide ? 0.125 : 0.5;
     for (int a = 0; a < 3; a++)

@@ -2,29 +2,13 @@
 #ifndef KOSHI_MESHER_PORTS_BRANCH_H
 #define KOSHI_MESHER_PORTS_BRANCH_H
 
-#include "mesher/layout/mesh.h"
+#include "mesher/layout/port_modes.h"
 
-enum { KOSHI_STATIONS = 3 };
-
-/* What the quasi-static fields of a microstrip's cross-section give at one frequency. */
-typedef struct {
-    double frequency;
-    double impedance, permittivity; /* without the losses; the permittivity is the effective one */
-    double series_loss, shunt_loss; /* R / (omega L) and G / (omega C) */
-} koshi_strip_statics;
-
-/* The line behind a microstrip or waveguide port. Its signals are the voltage and the current at each station; a
- * waveguide has only the voltage at its second, and the port's own at its first. */
+/* The line or guide of a port that is not lumped. */
 typedef struct {
     int axis, direction; /* of travel */
-    int first_signal;
-    int stations[KOSHI_STATIONS]; /* nodes along the axis */
-    int low[3], high[3];          /* the nodes that bound the strip, or the guide, across the axis */
-    double cutoff;                /* of a guide's mode on this mesh, as a wavenumber */
-    int filling;                  /* the material in the guide */
-    bool is_lumped;               /* a microstrip port whose stations are of no use, so that its own signals stand */
-    koshi_strip_statics *statics; /* at rising frequencies that span the band */
-    int statics_count;
+    int node;            /* of the port's plane */
+    int low[3], high[3]; /* the nodes that bound the strip, or the window, across the axis */
 } koshi_feed;
 
 /* An edge of a lumped element, which has `share` of its voltage and `portion` of its current. */
@@ -35,6 +19,28 @@ typedef struct {
     int halvings;  /* the planes of symmetry that it lies in */
     bool is_image; /* it stands for an edge that is not solved, and is only read */
 } koshi_branch_edge;
+
+/* An edge of a mode port's plane, with a source behind a resistance across it. */
+typedef struct {
+    int axis, at[3];
+    int drive;
+    bool is_taken;               /* by a load or a lumped port, so that only its voltage is read */
+    double conductance, source;  /* S, and volts for a volt of the drive */
+    double complex permittivity; /* of the line there, at the band's centre */
+} koshi_sheet_edge;
+
+/* See sheet.h. */
+typedef struct {
+    koshi_port_modes modes;
+    koshi_sheet_edge *edges;
+    int edge_count;
+    /* [signal][edge], for E and for the curl: the ports' own voltages or currents, and then the modes' shapes. */
+    float *weights[2];
+    /* [edge][mode]. An edge has one drive, so under several modes each has its own, from `first_drive` on, which is the
+     * sum of the ports' times these. Otherwise NULL. */
+    float *mixes;
+    int first_drive;
+} koshi_sheet;
 
 /* The edges of a port, load or probe: `count` of them along `axis`, from the one at `at`. */
 typedef struct {
@@ -52,10 +58,12 @@ typedef struct {
 } koshi_branch;
 
 /* Signals are each port's voltage and current, then each probe's voltage, then those of two hidden probes one cell
- * ahead of and behind the first, if it has `travel`, then those of the ports' feeds. */
+ * ahead of and behind the first, if it has `travel`, then those of the sheets. Drives are the ports', and
+ * then the sheets'. */
 typedef struct {
     koshi_branch *ports, *loads, *probes;
-    int probe_count, signal_count;
+    KOSHI_LIST(koshi_sheet) sheets;
+    int probe_count, signal_count, drive_count;
 } koshi_branches;
 
 /* One edge of a branch. */
@@ -71,6 +79,11 @@ typedef struct {
 koshi_site koshi_element_site(const koshi_mesh *mesh, const koshi_branch *branch, int n);
 
 koshi_site koshi_site_of(const koshi_mesh *mesh, const koshi_branch *branch, int n);
+
+static inline koshi_site koshi_edge_site(const koshi_mesh *mesh, int axis, const int at[3]) {
+    return koshi_site_of(
+        mesh, &(koshi_branch){axis, {at[0], at[1], at[2]}, .length = koshi_cell_width(&mesh->axes[axis], at[axis])}, 0);
+}
 
 /* Copy `number` (of four) of an edge that lies on periodic seams; false if there is no such copy. */
 bool koshi_seam_copy(const koshi_mesh *mesh, const koshi_site *s, int number, int at[3]);

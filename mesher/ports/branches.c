@@ -3,7 +3,7 @@
 #include "common/numbers.h"
 #include "mesher/layout/folding.h"
 #include "mesher/ports/strands.h"
-#include "mesher/ports/waveguide.h"
+#include "mesher/ports/window.h"
 #include "parser/fdtd/symmetry.h"
 
 #include <math.h>
@@ -171,43 +171,40 @@ koshi_status koshi_place_branches(const koshi_scene *scene, koshi_branches *out)
     KOSHI_NEW(model->scope.arena, out->ports, model->ports.count);
     KOSHI_NEW(model->scope.arena, out->loads, model->loads.count);
     KOSHI_NEW(model->scope.arena, out->probes, model->probes.count + 2);
-    for (int n = 0; n < model->ports.count; n++)
-        KOSHI_TRY(model->ports.items[n].type == KOSHI_PORT_WAVEGUIDE
-                      ? koshi_place_guide(model, mesh, n, &out->ports[n])
-                      : place_branch(scene, "port", &model->ports.items[n], n, true, &out->ports[n]));
+    for (int n = 0; n < model->ports.count; n++) {
+        const koshi_lumped *port = &model->ports.items[n];
+        if (!koshi_has_corners(port))
+            KOSHI_TRY(place_branch(scene, "port", port, n, port->type == KOSHI_PORT_LUMPED, &out->ports[n]));
+    }
     for (int n = 0; n < model->loads.count; n++)
         KOSHI_TRY(place_branch(scene, "load", &model->loads.items[n], n, true, &out->loads[n]));
     for (int n = 0; n < model->probes.count; n++)
         KOSHI_TRY(place_branch(scene, "probe", &model->probes.items[n], n, false, &out->probes[n]));
     out->probe_count = model->probes.count;
     KOSHI_TRY(place_hidden_probes(model, mesh, out));
-    for (int n = 0; n < model->ports.count; n++)
-        if (model->ports.items[n].type != KOSHI_PORT_WAVEGUIDE)
+    for (int n = 0; n < model->ports.count; n++) {
+        if (!koshi_has_corners(&model->ports.items[n]))
             KOSHI_TRY(fold_branch(model, mesh, &model->ports.items[n], &out->ports[n]));
+        if (model->ports.items[n].type != KOSHI_PORT_LUMPED)
+            KOSHI_TRY(koshi_place_feed(model, mesh, n, &out->ports[n]));
+    }
     for (int n = 0; n < model->loads.count; n++)
         KOSHI_TRY(fold_branch(model, mesh, &model->loads.items[n], &out->loads[n]));
     for (int n = 0; n < out->probe_count; n++)
         KOSHI_TRY(fold_branch(model, mesh, &model->probes.items[n < model->probes.count ? n : 0], &out->probes[n]));
     out->signal_count = 2 * model->ports.count + out->probe_count;
-    for (int n = 0; n < model->ports.count; n++) {
-        const koshi_lumped *port = &model->ports.items[n];
-        koshi_feed *feed = &out->ports[n].feed;
-        feed->axis = port->travel / 2;
-        feed->direction = port->travel % 2 ? -1 : 1;
-        feed->first_signal = out->signal_count;
-        out->signal_count +=
-            port->type == KOSHI_PORT_MICROSTRIP ? 2 * KOSHI_STATIONS : port->type == KOSHI_PORT_WAVEGUIDE;
-    }
+    out->drive_count = model->ports.count;
     return KOSHI_OK;
 }
 
 koshi_status koshi_list_gaps(const koshi_model *model, const koshi_branches *branches, koshi_fixtures *out) {
     for (int n = -model->ports.count; n < model->loads.count; n++) {
         const koshi_branch *branch = n < 0 ? &branches->ports[n + model->ports.count] : &branches->loads[n];
+        const bool is_gap = n >= 0 || model->ports.items[n + model->ports.count].type == KOSHI_PORT_LUMPED;
         KOSHI_APPEND(model->scope.arena, out->gaps.items, out->gaps.count,
                      (koshi_edge_row){branch->axis,
                                       {branch->at[0], branch->at[1], branch->at[2]},
-                                      branch->is_spread || branch->is_image ? 0 : branch->count});
+                                      !is_gap || branch->is_spread || branch->is_image ? 0 : branch->count});
     }
     out->joined_gaps = out->gaps.count;
     for (int n = -model->ports.count; n < model->loads.count; n++) {

@@ -5,7 +5,6 @@
 #include "kernels/fdtd/sample.h"
 #include "mesher/ports/gap_capacitance.h"
 #include "mesher/ports/openfdtd.h"
-#include "mesher/ports/waveguide.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -153,54 +152,26 @@ static koshi_status add_port(edge_list *list, int number) {
     return KOSHI_OK;
 }
 
-/* The voltage under the strip at each station, and the current in it, carried there from the cells on either side. */
-static koshi_status tap_strip(edge_list *list, int number) {
-    const koshi_feed *feed = &list->branches->ports[number].feed;
-    for (int station = 0; station < KOSHI_STATIONS; station++) {
-        const int node = feed->stations[station], signal = feed->first_signal + 2 * station;
-        koshi_branch under = list->branches->ports[number];
-        under.at[feed->axis] = node;
-        for (int n = 0; n < under.count; n++) {
-            const koshi_site s = koshi_site_of(list->mesh, &under, n);
-            KOSHI_TRY(tap(list, &s, 0, signal, -under.sign * s.length));
-        }
-        const koshi_stencil stencil = koshi_node_stencil(list->model, &list->mesh->axes[feed->axis], KOSHI_H, node);
-        int low[3], high[3];
-        for (int a = 0; a < 3; a++) {
-            low[a] = a == feed->axis ? node - 1 : feed->low[a];
-            high[a] = 1 + (a == feed->axis ? node : feed->high[a]);
-        }
-        KOSHI_FOR_BOX (at, low, high) {
-            const koshi_site s =
-                koshi_site_of(list->mesh, &(koshi_branch){feed->axis, {at[0], at[1], at[2]}, .length = 1}, 0);
-            KOSHI_TRY(
-                tap(list, &s, 1, signal + 1, feed->direction * stencil.weight[at[feed->axis] == node] / s.charging));
-        }
-    }
-    return KOSHI_OK;
-}
-
-/* A resistive sheet that matches the mode at the centre of the band, with a source in the mode's shape. */
-static koshi_status add_guide(edge_list *list, int number) {
-    const koshi_branch *branch = &list->branches->ports[number];
-    const koshi_feed *feed = &branch->feed;
-    const int broad = 3 - branch->axis - feed->axis;
-    const double impedance = cabs(koshi_guide_impedance(list->cells->scene, feed, koshi_band_centre(list->model)));
-    koshi_branch row = *branch;
-    for (int n = 0; n < branch->count * (feed->high[broad] - feed->low[broad] - 1); n++) {
-        row.at[broad] = feed->low[broad] + 1 + n / branch->count;
-        koshi_site s = koshi_site_of(list->mesh, &row, n % branch->count);
-        const double width = koshi_dual_width(&list->mesh->axes[broad], row.at[broad]);
-        const double profile = koshi_guide_profile(list->mesh, branch, s.at);
-        koshi_edge pattern = {.drive = number};
-        s.share = 1;
-        centre_circuit(list, &s, &(koshi_lumped){.resistance = impedance * s.length / width}, 1, false, pattern.update);
-        pattern.update[0][DRIVE] *= (float)(profile * s.length);
-        KOSHI_TRY(override(list, &s, &list->model->ports.items[number], &pattern));
-        KOSHI_TRY(tap(list, &s, 0, 2 * number, -profile * s.length * width));
-        KOSHI_TRY(tap(list, &s, 1, 2 * number + 1, profile * s.length / s.charging));
-        s.at[feed->axis] = feed->stations[1];
-        KOSHI_TRY(tap(list, &s, 0, feed->first_signal, -profile * s.length * width));
+/* By the trapezoidal rule, as a lumped port is, but on the sheet's depth of the line. */
+static koshi_status add_sheet(edge_list *list, const koshi_sheet *sheet, int **numbers) {
+    const koshi_port_modes *modes = &sheet->modes;
+    const double share = fmin(1, modes->depth / koshi_dual_width(&list->mesh->axes[modes->axis], modes->node));
+    const double turn = 2 * KOSHI_PI * koshi_band_centre(list->model) * list->mesh->dt;
+    KOSHI_NEW(list->places.arena, *numbers, sheet->edge_count);
+    for (int e = 0; e < sheet->edge_count; e++) {
+        const koshi_sheet_edge *edge = &sheet->edges[e];
+        const koshi_site s = koshi_edge_site(list->mesh, edge->axis, edge->at);
+        const koshi_sample stable = koshi_read_sample(list->cells, s.axis, s.at);
+        const double epsilon = share * fmax(creal(edge->permittivity),
+                                            stable.scale * koshi_instant_response(list->model, KOSHI_E, &stable.blend));
+        const double loss = (s.charging * edge->conductance * s.length - share * cimag(edge->permittivity) * turn) / 2;
+        koshi_edge pattern = {.drive = edge->drive};
+        pattern.update[0][OLD] = (float)((epsilon - loss) / (epsilon + loss));
+        pattern.update[0][CURL] = (float)(1 / (epsilon + loss));
+        pattern.update[0][DRIVE] = (float)(-s.charging * edge->conductance * edge->source / (epsilon + loss));
+        if (!edge->is_taken)
+            KOSHI_TRY(override(list, &s, &list->model->ports.items[modes->ports[0]], &pattern));
+        KOSHI_TRY(read_edge(list, &s, (uint32_t *)&(*numbers)[e]));
     }
     return KOSHI_OK;
 }
@@ -265,6 +236,9 @@ static koshi_status sort_edges(const edge_list *list) {
         list->out->taps[t].edge = new_number[list->out->taps[t].edge];
     for (int n = 0; n < list->out->watched_count; n++)
         list->out->watched[n] = new_number[list->out->watched[n]];
+    for (int s = 0; s < list->branches->sheets.count; s++)
+        for (int e = 0; e < list->branches->sheets.items[s].edge_count; e++)
+            list->out->sheet_edges[s][e] = new_number[list->out->sheet_edges[s][e]];
     list->out->edges = sorted;
     list->out->edge_count = count;
     return KOSHI_OK;
@@ -281,12 +255,12 @@ koshi_status koshi_make_circuits(koshi_cell_reader *cells, const koshi_branches 
                       seamless,
                       out,
                       {.arena = model->scope.arena, .key_size = sizeof(koshi_index)}};
-    for (int number = 0; number < model->ports.count; number++) {
-        const koshi_port_type type = model->ports.items[number].type;
-        KOSHI_TRY(type == KOSHI_PORT_WAVEGUIDE ? add_guide(&list, number) : add_port(&list, number));
-        if (type == KOSHI_PORT_MICROSTRIP)
-            KOSHI_TRY(tap_strip(&list, number));
-    }
+    for (int number = 0; number < model->ports.count; number++)
+        if (model->ports.items[number].type == KOSHI_PORT_LUMPED)
+            KOSHI_TRY(add_port(&list, number));
+    KOSHI_NEED(out->sheet_edges = koshi_allocate(model->scope.arena, (size_t)branches->sheets.count, sizeof(int *)));
+    for (int number = 0; number < branches->sheets.count; number++)
+        KOSHI_TRY(add_sheet(&list, &branches->sheets.items[number], &out->sheet_edges[number]));
     for (int number = 0; number < model->loads.count; number++)
         KOSHI_TRY(add_load(&list, number));
     for (int number = 0; number < branches->probe_count; number++)

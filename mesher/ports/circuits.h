@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     koshi_edge *edges; /* in the plan's order */
     koshi_tap *taps;
+    int **sheet_edges; /* [sheet][its edge]: among the edges */
     int edge_count, tap_count;
     int watched[KOSHI_WATCH_POINTS], watched_count; /* among the edges */
 } koshi_circuits;

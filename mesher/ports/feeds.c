@@ -1,9 +1,8 @@
 #include "mesher/ports/feeds.h"
 
-#include "mesher/ports/microstrip.h"
+#include "mesher/ports/mode_ports.h"
 #include "mesher/ports/openfdtd.h"
 #include "mesher/ports/overlap.h"
-#include "mesher/ports/waveguide.h"
 
 #include <string.h>
 
@@ -20,14 +19,11 @@ koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches 
         koshi_branch *branch = &out->ports[n];
         if (port->type == KOSHI_PORT_LUMPED && !model->openfdtd)
             koshi_trim_overlap(cells, branch);
-        if (port->type == KOSHI_PORT_MICROSTRIP)
-            KOSHI_TRY(koshi_inspect_strip(cells, out, n));
-        if (port->type == KOSHI_PORT_WAVEGUIDE)
-            KOSHI_TRY(koshi_inspect_guide(cells, n, branch, fixtures));
         branch->is_hard = port->resistance == 0 ||
                           (model->openfdtd && koshi_hard_port_is_stable(cells->scene->mesh, branch, port->resistance));
         branch->is_released =
             branch->is_hard && model->openfdtd && !koshi_read_sample(cells, branch->axis, branch->at).is_metal;
     }
-    return model->openfdtd ? koshi_stamp_loads(cells->scene, out, fixtures) : KOSHI_OK;
+    return model->openfdtd ? koshi_stamp_loads(cells->scene, out, fixtures)
+                           : koshi_solve_mode_ports(cells, out, fixtures);
 }

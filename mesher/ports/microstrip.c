@@ -1,403 +1,413 @@
 #include "mesher/ports/microstrip.h"
 
 #include "common/numbers.h"
-#include "mesher/ports/section.h"
 
-#include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define REFUSE(s, format, ...)                                                                                         \
-    koshi_refuse(koshi_diagnostics_of((s)->model), (s)->item->origin.node->where, "%s " format, (s)->label.text,       \
-                 __VA_ARGS__)
-#define WARN(s, format, ...)                                                                                           \
-    koshi_warn(koshi_diagnostics_of((s)->model), (s)->item->origin.node->where, "%s " format, (s)->label.text,         \
-               __VA_ARGS__)
-
-/* In a line's scales: how far to the sides its fields are solved, and its changes looked for; and the lengths that the
- * stations can do with, need, and use at most. */
-enum { FIELD_REACH = 20, CHANGE_REACH = 5, LEAST_LENGTH = 4, GOOD_LENGTH = 8, FULL_LENGTH = 48 };
-
-enum { END_CELLS = 3 }; /* over which the rim at a strip's end scales the samples */
-
-/* Of the strip's magnetic potential: where it is less, things hardly touch the line. That is about seven heights to the
- * side of a 50 ohm microstrip. */
-static const double FAINT_POTENTIAL = 0.03;
-
-/* Metal that runs beside the strip. Distances are from the port. */
-typedef struct {
-    double last_via, longest_span; /* where it was last joined to the ground, and the longest way without */
-    double complex flux[2]; /* the charge and the current that it takes while it is held at the ground's potential */
-} neighbour;
-
-typedef struct {
-    koshi_cell_reader *reader;
-    const koshi_model *model;
-    const koshi_mesh *mesh;
-    const koshi_branches *branches;
-    const koshi_lumped *item;
-    koshi_label label;
-    koshi_branch *branch;
-    koshi_arena *scratch;
-    double scale;            /* over which stray fields fade: the port's length, or a third of a wide strip's width */
-    double wavelength;       /* on the line, at the top of the band */
-    koshi_section section;   /* that stands for the line */
-    koshi_statics fields[2]; /* of that section */
-    neighbour *neighbours;   /* [conductor] */
-    int cells;               /* of uniform line */
-    const char *obstacle;    /* that ends it */
-} survey;
-
-static int node_ahead(const survey *s, int cells) {
-    return s->branch->at[s->branch->feed.axis] + s->branch->feed.direction * cells;
-}
-
-static double distance_ahead(const survey *s, int cells) {
-    const double *nodes = s->mesh->axes[s->branch->feed.axis].nodes;
-    return fabs(nodes[node_ahead(s, cells)] - nodes[node_ahead(s, 0)]);
-}
+/* In a line's scales: how far its fields are solved, which leaves out 0.1 % of its impedance, and the least and the
+ * most that they are driven. What the driven window leaves out lengthens the line by a tenth of a scale, and radiates.
+ * But the window also absorbs and scatters what the model sends onto it, so it goes no further than a tenth of a
+ * wavelength. */
+enum { WIDE_REACH = 20, LEAST_REACH = 4, MOST_REACH = 10 };
 
 /* Whether the metal along the line from `at` goes on to the next node in direction `step` of axis `a`. A gap or a
  * substrate of one cell has metal on both sides too, but none across. */
-static bool strip_goes_on(koshi_cell_reader *reader, const koshi_feed *feed, const int at[3], int a, int step) {
+static bool strip_goes_on(koshi_cell_reader *cells, const koshi_feed *feed, const int at[3], int a, int step) {
     int beside[3] = {at[0], at[1], at[2]}, ahead[3] = {at[0], at[1], at[2]};
     beside[a] += step;
     ahead[feed->axis] += feed->direction;
-    return beside[a] >= 0 && beside[a] <= reader->scene->mesh->axes[a].cells &&
-           koshi_conducts(reader, beside, feed->axis, feed->direction, false) &&
-           koshi_conducts(reader, ahead, a, step, false);
+    return beside[a] >= 0 && beside[a] <= cells->scene->mesh->axes[a].cells &&
+           koshi_conducts(cells, beside, feed->axis, feed->direction, false) &&
+           koshi_conducts(cells, ahead, a, step, false);
 }
 
-/* The nodes that bound the strip in the cell ahead of `node`. False if there is no strip over a ground there. */
-static bool find_strip(koshi_cell_reader *reader, const koshi_branch *branch, int node, int low[3], int high[3]) {
-    const koshi_feed *feed = &branch->feed;
-    int ground[3] = {branch->at[0], branch->at[1], branch->at[2]}, centre[3];
-    ground[feed->axis] = node;
-    memcpy(centre, ground, sizeof ground);
-    (branch->sign > 0 ? centre : ground)[branch->axis] += branch->count;
-    if (node + feed->direction < 0 || node + feed->direction > reader->scene->mesh->axes[feed->axis].cells ||
-        !koshi_conducts(reader, centre, feed->axis, feed->direction, false) ||
-        !koshi_conducts(reader, ground, feed->axis, feed->direction, false))
-        return false;
-    for (int way = 0; way < 6; way++) {
-        int at[3] = {centre[0], centre[1], centre[2]};
-        const int a = way / 2, step = way % 2 ? 1 : -1;
-        while (a != feed->axis && strip_goes_on(reader, feed, at, a, step))
-            at[a] += step;
-        (step > 0 ? high : low)[a] = a == feed->axis ? 0 : at[a];
+static void end_of(const koshi_branch *branch, bool is_strip, int at[3]) {
+    memcpy(at, branch->at, sizeof branch->at);
+    at[branch->axis] += is_strip == (branch->sign > 0) ? branch->count : 0;
+}
+
+/* A curved surface may lie just past the node nearest to an end. */
+static bool reach_metal(koshi_cell_reader *cells, koshi_branch *branch, bool is_strip) {
+    for (int attempt = 0; attempt < 2; attempt++) {
+        int at[3];
+        end_of(branch, is_strip, at);
+        const int step = is_strip == (branch->sign > 0) ? 1 : -1, next = at[branch->axis] + step;
+        if (koshi_conducts(cells, at, branch->feed.axis, branch->feed.direction, false))
+            return true;
+        at[branch->axis] -= step < 0;
+        if (next < 0 || next > cells->scene->mesh->axes[branch->axis].cells ||
+            !(koshi_read_sample(cells, branch->axis, at).covered > 0))
+            break;
+        branch->at[branch->axis] -= step < 0;
+        branch->count++;
     }
+    return false;
+}
+
+koshi_status koshi_find_strip(koshi_cell_reader *cells, int port, koshi_branch *branch) {
+    const koshi_model *model = cells->scene->model;
+    koshi_feed *feed = &branch->feed;
+    if (feed->axis == branch->axis || !reach_metal(cells, branch, false) || !reach_metal(cells, branch, true))
+        return KOSHI_REFUSE_PORT(
+            model, port, "%s",
+            "finds no strip over a ground along its 'travel'; put 'from' on the ground and 'to' on the strip");
+    for (int way = 0; way < 6; way++) {
+        const int a = way / 2, step = way % 2 ? 1 : -1;
+        int at[3];
+        end_of(branch, true, at);
+        while (a != feed->axis && strip_goes_on(cells, feed, at, a, step))
+            at[a] += step;
+        (step > 0 ? feed->high : feed->low)[a] = at[a];
+    }
+    const int across = 3 - branch->axis - feed->axis;
+    const koshi_axis *axis = &cells->scene->mesh->axes[across];
+    if (feed->low[across] == 0 && feed->high[across] == axis->cells && axis->wall[0] <= KOSHI_WALL_PEC)
+        return KOSHI_REFUSE_PORT(
+            model, port, "%s",
+            "ends on metal that spans the whole mesh; put 'from' on the ground and 'to' on the strip");
+    return KOSHI_OK;
+}
+
+static const koshi_mesh *mesh_of(const koshi_port_site *site) {
+    return site->cells->scene->mesh;
+}
+
+static double strip_width(const koshi_port_site *site, const koshi_branch *branch) {
+    const int across = 3 - branch->axis - branch->feed.axis;
+    const double *nodes = mesh_of(site)->axes[across].nodes;
+    return nodes[branch->feed.high[across]] - nodes[branch->feed.low[across]];
+}
+
+/* Over which the fields fade: the port's length, or a third of a wide strip's width. */
+static double scale_of(const koshi_port_site *site, const koshi_branch *branch) {
+    return fmax(branch->length, strip_width(site, branch) / 3);
+}
+
+static double reach_of(const koshi_port_site *site, double scale) {
+    return fmax(LEAST_REACH * scale, fmin(MOST_REACH * scale, KOSHI_C0 / site->model->variation.band[1] / 10));
+}
+
+static koshi_window window_round(int axis, const int at[3]) {
+    const int u = at[koshi_other_axis(axis, 0)], v = at[koshi_other_axis(axis, 1)];
+    return (koshi_window){{u, v}, {u, v}};
+}
+
+/* Round the strip and the port's foot. */
+static koshi_window hull_of(const koshi_branch *branch) {
+    int foot[3];
+    end_of(branch, false, foot);
+    return koshi_join_windows(koshi_window_of(&branch->feed), window_round(branch->feed.axis, foot));
+}
+
+static bool windows_meet(koshi_window a, koshi_window b) {
+    const koshi_window common = koshi_common_window(a, b);
+    return common.low[0] <= common.high[0] && common.low[1] <= common.high[1];
+}
+
+/* The ports of a site, taken together. */
+typedef struct {
+    koshi_port_site *site;
+    koshi_window hull, window;
+    double scale;
+} group;
+
+static void measure_group(group *g) {
+    const koshi_port_site *site = g->site;
+    g->hull = hull_of(&site->branches[site->ports[0]]);
+    g->scale = 0;
+    for (int m = 0; m < site->count; m++) {
+        g->hull = koshi_join_windows(g->hull, hull_of(&site->branches[site->ports[m]]));
+        g->scale = fmax(g->scale, scale_of(site, &site->branches[site->ports[m]]));
+    }
+    g->window = koshi_widen_window(mesh_of(site), koshi_feed_of(site)->axis, g->hull, reach_of(site, g->scale), false);
+}
+
+static bool is_member(const koshi_port_site *site, int port) {
+    bool found = false;
+    for (int m = 0; m < site->count; m++)
+        found = found || site->ports[m] == port;
+    return found;
+}
+
+/* Ports on the same plane whose windows would overlap. */
+static void gather_ports(group *g, const bool *is_taken) {
+    koshi_port_site *site = g->site;
+    const koshi_feed *feed = koshi_feed_of(site);
+    measure_group(g);
+    for (int port = 0; port < site->model->ports.count && site->count < KOSHI_MOST_MODES; port++) {
+        const koshi_branch *other = &site->branches[port];
+        if (site->model->ports.items[port].type != KOSHI_PORT_MICROSTRIP || is_taken[port] || is_member(site, port) ||
+            other->feed.axis != feed->axis || other->feed.direction != feed->direction ||
+            other->feed.node != feed->node ||
+            !windows_meet(g->window, koshi_widen_window(mesh_of(site), feed->axis, hull_of(other),
+                                                        reach_of(site, scale_of(site, other)), false)))
+            continue;
+        site->ports[site->count++] = port;
+        measure_group(g);
+        port = 0; /* the wider window may reach ports that were passed over */
+    }
+}
+
+static int conductor_at_end(const koshi_section *section, const koshi_branch *branch, bool is_strip) {
+    int at[3];
+    end_of(branch, is_strip, at);
+    const int n = koshi_section_node(section, at);
+    return n < 0 ? KOSHI_NO_METAL : section->spots[n].conductor;
+}
+
+static bool is_terminal(const koshi_port_site *site, int conductor, int count) {
+    bool found = false;
+    for (int m = 0; m < count; m++)
+        found = found || conductor == conductor_at_end(&site->wide, &site->branches[site->ports[m]], true);
+    return found;
+}
+
+/* The port's edge that is nearest to its strip and not in metal. */
+static koshi_edge_row open_edge_of(koshi_cell_reader *cells, const koshi_branch *branch, koshi_cut cut) {
+    koshi_edge_row edge = {branch->axis, {branch->at[0], branch->at[1], branch->at[2]}, 1};
+    edge.at[cut.axis] = cut.planes[0];
+    for (int n = 0; n < branch->count; n++) {
+        edge.at[edge.axis] = branch->at[edge.axis] + (branch->sign > 0 ? branch->count - 1 - n : n);
+        if (!koshi_read_sample(cells, edge.axis, edge.at).is_metal)
+            break;
+    }
+    return edge;
+}
+
+/* Those that a ground screens off, or that share a strip, get windows of their own. */
+static void keep_coupled_ports(group *g) {
+    koshi_port_site *site = g->site;
+    const koshi_section *wide = &site->wide;
+    const int ground = conductor_at_end(wide, &site->branches[site->ports[0]], false);
+    int kept = 1;
+    for (int m = 1; m < site->count; m++) {
+        const koshi_branch *branch = &site->branches[site->ports[m]];
+        const koshi_edge_row edge = open_edge_of(site->cells, branch, wide->cut);
+        const int n = koshi_section_node(wide, edge.at), d = edge.axis == wide->axes[1],
+                  strip = conductor_at_end(wide, branch, true);
+        if (wide->spots[koshi_max(koshi_face_beside(wide, n, d, 0), koshi_face_beside(wide, n, d, 1))].is_filled &&
+            strip != ground && !is_terminal(site, strip, kept) &&
+            !is_terminal(site, conductor_at_end(wide, branch, false), kept))
+            site->ports[kept++] = site->ports[m];
+    }
+    site->count = kept;
+    measure_group(g);
+}
+
+static bool is_within(const koshi_section *section, int n, koshi_window window) {
+    int at[3];
+    koshi_mesh_node(section, n, 0, at);
+    return windows_meet(window, window_round(section->cut.axis, at));
+}
+
+/* Draws into the wide section a via that goes from node `n` to the ground, if there is one on that plane. */
+static bool copy_via(koshi_port_site *site, int n, int plane, int ground) {
+    koshi_section *wide = &site->wide;
+    const koshi_branch *branch = &site->branches[site->ports[0]];
+    const int d = branch->axis == wide->axes[1], step = -branch->sign, stride = step * wide->stride[d];
+    int at[3], end = n;
+    koshi_mesh_node(wide, n, plane, at);
+    do {
+        const int place = koshi_place_in(wide, end, d) + step;
+        if (place < 0 || place >= wide->size[d] ||
+            (end == n && wide->spots[n + stride].conductor == wide->spots[n].conductor) ||
+            !koshi_conducts(site->cells, at, branch->axis, step, false))
+            return false;
+        at[branch->axis] += step;
+        end += stride;
+    } while (wide->spots[end].conductor == KOSHI_NO_METAL);
+    if (wide->spots[end].conductor != ground)
+        return false;
+    for (koshi_spot *spot = &wide->spots[koshi_min(n, end)]; spot < &wide->spots[koshi_max(n, end)];
+         spot += abs(stride))
+        spot->is_metal[d] = spot->is_perfect[d] = spot->conducts[d] = true;
     return true;
 }
 
-/* Whether the strip is as it is at the port, so many cells ahead. */
-static bool has_own_strip(const survey *s, int cells) {
-    int low[3], high[3];
-    return find_strip(s->reader, s->branch, node_ahead(s, cells), low, high) &&
-           memcmp(low, s->branch->feed.low, sizeof low) == 0 && memcmp(high, s->branch->feed.high, sizeof high) == 0;
-}
-
-/* The square of the field on a link, times the area that it stands for. */
-static double link_energy(const survey *s, int field, int n, int link) {
-    const double shape = koshi_link_shape(&s->section, n, link);
-    const double complex *potential = s->fields[field].potential + n;
-    return shape > 0 ? shape * pow(cabs(potential[0] - potential[s->section.stride[link]]), 2) : 0;
-}
-
-/* Fields without loss are the same at every frequency, and are solved once. */
-static koshi_status solve_at(survey *s, double frequency, koshi_strip_statics *out) {
-    s->section.frequency = frequency;
-    for (int field = 0; field < 2; field++)
-        if (!s->fields[field].converged || cimag(s->fields[field].total) != 0)
-            KOSHI_TRY(koshi_solve_section(&s->section, field, s->section.strip, s->scratch, &s->fields[field]));
-    const double complex c = s->fields[KOSHI_E].total, l = 1 / s->fields[KOSHI_H].total; /* over eps0 and mu0 */
-    if (!s->fields[KOSHI_E].converged || !s->fields[KOSHI_H].converged || !(creal(c) > 0 && creal(l) > 0))
-        return REFUSE(s, "finds no wave that its line could carry at %s; check its materials, or use a lumped port",
-                      koshi_with_prefix(frequency, "Hz").text);
-    *out = (koshi_strip_statics){frequency, KOSHI_MU0 * KOSHI_C0 * sqrt(creal(l) / creal(c)), creal(l) * creal(c),
-                                 -cimag(l) / creal(l), -cimag(c) / creal(c)};
-    return KOSHI_OK;
-}
-
-/* Three frequencies in two octaves. The fields that stay are those at the top of the band. */
-static koshi_status describe_line(survey *s) {
-    const double *band = s->model->variation.band;
-    koshi_feed *feed = &s->branch->feed;
-    const int steps = (int)fmin(16, ceil(1.5 * log2(band[1] / band[0])));
-    feed->statics_count = steps + 1;
-    KOSHI_NEW(s->model->scope.arena, feed->statics, feed->statics_count);
-    for (int n = 0; n <= steps; n++)
-        KOSHI_TRY(solve_at(s, band[0] * pow(band[1] / band[0], (double)n / koshi_max(1, steps)), &feed->statics[n]));
-    s->wavelength = KOSHI_C0 / (band[1] * sqrt(feed->statics[steps].permittivity));
-    KOSHI_NEW(s->scratch, s->neighbours, s->section.count);
-    for (int n = 0; n < s->section.count; n++)
-        for (int field = 0; field < 2 && s->section.spots[n].conductor != KOSHI_NO_METAL; field++)
-            s->neighbours[s->section.spots[n].conductor].flux[field] += s->fields[field].flux[n];
-    return KOSHI_OK;
-}
-
-/* By what share the media at a node change the line's capacitance and inductance, to first order. */
-static double change_of_media(const survey *s, const koshi_section *here, int n) {
-    const koshi_spot *old = &s->section.spots[n], *new = &here->spots[n];
-    double change = 0;
-    for (int link = 0; link < 2; link++) {
-        if (old->e[link] != new->e[link] && !koshi_is_metal_in(here, old->e[link]))
-            change +=
-                cabs(koshi_response_in(here, KOSHI_E, old->e[link]) -
-                     (koshi_is_metal_in(here, new->e[link]) ? 0 : koshi_response_in(here, KOSHI_E, new->e[link]))) *
-                link_energy(s, KOSHI_E, n, link) / cabs(s->fields[KOSHI_E].total);
-        if (old->h[link] != new->h[link])
-            change += cabs(1 / koshi_response_in(here, KOSHI_H, old->h[link]) -
-                           1 / koshi_response_in(here, KOSHI_H, new->h[link])) *
-                      link_energy(s, KOSHI_H, n, link) / cabs(s->fields[KOSHI_H].total);
-    }
-    return change;
-}
-
-/* The same for a whole section, with its metal; infinite for what is no small change. New metal that is grounded counts
- * as half the square of the potential that it shorts. Any other may resonate, so even a weak field is too much. */
-static double change_of_section(const survey *s, const koshi_section *here) {
-    const double most_cut = 0.1, total = cabs(s->fields[KOSHI_H].total);
-    double change = 0, shorted = 0, cut = 0; /* the last is the share of the current whose path is gone */
-    if (here->spots[here->strip].conductor != here->strip)
-        return INFINITY;
-    for (int n = 0; n < here->count; n++) {
-        const koshi_spot *old = &s->section.spots[n], *new = &here->spots[n];
-        if (old->conductor == KOSHI_NO_METAL && new->conductor != KOSHI_NO_METAL) {
-            if (new->conductor != here->ground && cabs(s->fields[KOSHI_H].potential[n]) > FAINT_POTENTIAL)
-                return INFINITY;
-            const int field = koshi_is_metal_in(here, new->e[KOSHI_ALONG]) ? KOSHI_H : KOSHI_E;
-            shorted = fmax(shorted, cabs(s->fields[field].potential[n]));
-        }
-        change += change_of_media(s, here, n);
-        if (old->e[KOSHI_ALONG] == new->e[KOSHI_ALONG] || !koshi_is_metal_in(here, old->e[KOSHI_ALONG]))
-            continue;
-        const double share = cabs(s->fields[KOSHI_H].flux[n]) / total;
-        if (koshi_is_metal_in(here, new->e[KOSHI_ALONG]))
-            change +=
-                share * share * total * fabs(koshi_edge_resistance(here, n) - koshi_edge_resistance(&s->section, n));
-        else
-            cut += share;
-    }
-    return cut > most_cut ? INFINITY : change + shorted * shorted / 2 + cut * cut;
-}
-
-/* The node of the section that is in line with one end of a branch, or -1. */
-static int node_at_end(const survey *s, const koshi_branch *branch, int end) {
-    int at[3] = {branch->at[0], branch->at[1], branch->at[2]};
-    at[branch->axis] += end * branch->count;
-    return koshi_section_node(&s->section, at);
-}
-
-/* The cells from the port to the first of these gaps that has an end on its strip, or in its field. */
-static int cells_to_first(const survey *s, const koshi_branch *branches, int count) {
-    const koshi_feed *feed = &s->branch->feed;
-    int least = INT32_MAX;
-    for (int end = 0; end < 2 * count; end++) {
-        const koshi_branch *other = &branches[end / 2];
-        const int n = node_at_end(s, other, end % 2),
-                  node = other->at[feed->axis] + (other->axis == feed->axis) * (end % 2) * other->count;
-        const int cells = (node - node_ahead(s, 0)) * feed->direction;
-        if (other != s->branch && cells >= 0 && n >= 0 && cabs(s->fields[KOSHI_H].potential[n]) > FAINT_POTENTIAL)
-            least = koshi_min(least, cells);
-    }
-    return least;
-}
-
-static void note_vias(survey *s, const koshi_section *here, double distance) {
-    for (int n = 0; n < here->count; n++) {
-        neighbour *metal = &s->neighbours[n];
-        if (s->section.spots[n].conductor != n)
-            continue;
-        metal->longest_span = fmax(metal->longest_span, distance - metal->last_via);
-        metal->last_via = here->spots[n].conductor == here->ground ? distance : metal->last_via;
-    }
-}
-
-/* A change ends the line once it adds up, over its length, to 3 % of the scale, which reflects about 0.5 % if that is a
- * twentieth of a wavelength. Each via of a fence stays under it, and the stations see their mean effect. */
-static koshi_status follow_line(survey *s) {
-    const int to_port = cells_to_first(s, s->branches->ports, s->model->ports.count),
-              to_load = cells_to_first(s, s->branches->loads, s->model->loads.count);
-    koshi_section here = s->section;
-    KOSHI_NEW(s->scratch, here.spots, here.count);
-    memcpy(here.spots, s->section.spots, (size_t)here.count * sizeof *here.spots);
-    double sum = 0;
-    for (; s->cells < 4 * KOSHI_STATIONS || distance_ahead(s, s->cells) < FULL_LENGTH * s->scale; s->cells++) {
-        s->obstacle = s->cells == to_port ? "another port" : s->cells == to_load ? "a load" : NULL;
-        if (!s->obstacle && !has_own_strip(s, s->cells))
-            s->obstacle = "a change in the strip or its ground";
-        if (!s->obstacle && s->cells >= END_CELLS) {
-            const double distance = distance_ahead(s, s->cells);
-            koshi_move_section(&here, node_ahead(s, s->cells), CHANGE_REACH * s->scale);
-            note_vias(s, &here, distance);
-            const double change = change_of_section(s, &here);
-            sum = change < 5e-4 ? 0 : sum + change * (distance_ahead(s, s->cells + 1) - distance);
-            s->obstacle = sum > 0.03 * s->scale ? "a change in the materials or the metal round the strip" : NULL;
-        }
-        if (s->obstacle)
-            break;
-    }
-    return KOSHI_OK;
-}
-
-/* Whether node `n` names a conductor with a wave of its own: not the strip, the ground, or one stitched to that. */
-static bool is_second_line(const survey *s, int n) {
-    return n != s->section.strip && n != s->section.ground && s->section.spots[n].conductor == n &&
-           !(s->neighbours[n].longest_span < fmin(s->wavelength / 4, distance_ahead(s, s->cells) / 2));
-}
-
-/* The share of the strip's charge, or of its current, that a conductor takes. */
-static double share_taken(const survey *s, int field, int conductor) {
-    return cabs(s->neighbours[conductor].flux[field] / s->fields[field].total);
-}
-
-/* The largest coupling to another line, as the mean of the electric and the magnetic coefficient. */
-static koshi_status find_coupling(const survey *s, double *coupling) {
-    *coupling = 0;
-    for (int n = 0; n < s->section.count; n++) {
-        if (!is_second_line(s, n) || share_taken(s, KOSHI_E, n) + share_taken(s, KOSHI_H, n) < 0.02)
-            continue;
-        double mean = 0;
-        for (int field = 0; field < 2; field++) {
-            koshi_statics other = {0};
-            KOSHI_TRY(koshi_solve_section(&s->section, field, n, s->scratch, &other));
-            mean += share_taken(s, field, n) * sqrt(cabs(s->fields[field].total / other.total)) / 2;
-        }
-        *coupling = fmax(*coupling, mean);
-    }
-    return KOSHI_OK;
-}
-
-/* Weak coupling hardly moves a line's own figures, but it may be all that there is between two ports. */
-static void warn_of_crosstalk(const survey *s, double stretch) {
-    const koshi_model *model = s->model;
-    for (int port = 0; port < model->ports.count; port++)
-        for (int end = 0; end < 2; end++) {
-            const int n = node_at_end(s, &s->branches->ports[port], end),
-                      name = n < 0 ? KOSHI_NO_METAL : s->section.spots[n].conductor;
-            if (name == KOSHI_NO_METAL || !is_second_line(s, name) || share_taken(s, KOSHI_H, name) < 1e-4)
+/* Metal beside the line with a via within a quarter wavelength is stitched to the ground, and the via stands for a
+ * wall. */
+static koshi_status stitch_neighbours(const group *g, const koshi_edge_row *seed) {
+    enum { MOST_PLANES = 96 };
+    koshi_port_site *site = g->site;
+    koshi_section *wide = &site->wide;
+    const koshi_feed *feed = koshi_feed_of(site);
+    const koshi_axis *axis = &mesh_of(site)->axes[feed->axis];
+    const double reach = KOSHI_C0 / site->model->variation.band[1] / 4;
+    bool any_loose = true;
+    for (int cells = 1, plane = feed->node + feed->direction;
+         any_loose && cells <= MOST_PLANES && plane > 0 && plane < axis->cells &&
+         fabs(axis->nodes[plane] - axis->nodes[feed->node]) < reach;
+         cells++, plane += feed->direction) {
+        const int ground = conductor_at_end(wide, &site->branches[site->ports[0]], false);
+        bool stitched = any_loose = false;
+        for (int n = 0; n < wide->count; n++) {
+            const int conductor = wide->spots[n].conductor;
+            if (conductor == KOSHI_NO_METAL || conductor == ground || !wide->spots[n].touches_filled ||
+                !is_within(wide, n, g->window) || is_terminal(site, conductor, site->count))
                 continue;
-            WARN(s,
-                 "leaves out the crosstalk with the line of %s over the first %s of its own; use lumped ports to "
-                 "measure that, or 'deembed' that length",
-                 koshi_name_of("port", model->ports.items[port].name, port).text, koshi_with_prefix(stretch, "m").text);
-            return;
+            any_loose = true;
+            stitched |= copy_via(site, n, plane, ground);
         }
+        if (stitched)
+            koshi_name_conductors(wide);
+    }
+    return koshi_fill_section(wide, koshi_section_node(wide, seed->at), seed->axis == wide->axes[1], site->scratch);
 }
 
-/* The stations keep clear of the fields that the source and the first discontinuity leave round themselves. */
-static void place_stations(const survey *s) {
-    koshi_feed *feed = &s->branch->feed;
-    const koshi_axis *axis = &s->mesh->axes[feed->axis];
-    const int start = node_ahead(s, 0), direction = feed->direction;
-    const double length = distance_ahead(s, s->cells);
-    if (length < GOOD_LENGTH * s->scale)
-        WARN(s,
-             "has only %s of uniform line ahead of it, up to %s, so stray fields spoil its figures; make the line %s "
-             "or longer",
-             koshi_with_prefix(length, "m").text, s->obstacle, koshi_with_prefix(GOOD_LENGTH * s->scale, "m").text);
-    const double spacing = fmin(fmin(length / 6, 8 * s->scale), s->wavelength / 4);
-    const double middle = axis->nodes[start] + direction * fmin(length / 2, 16 * s->scale + spacing);
-    const int centre = koshi_clamp((koshi_nearest(axis, false, middle) - start) * direction, 3, s->cells - 3);
-    feed->stations[1] = node_ahead(s, centre);
-    for (int side = -1; side <= 1; side += 2) {
-        const int node = koshi_nearest(axis, false, axis->nodes[feed->stations[1]] + side * direction * spacing);
-        feed->stations[1 + side] = node_ahead(s, koshi_clamp((node - start) * direction, side < 0 ? 2 : centre + 1,
-                                                             side < 0 ? centre - 1 : s->cells - 2));
+/* Pulls in the side of the window from which a thing lies farthest, to half way there. */
+static void keep_clear_of(group *g, koshi_window thing) {
+    const int axis = koshi_feed_of(g->site)->axis;
+    double farthest = 0;
+    int way = -1;
+    for (int n = 0; n < 4 && windows_meet(g->window, thing); n++) {
+        const double *nodes = mesh_of(g->site)->axes[koshi_other_axis(axis, n / 2)].nodes;
+        const koshi_window near = koshi_common_window(g->window, thing);
+        const double gap = n % 2 ? nodes[near.low[n / 2]] - nodes[g->hull.high[n / 2]]
+                                 : nodes[g->hull.low[n / 2]] - nodes[near.high[n / 2]];
+        way = gap > farthest ? n : way;
+        farthest = fmax(farthest, gap);
     }
-    if (s->item->deembed < distance_ahead(s, centre))
-        warn_of_crosstalk(s, distance_ahead(s, centre));
-}
-
-/* Waves can be carried back from the stations only along a line that is uniform and alone. De-embedding is meant to
- * remove the lines, crosstalk and all, so it bears more coupling. */
-static koshi_status choose_measurement(const survey *s) {
-    const double most_coupling = s->item->deembed > 0 ? 0.1 : 0.03, length = distance_ahead(s, s->cells);
-    koshi_feed *feed = &s->branch->feed;
-    double coupling;
-    KOSHI_TRY(find_coupling(s, &coupling));
-    if (coupling <= most_coupling && s->cells >= 2 * KOSHI_STATIONS &&
-        (length >= LEAST_LENGTH * s->scale || s->item->deembed != 0)) {
-        place_stations(s);
-        return KOSHI_OK;
-    }
-    char cause[160], remedy[128];
-    if (coupling > most_coupling)
-        snprintf(cause, sizeof cause, "has a line that is coupled to the metal beside it, by %.0f dB",
-                 20 * log10(coupling));
+    if (way < 0)
+        return;
+    const koshi_window half = koshi_widen_window(mesh_of(g->site), axis, g->hull, farthest / 2, false);
+    const int d = way / 2; /* the last node of `half` lies past half way */
+    if (way % 2)
+        g->window.high[d] = koshi_min(g->window.high[d], half.high[d] - 1);
     else
-        snprintf(cause, sizeof cause, "has only %d cells (%s) of uniform line ahead of it, up to %s", s->cells,
-                 koshi_with_prefix(length, "m").text, s->obstacle);
-    snprintf(remedy, sizeof remedy, "give it %s, and at least %d cells, of line on its own",
-             koshi_with_prefix(GOOD_LENGTH * s->scale, "m").text, 2 * KOSHI_STATIONS);
-    if (s->item->deembed != 0)
-        return REFUSE(s, "%s, so it cannot be de-embedded; %s, or remove 'deembed'", cause, remedy);
-    WARN(s,
-         "%s, so it is measured as a lumped port, and its line's figures are static estimates; %s, or make it lumped",
-         cause, remedy);
-    feed->is_lumped = true;
-    for (int station = 0; station < KOSHI_STATIONS; station++)
-        feed->stations[station] = node_ahead(s, 1);
-    return KOSHI_OK;
+        g->window.low[d] = koshi_max(g->window.low[d], half.low[d] + 1);
 }
 
-/* The port's own plane is often the board's edge, and the next may cut a via. So the line's section is the first with
- * the least metal across the substrate. */
-static koshi_status choose_section(survey *s) {
-    koshi_section *section = &s->section;
-    KOSHI_TRY(koshi_open_section(s->reader, s->branch, node_ahead(s, 1), FIELD_REACH * s->scale, s->scratch, section));
-    const int bottom = koshi_min(section->ground, section->strip) % section->stride[0];
-    int best = 1, least = INT32_MAX;
-    while (best < END_CELLS && has_own_strip(s, best + 1))
-        best++;
-    for (int cells = best; least > 0 && has_own_strip(s, cells) && distance_ahead(s, cells) < 2 * s->scale; cells++) {
-        int count = 0;
-        koshi_move_section(section, node_ahead(s, cells), CHANGE_REACH * s->scale);
-        for (int n = bottom; n < section->count; n += section->stride[0])
-            count += koshi_is_metal_in(section, section->spots[n].e[1]);
-        best = count < least ? cells : best;
-        least = koshi_min(least, count);
+/* A plane about as wide as the ground is a ground too. Any other metal may be a resonator, or a line with ends of its
+ * own. */
+static koshi_status avoid_neighbours(group *g) {
+    koshi_port_site *site = g->site;
+    const koshi_section *wide = &site->wide;
+    const koshi_branch *branch = &site->branches[site->ports[0]];
+    const int across = branch->axis == wide->axes[0], ground = conductor_at_end(wide, branch, false);
+    bool leaves;
+    const double plane = fmax(3 * fmax(strip_width(site, branch), branch->length),
+                              0.4 * koshi_window_span(wide, koshi_conductor_window(wide, ground, &leaves), across));
+    for (int n = 0; n < wide->count; n++) {
+        if (!koshi_bounds_wave(wide, n) || is_terminal(site, n, site->count))
+            continue;
+        const koshi_window bounds = koshi_conductor_window(wide, n, &leaves);
+        bool is_ground = leaves || koshi_window_span(wide, bounds, across) > plane;
+        for (int m = 0; m < site->count; m++)
+            is_ground = is_ground || n == conductor_at_end(wide, &site->branches[site->ports[m]], false);
+        if (is_ground || !windows_meet(bounds, g->window))
+            continue;
+        keep_clear_of(g, bounds);
+        KOSHI_APPEND(site->scratch, site->strips.items, site->strips.count, bounds);
     }
-    koshi_move_section(section, node_ahead(s, best), FIELD_REACH * s->scale);
     return KOSHI_OK;
 }
 
-static koshi_status inspect(survey *s) {
-    const koshi_branch *branch = s->branch;
-    koshi_feed *feed = &s->branch->feed;
-    int low[3], high[3];
-    if (feed->axis == branch->axis || !find_strip(s->reader, branch, node_ahead(s, 0), feed->low, feed->high) ||
-        !find_strip(s->reader, branch, node_ahead(s, 1), low, high))
-        return REFUSE(
-            s, "%s", "finds no strip over a ground along its 'travel'; put 'from' on the ground and 'to' on the strip");
-    const int across = 3 - branch->axis - feed->axis;
-    const koshi_axis *axis = &s->mesh->axes[across];
-    if (feed->low[across] == 0 && feed->high[across] == axis->cells && axis->wall[0] <= KOSHI_WALL_PEC)
-        return REFUSE(s, "%s",
-                      "ends on metal that spans the whole mesh; put 'from' on the ground and 'to' on the strip");
-    s->scale = fmax(branch->length, (axis->nodes[feed->high[across]] - axis->nodes[feed->low[across]]) / 3);
-    KOSHI_TRY(choose_section(s));
-    if (s->section.spots[s->section.strip].conductor != s->section.strip)
-        return REFUSE(s, "%s",
-                      "ends on metal that is joined to the ground; put 'from' on the ground and 'to' on the strip");
-    KOSHI_TRY(describe_line(s));
-    KOSHI_TRY(follow_line(s));
-    return choose_measurement(s);
+/* Windows on one plane must not overlap, and those on planes at right angles must not cross. */
+static void avoid_other_ports(group *g) {
+    const koshi_port_site *site = g->site;
+    const koshi_feed *feed = koshi_feed_of(site);
+    const double *nodes = mesh_of(site)->axes[feed->axis].nodes;
+    for (int port = 0; port < site->model->ports.count; port++) {
+        const koshi_branch *other = &site->branches[port];
+        const koshi_port_type type = site->model->ports.items[port].type;
+        if (type == KOSHI_PORT_LUMPED || is_member(site, port))
+            continue;
+        const double reach = type == KOSHI_PORT_MICROSTRIP ? 2 * reach_of(site, scale_of(site, other)) : 0;
+        const bool is_near = other->feed.axis == feed->axis
+                                 ? abs(other->feed.node - feed->node) <= (other->feed.direction != feed->direction)
+                                 : nodes[feed->node] >= nodes[other->feed.low[feed->axis]] - reach &&
+                                       nodes[feed->node] <= nodes[other->feed.high[feed->axis]] + reach;
+        koshi_window thing =
+            koshi_join_windows(window_round(feed->axis, other->feed.low), window_round(feed->axis, other->feed.high));
+        thing = koshi_join_windows(thing, window_round(feed->axis, other->at));
+        if (!is_near || !windows_meet(koshi_widen_window(mesh_of(site), feed->axis, g->window, reach, false), thing))
+            continue;
+        const koshi_window window = g->window;
+        g->window = koshi_join_windows(window, thing);
+        keep_clear_of(g, thing);
+        g->window = koshi_common_window(g->window, window);
+    }
 }
 
-koshi_status koshi_inspect_strip(koshi_cell_reader *cells, koshi_branches *branches, int port) {
-    const koshi_model *model = cells->scene->model;
-    const koshi_lumped *item = &model->ports.items[port];
-    koshi_arena scratch = {.diag = koshi_diagnostics_of(model)};
-    survey s = {cells,
-                model,
-                cells->scene->mesh,
-                branches,
-                item,
-                koshi_name_of("port", item->name, port),
-                &branches->ports[port],
-                &scratch};
-    const koshi_status status = inspect(&s);
-    koshi_arena_release(&scratch);
-    return status;
+/* Metal that begins just ahead of the plane, such as the patch at the end of a short feed, would lose its
+ * stray field to the window. Posts in the substrate are passed over. */
+static void avoid_changes(group *g) {
+    const koshi_port_site *site = g->site;
+    const koshi_section *wide = &site->wide;
+    const koshi_branch *branch = &site->branches[site->ports[0]];
+    const koshi_feed *feed = &branch->feed;
+    const koshi_axis *axis = &mesh_of(site)->axes[feed->axis];
+    for (int cell = feed->node - (feed->direction < 0); cell >= 0 && cell < axis->cells; cell += feed->direction) {
+        const double distance = fabs(koshi_position_of(axis, true, cell) - axis->nodes[feed->node]);
+        for (int n = 0; n < wide->count && distance < 2 * reach_of(site, g->scale); n++) {
+            int at[3];
+            koshi_mesh_node(wide, n, cell, at);
+            if (wide->spots[n].conductor == KOSHI_NO_METAL && wide->spots[n].touches_filled &&
+                is_within(wide, n, g->window) &&
+                (at[branch->axis] <= branch->at[branch->axis] ||
+                 at[branch->axis] >= branch->at[branch->axis] + branch->count) &&
+                koshi_conducts(site->cells, at, feed->axis, 1, false))
+                g->window = koshi_common_window(
+                    g->window, koshi_widen_window(mesh_of(site), feed->axis, g->hull, distance / 2, false));
+        }
+    }
+}
+
+static koshi_status name_terminals(koshi_port_site *site) {
+    koshi_edge_row *paths;
+    KOSHI_NEW(site->scratch, paths, site->count);
+    site->terminals = (koshi_terminals){site->count, .paths = paths};
+    end_of(&site->branches[site->ports[0]], false, site->terminals.ground);
+    for (int m = 0; m < site->count; m++) {
+        const koshi_branch *branch = &site->branches[site->ports[m]];
+        paths[m] = (koshi_edge_row){branch->axis, {branch->at[0], branch->at[1], branch->at[2]}, branch->count};
+        end_of(branch, true, site->terminals.terminals[m]);
+        KOSHI_APPEND(site->scratch, site->strips.items, site->strips.count, koshi_window_of(&branch->feed));
+    }
+    return KOSHI_OK;
+}
+
+static bool holds(koshi_window outer, koshi_window inner) {
+    const koshi_window both = koshi_join_windows(outer, inner);
+    return memcmp(&both, &outer, sizeof both) == 0;
+}
+
+koshi_status koshi_survey_strips(koshi_port_site *site, int port, const bool *is_taken) {
+    const koshi_branch *branch = &site->branches[port];
+    const koshi_section *wide = &site->wide;
+    group g = {site};
+    site->ports[site->count++] = port;
+    gather_ports(&g, is_taken);
+    const koshi_cut cut =
+        koshi_choose_cut(site->cells, &branch->feed,
+                         koshi_widen_window(mesh_of(site), branch->feed.axis, g.hull, g.scale, false), false);
+    const koshi_edge_row seed = open_edge_of(site->cells, branch, cut);
+    KOSHI_TRY(koshi_read_wide_section(site, cut, g.hull, WIDE_REACH * g.scale, &seed));
+    if (conductor_at_end(wide, branch, true) == conductor_at_end(wide, branch, false) ||
+        conductor_at_end(wide, branch, true) == KOSHI_NO_METAL ||
+        conductor_at_end(wide, branch, false) == KOSHI_NO_METAL)
+        return KOSHI_REFUSE_PORT(
+            site->model, port, "%s",
+            "ends on metal that is joined to the ground; put 'from' on the ground and 'to' on the strip");
+    keep_coupled_ports(&g);
+    KOSHI_TRY(name_terminals(site));
+    KOSHI_TRY(stitch_neighbours(&g, &seed));
+    /* A shield that is not much wider than the window is driven whole. */
+    const koshi_window roomy = koshi_widen_window(mesh_of(site), cut.axis, g.window, LEAST_REACH * g.scale, false);
+    const bool is_shielded = wide->is_closed && holds(roomy, wide->filled);
+    g.window = is_shielded ? wide->filled : koshi_common_window(g.window, wide->filled);
+    g.window = koshi_join_windows(g.window, g.hull);
+    KOSHI_TRY(avoid_neighbours(&g));
+    avoid_other_ports(&g);
+    if (!is_shielded || site->strips.count > site->count)
+        avoid_changes(&g);
+    KOSHI_TRY(koshi_read_driven_section(site, cut, g.window, &seed));
+    if (site->strips.count > site->count && site->model->ports.items[port].deembed != 0)
+        KOSHI_WARN_PORT(site->model, port, "%s",
+                        "is de-embedded as if the metal beside its line were grounded; give that metal vias or a "
+                        "microstrip port on this plane, or remove 'deembed'");
+    if (site->driven.is_closed)
+        site->wide.spots = NULL;
+    return KOSHI_OK;
 }

@@ -1,12 +1,14 @@
-/* Finds the line that a microstrip port feeds, how far it is uniform and what it loses, and chooses where its waves are
- * measured. */
+/* Finds the window of a microstrip port, and the other ports that share it. */
 #ifndef KOSHI_MESHER_PORTS_MICROSTRIP_H
 #define KOSHI_MESHER_PORTS_MICROSTRIP_H
 
-#include "mesher/cells/reader.h"
-#include "mesher/ports/branch.h"
+#include "mesher/ports/window.h"
 
-/* Fills in the feed of one of the branches' ports. */
-koshi_status koshi_inspect_strip(koshi_cell_reader *cells, koshi_branches *branches, int port);
+/* Carries the port's ends on to the metal, and gives its feed the strip's bounds. */
+koshi_status koshi_find_strip(koshi_cell_reader *cells, int port, koshi_branch *branch);
+
+/* Every microstrip port has found its strip. Start from {cells, model, scratch, branches}. Ports that `is_taken` have
+ * a window already. */
+koshi_status koshi_survey_strips(koshi_port_site *site, int port, const bool *is_taken);
 
 #endif

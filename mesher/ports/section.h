@@ -1,60 +1,100 @@
-/* The cross-section of the mesh round a microstrip port's strip: its conductors, and its quasi-static fields. */
+/* A window on the cross-section of a line or guide: its samples, its conductors, and the part that the wave fills. */
 #ifndef KOSHI_MESHER_PORTS_SECTION_H
 #define KOSHI_MESHER_PORTS_SECTION_H
 
 #include "mesher/cells/reader.h"
-#include "mesher/ports/branch.h"
 
+/* Directions 0 and 1 lie in the plane, in x, y, z order. */
 enum { KOSHI_ALONG = 2, KOSHI_NO_METAL = -1 };
 
-/* One node. Links 0 and 1 join it to the next node along the section's two axes. */
+/* The nodes from `low` to `high`, both included. */
 typedef struct {
-    uint32_t e[3], h[2]; /* numbers of samples: E on each link and KOSHI_ALONG the line, and h through each link */
-    int conductor;       /* named by one of its nodes */
+    int low[2], high[2];
+} koshi_window;
+
+/* Where a section's samples are taken, along its axis. An edge is metal only if it is so on the second plane too, which
+ * leaves out vias and irises. */
+typedef struct {
+    int axis, cell, planes[2];
+    int uniform_cells; /* from the port on, as far as they were looked at */
+} koshi_cut;
+
+/* One node, with the edges and the face that start there. */
+typedef struct {
+    uint32_t e[3], h[3];             /* the reader's numbers, by direction */
+    bool is_metal[3], is_perfect[3]; /* a film is metal but not perfect */
+    bool conducts[3];                /* as metal or a good conductor */
+    int conductor;                   /* its first node, or KOSHI_NO_METAL */
+    bool is_filled, touches_filled;  /* whether the wave fills the face, or any face round the node */
 } koshi_spot;
 
+/* Past an absorbing wall, a window may go on over ever wider cells that repeat the last samples. Where its rim is not
+ * metal, it is a magnetic wall. */
 typedef struct {
     koshi_cell_reader *cells;
-    const koshi_branch *branch;
-    int axes[2]; /* across the strip, and along the port */
-    int low[2], size[2], stride[2], count;
-    int strip, ground, lid; /* nodes; the lid is a stripline's second ground, or else the ground again */
-    double frequency;       /* to be set before it is solved */
+    koshi_cut cut;
+    int axes[3];
+    koshi_window window;
+    int size[2], stride[2], count; /* nodes; neighbours along the shorter side are next to each other */
+    double *places[2], *duals[2];  /* of the nodes, and the widths round them */
     koshi_spot *spots;
-    int *stack;
+    bool is_closed;      /* metal and magnetic walls of the mesh bound the filled part */
+    koshi_window filled; /* bounds that part */
 } koshi_section;
 
-/* The potential of E, or that of h, with one conductor at 1 and the others at 0. */
-typedef struct {
-    double complex *potential, *flux; /* [node]; the flux that leaves a conductor is its charge, or its current */
-    double complex total;             /* from that conductor: C / eps0, or j omega mu0 over the series impedance */
-    bool converged;
-} koshi_statics;
+/* `window` widened by `reach` metres each way. With `past_walls`, it goes on through absorbing ones. */
+koshi_window koshi_widen_window(const koshi_mesh *mesh, int axis, koshi_window window, double reach, bool past_walls);
 
-/* Reads what lies within `reach` of the strip and its ground, at a node of the line and in the cell ahead. */
-koshi_status koshi_open_section(koshi_cell_reader *cells, const koshi_branch *branch, int node, double reach,
-                                koshi_arena *arena, koshi_section *out);
+/* Nothing is filled yet. */
+koshi_status koshi_read_section(koshi_cell_reader *cells, koshi_cut cut, koshi_window window, koshi_arena *arena,
+                                koshi_section *out);
 
-/* Reads that part again at another node, and keeps the rest. */
-void koshi_move_section(koshi_section *section, int node, double reach);
+/* Names the conductors anew, after an edit of the spots. */
+void koshi_name_conductors(koshi_section *section);
 
-/* Whether the edge that has this number conducts. */
-bool koshi_is_metal_in(const koshi_section *section, uint32_t number);
+/* Fills the space that is open to the edge in `direction` from node `seed`. If that is negative it takes the likeliest
+ * space: one with a conductor inside it, else a closed one, else the largest. */
+koshi_status koshi_fill_section(koshi_section *section, int seed, int direction, koshi_arena *arena);
 
-/* The permittivity or permeability of a sample at the section's frequency; 1 for a metal. */
-double complex koshi_response_in(const koshi_section *section, int field, uint32_t number);
+static inline int koshi_place_in(const koshi_section *section, int n, int direction) {
+    return n / section->stride[direction] % section->size[direction];
+}
 
-/* The node in line with one of the mesh's, or -1 if that is outside the section. */
+static inline bool koshi_has_edge(const koshi_section *section, int n, int direction) {
+    return koshi_place_in(section, n, direction) + 1 < section->size[direction];
+}
+
+static inline double koshi_edge_length(const koshi_section *section, int n, int direction) {
+    const double *places = section->places[direction] + koshi_place_in(section, n, direction);
+    return places[1] - places[0];
+}
+
+/* The face on one side of an edge, or -1 if that is past the rim. */
+static inline int koshi_face_beside(const koshi_section *section, int n, int direction, int side) {
+    const int place = koshi_place_in(section, n, 1 - direction) + side - 1;
+    return place < 0 || place + 1 >= section->size[1 - direction] ? -1
+                                                                  : n + (side - 1) * section->stride[1 - direction];
+}
+
+/* The section's node in line with one of the mesh, or -1. */
 int koshi_section_node(const koshi_section *section, const int at[3]);
 
-/* A link's width over its length; 0 if it leaves the section. */
-double koshi_link_shape(const koshi_section *section, int n, int link);
+/* The mesh's node in line with one of the section, at `place` along the axis. */
+void koshi_mesh_node(const koshi_section *section, int n, int place, int at[3]);
 
-/* Of the metal edge along the line at a node, per metre and over omega mu0. */
-double koshi_edge_resistance(const koshi_section *section, int n);
+/* Whether node `n` names a conductor that the wave meets. */
+bool koshi_bounds_wave(const koshi_section *section, int n);
 
-/* `out` is all zeros, or else an earlier solution to start from. */
-koshi_status koshi_solve_section(const koshi_section *section, int field, int conductor, koshi_arena *arena,
-                                 koshi_statics *out);
+/* The nodes that bound a conductor, and whether it reaches the rim other than at a magnetic wall of the mesh. */
+koshi_window koshi_conductor_window(const koshi_section *section, int conductor, bool *reaches_rim);
+
+static inline double koshi_window_span(const koshi_section *section, koshi_window window, int direction) {
+    const double *places = section->places[direction];
+    const int first = section->window.low[direction];
+    return places[window.high[direction] - first] - places[window.low[direction] - first];
+}
+
+koshi_window koshi_join_windows(koshi_window a, koshi_window b);
+koshi_window koshi_common_window(koshi_window a, koshi_window b);
 
 #endif

@@ -127,7 +127,7 @@ static inline bool koshi_is_imported(const koshi_shape *shape) {
     return shape->shape == KOSHI_SHAPE_STL || shape->shape == KOSHI_SHAPE_VOXELS;
 }
 
-typedef enum { KOSHI_PORT_LUMPED, KOSHI_PORT_MICROSTRIP, KOSHI_PORT_WAVEGUIDE } koshi_port_type;
+typedef enum { KOSHI_PORT_LUMPED, KOSHI_PORT_MICROSTRIP, KOSHI_PORT_WAVEGUIDE, KOSHI_PORT_MODE } koshi_port_type;
 
 /* A port, load or probe: one edge near `at`, or the edges from `from` to `to`. */
 typedef struct {
@@ -144,8 +144,14 @@ typedef struct {
     double deembed;
     double width, across[3]; /* the mesher makes the second a unit vector, or finds it among `own_axes` */
     double own_axes[3][3];   /* worked out: where its moves have turned x, y and z */
+    int modes, mode;         /* a port with several modes stands in the list once for each; `mode` counts them from 0 */
     koshi_moves moves;
 } koshi_lumped;
+
+/* Whether `from` and `to` are opposite corners of a window. */
+static inline bool koshi_has_corners(const koshi_lumped *port) {
+    return port->type == KOSHI_PORT_WAVEGUIDE || port->type == KOSHI_PORT_MODE;
+}
 
 enum { KOSHI_WAVE_THETA, KOSHI_WAVE_PHI, KOSHI_WAVE_RIGHT, KOSHI_WAVE_LEFT };
 

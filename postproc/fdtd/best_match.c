@@ -3,6 +3,7 @@
 #include "postproc/fdtd/extrema.h"
 #include "postproc/fdtd/feed_lines.h"
 #include "postproc/fdtd/networks.h"
+#include "postproc/fdtd/port_waves.h"
 #include "postproc/fdtd/ports.h"
 
 enum { CANDIDATES = 4 };
@@ -36,7 +37,12 @@ static koshi_match own_match(const search *s, double frequency) {
         const int signal = n < 0 ? 2 * s->port + 2 + n : port->feed.first_signal + n;
         s->sums[signal] = koshi_signal_spectrum(s->answers, run, signal, frequency);
     }
-    if (port->type != KOSHI_PORT_LUMPED && !port->feed.is_lumped)
+    const koshi_port_modes *modes = koshi_modes_of_port(recording, s->port, &(int){0});
+    for (int n = 0; modes && n < modes->voltage_shapes + modes->current_shapes; n++)
+        s->sums[modes->first_signal + n] = koshi_signal_spectrum(s->answers, run, modes->first_signal + n, frequency);
+    if (modes)
+        koshi_refer_modes(recording, modes, frequency, s->sums);
+    else if (port->type != KOSHI_PORT_LUMPED && !port->feed.is_lumped)
         koshi_refer_to_plane(s->answers, s->port, frequency, s->sums);
     return match_of(s, frequency, koshi_ratio(s->sums[2 * s->port], s->sums[2 * s->port + 1]));
 }

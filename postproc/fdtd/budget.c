@@ -50,6 +50,11 @@ static koshi_status find_extinction(const koshi_answers *answers, int recorded, 
     return KOSHI_OK;
 }
 
+/* It comes last, and shares the row of the ports that are not driven. */
+static bool has_port_sink(const koshi_recorded_losses *losses) {
+    return losses->sinks.count && losses->sinks.items[losses->sinks.count - 1].kind == KOSHI_SINK_PORTS;
+}
+
 static koshi_status fill_row(const koshi_answers *answers, koshi_budget *budget, int f) {
     const koshi_recording *recording = answers->recording;
     const koshi_recorded_losses *losses = &recording->interior.losses;
@@ -62,8 +67,9 @@ static koshi_status fill_row(const koshi_answers *answers, koshi_budget *budget,
     koshi_port_powers(answers, budget->run, frequency, ports);
     for (; n < losses->sinks.count; n++)
         watts[n] = run->losses[(size_t)inside * (size_t)losses->sinks.count + (size_t)n];
-    if (n < budget->count - 1)
-        watts[n++] = ports[1];
+    if (n < budget->count - 1 || has_port_sink(losses))
+        watts[budget->count - 2] += ports[1];
+    n = budget->count - 1;
     watts[n] = run->outflow[on_surface] / (2 * KOSHI_ETA0);
     budget->given[f] = ports[0];
     if (recording->ports.count == 0)
@@ -88,7 +94,7 @@ koshi_status koshi_fill_budget(const koshi_answers *answers, koshi_budget *budge
     bool has_idle_port = false;
     for (int port = 0; port < recording->ports.count; port++)
         has_idle_port = has_idle_port || !koshi_drives_port(recording, budget->run, port);
-    budget->count = losses->sinks.count + has_idle_port + 1;
+    budget->count = losses->sinks.count + (has_idle_port && !has_port_sink(losses)) + 1;
     KOSHI_NEED(budget->names = koshi_allocate(answers->arena, (size_t)budget->count, sizeof(const char *)));
     KOSHI_NEW(answers->arena, budget->watts, (size_t)output->frequencies.count * (size_t)budget->count);
     KOSHI_NEW(answers->arena, budget->given, output->frequencies.count);

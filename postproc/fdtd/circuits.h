@@ -14,8 +14,9 @@ typedef struct {
 
 enum { KOSHI_FEED_STATIONS = 3 };
 
-/* The transmission line behind a microstrip or waveguide port. Its signals are the voltage and the current at each
- * station; a waveguide has only the voltage at its second, and the port's own at its first. */
+/* The line behind a microstrip or waveguide port of release 1; a mode port has only its reference plane here. Its
+ * signals are the voltage and the current at each station; a waveguide has only the voltage at its second, and the
+ * port's own at its first. */
 typedef struct {
     int axis, direction; /* of travel */
     int first_signal;
@@ -28,7 +29,7 @@ typedef struct {
 } koshi_recorded_feed;
 
 typedef struct {
-    koshi_port_type type;
+    koshi_port_type type; /* any that is not lumped is a mode port, but in a run of release 1 */
     koshi_edge_row edges;
     double impedance; /* ohm: the reference */
     double amplitude; /* V: open-circuit, relative to the pulse */

@@ -220,25 +220,31 @@ static void draw_probes(const koshi_answers *answers, koshi_report *report) {
     koshi_finish_chart(&s.chart, "coupling", NULL);
 }
 
-static void draw_lines(const koshi_answers *answers, koshi_report *report) {
-    const koshi_model *model = answers->model;
-    sweep_chart impedance, permittivity;
-    begin_sweep(&impedance, answers, report, "Line impedance", "impedance (\u03a9)", NULL);
-    begin_sweep(&permittivity, answers, report, "Effective permittivity of the line", "effective permittivity", NULL);
-    for (int port = 0; port < answers->recording->ports.count; port++) {
-        if (answers->recording->ports.items[port].type == KOSHI_PORT_LUMPED)
-            continue;
-        const koshi_series_style style = port % 2 ? KOSHI_DASHES : KOSHI_LINE;
-        double *z = add_sweep(&impedance, style, port, "", port_label(model, port)),
-               *epsilon = add_sweep(&permittivity, style, port, "", port_label(model, port));
-        for (int f = 0; z && epsilon && f < answers->frequencies.count; f++) {
-            const koshi_feed_constants line = koshi_feed_at(answers, port, answers->frequencies.values[f]);
-            z[f] = creal(line.impedance);
-            epsilon[f] = koshi_effective_permittivity(line, answers->frequencies.values[f]);
+void koshi_draw_lines(const koshi_answers *answers, koshi_report *report) {
+    static const char *const texts[3][3] = {
+        {"line_impedance", "Line impedance", "impedance (\u03a9)"},
+        {"line_permittivity", "Effective permittivity of the line", "effective permittivity"},
+        {"line_loss", "Attenuation of the line", "attenuation (dB/m)"}};
+    for (int kind = 0; kind < 3; kind++) {
+        sweep_chart s;
+        bool is_shown = false;
+        begin_sweep(&s, answers, report, texts[kind][1], texts[kind][2], NULL);
+        for (int port = 0; port < answers->recording->ports.count; port++) {
+            if (answers->recording->ports.items[port].type == KOSHI_PORT_LUMPED)
+                continue;
+            double *y = add_sweep(&s, port % 2 ? KOSHI_DASHES : KOSHI_LINE, port, "", port_label(answers->model, port));
+            for (int f = 0; y && f < answers->frequencies.count; f++) {
+                const koshi_wave_constants line = koshi_feed_at(answers, port, answers->frequencies.values[f]);
+                y[f] = (double[]){creal(line.impedance),
+                                  koshi_effective_permittivity(line, answers->frequencies.values[f]),
+                                  20 / log(10) * creal(line.gamma)}[kind];
+                y[f] = kind < 2 ? (float)y[f] : y[f]; /* so that rounding does not show as a slope */
+                is_shown = is_shown || y[f] > 0;
+            }
         }
+        if (is_shown)
+            koshi_finish_chart(&s.chart, texts[kind][0], NULL);
     }
-    koshi_finish_chart(&impedance.chart, "line_impedance", NULL);
-    koshi_finish_chart(&permittivity.chart, "line_permittivity", NULL);
 }
 
 void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report) {
@@ -247,7 +253,6 @@ void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report) {
         draw_immittance(answers, report, false);
         draw_smith_chart(answers, report);
         draw_immittance(answers, report, true);
-        draw_lines(answers, report);
     }
     draw_probes(answers, report);
 }

@@ -8,4 +8,7 @@
 void koshi_draw_circuits(const koshi_answers *answers, koshi_report *report);
 void koshi_draw_histories(const koshi_answers *answers, koshi_report *report);
 
+/* The impedance, permittivity and loss of the ports' lines, which need no run. */
+void koshi_draw_lines(const koshi_answers *answers, koshi_report *report);
+
 #endif

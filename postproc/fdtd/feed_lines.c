@@ -1,6 +1,7 @@
 #include "postproc/fdtd/feed_lines.h"
 
 #include "parser/fdtd/materials.h"
+#include "postproc/fdtd/port_waves.h"
 #include "postproc/fdtd/ports.h"
 
 typedef struct {
@@ -28,7 +29,7 @@ static void read_stations(const koshi_answers *answers, int port, const double c
 
 /* On a uniform line V^2 - (Z I)^2 is the same everywhere, and between two places tanh(gamma distance / 2) is both
  * dV / (Z sum of I) and Z dI / (sum of V). Least squares over these holds however the wave stands. */
-static koshi_feed_constants fit_line(const station stations[KOSHI_FEED_STATIONS]) {
+static koshi_wave_constants fit_line(const station stations[KOSHI_FEED_STATIONS]) {
     double complex product = 0, gamma = 0;
     double square = 0, total = 0;
     for (const station *p = stations, *q = p + 1; q < stations + KOSHI_FEED_STATIONS; p++, q++) {
@@ -45,7 +46,7 @@ static koshi_feed_constants fit_line(const station stations[KOSHI_FEED_STATIONS]
         gamma += 2 * catanh(tangent);
         total += q->place - p->place;
     }
-    return (koshi_feed_constants){z, gamma / total};
+    return (koshi_wave_constants){z, gamma / total};
 }
 
 /* Along a power law, which is exact for a loss tangent, a conductivity and a resistance. */
@@ -70,17 +71,17 @@ static koshi_quasi_static statics_at(const koshi_answers *answers, int port, dou
 /* The line that the cross-section's static fields give. It supplies the loss, which stray fields would swamp over so
  * short a stretch as the stations'. `rise` is the effective permittivity over the static one: as that grows, the field
  * draws into the dielectrics, and their loss grows with it. */
-static koshi_feed_constants static_line(const koshi_answers *answers, int port, double frequency, double rise) {
+static koshi_wave_constants static_line(const koshi_answers *answers, int port, double frequency, double rise) {
     koshi_quasi_static statics = statics_at(answers, port, frequency);
     if (statics.permittivity > 1.2 && rise > 1) /* nearer to air, the rise is lost in the measurement's error */
         statics.shunt_loss *= (statics.permittivity - 1 / rise) / (statics.permittivity - 1);
     const double complex series = csqrt(1 - I * statics.series_loss), shunt = csqrt(1 - I * statics.shunt_loss);
-    return (koshi_feed_constants){statics.impedance * series / shunt, I * 2 * KOSHI_PI * frequency / KOSHI_C0 *
+    return (koshi_wave_constants){statics.impedance * series / shunt, I * 2 * KOSHI_PI * frequency / KOSHI_C0 *
                                                                           sqrt(statics.permittivity) * series * shunt};
 }
 
-static koshi_feed_constants measure_strip(const koshi_answers *answers, int port, double frequency) {
-    koshi_feed_constants constants = {0};
+static koshi_wave_constants measure_strip(const koshi_answers *answers, int port, double frequency) {
+    koshi_wave_constants constants = {0};
     double complex signals[2 * KOSHI_FEED_STATIONS];
     for (int s = 0; s < 2 * KOSHI_FEED_STATIONS; s++)
         signals[s] = koshi_signal_spectrum(answers, koshi_run_of_port(answers->recording, port),
@@ -123,16 +124,16 @@ koshi_status koshi_measure_strips(koshi_answers *answers) {
     for (int port = 0; port < answers->recording->ports.count; port++) {
         const koshi_lumped *item = &model->ports.items[port];
         double x[LAW_POINTS], impedance[LAW_POINTS], permittivity[LAW_POINTS];
-        if (item->type != KOSHI_PORT_MICROSTRIP)
+        if (answers->recording->ports.items[port].type != KOSHI_PORT_MICROSTRIP)
             continue;
         answers->strips[port] = (koshi_strip_law){{1}, {1}};
         if (answers->recording->ports.items[port].feed.is_lumped)
             continue;
         for (int n = 0; n < LAW_POINTS; n++) {
             const double frequency = bottom + (top - bottom) * n / (LAW_POINTS - 1);
-            const koshi_feed_constants line = measure_strip(answers, port, frequency);
+            const koshi_wave_constants line = measure_strip(answers, port, frequency);
             x[n] = law_variable(answers, frequency);
-            const koshi_feed_constants plain = static_line(answers, port, frequency, 1);
+            const koshi_wave_constants plain = static_line(answers, port, frequency, 1);
             impedance[n] = creal(line.impedance / plain.impedance);
             permittivity[n] = pow(cimag(line.gamma) / cimag(plain.gamma), 2);
         }
@@ -152,21 +153,25 @@ koshi_status koshi_measure_strips(koshi_answers *answers) {
 
 /* The TE10 mode with the Yee scheme's dispersion, so that a matched guide shows no reflection:
  * (2 sin(beta d / 2) / d)^2 = (2 sin(omega dt / 2) / (c dt))^2 eps mu - cutoff^2, for cells of length d. */
-static koshi_feed_constants guide_at(const koshi_mesh *mesh, const koshi_recorded_feed *feed, double frequency) {
+static koshi_wave_constants guide_at(const koshi_mesh *mesh, const koshi_recorded_feed *feed, double frequency) {
     const double omega = 2 * sin(KOSHI_PI * frequency * mesh->dt) / mesh->dt, mu = feed->filling.permeability;
     const double cell = koshi_cell_width(&mesh->axes[feed->axis], koshi_min(feed->stations[0], feed->stations[1]));
     const double complex filled = pow(omega / KOSHI_C0, 2) * koshi_permittivity(&feed->filling, frequency) * mu;
     const double complex beta = 2 * casin(csqrt(filled - feed->cutoff * feed->cutoff) * cell / 2) / cell;
-    return (koshi_feed_constants){omega * KOSHI_MU0 * mu * cell / csin(beta * cell), I * beta};
+    return (koshi_wave_constants){omega * KOSHI_MU0 * mu * cell / csin(beta * cell), I * beta};
 }
 
-koshi_feed_constants koshi_feed_at(const koshi_answers *answers, int port, double frequency) {
+koshi_wave_constants koshi_feed_at(const koshi_answers *answers, int port, double frequency) {
+    int mode;
+    const koshi_port_modes *modes = koshi_modes_of_port(answers->recording, port, &mode);
+    if (modes)
+        return koshi_port_wave(modes, mode, frequency);
     if (answers->recording->ports.items[port].type == KOSHI_PORT_WAVEGUIDE)
         return guide_at(&answers->recording->mesh, &answers->recording->ports.items[port].feed, frequency);
     const koshi_strip_law *law = &answers->strips[port];
     const double x = law_variable(answers, frequency);
     const double rise = fmax(0, law->permittivity[0] + law->permittivity[1] * x);
-    koshi_feed_constants line = static_line(answers, port, frequency, rise);
+    koshi_wave_constants line = static_line(answers, port, frequency, rise);
     line.impedance *= law->impedance[0] + law->impedance[1] * x;
     line.gamma *= sqrt(rise);
     return line;
@@ -175,7 +180,7 @@ koshi_feed_constants koshi_feed_at(const koshi_answers *answers, int port, doubl
 void koshi_refer_to_plane(const koshi_answers *answers, int port, double frequency, double complex *spectra) {
     const koshi_recorded_port *item = &answers->recording->ports.items[port];
     const koshi_recorded_feed *feed = &answers->recording->ports.items[port].feed;
-    koshi_feed_constants constants = koshi_feed_at(answers, port, frequency);
+    koshi_wave_constants constants = koshi_feed_at(answers, port, frequency);
     double complex forward = 0, backward = 0;
     if (item->type == KOSHI_PORT_WAVEGUIDE) {
         const double complex near = cexp(constants.gamma * place_of(answers, port, feed->stations[0])),

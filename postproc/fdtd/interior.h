@@ -5,7 +5,8 @@
 
 #include "mesher/layout/mesh.h"
 
-typedef enum { KOSHI_SINK_MATERIAL, KOSHI_SINK_METAL, KOSHI_SINK_LOADS } koshi_sink_kind;
+/* The last is what the windows of mode ports take from fields other than their modes. */
+typedef enum { KOSHI_SINK_MATERIAL, KOSHI_SINK_METAL, KOSHI_SINK_LOADS, KOSHI_SINK_PORTS } koshi_sink_kind;
 
 /* Something that turns power into heat. */
 typedef struct {

@@ -7,6 +7,7 @@
 #include "postproc/fdtd/draw_circuits.h"
 #include "postproc/fdtd/draw_interior.h"
 #include "postproc/fdtd/draw_maps.h"
+#include "postproc/fdtd/draw_modes.h"
 #include "postproc/fdtd/draw_networks.h"
 #include "postproc/fdtd/draw_patterns.h"
 #include "postproc/fdtd/draw_sections.h"
@@ -197,6 +198,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
                                answers->asymmetry);
     if (answers->recording->ports.count)
         tabulate_ports(answers, report);
+    KOSHI_TRY(koshi_draw_modes(answers, report));
     koshi_draw_networks(answers, report, headline);
     if (answers->resonances.count)
         tabulate_resonances(&answers->resonances, report, headline);
@@ -228,6 +230,10 @@ koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *r
     describe_mesh(recording, report);
     koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(recording->memory_bytes, "B").text);
     KOSHI_TRY(show_model(model, recording, NULL, report));
+    const koshi_answers lines = {model, recording, model->scope.arena, 1, koshi_port_frequencies(model)};
+    if (recording->modes.count)
+        KOSHI_TRY(koshi_write_lines(&lines, report->folder));
+    KOSHI_TRY(koshi_draw_modes(&lines, report));
     koshi_report_section(report, "Sections");
     return koshi_draw_sections(recording, sections, report);
 }

@@ -2,6 +2,7 @@
 
 #include "common/parallel.h"
 #include "postproc/fdtd/feed_lines.h"
+#include "postproc/fdtd/port_waves.h"
 #include "postproc/fdtd/ring_down.h"
 #include "postproc/fdtd/transform.h"
 
@@ -27,9 +28,13 @@ static double complex complete_spectrum(const koshi_recording *recording, int ru
                                         double complex recorded) {
     const double complex sum = recorded + koshi_signal_tail(&recording->runs[run], signal, I * angle) * cexp(I * angle);
     bool is_current = signal < 2 * recording->ports.count && signal % 2;
-    for (int port = 0; port < recording->ports.count && signal >= recording->ports.items[port].feed.first_signal;
-         port++)
-        is_current = (signal - recording->ports.items[port].feed.first_signal) % 2;
+    for (int port = 0; port < recording->ports.count; port++)
+        if (recording->ports.items[port].type == KOSHI_PORT_MICROSTRIP &&
+            signal >= recording->ports.items[port].feed.first_signal &&
+            signal < recording->ports.items[port].feed.first_signal + koshi_feed_signals(KOSHI_PORT_MICROSTRIP))
+            is_current = (signal - recording->ports.items[port].feed.first_signal) % 2;
+    for (int n = 0; n < recording->modes.count && signal >= recording->modes.items[n].first_signal; n++)
+        is_current = signal >= recording->modes.items[n].first_signal + recording->modes.items[n].voltage_shapes;
     return sum * (is_current ? cexp(I * angle / 2) : 1);
 }
 
@@ -64,9 +69,11 @@ static void refer_ports_at(void *context, int64_t index, int thread) {
     const double frequency = t->frequencies->values[index];
     double complex *sums = t->out + index * count;
     for (int port = 0; port < t->answers->recording->ports.count; port++)
-        if (t->answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED &&
+        if (koshi_feed_signals(t->answers->recording->ports.items[port].type) &&
             !t->answers->recording->ports.items[port].feed.is_lumped)
             koshi_refer_to_plane(t->answers, port, frequency, sums);
+    for (int n = 0; n < t->answers->recording->modes.count; n++)
+        koshi_refer_modes(t->answers->recording, &t->answers->recording->modes.items[n], frequency, sums);
 }
 
 void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_values *frequencies,
@@ -216,6 +223,8 @@ static koshi_status check_physics(koshi_answers *answers) {
     double complex *waves;
     KOSHI_NEW(answers->arena, waves, 2 * n);
     for (int f = 0; f < answers->frequencies.count; f++) {
+        if (koshi_has_mode_cut_off(answers->recording, answers->frequencies.values[f]))
+            continue;
         const double complex *s = answers->scattering ? answers->scattering + (size_t)f * n * n : NULL;
         double power = s && answers->recording->run_count == n ? largest_gain(s, n, waves, waves + n) : 0;
         for (int run = 0; run < answers->recording->run_count && answers->recording->run_count < n; run++)
@@ -294,11 +303,14 @@ koshi_status koshi_answer_ports_at(const koshi_answers *answers, koshi_values fr
     return find_spectra(out);
 }
 
+koshi_values koshi_port_frequencies(const koshi_model *model) {
+    return model->frequencies.count         ? model->frequencies
+           : model->field_frequencies.count ? model->field_frequencies
+                                            : model->outputs.items[0].frequencies;
+}
+
 koshi_status koshi_answer_ports(koshi_answers *answers) {
-    const koshi_model *model = answers->model;
-    answers->frequencies = model->frequencies.count         ? model->frequencies
-                           : model->field_frequencies.count ? model->field_frequencies
-                                                            : model->outputs.items[0].frequencies;
+    answers->frequencies = koshi_port_frequencies(answers->model);
     KOSHI_TRY(koshi_measure_strips(answers));
     KOSHI_TRY(find_spectra(answers));
     if (answers->recording->ports.count)

@@ -23,4 +23,7 @@ static inline const double complex *koshi_spectra_at(const koshi_answers *answer
                                   (size_t)answers->recording->signal_count;
 }
 
+/* At which the tables of ports and probes are given. */
+koshi_values koshi_port_frequencies(const koshi_model *model);
+
 #endif

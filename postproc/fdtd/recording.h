@@ -3,6 +3,7 @@
 #define KOSHI_POSTPROC_FDTD_RECORDING_H
 
 #include "mesher/layout/patches.h"
+#include "mesher/layout/port_modes.h"
 #include "mesher/layout/pulse.h"
 #include "mesher/layout/strata.h"
 #include "postproc/fdtd/circuits.h"
@@ -93,8 +94,9 @@ typedef struct {
     KOSHI_LIST(koshi_floquet_order) floquet; /* by frequency */
 
     /* Signals are each port's voltage and current, then each probe's voltage, then those of the hidden probes, then
-     * those of the ports' feeds. */
+     * those of the modes' sheets, or of release 1's line ports. */
     KOSHI_LIST(koshi_recorded_port) ports;
+    KOSHI_LIST(koshi_port_modes) modes;
     KOSHI_LIST(koshi_edge_row) loads, probes;
     int hidden_probes; /* two, a cell ahead of and behind the first probe, if that has `travel` */
     int together;      /* whether one run drives all the ports */

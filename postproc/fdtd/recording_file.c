@@ -3,6 +3,7 @@
 #include "common/numbers.h"
 #include "postproc/fdtd/far_field.h"
 #include "postproc/fdtd/interior.h"
+#include "postproc/fdtd/port_waves.h"
 
 #include <errno.h>
 #include <string.h>
@@ -88,16 +89,16 @@ static void transfer_material(koshi_archive *s, koshi_material *m) {
 
 static void transfer_port(koshi_archive *s, koshi_recorded_port *port) {
     koshi_recorded_feed *feed = &port->feed;
-    koshi_archive_count(s, (int *)&port->type, KOSHI_PORT_WAVEGUIDE);
+    koshi_archive_count(s, (int *)&port->type, KOSHI_PORT_MODE);
     KOSHI_ARCHIVE(s, port->edges);
     NUMBERS(s, &port->impedance, &port->amplitude);
     koshi_archive_count(s, &feed->first_signal, INT32_MAX);
-    if (port->type == KOSHI_PORT_LUMPED)
+    KOSHI_ARCHIVE(s, feed->reference_plane);
+    if (port->type == KOSHI_PORT_LUMPED || port->type == KOSHI_PORT_MODE)
         return;
     koshi_archive_count(s, &feed->axis, 2);
     KOSHI_ARCHIVE(s, feed->direction);
     KOSHI_ARCHIVE(s, feed->stations);
-    KOSHI_ARCHIVE(s, feed->reference_plane);
     if (port->type == KOSHI_PORT_MICROSTRIP) {
         koshi_archive_count(s, &feed->is_lumped, 1);
         feed->statics.items = transfer_plain(s, feed->statics.items, &feed->statics.count, sizeof *feed->statics.items);
@@ -109,6 +110,29 @@ static void transfer_port(koshi_archive *s, koshi_recorded_port *port) {
 
 static void transfer_values(koshi_archive *s, koshi_values *list) {
     list->values = transfer_plain(s, list->values, &list->count, sizeof(double));
+}
+
+static void transfer_modes(koshi_archive *s, koshi_port_modes *modes) {
+    koshi_archive_count(s, &modes->axis, 2);
+    KOSHI_ARCHIVE(s, modes->direction);
+    koshi_archive_count(s, &modes->node, KOSHI_MAX_AXIS_CELLS);
+    KOSHI_ARCHIVE(s, modes->depth);
+    koshi_archive_count(s, &modes->graded_cells, KOSHI_MAX_AXIS_CELLS);
+    koshi_archive_count(s, &modes->count, KOSHI_MOST_MODES);
+    koshi_archive_count(s, &modes->lines, modes->count);
+    KOSHI_ARCHIVE(s, modes->ports);
+    koshi_archive_count(s, &modes->first_signal, INT32_MAX);
+    koshi_archive_count(s, &modes->voltage_shapes, 1000);
+    koshi_archive_count(s, &modes->current_shapes, 1000);
+    transfer_values(s, &modes->frequencies);
+    modes->table = koshi_archive_array(s, modes->table, (size_t)modes->frequencies.count,
+                                       (size_t)koshi_row_of(modes).size * sizeof *modes->table);
+    for (int d = 0; d < 2; d++) {
+        koshi_archive_count(s, &modes->high[d], KOSHI_MAX_AXIS_CELLS);
+        koshi_archive_count(s, &modes->low[d], modes->high[d]);
+    }
+    modes->pictures =
+        koshi_archive_array(s, modes->pictures, (size_t)modes->count * koshi_picture_floats(modes), sizeof(float));
 }
 
 static void transfer_box(koshi_archive *s, koshi_values *frequencies, int low[3], int high[3]) {
@@ -142,6 +166,9 @@ void koshi_transfer_description(koshi_archive *s, koshi_recording *r) {
     r->ports.items = transfer_length(s, r->ports.items, &r->ports.count, sizeof *r->ports.items);
     for (int port = 0; port < r->ports.count; port++)
         transfer_port(s, &r->ports.items[port]);
+    r->modes.items = transfer_length(s, r->modes.items, &r->modes.count, sizeof *r->modes.items);
+    for (int n = 0; n < r->modes.count && s->status == KOSHI_OK; n++)
+        transfer_modes(s, &r->modes.items[n]);
     r->loads.items = transfer_plain(s, r->loads.items, &r->loads.count, sizeof *r->loads.items);
     r->probes.items = transfer_plain(s, r->probes.items, &r->probes.count, sizeof *r->probes.items);
     koshi_archive_count(s, &r->hidden_probes, 2);
@@ -173,7 +200,7 @@ static void transfer_interior(koshi_archive *s, koshi_interior *interior) {
     losses->sinks.items = transfer_length(s, losses->sinks.items, &losses->sinks.count, sizeof(koshi_sink));
     for (int n = 0; n < losses->sinks.count; n++) {
         losses->sinks.items[n].name = koshi_archive_text(s, losses->sinks.items[n].name);
-        koshi_archive_count(s, (int *)&losses->sinks.items[n].kind, KOSHI_SINK_LOADS);
+        koshi_archive_count(s, (int *)&losses->sinks.items[n].kind, KOSHI_SINK_PORTS);
     }
     transfer_box(s, &tissue->frequencies, tissue->low, tissue->high);
     tissue->masses = koshi_archive_array(s, tissue->masses, koshi_tissue_cells(tissue), sizeof(float));
@@ -322,16 +349,37 @@ static bool mesh_is_sound(const koshi_mesh *mesh) {
     return sound;
 }
 
+static bool modes_are_sound(const koshi_recording *r, const koshi_port_modes *modes) {
+    const koshi_values *list = &modes->frequencies;
+    bool sound = modes->count > 0 && modes->direction * (int64_t)modes->direction == 1 &&
+                 list->count >= KOSHI_LEAST_MODE_ROWS && is_node(&r->mesh, modes->axis, modes->node);
+    for (int f = 0; f < list->count; f++)
+        sound = sound && list->values[f] > (f ? list->values[f - 1] : 0) && isfinite(list->values[f]);
+    for (int d = 0; d < 2; d++)
+        sound = sound && modes->low[d] < modes->high[d] &&
+                is_node(&r->mesh, koshi_other_axis(modes->axis, d), modes->high[d]);
+    for (int m = 0; m < modes->count; m++)
+        sound = sound && modes->ports[m] >= 0 && modes->ports[m] < r->ports.count &&
+                r->ports.items[modes->ports[m]].type == KOSHI_PORT_MODE;
+    return sound;
+}
+
 static bool circuits_are_sound(const koshi_recording *r) {
     int signals = 2 * r->ports.count + r->probes.count + r->hidden_probes;
     bool sound = r->hidden_probes == 0 || (r->hidden_probes == 2 && r->probes.count > 0);
     for (int n = 0; n < r->ports.count; n++) {
         const koshi_recorded_port *port = &r->ports.items[n];
-        sound = sound && holds_edges(&r->mesh, &port->edges, 1) && port->feed.first_signal == signals &&
+        sound = sound && holds_edges(&r->mesh, &port->edges, 1) &&
+                (!koshi_feed_signals(port->type) || port->feed.first_signal == signals) &&
+                (port->type != KOSHI_PORT_MODE || koshi_modes_of_port(r, n, &(int){0})) &&
                 (port->type != KOSHI_PORT_MICROSTRIP || port->feed.statics.count > 0);
         for (int s = 0; s < KOSHI_FEED_STATIONS; s++)
             sound = sound && is_node(&r->mesh, port->feed.axis, port->feed.stations[s]);
         signals += koshi_feed_signals(port->type);
+    }
+    for (int n = 0; n < r->modes.count && sound; n++) {
+        sound = modes_are_sound(r, &r->modes.items[n]) && r->modes.items[n].first_signal == signals;
+        signals += r->modes.items[n].voltage_shapes + r->modes.items[n].current_shapes;
     }
     return sound && signals == r->signal_count && holds_edges(&r->mesh, r->loads.items, r->loads.count) &&
            holds_edges(&r->mesh, r->probes.items, r->probes.count);

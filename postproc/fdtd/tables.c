@@ -43,7 +43,7 @@ static koshi_status write_ports(const koshi_answers *answers, koshi_folder *fold
     return koshi_csv_commit(&csv);
 }
 
-static koshi_status write_lines(const koshi_answers *answers, koshi_folder *folder) {
+koshi_status koshi_write_lines(const koshi_answers *answers, koshi_folder *folder) {
     const koshi_model *model = answers->model;
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(
@@ -53,7 +53,7 @@ static koshi_status write_lines(const koshi_answers *answers, koshi_folder *fold
         for (int f = 0;
              f < answers->frequencies.count && answers->recording->ports.items[port].type != KOSHI_PORT_LUMPED; f++) {
             const double frequency = answers->frequencies.values[f];
-            const koshi_feed_constants line = koshi_feed_at(answers, port, frequency);
+            const koshi_wave_constants line = koshi_feed_at(answers, port, frequency);
             KOSHI_CSV_NUMBERS(&csv, port + 1, frequency, creal(line.impedance),
                               koshi_effective_permittivity(line, frequency), creal(line.gamma), cimag(line.gamma));
             end_with_name(&csv, &model->ports.items[port]);
@@ -260,7 +260,7 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
     if (answers->recording->ports.count)
         KOSHI_TRY(write_ports(answers, folder));
     if (koshi_has_feeds(answers))
-        KOSHI_TRY(write_lines(answers, folder));
+        KOSHI_TRY(koshi_write_lines(answers, folder));
     if (answers->recording->probes.count)
         KOSHI_TRY(write_probes(answers, folder));
     if (answers->resonances.count)

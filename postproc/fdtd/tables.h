@@ -10,4 +10,7 @@ koshi_status koshi_write_tables(const koshi_answers *answers, koshi_folder *fold
 /* "near_field_2", or "near_field_2_port3" when each port has its own run. */
 koshi_label koshi_output_name(const koshi_answers *answers, const char *stem, int number, int run);
 
+/* lines.csv alone, which needs no run. */
+koshi_status koshi_write_lines(const koshi_answers *answers, koshi_folder *folder);
+
 #endif

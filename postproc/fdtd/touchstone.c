@@ -1,4 +1,5 @@
 #include "postproc/fdtd/touchstone.h"
+#include "postproc/fdtd/port_waves.h"
 
 #include <stdlib.h>
 
@@ -36,10 +37,12 @@ koshi_status koshi_write_touchstone(const koshi_answers *answers, koshi_folder *
     koshi_file file;
     KOSHI_TRY(koshi_folder_create(folder, name, &file));
     fprintf(file.stream, "! S-parameters from koshi\n");
-    for (int p = 0; p < n; p++)
-        if (ports[p].type == KOSHI_PORT_WAVEGUIDE)
+    for (int p = 0, mode; p < n; p++) {
+        const koshi_port_modes *modes = koshi_modes_of_port(answers->recording, p, &mode);
+        if (modes ? mode >= modes->lines : ports[p].type == KOSHI_PORT_WAVEGUIDE)
             fprintf(file.stream,
                     "! The waves at waveguide port %d refer to its own mode, not to the resistance below\n", p + 1);
+    }
     if (answers->recording->run_count < n)
         fprintf(file.stream, "! Entries between ports that were not driven are unknown, and stand as nan\n");
     fprintf(file.stream, "%s# Hz S RI R %.12g\n", mixed ? "[Version] 2.0\n" : "", ports[0].impedance);

@@ -24,26 +24,12 @@ static koshi_edge_row edges_of(const koshi_branch *branch) {
     return (koshi_edge_row){branch->axis, {branch->at[0], branch->at[1], branch->at[2]}, branch->count};
 }
 
-static koshi_status describe_port(const koshi_problem *problem, int port, koshi_recorded_port *out) {
+static koshi_recorded_port describe_port(const koshi_problem *problem, int port) {
     const koshi_lumped *given = &problem->model.ports.items[port];
-    const koshi_feed *line = &problem->branches.ports[port].feed;
-    *out = (koshi_recorded_port){given->type, edges_of(&problem->branches.ports[port]), given->impedance,
-                                 given->amplitude};
-    out->feed = (koshi_recorded_feed){line->axis,
-                                      line->direction,
-                                      line->first_signal,
-                                      .reference_plane = given->from[line->axis] + line->direction * given->deembed,
-                                      .is_lumped = line->is_lumped,
-                                      .cutoff = line->cutoff};
-    memcpy(out->feed.stations, line->stations, sizeof line->stations);
-    if (given->type == KOSHI_PORT_WAVEGUIDE)
-        out->feed.filling = problem->model.materials.items[line->filling];
-    for (int n = 0; n < line->statics_count; n++) {
-        const koshi_strip_statics *s = &line->statics[n];
-        KOSHI_APPEND(problem->model.scope.arena, out->feed.statics.items, out->feed.statics.count,
-                     (koshi_quasi_static){s->frequency, s->impedance, s->permittivity, s->series_loss, s->shunt_loss});
-    }
-    return KOSHI_OK;
+    const koshi_feed *feed = &problem->branches.ports[port].feed;
+    return (koshi_recorded_port){given->type == KOSHI_PORT_LUMPED ? KOSHI_PORT_LUMPED : KOSHI_PORT_MODE,
+                                 edges_of(&problem->branches.ports[port]), given->impedance, given->amplitude,
+                                 .feed.reference_plane = given->from[feed->axis] + feed->direction * given->deembed};
 }
 
 static koshi_status describe_layers(const koshi_problem *problem, koshi_layers *out) {
@@ -93,7 +79,9 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
     KOSHI_NEW(arena, out->runs, out->run_count);
     KOSHI_NEW(arena, out->ports.items, out->ports.count);
     for (int n = 0; n < model->ports.count; n++)
-        KOSHI_TRY(describe_port(problem, n, &out->ports.items[n]));
+        out->ports.items[n] = describe_port(problem, n);
+    for (int n = 0; n < problem->branches.sheets.count; n++)
+        KOSHI_APPEND(arena, out->modes.items, out->modes.count, problem->branches.sheets.items[n].modes);
     for (int n = 0; n < model->loads.count; n++)
         KOSHI_APPEND(arena, out->loads.items, out->loads.count, edges_of(&problem->branches.loads[n]));
     for (int n = 0; n < model->probes.count; n++)

@@ -58,7 +58,7 @@ static koshi_sink sink_of(const koshi_model *model, const koshi_solid *solid) {
                : (koshi_sink){model->materials.items[solid->material].origin.name, KOSHI_SINK_MATERIAL};
 }
 
-static const koshi_sink LOADS = {"loads", KOSHI_SINK_LOADS};
+static const koshi_sink LOADS = {"loads", KOSHI_SINK_LOADS}, PORTS = {"ports", KOSHI_SINK_PORTS};
 
 static koshi_status list_sinks(const koshi_problem *problem, koshi_recorded_losses *out) {
     const koshi_model *model = &problem->model;
@@ -74,6 +74,8 @@ static koshi_status list_sinks(const koshi_problem *problem, koshi_recorded_loss
     }
     if (model->loads.count)
         KOSHI_APPEND(model->scope.arena, out->sinks.items, out->sinks.count, LOADS);
+    if (problem->branches.sheets.count)
+        KOSHI_APPEND(model->scope.arena, out->sinks.items, out->sinks.count, PORTS);
     return KOSHI_OK;
 }
 
@@ -147,6 +149,42 @@ static double power_in_loads(const koshi_inner_fields *fields) {
     return watts / 2;
 }
 
+/* The power that a sheet's modes carry into the model, less what the sheet really gives it. */
+static koshi_status add_stray_power(const koshi_inner_fields *fields, int run, const koshi_sheet *sheet,
+                                    double *watts) {
+    const koshi_port_modes *modes = &sheet->modes;
+    const koshi_mode_row row = koshi_row_of(modes);
+    const int shapes[2] = {modes->voltage_shapes, modes->current_shapes};
+    double complex drives[KOSHI_MOST_MODES], *sums, power = 0;
+    KOSHI_NEW(fields->scratch, sums, shapes[0] + shapes[1]);
+    for (int m = 0; m < modes->count; m++) {
+        const koshi_lumped *port = &fields->problem->model.ports.items[modes->ports[m]];
+        drives[m] = koshi_drives_port(fields->recording, run, modes->ports[m]) * port->amplitude *
+                    cexp(-2 * I * KOSHI_PI * fields->frequency * port->delay);
+    }
+    for (int e = 0; e < sheet->edge_count; e++) {
+        const koshi_sheet_edge *edge = &sheet->edges[e];
+        const koshi_site site = koshi_edge_site(&fields->problem->mesh, edge->axis, edge->at);
+        const double complex field = koshi_inner_value(fields, edge->axis, edge->at);
+        double complex current = edge->conductance * field * site.length;
+        for (int m = 0; m < modes->count; m++)
+            current += edge->conductance * edge->source * drives[m] *
+                       (sheet->mixes ? sheet->mixes[e * modes->count + m] : (float)(edge->drive == modes->ports[m]));
+        power += field * site.length * conj(current);
+        for (int n = 0; n < shapes[0] + shapes[1]; n++) {
+            const int part = n >= shapes[0];
+            sums[n] += sheet->weights[part][(modes->count + n - part * shapes[0]) * sheet->edge_count + e] *
+                       (part ? current * site.charging : field);
+        }
+    }
+    for (int m = 0; m < modes->count; m++)
+        power += koshi_weigh_signals(modes, fields->frequency, row.voltage + m * shapes[0], shapes[0], sums) *
+                 conj(koshi_weigh_signals(modes, fields->frequency, row.current + m * shapes[1], shapes[1],
+                                          sums + shapes[0]));
+    *watts += creal(power) / 2;
+    return KOSHI_OK;
+}
+
 koshi_status koshi_measure_losses(koshi_inner_fields *fields, koshi_recorded_losses *losses, koshi_run_record *run) {
     if (losses->frequencies.count == 0)
         KOSHI_TRY(list_sinks(fields->problem, losses));
@@ -161,6 +199,10 @@ koshi_status koshi_measure_losses(koshi_inner_fields *fields, koshi_recorded_los
                 add_field_losses(fields, field, watts);
             if (is_monitored && field == KOSHI_E && fields->problem->model.loads.count)
                 watts[find_sink(losses, LOADS)] = power_in_loads(fields);
+            for (int s = 0; is_monitored && field == KOSHI_E && s < fields->problem->branches.sheets.count; s++)
+                KOSHI_TRY(add_stray_power(fields, (int)(run - fields->recording->runs),
+                                          &fields->problem->branches.sheets.items[s],
+                                          &watts[find_sink(losses, PORTS)]));
         }
     return KOSHI_OK;
 }

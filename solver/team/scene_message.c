@@ -52,6 +52,7 @@ koshi_status koshi_archive_scene(koshi_archive *archive, koshi_scene_message *me
     for (koshi_axis *axis = message->mesh.axes; axis < message->mesh.axes + 3; axis++)
         ARCHIVE_ARRAY(archive, axis->nodes, axis->cells + 1);
     ARCHIVE_ARRAY(archive, message->fixtures.gaps.items, message->fixtures.gaps.count);
+    ARCHIVE_ARRAY(archive, message->fixtures.closures.items, message->fixtures.closures.count);
     ARCHIVE_ARRAY(archive, message->fixtures.stamps.items, message->fixtures.stamps.count);
     ARCHIVE_ARRAY(archive, model->materials.items, model->materials.count);
     for (int m = 0; m < model->materials.count && archive->status == KOSHI_OK; m++) {

@@ -84,7 +84,8 @@ def test_walls_of_real_metal_give_the_guide_its_loss(tmp_path):
     [
         ({"frequencies": [6, 9]}, "carries no wave below"),
         ({"boundary": "pml"}, "has no metal wall"),
-        ({"geometry": [box("fr4", [0, 50], [0, 10], [0, 10.16])]}, "filled with one dielectric"),
+        ({"geometry": [box("pec", [0, 9], [0, 22.86], [0, 10.16])]}, "has only metal ahead of it"),
+        ({"ports": [{**wr90()["ports"][0], "modes": 2}]}, "only a mode port takes 'modes'"),
         ({"ports": [{**wr90()["ports"][0], "travel": "+y"}, wr90()["ports"][1]]}, "rectangle across its travel"),
         ({"ports": [{**wr90()["ports"][0], "travel": "-x"}, wr90()["ports"][1]]}, "travels out of the mesh"),
         ({"ports": [{**wr90()["ports"][0], "type": "lumped"}]}, "takes no 'travel'"),
@@ -133,7 +134,7 @@ def test_microstrip_has_the_impedance_and_permittivity_of_the_design_formulas(tm
     [
         ({"travel": "-x"}, 2, "finds no strip"),
         ({"from": [0, 6, 0], "to": [0, 6, 1.6]}, 2, "finds no strip"),
-        ({}, 0, "stray fields"),
+        ({"from": [0, 0, 1.6], "to": [0, 0, 1.6], "type": "mode"}, 2, "rectangle across its travel"),
     ],
 )
 def test_mistakes_in_a_microstrip_port(tmp_path, change, status, message):
@@ -163,13 +164,6 @@ def test_sheens_patch_on_the_papers_mesh_has_its_resonances(tmp_path):
     found = dips(n.f, n.s_db[:, 0, 0], -6) / 1e9
     assert found[0] == pytest.approx(7.6, rel=0.007)
     assert np.any((found > 18.0 * 0.97) & (found < 18.4 * 1.03))
-
-
-def test_uniform_line_ends_where_other_metal_comes_near(tmp_path):
-    keys = line(40)
-    keys["geometry"].append(box("pec", [10, 30], [2.5, 10], 1.6))
-    (tmp_path / "model.yaml").write_text(json.dumps(keys))
-    assert re.search(r"port 1 has only 10(\.\d+)? mm of uniform line", koshi("check", tmp_path / "model.yaml").stderr)
 
 
 def boxed_line(*shapes, metal="pec", kind="microstrip", length=120, **keys):
@@ -253,40 +247,58 @@ def test_a_line_loses_what_it_does_between_lumped_ports(tmp_path, shapes, metal)
 
 @pytest.mark.parametrize("gap", [1, 2])
 def test_coupled_lines_keep_their_coupling(tmp_path, gap):
-    """A gap of 1 is a single cell."""
+    """A gap of 1 is a single cell. Lumped ports add under 1 nH. A port that is not driven is a resistor too."""
 
-    def coupler(kind):
+    def coupler(kind, name, **keys):
         ports = end_ports(0, kind) + end_ports(4 + gap, kind)
-        return solve(boxed_line(box("pec", [0, 120], [2 + gap, 6 + gap], 2), ports=ports), tmp_path / kind)
+        return solve(boxed_line(box("pec", [0, 120], [2 + gap, 6 + gap], 2), ports=ports, **keys), tmp_path / name)
 
-    results = coupler("microstrip")
-    assert np.allclose(network(results, 4).s, network(coupler("lumped"), 4).s, atol=1e-6)
-    assert "coupled to the metal beside it" in results.summary["warnings"][0]
+    results = coupler("microstrip", "all")
+    s = network(results, 4).s
+    assert np.allclose(s[0], network(coupler("lumped", "lumped"), 4).s[0], atol=2 * np.pi * 0.5e9 * 1e-9 / 50)
+    assert np.allclose(network(coupler("microstrip", "one", excite=[1]), 4).s[:, :, 0], s[:, :, 0], atol=0.01)
+    assert results.summary["warnings"] == []
     assert np.allclose(results.table("lines")["effective_permittivity"], 1, rtol=1e-4)
 
 
 NEIGHBOUR = box("pec", [0, 120], [3, 9], 2)
 FENCE = [{"shape": "wire", "material": "pec", "from": [x, 5, 0], "to": [x, 5, 2]} for x in range(2, 120, 8)]
-DISTANT = {"ports": end_ports(0, "microstrip") + end_ports(9, "lumped")}
 DEEMBEDDED = {"ports": [port | {"deembed": 10} for port in end_ports(0, "microstrip")]}
+POSTS = [box("pec", [x, x + 2], [4, 5], [0, 2]) for x in range(2, 120, 8)]
 
 
 @pytest.mark.parametrize(
-    ("shapes", "keys", "status", "message"),
+    ("shapes", "message"),
     [
-        ([NEIGHBOUR], DEEMBEDDED, 2, "coupled to the metal beside it, by -.* cannot be de-embedded"),
-        ([NEIGHBOUR, FENCE[0]], {}, 0, "coupled to the metal beside it"),
-        ([NEIGHBOUR, *FENCE], DEEMBEDDED, 0, None),
-        ([NEIGHBOUR, *(box("pec", [x, x + 2], [4, 5], [0, 2]) for x in range(2, 120, 8))], DEEMBEDDED, 0, None),
-        ([box("pec", [0, 120], [-6, 6], 4)], DEEMBEDDED, 0, None),
-        ([box("pec", [0, 120], [-2, 2], 4)], {}, 0, "coupled to the metal beside it"),
-        ([box("pec", [0, 120], [8, 10], 2)], DISTANT, 0, "leaves out the crosstalk with the line of port 3"),
-        ([box("pec", [14, 16], [-6, 6], 4)], {}, 0, "port 1 has only 14 mm .* the metal round the strip"),
-        ([], {"loads": [{"from": [4, 2, 0], "to": [4, 2, 2], "resistance": 50}]}, 0, "a load, so it is measured as"),
+        ([NEIGHBOUR], "de-embedded as if the metal beside its line were grounded"),
+        ([NEIGHBOUR, *FENCE], None),
+        ([NEIGHBOUR, *POSTS], None),
+        ([box("pec", [0, 120], [-7, 7], 4)], None),
     ],
-    ids=["de-embedded", "one via", "fence", "posts", "second ground", "broadside", "distant", "crossing", "near load"],
+    ids=["loose", "fence", "posts", "second ground"],
 )
-def test_what_lies_round_a_strip(tmp_path, shapes, keys, status, message):
-    (tmp_path / "model.yaml").write_text(json.dumps(boxed_line(*shapes, **keys)))
-    said = koshi("check", tmp_path / "model.yaml", "--threads", 1, status=status).stderr
+def test_what_may_lie_beside_a_de_embedded_line(tmp_path, shapes, message):
+    (tmp_path / "model.yaml").write_text(json.dumps(boxed_line(*shapes, **DEEMBEDDED)))
+    said = koshi("check", tmp_path / "model.yaml", "--threads", 1).stderr
     assert re.search(message, said) if message else "port" not in said
+
+
+@pytest.mark.parametrize(
+    ("shapes", "keys"),
+    [
+        ([NEIGHBOUR], {}),
+        ([NEIGHBOUR, *FENCE], {}),
+        ([box("pec", [0, 120], [-2, 2], 4)], {}),
+        ([box("pec", [4, 6], [-6, 6], 4)], {}),
+        ([box("pec", [2, 60], [-6, 8], 2)], {}),
+        ([], {"loads": [{"from": [4, 2, 0], "to": [4, 2, 2], "resistance": 50}]}),
+        ([], {"loads": [{"from": [0, 2, 0], "to": [0, 2, 2], "resistance": 200}]}),
+    ],
+    ids=["loose", "fence", "broadside", "crossing", "one cell of feed", "near load", "load on the plane"],
+)
+def test_a_port_leaves_what_lies_round_it_as_it_is(tmp_path, shapes, keys):
+    """The two kinds differ by a lumped port's own inductance, which is up to 1.2 nH: 0.045 in S at 300 MHz."""
+    keys = keys | {"frequencies": [0.3, 0.4]}
+    line, lumped = (network(solve(boxed_line(*shapes, kind=k, **keys), tmp_path / k)) for k in ("microstrip", "lumped"))
+    assert np.allclose(line.s[0], lumped.s[0], atol=0.045)
+    assert np.allclose(np.sum(np.abs(line.s[0]) ** 2, axis=0), np.sum(np.abs(lumped.s[0]) ** 2, axis=0), atol=0.01)

@@ -1,0 +1,22 @@
+/* From the signals of a mode port's sheet to the voltage and current of each of its ports, at their reference plane. */
+#ifndef KOSHI_POSTPROC_FDTD_PORT_WAVES_H
+#define KOSHI_POSTPROC_FDTD_PORT_WAVES_H
+
+#include "postproc/fdtd/recording.h"
+
+/* The modes that a port is one of, and which; NULL for a lumped port, or a line port of release 1. */
+const koshi_port_modes *koshi_modes_of_port(const koshi_recording *recording, int port, int *mode);
+
+/* Of a port's own line or mode, without the dispersion of the time step and of the cells along it. For one of several
+ * coupled terminals, it is that of a wave on this strip with the others grounded. */
+koshi_wave_constants koshi_port_wave(const koshi_port_modes *modes, int mode, double frequency);
+
+/* Replaces the ports' voltages and currents among one run's spectra. Those of a mode with a cutoff are scaled so that
+ * its impedance becomes the port's. */
+void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes *modes, double frequency,
+                       double complex *spectra);
+
+/* Whether some port's mode is below its cutoff, so that S does not tell of power. */
+bool koshi_has_mode_cut_off(const koshi_recording *recording, double frequency);
+
+#endif
