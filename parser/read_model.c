@@ -14,9 +14,17 @@
 #define REFUSE(record, key, ...)                                                                                       \
     koshi_refuse(model->scope.arena->diag, koshi_where((record)->origin.node, key), __VA_ARGS__)
 
-/* Of PML. It reflects R^cos(angle), and the orders of a periodic cell may leave at any angle, or into a dense medium.
- */
-enum { PERIODIC_LAYERS = 16 };
+/* A PML reflects R^cos(angle), and the orders of a periodic cell may leave at any angle, or into a dense medium. With
+ * Bloch walls it must stop evanescent waves too; see solver/fdtd/bloch_cell.c. */
+static void thicken_layers(koshi_model *model) {
+    const bool has_wave = koshi_has_plane_wave(model);
+    const double theta = KOSHI_DEGREE * (has_wave ? model->plane_wave.theta : model->scan.theta),
+                 phi = KOSHI_DEGREE * (has_wave ? model->plane_wave.phi : model->scan.phi);
+    const double direction[3] = {sin(theta) * cos(phi), sin(theta) * sin(phi), cos(theta)};
+    for (int a = 0; a < 3 && (has_wave || model->scan.origin.node); a++)
+        if (model->walls[a][0] == KOSHI_WALL_PERIODIC)
+            model->pml.layers = koshi_max(model->pml.layers, fabs(direction[a]) > 1e-14 ? 24 : 16);
+}
 
 static koshi_status read_walls(koshi_model *model) {
     typedef struct {
@@ -49,9 +57,8 @@ static koshi_status read_walls(koshi_model *model) {
             return koshi_refuse(diag, node->where, "only one face of %s is periodic; make both periodic, or neither",
                                 koshi_axis_names[axis]);
     }
-    if (!model->pml.origin.node && !model->openfdtd && koshi_has_wall(model, KOSHI_WALL_PERIODIC) &&
-        !model->variation.has_plain_sources && (model->scan.origin.node || koshi_has_plane_wave(model)))
-        model->pml.layers = PERIODIC_LAYERS;
+    if (!model->pml.origin.node && !model->openfdtd && !model->variation.has_plain_sources)
+        thicken_layers(model);
     if (model->pml.reflection == 0)
         model->pml.reflection = exp(-1.4 * model->pml.layers);
     return KOSHI_OK;

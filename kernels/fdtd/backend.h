@@ -74,7 +74,7 @@ struct koshi_stepper {
     char description[200]; /* begins with the back end's name */
     double bytes;          /* in use on the device */
     koshi_form form;
-    /* Of one that stands above others. If they hold copies of the fields, they take turns to have these two plans. */
+    /* Of one that stands above others. If they hold copies of the fields, those have plans of their own. */
     koshi_stepper **members;
     int member_count;
     const koshi_plan *member_plans;

@@ -102,6 +102,9 @@ static koshi_status choose_wave(koshi_lighting *lighting, bool *is_needed) {
                       "this wave needs three clear cells inside the %s %s wall, with nothing in them but layers that "
                       "cover the whole rim; widen the mesh there",
                       crowded % 2 ? "high" : "low", koshi_axis_names[crowded / 2]);
+    if (crowded >= 0 && periodic_axes(scene->mesh) == 2)
+        koshi_warn(koshi_diagnostics_of(scene->model), scene->model->plane_wave.origin.node->where,
+                   "orders.csv needs three clear cells inside the wall that the wave enters by; widen the mesh there");
     if (!*is_needed || !lighting->has_wave)
         return KOSHI_OK;
     const double complex index = koshi_outer_index(lighting, koshi_band_centre(scene->model));
@@ -146,6 +149,8 @@ static koshi_status choose_channels(koshi_lighting *lighting, const koshi_values
     if (!lighting->background.samples || !(grazing < sin(85.01 * KOSHI_DEGREE)))
         return REFUSE(lighting, "this direction lies within 5 degrees of the periodic plane, where a run would hardly "
                                 "end; tilt it further from that plane");
+    if (koshi_has_wall(model, KOSHI_WALL_MUR))
+        return REFUSE(lighting, "a Mur wall reflects much of an oblique wave back into a periodic cell; use pml walls");
     const double low = model->lowest_frequency, high = model->highest_frequency;
     lighting->spacing = fmin(fmin(0.12, 0.03 / grazing), -log(grazing) / (KOSHI_CHANNEL_REACH + 1));
     lighting->band[0] = low;

@@ -211,7 +211,9 @@ koshi_status koshi_time_channel(const koshi_lighting *lighting, const koshi_puls
     const koshi_source_columns columns = koshi_list_source_columns(lighting);
     const double interval = interval_of(lighting, pulse, channel);
     int rows = 64, span[2];
-    while (rows * interval < 1.5 * pulse->end)
+    double band[2];
+    band_of(lighting, pulse, channel, band);
+    while (rows * interval < fmax(1.5 * pulse->end, 16 / (band[1] - band[0])))
         rows *= 2;
     for (;; rows *= 2) {
         koshi_waveforms table = {-rows * interval / 2, .rows = rows};

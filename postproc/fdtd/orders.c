@@ -14,7 +14,7 @@ static bool next_group(const koshi_recording *recording, order_group *group) {
     const koshi_floquet_order *last = recording->floquet.items + recording->floquet.count;
     const koshi_floquet_order *first = group->end ? group->end : recording->floquet.items;
     *group = (order_group){first, first, first};
-    for (; group->end < last && group->end->frequency == first->frequency; group->end++) {
+    for (; first && group->end < last && group->end->frequency == first->frequency; group->end++) {
         for (int way = 0; way < 2; way++)
             group->shares[way] += group->end->waves[way].share;
         if (group->end->order[0] == 0 && group->end->order[1] == 0)

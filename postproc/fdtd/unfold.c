@@ -108,7 +108,7 @@ static koshi_status unfold_regions(const unfolder *u) {
         if (!place_range(u, n % 2, region.low, region.high))
             continue;
         whole->regions[whole->region_count++] = region;
-        for (int run = 0; run < whole->run_count && u->half->runs[run].regions; run++) {
+        for (int run = 0; run < whole->run_count && whole->runs[run].regions; run++) {
             const koshi_run_record *half = &u->half->runs[run];
             KOSHI_TRY(copy_region(u, n / 2, whole->region_count - 1, half->regions, whole->runs[run].regions));
             if (whole->has_exact_wave)

@@ -5,6 +5,7 @@
 #include "kernels/fdtd/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 /* E's update reads h one slot below the cell. A monitor reads h in the slot past its end, which needs E one further. */
 enum { HALO_BELOW = 1, HALO_ABOVE = 2 };
@@ -33,7 +34,7 @@ static koshi_status list_seams(koshi_arena *arena, koshi_bloch_cell *cell) {
         for (int n = 0; place->period[axis] && n < HALO_BELOW + HALO_ABOVE; n++) {
             const int slot = n < HALO_BELOW ? n : n + place->period[axis];
             const int home = koshi_home_slot(&cell->window.whole->grid, axis, slot);
-            koshi_seam seam = {{KOSHI_PART_FIELDS, 0, 3, 1, place->extent},
+            koshi_seam seam = {{KOSHI_PART_FIELDS, 0, 6, 1, place->extent},
                                .axis = axis,
                                .periods = (slot - home) / place->period[axis]};
             seam.home = seam.halo;
@@ -65,6 +66,30 @@ koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, 
     return list_seams(arena, out);
 }
 
+/* A cell guides waves whose tails reach into the PML. One of complex thickness a - j b turns such a tail's echo, and
+ * feeds the wave if that turn is over pi; the echo is then exp(-pi a / b) at most. A pole alpha in the stretch
+ * 1 + sigma / (alpha + j omega) makes a / b = alpha / omega, and sigma is raised to keep b. Thin layers bear less. */
+koshi_status koshi_tune_bloch_plan(koshi_arena *arena, const koshi_bloch_cell *cell, double turn, koshi_plan *out) {
+    const koshi_grid *grid = &cell->window.plan.grid;
+    const int stride = grid->line_stride;
+    float *lines;
+    *out = cell->window.plan;
+    KOSHI_NEW(arena, lines, 3 * KOSHI_LINES * stride);
+    out->tables.lines = memcpy(lines, out->tables.lines, 3 * KOSHI_LINES * (size_t)stride * sizeof *lines);
+    for (int axis = 0; axis < 3; axis++) {
+        const int layers =
+            koshi_max(grid->layer_low[axis], koshi_all_slots(grid).high[axis] - 1 - grid->layer_high[axis]);
+        const double ratio = fmin(2, layers / 12.0);
+        float *loss = lines + (axis * KOSHI_LINES + KOSHI_LINE_LOSS) * stride,
+              *shift = lines + (axis * KOSHI_LINES + KOSHI_LINE_SHIFT) * stride;
+        for (int n = 0; n < 2 * stride; n++) {
+            shift[n] = loss[n] > 0 ? (float)(ratio * turn) : shift[n];
+            loss[n] *= (float)(1 + ratio * ratio);
+        }
+    }
+    return KOSHI_OK;
+}
+
 static void turn_values(const float *real, const float *imaginary, koshi_index count, const float turn[2],
                         float *const out[2]) {
     float *to_real = out[0], *to_imaginary = out[1];
@@ -82,7 +107,7 @@ static void join_in_place(const koshi_seam *seam, koshi_stepper *const parts[2],
     const koshi_slots *box = &seam->halo.box;
     const koshi_index shift = koshi_slot(grid, seam->home.box.low) - koshi_slot(grid, box->low);
     const int length = seam->axis == 2 ? 1 : grid->size[2];
-    for (int component = 0; component < 3; component++)
+    for (int component = 0; component < seam->halo.values; component++)
         KOSHI_FOR_BOX (at, box->low, ((int[]){box->high[0], box->high[1], box->low[2] + 1})) {
             float *rows[2];
             for (int part = 0; part < 2; part++)
@@ -101,14 +126,20 @@ static koshi_status join_by_copies(const koshi_bloch_cell *cell, const koshi_sea
     return KOSHI_OK;
 }
 
-koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3]) {
-    for (const koshi_seam *seam = cell->seams.items; seam < cell->seams.items + cell->seams.count; seam++) {
-        const double angle = -turns[seam->axis] * seam->periods;
+/* Left to itself, the halo's h would drift from its home's by rounding. That difference is a steady current in the
+ * seam, and the static field of its charge would double every ten thousand steps. So h too is carried now and then. */
+koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
+                              int step) {
+    enum { STEPS_PER_H = 8 };
+    for (int n = 0; n < cell->seams.count; n++) {
+        koshi_seam seam = cell->seams.items[n];
+        seam.halo.values = seam.home.values = step % STEPS_PER_H ? 3 : 6;
+        const double angle = -turns[seam.axis] * seam.periods;
         const float turn[2] = {(float)cos(angle), (float)sin(angle)};
         if (parts[0]->backend->move_spans == koshi_host_move)
-            join_in_place(seam, parts, turn);
+            join_in_place(&seam, parts, turn);
         else
-            KOSHI_TRY(join_by_copies(cell, seam, parts, turn));
+            KOSHI_TRY(join_by_copies(cell, &seam, parts, turn));
     }
     return KOSHI_OK;
 }

@@ -1,6 +1,6 @@
 /* Bloch walls: the field one period on is exp(-j k L) times the field here. Coefficients are real, so the real and the
  * imaginary part are two ordinary copies of the cell, which meet only at the seam. Each is a window with a thin halo
- * round its periodic axes. Only E is carried there: h and its state follow by their own updates. */
+ * round its periodic axes. E is carried there at every step, and h and its state follow by their own updates. */
 #ifndef KOSHI_SOLVER_FDTD_BLOCH_CELL_H
 #define KOSHI_SOLVER_FDTD_BLOCH_CELL_H
 
@@ -22,7 +22,11 @@ typedef struct {
 
 koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, koshi_bloch_cell *out);
 
-/* Fills the halos of both parts. `turns` is k L along each axis of the plan. */
-koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3]);
+/* The window's plan with its PML tuned to a frequency, which is `turn` radians in each step. */
+koshi_status koshi_tune_bloch_plan(koshi_arena *arena, const koshi_bloch_cell *cell, double turn, koshi_plan *out);
+
+/* Fills the halos of both parts. `turns` is k L along each axis of the plan, and `step` the one just taken. */
+koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
+                              int step);
 
 #endif

@@ -88,7 +88,8 @@ static koshi_status take_step(const lit_stepper *self, const channel *c, int ste
         if (is_on && c->taps.count)
             KOSHI_TRY(add_sources(self, c, part));
     }
-    return self->part_count > 1 ? koshi_join_seams(&self->cell, c->parts, c->turns) : KOSHI_OK;
+    return self->part_count > 1 ? koshi_join_seams(&self->cell, c->parts, c->turns, self->batch->first_step + step)
+                                : KOSHI_OK;
 }
 
 static koshi_status advance_channel(const lit_stepper *self, const channel *c) {
@@ -320,12 +321,16 @@ static koshi_status open_members(lit_stepper *self) {
     }
     KOSHI_TRY(koshi_make_bloch_cell(&stepper->arena, &self->problem->plan, &self->cell));
     koshi_plan *plans;
-    KOSHI_NEW(&stepper->arena, plans, 2);
-    plans[0] = plans[1] = self->cell.window.plan;
-    plans[1].spectra_size = plans[1].monitor_count = plans[1].frequency_count = 0;
+    KOSHI_NEW(&stepper->arena, plans, count);
     stepper->member_plans = plans;
-    for (int m = 0; m < count; m++)
-        KOSHI_TRY(koshi_stepper_open(&plans[m % 2], device, stepper->arena.diag, &stepper->members[m]));
+    for (int m = 0; m < count; m++) {
+        const double turn =
+            2 * KOSHI_PI * self->problem->lighting.channels.items[m / 2].frequency * self->problem->mesh.dt;
+        KOSHI_TRY(koshi_tune_bloch_plan(&stepper->arena, &self->cell, turn, &plans[m]));
+        if (m % 2)
+            plans[m].spectra_size = plans[m].monitor_count = plans[m].frequency_count = 0;
+        KOSHI_TRY(koshi_stepper_open(&plans[m], device, stepper->arena.diag, &stepper->members[m]));
+    }
     return KOSHI_OK;
 }
 
@@ -344,8 +349,8 @@ static koshi_status open_lit(koshi_stepper *stepper) {
     if (self->part_count == 1)
         memcpy(stepper->description, first->description, sizeof stepper->description);
     else
-        snprintf(stepper->description, sizeof stepper->description, "%.140s for each of %d Bloch wavenumbers",
-                 first->description, self->channel_count);
+        snprintf(stepper->description, sizeof stepper->description, "%.140s at %d Bloch wavenumber%s",
+                 first->description, self->channel_count, self->channel_count > 1 ? "s" : "");
     float *gains;
     KOSHI_NEW(&stepper->arena, gains, 3 * slots);
     for (int n = 0; n < 3 * slots; n++)

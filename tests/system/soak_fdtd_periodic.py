@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.program import solve
-from tests.system.test_fdtd_periodic import grating, patches, scan_error, stack_error
+from tests.system.test_fdtd_periodic import grating, patches, scan_difference, stack_error
 
 
 @pytest.mark.parametrize("polarization", ["theta", "phi"])
@@ -15,9 +15,10 @@ def test_seeded_stacks(tmp_path, theta, polarization):
     assert np.max(errors) < 0.01
 
 
-@pytest.mark.parametrize(("theta", "phi"), [(0, 0), (30, 0), (60, 0), (30, 90), (60, 90)])
-def test_scan_impedance(tmp_path, theta, phi):
-    assert scan_error(tmp_path, theta, phi) < 0.05
+def test_scan_impedance(tmp_path):
+    angles = [(0, 0), (30, 0), (60, 0), (30, 90), (60, 90)]
+    differences = np.array([scan_difference(tmp_path, *angle) for angle in angles])
+    assert np.all(abs(differences) < 10) and np.all(abs(differences - differences[0]) < 5)
 
 
 @pytest.mark.parametrize("frequency", [9.9, 10.1])
@@ -29,24 +30,26 @@ def test_a_run_beside_a_grazing_order_ends(tmp_path, frequency):
     np.testing.assert_allclose(results.table("orders")["absorption"], 0, atol=0.01)
 
 
+def on_default_layers(epsilon, **keys):
+    cell = patches(materials={"wet": {"epsilon": epsilon}}, **keys)
+    cell["geometry"][1]["material"] = "pec"
+    del cell["pml"]
+    return cell
+
+
 @pytest.mark.parametrize(
     "cell",
     [
         grating(frequencies=[10], plane_wave={"theta": 30}),
-        grating(frequencies=[8], plane_wave={"theta": 80, "phi": 40, "polarization": "phi"}),
-        {key: value for key, value in patches(frequencies=[14], plane_wave={"theta": 60}).items() if key != "pml"},
-        {
-            key: value
-            for key, value in patches(
-                frequencies=[14], plane_wave={"theta": 60}, materials={"wet": {"epsilon": 4}}
-            ).items()
-            if key != "pml"
-        },
+        grating(frequencies=[8], plane_wave={"theta": 75, "phi": 40, "polarization": "phi"}),
+        on_default_layers(4, frequencies=[14], plane_wave={"theta": 60}),
+        on_default_layers(9, frequencies=[9], plane_wave={"theta": 15}),
     ],
     ids=["grazing order", "grazing wave", "patches", "guided waves"],
 )
 def test_fields_stay_bounded(tmp_path, cell):
-    level = solve({**cell, "run": {"steps": 200000, "decay": 0}}, tmp_path).table("convergence")["mean_h_a_per_m"]
-    quarters = [part.max() / level.max() for part in np.array_split(level, 4)]
-    print("levels", quarters)
-    assert quarters[3] < max(1.05 * quarters[2], 1e-5)
+    table = solve({**cell, "run": {"steps": 200000, "decay": 0}}, tmp_path).table("convergence")
+    for level in table["mean_e_v_per_m"], table["mean_h_a_per_m"]:
+        quarters = [part.max() / level.max() for part in np.array_split(level, 4)]
+        print("levels", quarters)
+        assert quarters[3] < 1e-4

@@ -122,17 +122,19 @@ def array(theta, phi, **keys):
     return model(**{**defaults, **keys})
 
 
-def scan_error(folder, theta, phi, **keys):
+def scan_difference(folder, theta, phi, **keys):
     results = solve(array(theta, phi, **keys), folder)
     found, exact = impedance(results)[0], dipole_array_impedance(3e9, theta, phi, (0.05, 0.05), 0.044, 0.0008, 0.025)
     print("scan impedance", theta, phi, found, exact)
     aperture = 4 * np.pi * (0.05 * 3e9 / C0) ** 2 * np.cos(np.radians(theta))
     assert results.table("far_field")["gain_dbi"][0] == pytest.approx(10 * np.log10(aperture), abs=0.1)
-    return abs(found - exact) / abs(exact + 50)
+    return found - exact
 
 
 def test_scan_impedance_and_element_gain_of_a_dipole_array(tmp_path):
-    assert scan_error(tmp_path, 40, 30) < 0.05
+    """A wire and the sum's strip differ at their ends by a reactance, which is the same at any angle."""
+    broadside, scanned = scan_difference(tmp_path, 0, 0), scan_difference(tmp_path, 50, 20)
+    assert abs(broadside) < 6 and abs(scanned - broadside) < 2
 
 
 def patches(**keys):
@@ -161,6 +163,20 @@ def test_the_heat_in_a_cell_is_what_its_orders_lack(tmp_path):
     heat = losses["power_w"][losses["where"] != "radiated"].sum()
     assert heat / arriving == pytest.approx(results.table("orders")["absorption"][0], rel=0.05)
     assert losses["share"].sum() == pytest.approx(1, abs=0.01)
+
+
+def test_no_static_field_grows_at_the_seam(tmp_path):
+    cell = patches(
+        frequencies=[14], plane_wave={"theta": 60}, mesh=uniform_mesh(2, 2, 2, 12), run={"steps": 30000, "decay": 0}
+    )
+    level = solve({**cell, "geometry": cell["geometry"][:1]}, tmp_path).table("convergence")["mean_e_v_per_m"]
+    assert level[-1] < 1e-4 * level.max()
+
+
+def test_a_wave_near_grazing_has_its_long_pulse(tmp_path):
+    description, (r, _) = seeded_stack(5, 80, "phi", [10])
+    description["mesh"] = {axis: {"lines": [0, 1.5], "cells": [1]} for axis in "xy"}
+    np.testing.assert_allclose(coefficient(solve(description, tmp_path).table("orders"), "r_co"), r, atol=0.01)
 
 
 def test_the_place_of_the_seam_and_the_names_of_the_axes_change_nothing(tmp_path):
@@ -205,6 +221,7 @@ def test_ranks_give_the_same_orders(tmp_path):
     [
         ({"plane_wave": {"theta": 88}}, "within 5 degrees"),
         ({"plane_wave": {"theta": 90}}, "never arrives"),
+        ({"boundary": {**CELL, "z": "mur"}}, "use pml walls"),
         ({"scan": {"theta": 10}}, "'scan' steers the ports"),
         ({"probes": [{"at": [0, 0, 10], "axis": "x"}]}, "three clear cells inside the high z wall"),
     ],
