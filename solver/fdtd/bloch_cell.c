@@ -7,9 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* E's update reads h one slot below the cell. A monitor reads h in the slot past its end, which needs E one further. */
-enum { HALO_BELOW = 1, HALO_ABOVE = 2 };
-
 static koshi_status gather_ids(koshi_arena *arena, koshi_window *window) {
     const koshi_plan *whole = window->whole;
     const koshi_grid *grid = &window->plan.grid;
@@ -31,8 +28,8 @@ static koshi_status list_seams(koshi_arena *arena, koshi_bloch_cell *cell) {
     const koshi_block_place *place = &cell->window.place;
     koshi_index largest = 0;
     for (int axis = 0; axis < 3; axis++)
-        for (int n = 0; place->period[axis] && n < HALO_BELOW + HALO_ABOVE; n++) {
-            const int slot = n < HALO_BELOW ? n : n + place->period[axis];
+        for (int side = 0; place->period[axis] && side < 2; side++) {
+            const int slot = side * (place->period[axis] + 1);
             const int home = koshi_home_slot(&cell->window.whole->grid, axis, slot);
             koshi_seam seam = {{KOSHI_PART_FIELDS, 0, 6, 1, place->extent},
                                .axis = axis,
@@ -55,9 +52,9 @@ koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, 
     for (int axis = 0; axis < 3; axis++)
         if (grid->periodic[axis]) {
             place.period[axis] = grid->cells[axis];
-            place.core.low[axis] = HALO_BELOW;
-            place.core.high[axis] = HALO_BELOW + grid->cells[axis];
-            place.extent.high[axis] = place.core.high[axis] + HALO_ABOVE;
+            place.core.low[axis] = 1;
+            place.core.high[axis] = 1 + grid->cells[axis];
+            place.extent.high[axis] = place.core.high[axis] + 1;
         }
     *out = (koshi_bloch_cell){0};
     KOSHI_TRY(koshi_cut_window(arena, whole, &place, &out->window));
@@ -126,14 +123,15 @@ static koshi_status join_by_copies(const koshi_bloch_cell *cell, const koshi_sea
     return KOSHI_OK;
 }
 
-/* Left to itself, the halo's h would drift from its home's by rounding. That difference is a steady current in the
- * seam, and the static field of its charge would double every ten thousand steps. So h too is carried now and then. */
+/* No update needs h above the cell. Below it, h would drift from its home's by rounding. That difference is a steady
+ * current in the seam, and the static field of its charge would double every ten thousand steps. So h too is carried
+ * now and then. */
 koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
-                              int step) {
+                              int step, bool is_read) {
     enum { STEPS_PER_H = 8 };
     for (int n = 0; n < cell->seams.count; n++) {
         koshi_seam seam = cell->seams.items[n];
-        seam.halo.values = seam.home.values = step % STEPS_PER_H ? 3 : 6;
+        seam.halo.values = seam.home.values = (seam.periods > 0 ? is_read : step % STEPS_PER_H == 0) ? 6 : 3;
         const double angle = -turns[seam.axis] * seam.periods;
         const float turn[2] = {(float)cos(angle), (float)sin(angle)};
         if (parts[0]->backend->move_spans == koshi_host_move)

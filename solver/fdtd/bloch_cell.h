@@ -1,6 +1,6 @@
 /* Bloch walls: the field one period on is exp(-j k L) times the field here. Coefficients are real, so the real and the
- * imaginary part are two ordinary copies of the cell, which meet only at the seam. Each is a window with a thin halo
- * round its periodic axes. E is carried there at every step, and h and its state follow by their own updates. */
+ * imaginary part are two ordinary copies of the cell, which meet only at the seam. Each is a window with a halo of one
+ * slot round its periodic axes. E is carried there at every step, and h and its state follow by their own updates. */
 #ifndef KOSHI_SOLVER_FDTD_BLOCH_CELL_H
 #define KOSHI_SOLVER_FDTD_BLOCH_CELL_H
 
@@ -25,8 +25,9 @@ koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, 
 /* The window's plan with its PML tuned to a frequency, which is `turn` radians in each step. */
 koshi_status koshi_tune_bloch_plan(koshi_arena *arena, const koshi_bloch_cell *cell, double turn, koshi_plan *out);
 
-/* Fills the halos of both parts. `turns` is k L along each axis of the plan, and `step` the one just taken. */
+/* Fills the halos of both parts. `turns` is k L along each axis of the plan, and `step` the one just taken. `is_read`
+ * says that monitors or a stop test will look at the fields. */
 koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
-                              int step);
+                              int step, bool is_read);
 
 #endif

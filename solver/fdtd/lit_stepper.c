@@ -72,7 +72,7 @@ static koshi_status add_sources(const lit_stepper *self, const channel *c, int p
 }
 
 /* The real part goes last, so that its records stay. */
-static koshi_status take_step(const lit_stepper *self, const channel *c, int step) {
+static koshi_status take_step(const lit_stepper *self, const channel *c, int step, bool is_read) {
     const koshi_grid *grid = &c->parts[0]->plan.grid;
     const bool is_on = koshi_read_waveforms(&c->waveforms, time_of(self, step), c->row);
     memcpy(c->moment, self->batch->timeline + step * koshi_timeline_width(grid), KOSHI_TIMELINE_DRIVES * sizeof(float));
@@ -88,8 +88,9 @@ static koshi_status take_step(const lit_stepper *self, const channel *c, int ste
         if (is_on && c->taps.count)
             KOSHI_TRY(add_sources(self, c, part));
     }
-    return self->part_count > 1 ? koshi_join_seams(&self->cell, c->parts, c->turns, self->batch->first_step + step)
-                                : KOSHI_OK;
+    return self->part_count > 1
+               ? koshi_join_seams(&self->cell, c->parts, c->turns, self->batch->first_step + step, is_read)
+               : KOSHI_OK;
 }
 
 static koshi_status advance_channel(const lit_stepper *self, const channel *c) {
@@ -100,7 +101,7 @@ static koshi_status advance_channel(const lit_stepper *self, const channel *c) {
         return KOSHI_OK;
     for (int sample = 0, step = 0; sample <= batch->samples; sample++) {
         for (; step < koshi_steps_before_sample(batch, sample); step++)
-            KOSHI_TRY(take_step(self, c, step));
+            KOSHI_TRY(take_step(self, c, step, step + 1 == koshi_steps_before_sample(batch, sample)));
         if (sample < batch->samples)
             KOSHI_TRY(real->backend->advance(
                 real,

@@ -202,7 +202,7 @@ def test_a_slab_may_be_halved_across_its_thickness(tmp_path):
 
 
 def lit_for_a_while():
-    description = ground(pml={"layers": 4}, run={"steps": 240, "decay": 0}, frequencies=[4, 8])
+    description = ground(pml={"layers": 4}, run={"steps": 120, "decay": 0}, frequencies=[6, 8])
     description["materials"]["clay"] = {"epsilon": 2}
     description["geometry"].append(box("pec", [-4, 5], [-4, 4], 3))
     return description

@@ -165,6 +165,15 @@ def test_the_heat_in_a_cell_is_what_its_orders_lack(tmp_path):
     assert losses["share"].sum() == pytest.approx(1, abs=0.01)
 
 
+def test_near_fields_keep_the_bloch_phase_across_the_cell(tmp_path):
+    results = solve(patches(outputs=[{"type": "near_field", "plane": {"z": 4}, "field": "h"}]), tmp_path)
+    h = np.load(results.folder / "near_field_1.npy")[0, :, :, :, 0]
+    along = 2 * np.pi * 10e9 / C0 * np.sin(np.radians(20))
+    turns = np.exp(1j * along * np.array([12e-3 * np.cos(np.radians(25)), 8e-3 * np.sin(np.radians(25))]))
+    np.testing.assert_allclose(h[:, -1], turns[0] * h[:, 0], atol=0.01 * abs(h).max())
+    np.testing.assert_allclose(h[:, :, -1], turns[1] * h[:, :, 0], atol=0.01 * abs(h).max())
+
+
 def test_no_static_field_grows_at_the_seam(tmp_path):
     cell = patches(
         frequencies=[14], plane_wave={"theta": 60}, mesh=uniform_mesh(2, 2, 2, 12), run={"steps": 30000, "decay": 0}
