@@ -14,6 +14,16 @@ enum { SAMPLES = 32 }; /* of the wanted size, between two fixed lines */
 /* A cell beside a wire may be this share of the wire's `least`; under it, the wire would count as thick. */
 static const double SQUEEZE = 0.91;
 
+/* How near, in its own cells, a line that is already fixed must be to serve a feature. The less a feature gains from a
+ * line of its own, the sooner it does without, since a thin cell shortens the time step. */
+static const struct {
+    double face, rim, inner_line, dielectric, rim_to_rim, oblique_end, outer_line, beside_wire;
+} MERGE = {0.1, 0.2, 0.4, 0.4, 0.5, 0.5, 0.6, 0.7};
+
+/* In cells. Nearer a rim than these, a wire, and a port or bare wire, leave the lines beside them to it; a dielectric's
+ * face, which usually lies under that rim, asks for none. */
+static const double WIRE_TO_RIM = 2, PORT_TO_RIM = 4, DIELECTRIC_TO_RIM = 0.3;
+
 typedef struct {
     koshi_arena *arena;
     const koshi_model *model;
@@ -75,12 +85,12 @@ static double inner_line(const liner *l, const koshi_feature *rim) {
 
 static koshi_status fix_rim(liner *l, koshi_feature *rim) {
     const double position = rim->face.low[l->axis], size = size_of(l, rim);
-    if (has_near(&l->fixed, position, 0.2 * size) || has_near(&l->rims, position, 0.5 * size)) {
+    if (has_near(&l->fixed, position, MERGE.rim * size) || has_near(&l->rims, position, MERGE.rim_to_rim * size)) {
         rim->outward = 0; /* it makes do with that line */
         return KOSHI_OK;
     }
     KOSHI_TRY(insert(l, &l->rims, position));
-    return fix(l, inner_line(l, rim), 0.4 * size);
+    return fix(l, inner_line(l, rim), MERGE.inner_line * size);
 }
 
 /* Sizes that differ by rounding count as equal, so that the order does not hang on it. */
@@ -101,18 +111,20 @@ static koshi_status fix_features(liner *l, koshi_feature *features, int count) {
         if (f->kind == KOSHI_FEATURE_RIM)
             KOSHI_TRY(fix_rim(l, f));
         else if (f->kind == KOSHI_FEATURE_FACE || !has_near(&l->rims, position, l->survey->largest / 100))
-            KOSHI_TRY(fix(l, position, (loose ? 0.5 : 0.1) * size));
+            KOSHI_TRY(fix(l, position, (loose ? MERGE.oblique_end : MERGE.face) * size));
     }
     /* The cells beside rims and wires decide how those act, so they must not jump with the rounding of a count. */
     for (const koshi_feature *f = features; f < features + count; f++) {
         const double position = f->face.low[l->axis], size = size_of(l, f);
         if (f->kind == KOSHI_FEATURE_RIM && f->outward)
-            KOSHI_TRY(fix(l, inner_line(l, f) + f->outward * size, 0.6 * size));
+            KOSHI_TRY(fix(l, inner_line(l, f) + f->outward * size, MERGE.outer_line * size));
         for (int side = -1; side <= 1 && f->kind == KOSHI_FEATURE_WIRE; side += 2)
-            if (!has_near(&l->rims, position, 2 * size) && (f->least > 0 || !has_near(&l->rims, position, 4 * size)))
-                KOSHI_TRY(fix(l, position + side * size, fmax(0.7 * size, SQUEEZE * f->least)));
+            if (!has_near(&l->rims, position, WIRE_TO_RIM * size) &&
+                (f->least > 0 || !has_near(&l->rims, position, PORT_TO_RIM * size)))
+                KOSHI_TRY(fix(l, position + side * size, fmax(MERGE.beside_wire * size, SQUEEZE * f->least)));
         if (f->kind == KOSHI_FEATURE_SOFT)
-            KOSHI_TRY(fix(l, position, has_near(&l->rims, position, 0.3 * size) ? INFINITY : 0.4 * size));
+            KOSHI_TRY(fix(l, position,
+                          has_near(&l->rims, position, DIELECTRIC_TO_RIM * size) ? INFINITY : MERGE.dielectric * size));
     }
     return KOSHI_OK;
 }
@@ -168,7 +180,7 @@ static koshi_status protect_wires(liner *l, const koshi_feature *features, int c
     const int spans = l->fixed.count - 1;
     KOSHI_NEW(l->arena, l->narrowest, spans);
     for (const koshi_feature *f = features; f < features + count; f++) {
-        const double position = f->face.low[l->axis], near = 0.1 * size_of(l, f);
+        const double position = f->face.low[l->axis], near = MERGE.face * size_of(l, f);
         if (f->kind != KOSHI_FEATURE_WIRE || !has_near(&l->fixed, position, near))
             continue;
         const int line = (int)count_below(l->fixed.values, (size_t)l->fixed.count, position - near);

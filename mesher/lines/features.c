@@ -12,6 +12,10 @@
 static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
 static const double AT_OBLIQUE_END = 0.25; /* a staircase is least like its wire where that ends or bends */
 static const double ACROSS_WALLS = 1.5, ACROSS_BARS = 2; /* cells */
+static const double SLENDER = 4;                         /* a bar's length over its width */
+static const double SPARE = 0.9;     /* of the thickest radius, so that rounding a count of cells leaves a wire thin */
+static const double SHORT_PIECE = 5; /* cells */
+static const double FINEST = 1.0 / 500, TOUCH = 1.0 / 2000; /* of the largest cell */
 enum { MOST_MARKED_WIRES = 64, ACROSS_CURVES = 12 };
 
 typedef struct {
@@ -127,7 +131,7 @@ static double cell_at_tip(const surveyor *s, const koshi_solid *metal, int axis)
     double width = 0;
     for (int turn = 1; turn < 3; turn++)
         width = fmax(width, metal->high[(axis + turn) % 3] - metal->low[(axis + turn) % 3]);
-    const bool is_slender = width > s->touch && metal->high[axis] - metal->low[axis] > 4 * width;
+    const bool is_slender = width > s->touch && metal->high[axis] - metal->low[axis] > SLENDER * width;
     return is_slender && metal->kind != KOSHI_SOLID_PATH ? width / (2 * s->survey->refinement) : INFINITY;
 }
 
@@ -263,7 +267,8 @@ static double width_of_bar(const koshi_solid *solid) {
     koshi_width widths[3] = {{0}, {INFINITY}};
     if (solid->kind < KOSHI_SOLID_BODY && solid->material == KOSHI_CONDUCTOR && !koshi_may_bend(solid))
         koshi_measure_solid(solid, widths);
-    return widths[2].size > 4 * widths[1].size && koshi_axis_along(widths[2].direction) < 0 ? widths[1].size : INFINITY;
+    return widths[2].size > SLENDER * widths[1].size && koshi_axis_along(widths[2].direction) < 0 ? widths[1].size
+                                                                                                  : INFINITY;
 }
 
 /* Cut cells are of second order in the radius of curvature, and the field at metal is steeper than in a dielectric. */
@@ -306,12 +311,12 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
         run[a] = high[a] - low[a] < s->touch ? 0 : high[a] - low[a];
     }
     const int along = koshi_axis_along(run);
-    const double least = radius / (0.9 * (along < 0 ? KOSHI_THICKEST_OBLIQUE_WIRE : KOSHI_THICKEST_STRAIGHT_WIRE));
+    const double least = radius / (SPARE * (along < 0 ? KOSHI_THICKEST_OBLIQUE_WIRE : KOSHI_THICKEST_STRAIGHT_WIRE));
     const bool thick = least > s->cell * s->survey->refinement;
     const double size =
         thick ? fmin(s->cell * AT_FACE, radius / (2 * s->survey->refinement)) : fmax(s->cell * AT_WIRE, least);
     /* The short pieces of a curve would ask for lines everywhere. */
-    const bool marked = along >= 0 || (koshi_norm(run) > 5 * size && s->oblique_wires < MOST_MARKED_WIRES);
+    const bool marked = along >= 0 || (koshi_norm(run) > SHORT_PIECE * size && s->oblique_wires < MOST_MARKED_WIRES);
     s->oblique_wires += marked && along < 0;
     const double at_ends = along < 0 && marked ? fmin(size, fmax(s->cell * AT_OBLIQUE_END, least)) : size;
     koshi_survey *survey = s->survey;
@@ -457,8 +462,8 @@ koshi_status koshi_survey_model(koshi_arena *arena, const koshi_model *model, co
     double largest = KOSHI_C0 / model->variation.band[1] / hints->cells_per_wavelength;
     largest = fmin(largest, fmin(hints->largest > 0 ? hints->largest : INFINITY, size > 0 ? size / 5 : INFINITY));
     out->largest = fmax(largest, hints->smallest) / out->refinement;
-    out->smallest = (hints->smallest > 0 ? hints->smallest : largest / 500) / out->refinement;
-    s.touch = largest / 2000;
+    out->smallest = (hints->smallest > 0 ? hints->smallest : largest * FINEST) / out->refinement;
+    s.touch = largest * TOUCH;
     for (int m = 0; m < model->materials.count; m++)
         s.cells[m] = fmin(out->largest, wavelength_cell(&s, m));
     for (; s.number < model->geometry.count; s.number++) {

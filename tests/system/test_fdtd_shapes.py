@@ -81,6 +81,14 @@ def test_stl_of_overlapping_bodies_on_mesh_planes_paints_what_the_boxes_do(tmp_p
     assert same(tmp_path, [stl(material, unit="in")], boxes, **automatic)
 
 
+def test_holes_in_a_prism_are_as_cut_outs(tmp_path):
+    outline, hole = [[-5, -4], [5, -3], [4, 5], [-4, 4]], [[-2, -1.5], [2.2, -1], [0, 2.4]]
+    plate = {"shape": "prism", "material": "pec", "axis": "x", "span": -4, "points": outline}
+    cut = {**plate, "material": "air", "points": hole}
+    assert same(tmp_path, [{**plate, "holes": [hole]}], [plate, cut])
+    assert not same(tmp_path, [{**plate, "holes": [hole]}], [plate])
+
+
 def test_flat_and_turned_stl(tmp_path):
     (tmp_path / "part.stl").write_bytes(text_stl(cuboid([0, 5], [0, 3], [1, 2])[-2:]))
     assert same(tmp_path, [stl("pec", rotate={"axis": "x", "angle": 90})], [box("pec", [0, 5], -2, [0, 3])])
