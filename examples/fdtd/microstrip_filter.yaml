@@ -1,4 +1,4 @@
-# The low-pass filter of Sheen, Ali, Abouzahra and Kong (IEEE Trans. MTT 38(7), 1990). Each port measures its own line:
+# The low-pass filter of Sheen, Ali, Abouzahra and Kong (IEEE Trans. MTT 38(7), 1990). Each port solves for its own line:
 # lines.csv has its impedance and effective permittivity.
 koshi: 1
 kind: fdtd

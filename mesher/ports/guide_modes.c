@@ -104,13 +104,20 @@ static void place_cluster(const koshi_transverse *t, const koshi_mode_block *clu
     }
 }
 
+static koshi_status tune_to_top(koshi_transverse *t, const koshi_guide_search *search) {
+    t->drops_loss = true;
+    const koshi_status status = koshi_tune_transverse(t, search->top);
+    t->drops_loss = false;
+    return status;
+}
+
 static koshi_status follow_cluster(const candidates *c, koshi_guide_search *search, int first,
                                    const koshi_values *frequencies, koshi_mode_block *blocks) {
     koshi_transverse *t = c->t;
     double complex *voltages = c->voltages + first * t->size;
     const double complex square = c->squares[first];
     koshi_follower f = {t};
-    KOSHI_TRY(koshi_tune_transverse(t, search->top));
+    KOSHI_TRY(tune_to_top(t, search));
     KOSHI_TRY(koshi_copy_block(t, &(koshi_mode_block){count_alike(c, first), voltages, voltages}, &f.block));
     KOSHI_TRY(choose_polarisations(c, square, &f.block));
     KOSHI_TRY(koshi_start_following(&f, (t->band.is_real ? creal(square) : square) + 1e-3 * cabs(c->top - square)));
@@ -158,7 +165,7 @@ koshi_status koshi_solve_guide(koshi_transverse *t, koshi_guide_search *search, 
     KOSHI_NEW(t->arena, c.squares, c.count);
     KOSHI_NEW(t->arena, c.voltages, c.count * t->size);
     KOSHI_NEW(t->arena, c.weights, t->size);
-    KOSHI_TRY(koshi_tune_transverse(t, search->top));
+    KOSHI_TRY(tune_to_top(t, search));
     c.top = t->densest * t->wavenumber * t->wavenumber;
     for (int u = 0; u < t->size; u++) { /* the open area over the square of the open length */
         const int n = t->edges[u] / 2, d = t->edges[u] % 2;

@@ -126,7 +126,8 @@ static koshi_status start_static(const line *l, koshi_follower *f, double lowest
     const double width =
         fmax(koshi_window_span(section, section->filled, 0), koshi_window_span(section, section->filled, 1));
     KOSHI_TRY(koshi_tune_transverse(l->t, lowest));
-    KOSHI_TRY(koshi_tune_transverse(l->t, fmin(lowest, 0.1 * KOSHI_C0 / (width * sqrt(l->t->densest)))));
+    l->t->drops_loss = true;
+    KOSHI_TRY(koshi_tune_transverse(l->t, fmin(0.99 * lowest, 0.1 * KOSHI_C0 / (width * sqrt(l->t->densest)))));
     KOSHI_TRY(koshi_copy_block(l->t, &l->gauges, &f->block));
     return koshi_start_following(f, 1.02 * l->t->densest * l->t->wavenumber * l->t->wavenumber);
 }
@@ -148,6 +149,7 @@ koshi_status koshi_solve_lines(koshi_transverse *t, const koshi_terminals *termi
     KOSHI_TRY(make_gauges(&l, terminals));
     KOSHI_TRY(start_static(&l, &f, frequencies->values[0]));
     KOSHI_TRY(koshi_follow_modes(&f, found));
+    t->drops_loss = false;
     bool settled = *found;
     for (int n = 0; n < frequencies->count && *found; n++) {
         while (t->frequency < frequencies->values[n]) {

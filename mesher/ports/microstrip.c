@@ -10,6 +10,7 @@
  * But the window also absorbs and scatters what the model sends onto it, so it goes no further than a tenth of a
  * wavelength. */
 enum { WIDE_REACH = 20, LEAST_REACH = 4, MOST_REACH = 10 };
+static const double ANTENNA_REACH = 1.1;
 
 /* Whether the metal along the line from `at` goes on to the next node in direction `step` of axis `a`. A gap or a
  * substrate of one cell has metal on both sides too, but none across. */
@@ -84,7 +85,12 @@ static double scale_of(const koshi_port_site *site, const koshi_branch *branch) 
     return fmax(branch->length, strip_width(site, branch) / 3);
 }
 
+/* A window at the edge of an antenna's ground would take several per cent of the power, so there it is small. */
 static double reach_of(const koshi_port_site *site, double scale) {
+    const koshi_model *model = site->model;
+    if ((koshi_has_wall(model, KOSHI_WALL_PML) || koshi_has_wall(model, KOSHI_WALL_MUR)) &&
+        (model->ports.count == 1 || koshi_has_output(model, KOSHI_FAR_FIELD)))
+        return ANTENNA_REACH * scale;
     return fmax(LEAST_REACH * scale, fmin(MOST_REACH * scale, KOSHI_C0 / site->model->variation.band[1] / 10));
 }
 

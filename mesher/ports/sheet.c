@@ -95,8 +95,18 @@ static double impedance_of(const builder *b, int mode) {
                : cabs(koshi_wave_of(KOSHI_ENTRY(l, mode, mode), KOSHI_ENTRY(c, mode, mode), centre).impedance);
 }
 
-/* The sheet's current has the shape of the mode's own if its conductance follows C on a line, and 1 / L in a guide. It
- * is scaled to the port's impedance, or to the first mode's at the band's centre. */
+/* The conductance under which the sheet's current has the shape of the mode's own, up to a factor: C on a line, and
+ * 1 / L in a guide. Where a line has several dielectrics that holds only roughly, and a single mode's i / v is better:
+ * the port then gives just the power that it measures, even in a stray field. */
+static double matching_conductance(const builder *b, int u) {
+    const double least = 0.2, most = 15, plain = fabs(creal(b->t->c[u]));
+    if (b->sheet->modes.lines == 0)
+        return creal(1 / b->t->l[u]);
+    const double ratio = creal(b->central->i[u] * b->central->c.at[0] / b->central->v[u]) / plain;
+    return b->sheet->modes.count == 1 && isfinite(ratio) ? plain * fmax(least, fmin(most, ratio)) : plain;
+}
+
+/* The sheet is scaled to the port's impedance, or to the first mode's at the band's centre. */
 static koshi_status set_conductances(const builder *b) {
     koshi_sheet *sheet = b->sheet;
     const koshi_port_modes *modes = &sheet->modes;
@@ -118,7 +128,7 @@ static koshi_status set_conductances(const builder *b) {
             if (is_mixed)
                 sheet->mixes[e * modes->count + m] = (float)voltage;
         }
-        edge->conductance = modes->lines ? fabs(creal(b->t->c[u])) : creal(1 / b->t->l[u]);
+        edge->conductance = matching_conductance(b, u);
         edge->drive = is_mixed ? sheet->first_drive + e : modes->ports[terminals[e]];
         totals[terminals[e]] += edge->conductance * edge->source * edge->source;
         edge->source = is_mixed ? 1 : edge->source;

@@ -62,6 +62,7 @@ static double complex response(const koshi_transverse *t, double complex *known,
         *value = koshi_sole_material(&sample.blend) == KOSHI_CONDUCTOR
                      ? 1e6
                      : koshi_sample_response(t->section->cells->scene, field, &sample, t->frequency);
+        *value = t->drops_loss && fabs(cimag(*value)) < 0.1 * creal(*value) ? creal(*value) : *value;
     }
     return *value;
 }

@@ -29,6 +29,7 @@ typedef struct {
     koshi_star *stars[2]; /* of faces, and of nodes */
     int star_count[2];
     double frequency, wavenumber;
+    bool drops_loss; /* tuning leaves out small losses, so that a first guess takes real factors, which are quicker */
     double complex *l, *c;
     double densest; /* the largest product of a dielectric's permittivity and the permeability there */
     koshi_band_matrix band;

@@ -73,39 +73,12 @@ static void transfer_sources(koshi_archive *s, koshi_recording *r) {
     }
 }
 
-static koshi_resonance *transfer_poles(koshi_archive *s, koshi_resonance *poles, int *count) {
-    poles = transfer_length(s, poles, count, sizeof *poles);
-    for (int p = 0; p < *count; p++)
-        NUMBERS(s, &poles[p].delta_epsilon, &poles[p].relaxation_time, &poles[p].frequency, &poles[p].linewidth);
-    return poles;
-}
-
-static void transfer_material(koshi_archive *s, koshi_material *m) {
-    NUMBERS(s, &m->epsilon, &m->conductivity, &m->permeability, &m->kernel.a, &m->kernel.b, &m->kernel.gamma);
-    m->debye.items = transfer_poles(s, m->debye.items, &m->debye.count);
-    m->drude.items = transfer_poles(s, m->drude.items, &m->drude.count);
-    m->lorentz.items = transfer_poles(s, m->lorentz.items, &m->lorentz.count);
-}
-
+/* The line ports of release 1 are never written: solver/release1/ describes them anew each time. */
 static void transfer_port(koshi_archive *s, koshi_recorded_port *port) {
-    koshi_recorded_feed *feed = &port->feed;
     koshi_archive_count(s, (int *)&port->type, KOSHI_PORT_MODE);
+    koshi_archive_require(s, port->type == KOSHI_PORT_LUMPED || port->type == KOSHI_PORT_MODE);
     KOSHI_ARCHIVE(s, port->edges);
-    NUMBERS(s, &port->impedance, &port->amplitude);
-    koshi_archive_count(s, &feed->first_signal, INT32_MAX);
-    KOSHI_ARCHIVE(s, feed->reference_plane);
-    if (port->type == KOSHI_PORT_LUMPED || port->type == KOSHI_PORT_MODE)
-        return;
-    koshi_archive_count(s, &feed->axis, 2);
-    KOSHI_ARCHIVE(s, feed->direction);
-    KOSHI_ARCHIVE(s, feed->stations);
-    if (port->type == KOSHI_PORT_MICROSTRIP) {
-        koshi_archive_count(s, &feed->is_lumped, 1);
-        feed->statics.items = transfer_plain(s, feed->statics.items, &feed->statics.count, sizeof *feed->statics.items);
-    } else {
-        KOSHI_ARCHIVE(s, feed->cutoff);
-        transfer_material(s, &feed->filling);
-    }
+    NUMBERS(s, &port->impedance, &port->amplitude, &port->feed.reference_plane);
 }
 
 static void transfer_values(koshi_archive *s, koshi_values *list) {

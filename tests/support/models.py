@@ -124,3 +124,17 @@ def dips(frequencies, levels, below):
     """The frequencies of the local minima that lie under a level."""
     inner = levels[1:-1]
     return frequencies[1:-1][(inner < levels[:-2]) & (inner <= levels[2:]) & (inner < below)]
+
+
+def coaxial_junction(steps):
+    """A square coax and a square guide with two modes, end to end in a small box: every kind of sheet and drive."""
+    ends = ((3, "+x", 1), (21, "-x", 2))
+    return model(
+        frequencies={"from": 22, "to": 24, "points": 3},
+        mesh={axis: {"lines": [0, cells], "cells": [cells]} for axis, cells in zip("xyz", (24, 8, 8), strict=True)},
+        boundary="pec",
+        geometry=[box("copper", [0, 11], [3, 5], [3, 5]), wire([11, 5, 4], [11, 8, 4])],
+        ports=[{"type": "mode", "from": [x, 0, 0], "to": [x, 8, 8], "travel": way, "modes": n} for x, way, n in ends],
+        pulse={"width": "60 ps"},
+        run={"steps": steps, "decay": 0},
+    )

@@ -10,7 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from tests.support.models import box, model, uniform_mesh
+from tests.support.models import box, coaxial_junction, model, uniform_mesh
 from tests.support.program import Results, koshi
 from tests.support.ranks import (
     KOSHI_MPI,
@@ -197,6 +197,13 @@ def test_an_fdtd_sweep_is_shared_and_extended(tmp_path, ranks):
         on_ranks(ranks, *run_line(write(swept_antennas(steps), tmp_path), tmp_path / "out", "--resume"))
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
     assert Results(tmp_path / "out").summary["device"].count(f"on {ranks} ranks") == 1
+
+
+def test_mode_ports_are_split_among_ranks_and_resumed(tmp_path):
+    _, expected = unbroken(coaxial_junction(150), tmp_path)
+    for steps, ranks, options in [(40, 1, []), (150, 4, ["--split", "2,2,1"])]:
+        on_ranks(ranks, *run_line(write(coaxial_junction(steps), tmp_path), tmp_path / "out", "--resume", *options))
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
 
 
 def test_a_run_is_extended_on_other_numbers_of_ranks(tmp_path):

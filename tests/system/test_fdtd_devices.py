@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.models import box, impedance, model, wire
+from tests.support.models import box, coaxial_junction, impedance, model, wire
 from tests.support.program import koshi, solve
 from tests.support.resuming import ON_EMULATOR, needs_emulator
 
@@ -75,3 +75,26 @@ def test_the_kernel_follows_the_card_and_changes_no_bit(tmp_path):
     assert on(box_with("pml"), multiprocessors=8, at_once=2) == ("fused", signals)  # as where users share a card
     assert on(box_with("pml"), multiprocessors=1) == ("fused", signals)
     assert on(box_with("mur"), multiprocessors=1)[0] == "pipelined"
+
+
+@pytest.mark.parametrize(
+    ("device", "env"),
+    [
+        ("cpu", {}),
+        ("opencl", {}),
+        *(
+            pytest.param("cuda", {**ON_EMULATOR, **way}, marks=needs_emulator)
+            for way in ({}, {"KOSHI_GPU_FUSED": "1"}, {"KOSHI_GPU_PIPELINE": "0"})
+        ),
+    ],
+)
+def test_mode_ports_give_the_reference_signals(tmp_path, device, env):
+    if f"{device}:0" not in koshi("devices", env=env).stdout and device != "cpu":
+        pytest.skip(f"this machine has no {device} device")
+    wanted, found = (
+        np.array(
+            list(solve(coaxial_junction(48), tmp_path / name, "--device", name, env=env).table("waveforms").values())
+        )
+        for name in ("reference", device)
+    )
+    assert np.all(np.abs(found - wanted).max(axis=1) <= 1e-4 * np.abs(wanted).max(axis=1) + 1e-7)

@@ -302,3 +302,17 @@ def test_a_port_leaves_what_lies_round_it_as_it_is(tmp_path, shapes, keys):
     line, lumped = (network(solve(boxed_line(*shapes, kind=k, **keys), tmp_path / k)) for k in ("microstrip", "lumped"))
     assert np.allclose(line.s[0], lumped.s[0], atol=0.045)
     assert np.allclose(np.sum(np.abs(line.s[0]) ** 2, axis=0), np.sum(np.abs(lumped.s[0]) ** 2, axis=0), atol=0.01)
+
+
+def test_a_port_at_the_edge_of_an_antennas_ground_takes_little_of_its_power(tmp_path):
+    """A window of seven heights there took 7 %."""
+    board = [box("board", [-32, 32], [-40, 45], [0, 1.6]), box("pec", [-32, 32], [-40, 45], 0)]
+    keys = model(
+        frequencies=[2.2, 2.8],
+        mesh={"refinement": 0.6},
+        materials={"board": {"epsilon": 3.5}},
+        geometry=[*board, box("pec", [-20, 20], [0, 31], 1.6), box("pec", [-1.7, 1.7], [-40, 0], 1.6)],
+        ports=[{"type": "microstrip", "from": [0, -40, 0], "to": [0, -40, 1.6], "travel": "+y"}],
+        outputs=[{"type": "far_field", "frequencies": [2.5], "step": 15}],
+    )
+    assert solve(keys, tmp_path).table("far_field_peaks")["efficiency"][0] == pytest.approx(1, abs=0.02)
