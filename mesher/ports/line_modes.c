@@ -112,10 +112,16 @@ static void normalise(const line *l, koshi_mode_block *block) {
     koshi_mix_vectors(l->t, block->v, &by);
 }
 
-/* With no voltage on the other conductors, C keeps its first rows, and so does the inverse of L. */
-static void ground_the_rest(koshi_mode_block *block, int count) {
+/* With no voltage on the other conductors, C keeps its first rows, and so does the inverse of L. Those conductors then
+ * carry their share of the return current. */
+static void ground_the_rest(const koshi_transverse *t, koshi_mode_block *block, int count) {
     const koshi_square inverse = koshi_inverse(&block->l), part = koshi_leading_block(&inverse, count);
+    koshi_square padded = {block->count};
     block->l = koshi_inverse(&part);
+    for (int n = 0; n < count * count; n++)
+        KOSHI_ENTRY(padded, n / count, n % count) = block->l.at[n];
+    const koshi_square currents = koshi_matrix_product(&inverse, &padded);
+    koshi_mix_vectors(t, block->i, &currents);
     block->c = koshi_leading_block(&block->c, count);
     block->count = count;
 }
@@ -160,7 +166,7 @@ koshi_status koshi_solve_lines(koshi_transverse *t, const koshi_terminals *termi
         KOSHI_TRY(koshi_copy_block(t, &f.block, &blocks[n]));
         normalise(&l, &blocks[n]);
         koshi_measure_block(t, &blocks[n]);
-        ground_the_rest(&blocks[n], terminals->count);
+        ground_the_rest(t, &blocks[n], terminals->count);
         *found = isfinite(cabs(blocks[n].l.at[0] * blocks[n].c.at[0]));
     }
     return KOSHI_OK;

@@ -85,11 +85,14 @@ static double scale_of(const koshi_port_site *site, const koshi_branch *branch) 
     return fmax(branch->length, strip_width(site, branch) / 3);
 }
 
+static bool may_be_antenna(const koshi_model *model) {
+    return (koshi_has_wall(model, KOSHI_WALL_PML) || koshi_has_wall(model, KOSHI_WALL_MUR)) &&
+           (model->ports.count == 1 || koshi_has_output(model, KOSHI_FAR_FIELD));
+}
+
 /* A window at the edge of an antenna's ground would take several per cent of the power, so there it is small. */
 static double reach_of(const koshi_port_site *site, double scale) {
-    const koshi_model *model = site->model;
-    if ((koshi_has_wall(model, KOSHI_WALL_PML) || koshi_has_wall(model, KOSHI_WALL_MUR)) &&
-        (model->ports.count == 1 || koshi_has_output(model, KOSHI_FAR_FIELD)))
+    if (may_be_antenna(site->model))
         return ANTENNA_REACH * scale;
     return fmax(LEAST_REACH * scale, fmin(MOST_REACH * scale, KOSHI_C0 / site->model->variation.band[1] / 10));
 }
@@ -413,6 +416,7 @@ koshi_status koshi_survey_strips(koshi_port_site *site, int port, const bool *is
         KOSHI_WARN_PORT(site->model, port, "%s",
                         "is de-embedded as if the metal beside its line were grounded; give that metal vias or a "
                         "microstrip port on this plane, or remove 'deembed'");
+    site->loads_gaps_only = may_be_antenna(site->model) && !site->driven.is_closed;
     if (site->driven.is_closed)
         site->wide.spots = NULL;
     return KOSHI_OK;

@@ -85,6 +85,32 @@ static int terminal_of(const builder *b, int u) {
     return b->site->strips.count == 1 ? 0 : owner < b->sheet->modes.count ? owner : -1;
 }
 
+/* The terminal whose strip is at one end of the straight run that an edge is part of, with a ground at the other; or
+ * -1. `share` is the edge's part of the terminal's voltage. */
+static int terminal_across_gap(const builder *b, int u, double *share) {
+    const koshi_section *section = b->t->section;
+    const int n = b->t->edges[u] / 2, d = b->t->edges[u] % 2, stride = section->stride[d];
+    int ends[2] = {n, n + stride}, owners[2];
+    while (section->spots[ends[0]].conductor == KOSHI_NO_METAL && koshi_place_in(section, ends[0], d) > 0)
+        ends[0] -= stride;
+    while (section->spots[ends[1]].conductor == KOSHI_NO_METAL && koshi_has_edge(section, ends[1], d))
+        ends[1] += stride;
+    for (int end = 0; end < 2; end++) {
+        const int conductor = section->spots[ends[end]].conductor;
+        if (conductor == KOSHI_NO_METAL)
+            return -1;
+        owners[end] = owner_of(b, ends[end]);
+        for (int m = 0; m < b->sheet->modes.count; m++)
+            if (conductor == section->spots[koshi_section_node(section, b->site->terminals.terminals[m])].conductor)
+                owners[end] = m;
+    }
+    const int owner = owners[0] < 0 ? owners[1] : owners[1] < 0 ? owners[0] : -1;
+    *share = (owners[0] < 0 ? 1 : -1) * koshi_edge_length(section, n, d) /
+             (section->places[d][koshi_place_in(section, ends[1], d)] -
+              section->places[d][koshi_place_in(section, ends[0], d)]);
+    return owner < b->sheet->modes.count ? owner : -1;
+}
+
 static double impedance_of(const builder *b, int mode) {
     const koshi_port_modes *modes = &b->sheet->modes;
     const double centre = koshi_band_centre(b->site->model);
@@ -119,7 +145,11 @@ static koshi_status set_conductances(const builder *b) {
     for (int e = 0; e < sheet->edge_count; e++) {
         koshi_sheet_edge *edge = &sheet->edges[e];
         const int u = b->unknowns[e];
-        terminals[e] = edge->is_taken ? -1 : by_terminal ? terminal_of(b, u) : 0;
+        double share = 0;
+        terminals[e] = edge->is_taken             ? -1
+                       : b->site->loads_gaps_only ? terminal_across_gap(b, u, &share)
+                       : by_terminal              ? terminal_of(b, u)
+                                                  : 0;
         if (terminals[e] < 0)
             continue;
         for (int m = 0; m < modes->count; m++) {
@@ -129,6 +159,13 @@ static koshi_status set_conductances(const builder *b) {
                 sheet->mixes[e * modes->count + m] = (float)voltage;
         }
         edge->conductance = matching_conductance(b, u);
+        if (b->site->loads_gaps_only) { /* an even sheet across each gap */
+            const koshi_section *section = b->t->section;
+            const int n = b->t->edges[u] / 2, d = b->t->edges[u] % 2;
+            edge->source = share;
+            edge->conductance =
+                section->duals[1 - d][koshi_place_in(section, n, 1 - d)] / koshi_edge_length(section, n, d);
+        }
         edge->drive = is_mixed ? sheet->first_drive + e : modes->ports[terminals[e]];
         totals[terminals[e]] += edge->conductance * edge->source * edge->source;
         edge->source = is_mixed ? 1 : edge->source;

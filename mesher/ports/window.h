@@ -18,6 +18,7 @@ typedef struct {
     /* Microstrip ports are each a terminal, and terminate the part of the window that is nearest to their own strip.
      * These bound the strips, and then any other metal that must not be loaded. */
     KOSHI_LIST(koshi_window) strips;
+    bool loads_gaps_only; /* the resistance lies straight between strips and grounds, where no stray field heats it */
 } koshi_port_site;
 
 static inline const koshi_feed *koshi_feed_of(const koshi_port_site *site) {

@@ -26,8 +26,8 @@ def test_wr90_has_the_analytic_phase_and_no_reflection(tmp_path):
     results = solve(wr90(), tmp_path)
     n = network(results)
     phase = guide_beta(n.f) * 0.05
-    assert np.all(np.abs(np.angle(n.s[:, 1, 0] * np.exp(1j * phase))) < 0.01 * phase)
-    assert np.all(n.s_db[:, 0, 0] < -35)
+    assert np.all(np.abs(np.angle(n.s[:, 1, 0] * np.exp(1j * phase))) < 0.005 * phase)
+    assert np.all(n.s_db[:, 0, 0] < -60)
     assert np.allclose(results.table("ports")["reflection_db"][: len(n.f)], n.s_db[:, 0, 0], atol=1e-3)
     assert np.allclose(np.abs(n.s[:, 1, 0]), 1, atol=2e-3)
     assert results.summary["passivity"] < 1.002
@@ -76,7 +76,7 @@ def test_walls_of_real_metal_give_the_guide_its_loss(tmp_path):
     )
     n = network(solve(keys, tmp_path))
     wanted = RectangularWaveguide(n.frequency, a=BROAD, b=NARROW, rho=1 / 2e5).alpha
-    assert np.allclose(-np.log(np.abs(n.s[:, 1, 0])) / 0.05, wanted, rtol=0.12)
+    assert np.allclose(-np.log(np.abs(n.s[:, 1, 0])) / 0.05, wanted, rtol=0.05)
 
 
 @pytest.mark.parametrize(
@@ -315,4 +315,4 @@ def test_a_port_at_the_edge_of_an_antennas_ground_takes_little_of_its_power(tmp_
         ports=[{"type": "microstrip", "from": [0, -40, 0], "to": [0, -40, 1.6], "travel": "+y"}],
         outputs=[{"type": "far_field", "frequencies": [2.5], "step": 15}],
     )
-    assert solve(keys, tmp_path).table("far_field_peaks")["efficiency"][0] == pytest.approx(1, abs=0.02)
+    assert solve(keys, tmp_path).table("far_field_peaks")["efficiency"][0] == pytest.approx(1, abs=0.01)

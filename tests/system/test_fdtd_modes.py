@@ -65,7 +65,7 @@ def round_beta(f, r, root=1.841184):
 
 
 def test_a_round_guide_passes_both_polarisations_unmixed(tmp_path):
-    results = solve(round_guide(11.9, [8.5, 9.5], 20, modes=2) | {"excite": [1, 2]}, tmp_path)
+    results = solve(round_guide(11.9, [8.5, 9.5], 20, modes=2), tmp_path)
     n = assert_uniform(results)
     beta = round_beta(n.f, 11.9)
     assert np.allclose(results.table("lines")["beta_rad_per_m"], np.tile(beta, 4), rtol=0.005)
