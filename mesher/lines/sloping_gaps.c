@@ -34,6 +34,22 @@ static koshi_status add_stretches(void *context, const koshi_span *span) {
     return KOSHI_OK;
 }
 
+static bool goes_on(const koshi_polygon *outline, int n, int step) {
+    if (n + step < 0 || n + step == outline->count)
+        return false;
+    const koshi_side *first = &outline->sides[koshi_min(n, n + step)];
+    return first->to[0] == first[1].from[0] && first->to[1] == first[1].from[1];
+}
+
+/* The side before or after one, round its own ring. */
+static const koshi_side *neighbour_of(const koshi_polygon *outline, int n, int step) {
+    if (goes_on(outline, n, step))
+        return &outline->sides[n + step];
+    while (goes_on(outline, n, -step))
+        n -= step;
+    return &outline->sides[n];
+}
+
 /* Whether a side ends a strip: its neighbours are much longer, and leave it the same way. */
 static bool is_tip(const koshi_side *before, const koshi_side *side, const koshi_side *after) {
     const double back[2] = {before->from[0] - side->from[0], before->from[1] - side->from[1]},
@@ -58,8 +74,7 @@ static koshi_status refine_tips(const fitter *fit, const koshi_solid *sheet) {
         }
         const double width = koshi_norm(run);
         if (width == 0 || koshi_axis_along((double[]){run[0] / width, run[1] / width, run[2] / width}) >= 0 ||
-            !is_tip(&outline->sides[(n + outline->count - 1) % outline->count], side,
-                    &outline->sides[(n + 1) % outline->count]))
+            !is_tip(neighbour_of(outline, n, -1), side, neighbour_of(outline, n, 1)))
             continue;
         for (int a = 0; a < 3; a++)
             KOSHI_APPEND(fit->arena, survey->stretches, survey->stretch_count,

@@ -12,8 +12,12 @@ koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches 
     *out = *placed;
     KOSHI_NEW(model->scope.arena, out->ports, model->ports.count);
     memcpy(out->ports, placed->ports, (size_t)model->ports.count * sizeof *out->ports);
-    for (int n = 0; n < model->loads.count && !model->openfdtd; n++)
-        koshi_trim_overlap(cells, &out->loads[n]);
+    KOSHI_NEW(model->scope.arena, out->loads, model->loads.count);
+    for (int n = 0; n < model->loads.count; n++) {
+        out->loads[n] = placed->loads[n];
+        if (!model->openfdtd)
+            koshi_trim_overlap(cells, &out->loads[n]);
+    }
     for (int n = 0; n < model->ports.count; n++) {
         const koshi_lumped *port = &model->ports.items[n];
         koshi_branch *branch = &out->ports[n];
