@@ -59,9 +59,10 @@ bool koshi_get_variable(const char *name, char value[KOSHI_PATH_SIZE]);
 bool koshi_set_variable(const char *name, const char *value);
 
 FILE *koshi_open_file(const char *path, const char *mode);
-FILE *koshi_open_scratch_file(void);       /* has no name, and goes when it is closed */
-bool koshi_make_folder(const char *path);  /* fails with EEXIST if the name is taken */
-bool koshi_make_folders(const char *path); /* and any missing parents */
+FILE *koshi_open_scratch_file(void);                        /* has no name, and goes when it is closed */
+bool koshi_make_folder(const char *path);                   /* fails with EEXIST if the name is taken */
+bool koshi_make_folders(const char *path);                  /* and any missing parents */
+bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]); /* new and private; within KOSHI_CONFINE, if that is set */
 bool koshi_remove_file(const char *path);
 bool koshi_remove_empty_folder(const char *path);
 bool koshi_rename(const char *from, const char *to); /* replaces a file atomically */

@@ -1,5 +1,7 @@
 #include "common/system.h"
 
+#include "common/switches.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -208,6 +210,14 @@ FILE *koshi_open_file(const char *path, const char *mode) {
 
 FILE *koshi_open_scratch_file(void) {
     return keep_from_children(tmpfile());
+}
+
+bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]) {
+    char parent[KOSHI_PATH_SIZE];
+    if (!koshi_switch_text(KOSHI_SWITCH_CONFINE, parent) && !(koshi_get_variable("TMPDIR", parent) && *parent))
+        snprintf(parent, sizeof parent, "/tmp");
+    errno = ENAMETOOLONG;
+    return snprintf(path, KOSHI_PATH_SIZE, "%s/koshi-XXXXXX", parent) < KOSHI_PATH_SIZE && mkdtemp(path);
 }
 
 bool koshi_make_folder(const char *path) {

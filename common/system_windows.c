@@ -1,6 +1,7 @@
 #include "common/windows/win32.h"
 
 #include "common/diagnostics.h"
+#include "common/switches.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -220,6 +221,19 @@ FILE *koshi_open_scratch_file(void) {
     return koshi_succeeded(GetTempPathW(MAX_PATH, folder) && GetTempFileNameW(folder, L"ksh", 0, path))
                ? open_stream(path, "w+b", FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE)
                : NULL;
+}
+
+bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]) {
+    char parent[KOSHI_PATH_SIZE];
+    if (!koshi_switch_text(KOSHI_SWITCH_CONFINE, parent) && !koshi_get_variable("TEMP", parent))
+        snprintf(parent, sizeof parent, ".");
+    for (int number = 1;; number++) {
+        errno = ENAMETOOLONG;
+        if (snprintf(path, KOSHI_PATH_SIZE, "%s/koshi-%d", parent, number) < KOSHI_PATH_SIZE && koshi_make_folder(path))
+            return true;
+        if (errno != EEXIST)
+            return false;
+    }
 }
 
 bool koshi_make_folder(const char *path) {

@@ -42,6 +42,7 @@ Maintainer: ${DEBFULLNAME:-the koshi authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk usr | cut -f1)
 Depends: $depends, gnuplot-nox | gnuplot-qt | gnuplot-x11
 Recommends: $recommends
+Suggests: gmsh | occt-draw
 Section: science
 Priority: optional
 Description: FDTD, Ising and curve-fit solver for CPUs and GPUs

@@ -6,6 +6,8 @@
 #include "parser/fdtd/materials.h"
 #include "parser/fdtd/moves.h"
 #include "parser/fdtd/output_checks.h"
+#include "parser/import/dxf/dxf.h"
+#include "parser/import/step.h"
 #include "parser/import/stl.h"
 #include "parser/import/voxels.h"
 
@@ -177,6 +179,8 @@ static koshi_status complete_geometry(koshi_model *model) {
         given[s].number = s;
         if (given[s].shape == KOSHI_SHAPE_VOXELS) {
             KOSHI_TRY(koshi_add_voxels(model, &given[s]));
+        } else if (given[s].shape >= KOSHI_SHAPE_DXF) {
+            KOSHI_TRY((given[s].shape == KOSHI_SHAPE_DXF ? koshi_add_dxf : koshi_add_step)(model, &given[s]));
         } else {
             KOSHI_TRY(complete_shape(model, &given[s]));
             KOSHI_TRY(koshi_move_shape(model, &given[s]));

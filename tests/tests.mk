@@ -6,18 +6,19 @@ EMULATOR := $(if $(CAN_EMULATE),$(BUILD)/emulator/libcuda.so.1)
 EMULATOR_OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(call find,tests/emulator,*.cpp))
 MOCKS := $(BUILD)/mocks/file_system.so $(if $(OPENCL),$(BUILD)/mocks/opencl/libOpenCL.so.1)
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call find,tests/bench,*.c))
+LIST_SHAPES := $(BUILD)/tests/conformance/list_shapes
 C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui examples tests,*.$(ending)))
 KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
 RUN_PYTHON := KOSHI_BUILD=$(abspath $(BUILD)) PYTHONPATH=. $(PYTHON)
 
 .PHONY: test test-programs unit-test system-test conformance soak bench sanitize coverage lint format docs
 test: unit-test system-test
-test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR) $(MOCKS)
+test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR) $(MOCKS) $(LIST_SHAPES)
 
 $(UNIT_TESTS): %: %.o $(SUPPORT) $(BUILD)/libkoshi.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
 
-$(BENCH_PROGRAMS): %: %.o $(BUILD)/libkoshi.a
+$(BENCH_PROGRAMS) $(LIST_SHAPES): %: %.o $(BUILD)/libkoshi.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/%.o: %.cpp $(BUILD)/configuration
@@ -42,11 +43,11 @@ unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS))
 %.emulate: % $(EMULATOR)
 	@LD_LIBRARY_PATH=$(BUILD)/emulator $<
 
-system-test: $(BUILD)/koshi $(EMULATOR) $(MOCKS) unit-test
+system-test: $(BUILD)/koshi $(EMULATOR) $(MOCKS) $(LIST_SHAPES) unit-test
 	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
 # DEVICE=cuda or DEVICE=opencl checks another back end.
-conformance: $(BUILD)/koshi
+conformance: $(BUILD)/koshi $(LIST_SHAPES)
 	@set -e; for script in tests/conformance/check_*.py; do \
 	    $(RUN_PYTHON) $$script $(REFERENCE) --device $(or $(DEVICE),cpu); done
 

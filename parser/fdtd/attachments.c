@@ -6,8 +6,10 @@
 
 #define COPY_NAME "input_%d%s"
 
+/* By the kind of shape, from KOSHI_SHAPE_STL on. */
+static const char *const endings[] = {".stl", ".npy", ".dxf", ".step"};
+
 const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number) {
-    static const char *const endings[] = {".stl", ".npy"};
     const char *path = koshi_path_beside(arena, input, given);
     /* The models in a result folder can be solved again where it lies. */
     const bool is_stored =
@@ -23,9 +25,18 @@ const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const
     return path;
 }
 
+koshi_status koshi_read_file_unit(const koshi_model *model, const koshi_shape *shape, double *size) {
+    koshi_unit unit = {KOSHI_LENGTH, *size};
+    if (shape->unit && !(koshi_find_unit(shape->unit, strlen(shape->unit), &unit) && unit.dimension == KOSHI_LENGTH))
+        return koshi_refuse(model->scope.arena->diag, koshi_where(shape->origin.node, "unit"),
+                            "'%.80s' is not a unit of length; use one such as mm, um, mil or in", shape->unit);
+    *size = unit.size;
+    return KOSHI_OK;
+}
+
 koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_attachment **out) {
     koshi_arena *arena = model->scope.arena;
-    const char *ending = shape->shape == KOSHI_SHAPE_STL ? ".stl" : ".npy";
+    const char *ending = endings[shape->shape - KOSHI_SHAPE_STL];
     for (int n = 0; n < model->attachments.count; n++) {
         *out = &model->attachments.items[n];
         if (strcmp((*out)->given, shape->file) == 0 && koshi_ends_with((*out)->copy, ending))

@@ -9,6 +9,9 @@ enum { KOSHI_MAX_ATTACHMENT_BYTES = 2000000000 };
 /* Finds a shape's file, or an earlier shape's use of it. The pointer lasts until the next call. */
 koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_attachment **out);
 
+/* Replaces `size`, in metres, by that of the shape's `unit`, if it has one. */
+koshi_status koshi_read_file_unit(const koshi_model *model, const koshi_shape *shape, double *size);
+
 /* The path of a file that `input` names, or of the copy that stands in for it. NULL when memory runs out. */
 const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number);
 

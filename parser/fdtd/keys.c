@@ -118,11 +118,12 @@ TABLE(repetition, "a repetition", koshi_repetition);
     {KOSHI_KEY_AS("translate", record, moves.translate, POINT), "then moves it", LENGTH}, \
     {KOSHI_KEY_AS("repeat", record, moves.repeat, RECORDS), "then copies it; each entry copies all that came before", .table = &repetition, .most = 100}
 
-enum { BOX = 1, WIRE = 2, SPHERE = 4, ELLIPSOID = 8, CYLINDER = 16, CONE = 32, PYRAMID = 64, PRISM = 128, STL = 256, VOXELS = 512, ROD = CYLINDER | CONE | PYRAMID };
+enum { BOX = 1, WIRE = 2, SPHERE = 4, ELLIPSOID = 8, CYLINDER = 16, CONE = 32, PYRAMID = 64, PRISM = 128, STL = 256, VOXELS = 512, DXF = 1024, STEP = 2048, ROD = CYLINDER | CONE | PYRAMID };
 
 static const koshi_key shape_keys[] = {
-    {KOSHI_KEY(koshi_shape, shape, WORD), "the kind of shape", REQUIRED, WORDS("box", "wire", "sphere", "ellipsoid", "cylinder", "cone", "pyramid", "prism", "stl", "voxels")},
-    {KOSHI_KEY(koshi_shape, material, TEXT), "`pec`, `air`, `vacuum`, a name from `materials`, or a built-in metal or laminate", REQUIRED, .only = VOXELS - 1},
+    {KOSHI_KEY(koshi_shape, shape, WORD), "the kind of shape", REQUIRED, WORDS("box", "wire", "sphere", "ellipsoid", "cylinder", "cone", "pyramid", "prism", "stl", "voxels", "dxf", "step")},
+    {KOSHI_KEY(koshi_shape, material, TEXT), "`pec`, `air`, `vacuum`, a name from `materials`, or a built-in metal or laminate", REQUIRED, .only = (VOXELS - 1) | DXF},
+    {KOSHI_KEY(koshi_shape, material, TEXT), "of all its solids", .only = STEP},
     {KOSHI_KEY(koshi_shape, name, TEXT), "used in messages"},
     {KOSHI_KEY_AS("x", koshi_shape, span[0], PAIR), "its extent; one number makes it flat", REQUIRED, LENGTH, .only = BOX | VOXELS},
     {KOSHI_KEY_AS("y", koshi_shape, span[1], PAIR), "likewise", REQUIRED, LENGTH, .only = BOX | VOXELS},
@@ -136,13 +137,16 @@ static const koshi_key shape_keys[] = {
     {KOSHI_KEY(koshi_shape, end_radius, PAIR), "at `to`", .fallback = "0", LENGTH, NOT_NEGATIVE, .only = CONE},
     {KOSHI_KEY(koshi_shape, size, PAIR), "the full widths at `from`, in x, y, z order", REQUIRED, LENGTH, NOT_NEGATIVE, .only = PYRAMID},
     {KOSHI_KEY(koshi_shape, end_size, PAIR), "at `to`", .fallback = "0", LENGTH, NOT_NEGATIVE, .only = PYRAMID},
-    {KOSHI_KEY(koshi_shape, axis, WORD), "a prism's direction, or the normal when `from` equals `to`", .fallback = "z", .words = koshi_axis_names, .only = ROD | PRISM},
-    {KOSHI_KEY_AS("span", koshi_shape, along, PAIR), "its extent along `axis`; one number makes it flat", REQUIRED, LENGTH, .only = PRISM},
+    {KOSHI_KEY(koshi_shape, axis, WORD), "a prism's direction, or the normal when `from` equals `to`", .fallback = "z", .words = koshi_axis_names, .only = ROD | PRISM | DXF},
+    {KOSHI_KEY_AS("span", koshi_shape, along, PAIR), "its extent along `axis`; one number makes it flat", REQUIRED, LENGTH, .only = PRISM | DXF},
     {KOSHI_KEY(koshi_shape, points, CUSTOM), "the polygon's corners, on the other two axes in x, y, z order", REQUIRED, LENGTH, .form = "list of pairs", .only = PRISM},
     {KOSHI_KEY(koshi_shape, holes, CUSTOM), "polygons to leave out, each given as `points` is; what lies under them stays", LENGTH, .form = "list of lists of pairs", .only = PRISM},
-    {KOSHI_KEY(koshi_shape, file, TEXT), "a text or binary STL file, or a .npy array of whole numbers along x, y and z", REQUIRED, .only = STL | VOXELS},
-    {KOSHI_KEY(koshi_shape, unit, TEXT), "of the file's numbers, such as `mm`; by default the model's", .only = STL},
+    {KOSHI_KEY(koshi_shape, file, TEXT), "an STL or DXF file, text or binary; a STEP file; or a .npy array of whole numbers along x, y and z", REQUIRED, .only = STL | VOXELS | DXF | STEP},
+    {KOSHI_KEY(koshi_shape, unit, TEXT), "of the file's numbers, such as `mm`; by default a drawing's own, or else the model's", .only = STL | DXF},
+    {KOSHI_KEY(koshi_shape, layer, CUSTOM), "the layers to read; by default all that are switched on", .form = "name or list of names", .only = DXF},
     {KOSHI_KEY(koshi_shape, materials, CUSTOM), "what the array's 0, 1, 2 ... stand for; `none` paints nothing", REQUIRED, .form = "list of names", .only = VOXELS},
+    {KOSHI_KEY(koshi_shape, materials, CUSTOM), "in place of `material`: one for each solid in turn; `none` leaves one out", .form = "list of names", .only = STEP},
+    {KOSHI_KEY(koshi_shape, time_limit, NUMBER), "for cutting it into triangles", .fallback = "120 s", TIME, POSITIVE, .only = STEP},
     MOVE_KEYS(koshi_shape),
 };
 TABLE(shape, "a shape", koshi_shape);

@@ -61,7 +61,9 @@ typedef enum {
     KOSHI_SHAPE_PYRAMID,
     KOSHI_SHAPE_PRISM,
     KOSHI_SHAPE_STL,
-    KOSHI_SHAPE_VOXELS
+    KOSHI_SHAPE_VOXELS,
+    KOSHI_SHAPE_DXF, /* once read, prisms */
+    KOSHI_SHAPE_STEP /* once read, triangles as from STL */
 } koshi_shape_kind;
 
 typedef struct {
@@ -106,8 +108,9 @@ typedef struct {
     const char *material, *name;
     double span[3][2], from[3], to[3], center[3], radii[3], radius[2], end_radius[2], size[2], end_size[2], along[2];
     int axis;
-    const koshi_node *points, *holes, *materials;
+    const koshi_node *points, *holes, *materials, *layer;
     const char *file, *unit;
+    double time_limit;
     koshi_moves moves;
     /* Worked out when the model is read. */
     int number; /* in the file's list, which its copies share */
@@ -117,9 +120,9 @@ typedef struct {
     const koshi_pose *pose; /* NULL unless a move is left that the fields above cannot express */
     const koshi_triangle *triangles;
     const koshi_voxels *voxels;
-    int triangle_count, voxel_number;
-    double (*corners)[2]; /* of a prism's outline, and then of its holes */
-    int *hole_starts;     /* among those */
+    int triangle_count, voxel_number; /* the second also tells the solids of a STEP file apart */
+    double (*corners)[2];             /* of a prism's outline, and then of its holes */
+    int *hole_starts;                 /* among those */
     int corner_count, hole_count;
 } koshi_shape;
 

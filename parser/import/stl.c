@@ -161,27 +161,30 @@ static double twice_the_area(const koshi_triangle *t) {
     return sqrt(square);
 }
 
-koshi_status koshi_load_stl(koshi_model *model, koshi_shape *shape) {
-    koshi_unit unit = {KOSHI_LENGTH, model->scope.unit[KOSHI_LENGTH]};
-    if (shape->unit && !(koshi_find_unit(shape->unit, strlen(shape->unit), &unit) && unit.dimension == KOSHI_LENGTH))
-        return koshi_refuse(model->scope.arena->diag, koshi_where(shape->origin.node, "unit"),
-                            "'%.80s' is not a unit of length; use one such as mm, um, mil or in", shape->unit);
-    koshi_attachment *file;
-    KOSHI_TRY(koshi_attach(model, shape, &file));
-    reader r = {model->scope.arena, file->path};
-    KOSHI_TRY(read_triangles(&r, koshi_where(shape->origin.node, "file")));
+koshi_status koshi_read_stl(koshi_arena *arena, const char *path, koshi_position where, double unit,
+                            koshi_shape *shape) {
+    reader r = {arena, path};
+    KOSHI_TRY(read_triangles(&r, where));
     double area = 0;
     for (int t = 0; t < r.count; t++) {
         for (int n = 0; n < 9; n++)
-            r.triangles[t].corners[n / 3][n % 3] *= unit.size;
+            r.triangles[t].corners[n / 3][n % 3] *= unit;
         const double own = twice_the_area(&r.triangles[t]);
         area += own;
         if (own != 0)
             r.triangles[shape->triangle_count++] = r.triangles[t];
     }
     shape->triangles = r.triangles;
-    return area > 0 && isfinite(area) ? KOSHI_OK
-                                      : koshi_refuse(model->scope.arena->diag, koshi_where(shape->origin.node, "file"),
-                                                     "the triangles of %s have no usable area; export the file again",
-                                                     koshi_shape_label(shape).text);
+    return area > 0 && isfinite(area)
+               ? KOSHI_OK
+               : koshi_refuse(arena->diag, where, "the triangles of %s have no usable area; export the file again",
+                              koshi_shape_label(shape).text);
+}
+
+koshi_status koshi_load_stl(koshi_model *model, koshi_shape *shape) {
+    double unit = model->scope.unit[KOSHI_LENGTH];
+    koshi_attachment *file;
+    KOSHI_TRY(koshi_read_file_unit(model, shape, &unit));
+    KOSHI_TRY(koshi_attach(model, shape, &file));
+    return koshi_read_stl(model->scope.arena, file->path, koshi_where(shape->origin.node, "file"), unit, shape);
 }

@@ -131,6 +131,37 @@ koshi_status fuzz_seed_stl(koshi_arena *arena, fuzz_inputs *out) {
     return add_examples(arena, "examples/*/*.stl", out);
 }
 
+/* Each kind of entity, with a line's end written as a bar; and a binary file. */
+koshi_status fuzz_seed_dxf(koshi_arena *arena, fuzz_inputs *out) {
+    static const char start[] =
+        "0|SECTION|2|HEADER|9|$INSUNITS|70|4|0|ENDSEC|0|SECTION|2|TABLES|0|LAYER|2|off|70|1|0|ENDSEC|"
+        "0|SECTION|2|BLOCKS|0|BLOCK|2|pad|10|0|20|0|0|CIRCLE|10|0|20|0|40|0.2|0|ENDBLK|0|ENDSEC|"
+        "0|SECTION|2|ENTITIES|";
+    static const char *const entities[] = {
+        ("0|LINE|10|0|20|0|11|2|21|0|0|ARC|10|1|20|0|40|1|50|0|51|180|0|LINE|10|1|20|0|11|1|21|1|"
+         "0|INSERT|2|pad|10|1|20|0.5|41|0.5|50|30|70|2|44|0.3|"),
+        "0|LWPOLYLINE|70|1|43|0.3|10|0|20|0|42|0.5|10|2|20|0|10|2|20|2|0|SOLID|10|0|20|0|11|1|21|0|12|0|22|1|",
+        "0|POLYLINE|70|1|230|-1|0|VERTEX|10|0|20|0|42|1|0|VERTEX|10|1|20|2|0|SEQEND|0|ELLIPSE|11|1|21|0|40|0.5|",
+        ("0|SPLINE|71|2|40|0|40|0|40|0|40|1|40|1|40|1|10|0|20|0|10|1|20|2|10|2|20|0|"
+         "0|SPLINE|11|0|21|0|11|1|21|-1|11|2|21|0|"),
+        ("0|HATCH|91|2|92|1|72|1|10|-2|20|0|11|2|21|0|72|3|10|0|20|0|11|2|21|0|40|0.9|50|0|51|180|73|1|"
+         "92|2|10|0|20|0.2|42|1|10|0|20|1|42|1|75|0|")};
+    for (size_t n = 0; n < KOSHI_COUNT(entities); n++) {
+        koshi_text text = {.arena = arena};
+        koshi_append(&text, "%s%s0|ENDSEC|0|EOF|", start, entities[n]);
+        KOSHI_TRY(koshi_text_status(&text));
+        for (char *bar = text.data; (bar = strchr(bar, '|'));)
+            *bar = '\n';
+        KOSHI_APPEND(arena, out->items, out->count, text);
+    }
+    static const char circle[] = "AutoCAD Binary DXF\r\n\x1a\0\0\0SECTION\0\2\0ENTITIES\0\0\0CIRCLE\0\x28\0"
+                                 "\0\0\0\0\0\0\xf0\x3f\0\0ENDSEC\0\0\0EOF";
+    koshi_text binary = {.arena = arena};
+    koshi_append_bytes(&binary, circle, sizeof circle);
+    KOSHI_APPEND(arena, out->items, out->count, binary);
+    return koshi_text_status(&binary);
+}
+
 static koshi_status add_array(koshi_arena *arena, const char *description, const void *values, size_t size,
                               fuzz_inputs *out) {
     koshi_text file = {.arena = arena};

@@ -121,6 +121,12 @@ static koshi_status read_stl(koshi_arena *arena, const koshi_text *bytes) {
                                          NULL});
 }
 
+static koshi_status read_dxf(koshi_arena *arena, const koshi_text *bytes) {
+    return read_through(
+        arena, "part.dxf", bytes,
+        (const char *[]){LIT_SHAPE("{shape: dxf, material: pec, file: part.dxf, span: 1, unit: m}"), NULL});
+}
+
 static koshi_status read_npy(koshi_arena *arena, const koshi_text *bytes) {
     return read_through(arena, "array.npy", bytes,
                         (const char *[]){LINE_FIT("{file: array.npy}"),
@@ -135,6 +141,7 @@ const fuzz_target fuzz_targets[] = {{"model", read_model, fuzz_seed_models, true
                                     {"expression", read_expression, fuzz_seed_expressions},
                                     {"table", read_table, fuzz_seed_tables},
                                     {"stl", read_stl, fuzz_seed_stl},
+                                    {"dxf", read_dxf, fuzz_seed_dxf, true},
                                     {"npy", read_npy, fuzz_seed_npy},
                                     {"checkpoint", fuzz_read_checkpoint, fuzz_seed_checkpoints},
                                     {"recording", fuzz_read_recording, fuzz_seed_recordings}};

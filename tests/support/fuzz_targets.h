@@ -16,7 +16,7 @@ typedef struct {
     bool may_need_memory; /* a short input can rightly describe a job that does not fit */
 } fuzz_target;
 
-enum { FUZZ_TARGETS = 8 };
+enum { FUZZ_TARGETS = 9 };
 extern const fuzz_target fuzz_targets[FUZZ_TARGETS];
 
 /* Makes a temporary folder, outside which the readers open nothing. Needs ./examples. */
@@ -39,6 +39,7 @@ koshi_status fuzz_seed_ofd(koshi_arena *arena, fuzz_inputs *out);
 koshi_status fuzz_seed_expressions(koshi_arena *arena, fuzz_inputs *out);
 koshi_status fuzz_seed_tables(koshi_arena *arena, fuzz_inputs *out);
 koshi_status fuzz_seed_stl(koshi_arena *arena, fuzz_inputs *out);
+koshi_status fuzz_seed_dxf(koshi_arena *arena, fuzz_inputs *out);
 koshi_status fuzz_seed_npy(koshi_arena *arena, fuzz_inputs *out);
 extern const char fuzz_antenna[], fuzz_scatterer[];
 
