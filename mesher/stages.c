@@ -18,6 +18,7 @@
 #include "mesher/plan/time_step.h"
 #include "mesher/ports/branches.h"
 #include "mesher/ports/feeds.h"
+#include "mesher/ports/halved_modes.h"
 #include "mesher/ports/openfdtd.h"
 #include "mesher/ports/strands.h"
 #include "parser/read_model.h"
@@ -106,6 +107,7 @@ koshi_status koshi_connect_problem(koshi_problem *problem) {
         koshi_open_reader(&problem->scene, &cells);
     }
     KOSHI_TRY(koshi_close_reader(&cells, status == KOSHI_OK ? connect_circuits(problem, &cells) : status));
+    KOSHI_TRY(koshi_require_same_modes(&problem->scene, &problem->branches));
     koshi_check_walls(problem);
     if (problem->model.openfdtd)
         koshi_check_openfdtd_faults(problem);

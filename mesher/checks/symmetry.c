@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "mesher/geometry/mirror.h"
+#include "mesher/ports/halved_modes.h"
 #include "parser/fdtd/symmetry.h"
 
 #include <math.h>
@@ -39,7 +40,7 @@ koshi_status koshi_require_symmetry(const koshi_model *model, const koshi_geomet
 
 /* Where a plane would have to lie: amid the ports or, under a plane wave, amid the shapes. */
 static double likely_plane(const koshi_model *model, const koshi_geometry *geometry, int a) {
-    double low = INFINITY, high = -INFINITY;
+    double low = INFINITY, high = -INFINITY, centring = 1e-9;
     for (int n = 0; n < model->ports.count; n++) {
         double from[3], to[3];
         koshi_ends_of(&model->ports.items[n], from, to);
@@ -50,12 +51,20 @@ static double likely_plane(const koshi_model *model, const koshi_geometry *geome
         if (geometry->solids[s].material != KOSHI_VACUUM) {
             low = fmin(low, geometry->solids[s].low[a]);
             high = fmax(high, geometry->solids[s].high[a]);
+            centring = geometry->solids[s].shape->triangles ? 1e-2 : centring; /* facets shift the bounds */
         }
-    return low > high || fabs(low + high) < 1e-9 * (high - low) ? 0 : (low + high) / 2;
+    return low > high || fabs(low + high) < centring * (high - low) ? 0 : (low + high) / 2;
+}
+
+static bool modes_fit(const koshi_problem *problem, int a, const koshi_mirror *plane) {
+    bool fit = true;
+    for (int s = 0; s < problem->branches.sheets.count; s++)
+        fit = fit && koshi_mode_fits_plane(&problem->mesh, &problem->branches.sheets.items[s].modes, a, plane);
+    return fit;
 }
 
 /* `model` is a copy whose arena and messages are thrown away. Gives each plane that fits an origin. */
-static koshi_status find_planes(koshi_model *model) {
+static koshi_status find_planes(const koshi_problem *problem, koshi_model *model) {
     koshi_geometry geometry = {0};
     bool has_geometry = false;
     for (int n = 0; n < 6; n++) {
@@ -67,7 +76,7 @@ static koshi_status find_planes(koshi_model *model) {
             has_geometry = true;
         }
         const koshi_mirror plane = {model->origin, n % 2, likely_plane(model, &geometry, a)};
-        if (koshi_require_symmetric_sources(model, a, &plane) != KOSHI_OK)
+        if (koshi_require_symmetric_sources(model, a, &plane) != KOSHI_OK || !modes_fit(problem, a, &plane))
             continue;
         if (!has_geometry)
             KOSHI_TRY(koshi_make_geometry(model, &geometry));
@@ -80,7 +89,8 @@ static koshi_status find_planes(koshi_model *model) {
     return KOSHI_OK;
 }
 
-koshi_status koshi_describe_symmetry(const koshi_model *model, koshi_text *out) {
+koshi_status koshi_describe_symmetry(const koshi_problem *problem, koshi_text *out) {
+    const koshi_model *model = &problem->model;
     static const char *const parts[] = {"", "half", "a quarter", "", "an eighth"};
     const int used = koshi_symmetric_copies(model);
     if (used > 1)
@@ -90,7 +100,7 @@ koshi_status koshi_describe_symmetry(const koshi_model *model, koshi_text *out) 
     koshi_arena scratch = {.diag = unheard};
     koshi_model trial = *model;
     trial.scope.arena = &scratch;
-    const koshi_status status = find_planes(&trial);
+    const koshi_status status = find_planes(problem, &trial);
     koshi_arena_release(&scratch);
     KOSHI_NEED(status == KOSHI_OK);
     if (koshi_symmetric_copies(&trial) == used)

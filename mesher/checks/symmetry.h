@@ -3,12 +3,12 @@
 #define KOSHI_MESHER_CHECKS_SYMMETRY_H
 
 #include "common/text.h"
-#include "mesher/geometry/geometry.h"
+#include "mesher/plan/problem.h"
 
 /* Refuses a model that lacks a symmetry that it names. */
 koshi_status koshi_require_symmetry(const koshi_model *model, const koshi_geometry *geometry);
 
 /* Appends a line on the planes that are used, and one on those that are there and unused. */
-koshi_status koshi_describe_symmetry(const koshi_model *model, koshi_text *out);
+koshi_status koshi_describe_symmetry(const koshi_problem *problem, koshi_text *out);
 
 #endif

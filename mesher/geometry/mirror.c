@@ -45,7 +45,7 @@ static bool is_near(const inspector *in, const koshi_stack *stack, const double 
     for (int n = 0; n < 27; n++) {
         const matter found = matter_at(in, stack,
                                        (double[]){point[0] + reach * steps[n % 3], point[1] + reach * steps[n / 3 % 3],
-                                                  point[2] + reach * steps[n / 9]});
+                                                  point[2] + reach * steps[n / 9 % 3]});
         if (are_alike(found, wanted))
             return true;
     }
@@ -147,6 +147,32 @@ static koshi_status inspect_prism(inspector *in) {
     return KOSHI_OK;
 }
 
+/* Bodies that touch are faceted apart, which leaves slivers between them. So matter is compared only well to each side,
+ * and the facet itself, which may be a thin wall's, must have its material near its image. */
+static koshi_status inspect_facet(inspector *in, const double centre[3], const double normal[3], double tolerance) {
+    const koshi_solid *solid = in->solid;
+    double points[3][3], image[3];
+    if (in->out->solid)
+        return KOSHI_OK;
+    for (int n = 0; n < 9; n++) {
+        const int side = n / 3, a = n % 3;
+        points[side][a] = solid->origin[a];
+        for (int u = 0; u < 3; u++)
+            points[side][a] +=
+                (centre[u] + 2 * (side - 1) * tolerance * normal[u] / koshi_norm(normal)) * solid->frame[u][a];
+    }
+    KOSHI_TRY(gather(in, points[1], 4 * tolerance, image));
+    bool has_image = solid->material == KOSHI_VACUUM || matter_at(in, &in->here, points[1]).material != solid->material;
+    for (int level = 0; level < in->there.count && !has_image; level++) {
+        const koshi_solid *other = koshi_stacked(&in->there, level);
+        has_image =
+            other->material == solid->material && koshi_solid_contains(other, image, (koshi_slack){tolerance, 0, 0.02});
+    }
+    if (!has_image || !matches_image(in, points[0], tolerance) || !matches_image(in, points[2], tolerance))
+        *in->out = (koshi_asymmetry){solid, {points[1][0], points[1][1], points[1][2]}};
+    return KOSHI_OK;
+}
+
 static koshi_status inspect_triangles(inspector *in) {
     const koshi_shape *shape = in->solid->shape;
     const double size = koshi_distance(in->solid->body->low, in->solid->body->high);
@@ -161,7 +187,8 @@ static koshi_status inspect_triangles(inspector *in) {
         koshi_cross(sides[0], sides[1], normal);
         /* Its image may be cut into other triangles, so a sliver is allowed as much as a tenth of its length would. */
         const double height = fmax(koshi_norm(normal) / longest, longest / 10);
-        KOSHI_TRY(inspect(in, centre, fmax(in->tolerance, fmin(FACETS_OF_BODY * size, FACETS_OF_HEIGHT * height))));
+        KOSHI_TRY(inspect_facet(in, centre, normal,
+                                fmax(in->tolerance, fmin(FACETS_OF_BODY * size, FACETS_OF_HEIGHT * height))));
     }
     return KOSHI_OK;
 }

@@ -161,6 +161,25 @@ static int count_graded_cells(const koshi_port_site *site) {
     return count;
 }
 
+/* Under `symmetry`, makes the shapes measure the whole's voltage and current, and gives the line the whole's L and C.
+ * An electric plane doubles a line's voltage, and a magnetic one its current. A guide's two share each doubling. */
+static void scale_to_whole(const koshi_model *model, int lines, int size, koshi_mode_block *shapes,
+                           koshi_mode_block *line) {
+    const double copies = koshi_symmetric_copies(model);
+    double voltage = lines ? 1 : sqrt(copies);
+    for (int a = 0; a < 3 && lines; a++)
+        voltage *= koshi_is_halved(model, a) && !model->symmetry.planes[a].is_magnetic ? 2 : 1;
+    const double current = copies / voltage;
+    for (int n = 0; n < shapes->count * size; n++) {
+        shapes->i[n] *= voltage;
+        shapes->v[n] *= current;
+    }
+    for (int n = 0; n < line->l.size * line->l.size; n++) {
+        line->l.at[n] *= voltage / current;
+        line->c.at[n] *= current / voltage;
+    }
+}
+
 static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_fixtures *fixtures) {
     koshi_port_site *site = &s->site;
     koshi_port_modes *modes = &s->sheet.modes;
@@ -177,6 +196,8 @@ static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_
     if (site->terminals.count)
         KOSHI_TRY(solve_lines(s));
     KOSHI_TRY(solve_guide(s));
+    for (int f = 0; f < modes->frequencies.count; f++)
+        scale_to_whole(site->model, modes->lines, s->driven.size, &s->shapes[f], &s->lines[f]);
     KOSHI_TRY(koshi_make_sheet(site, &s->driven, s->shapes, s->lines, &s->sheet));
     KOSHI_TRY(check_cutoffs(s));
     return koshi_stamp_sheet(&s->driven, &s->sheet, fixtures);

@@ -137,6 +137,7 @@ static koshi_status set_conductances(const builder *b) {
     koshi_sheet *sheet = b->sheet;
     const koshi_port_modes *modes = &sheet->modes;
     const bool by_terminal = b->site->strips.count > 0, is_mixed = !by_terminal && modes->count > 1;
+    const int copies = koshi_symmetric_copies(b->site->model); /* the shapes measure the whole */
     double totals[KOSHI_MOST_MODES] = {0};
     int *terminals;
     KOSHI_NEW(b->site->scratch, terminals, sheet->edge_count);
@@ -153,7 +154,7 @@ static koshi_status set_conductances(const builder *b) {
         if (terminals[e] < 0)
             continue;
         for (int m = 0; m < modes->count; m++) {
-            const double voltage = creal(b->central->v[m * b->t->size + u]);
+            const double voltage = creal(b->central->v[m * b->t->size + u]) / copies;
             edge->source += by_terminal || m == 0 ? voltage : 0;
             if (is_mixed)
                 sheet->mixes[e * modes->count + m] = (float)voltage;
@@ -171,7 +172,7 @@ static koshi_status set_conductances(const builder *b) {
         edge->source = is_mixed ? 1 : edge->source;
     }
     for (int m = 0; m < modes->count; m++)
-        totals[m] *= impedance_of(b, m);
+        totals[m] *= copies * impedance_of(b, m);
     for (int e = 0; e < sheet->edge_count; e++)
         sheet->edges[e].conductance /= terminals[e] < 0 ? 1 : totals[terminals[e]];
     return KOSHI_OK;

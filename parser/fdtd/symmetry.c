@@ -111,8 +111,9 @@ static koshi_status check_line_port(const mirror *m, int n) {
     if (port->travel / 2 == m->axis || koshi_side_of_plane(m->model, port, m->axis, m->plane->at) != 0)
         return REFUSE(where, "it must run along the middle of the line or guide of %s; move it, or remove 'symmetry'",
                       label.text);
-    if (port->type != KOSHI_PORT_LUMPED)
-        return REFUSE(where, "%s is not lumped; remove 'symmetry'", label.text);
+    if (port->modes > 1)
+        return REFUSE(where, "%s has several modes, which one plane cannot all keep; use one, or remove 'symmetry'",
+                      label.text);
     if (port->type == KOSHI_PORT_MICROSTRIP)
         return check_lumped_port(m, n);
     /* TE10 has E along the guide's narrow side. */

@@ -60,6 +60,31 @@ static koshi_status unfold_circuits(const unfolder *u) {
     return KOSHI_OK;
 }
 
+static koshi_status unfold_mode_pictures(const unfolder *u, koshi_port_modes *modes) {
+    const koshi_port_modes half = *modes;
+    const int d = u->axis == koshi_other_axis(modes->axis, 1);
+    modes->low[d] = u->middle - half.high[d];
+    modes->high[d] = u->middle + half.high[d];
+    if (!half.pictures)
+        return KOSHI_OK;
+    const int columns = modes->high[1] - modes->low[1];
+    const size_t floats = koshi_picture_floats(modes);
+    KOSHI_NEW(u->arena, modes->pictures, (size_t)modes->count * floats);
+    for (size_t n = 0; n < (size_t)modes->count * floats; n++) {
+        const int place = (int)(n % floats / 2), direction = (int)(n % 2);
+        int cell[2] = {modes->low[0] + place / columns, modes->low[1] + place % columns};
+        const int sign =
+            cell[d] < u->middle ? koshi_parity(u->model, u->axis, koshi_other_axis(modes->axis, direction)) : 1;
+        cell[d] = koshi_folded_index(true, cell[d] - u->middle);
+        const int own = (cell[0] - half.low[0]) * (half.high[1] - half.low[1]) + cell[1] - half.low[1];
+        modes->pictures[n] =
+            cell[d] < half.low[d]
+                ? NAN
+                : (float)sign * half.pictures[n / floats * koshi_picture_floats(&half) + 2 * (size_t)own + n % 2];
+    }
+    return KOSHI_OK;
+}
+
 static koshi_status unfold_outline(const unfolder *u) {
     const koshi_outline *half = u->half->outline;
     koshi_outline *outline;
@@ -118,13 +143,13 @@ static koshi_status unfold_regions(const unfolder *u) {
     return KOSHI_OK;
 }
 
-/* The loads' power is that of all of them already. */
+/* The power in loads and ports is that of all of them already. */
 static koshi_status double_losses(const unfolder *u, koshi_run_record *run) {
     const koshi_recorded_losses *losses = &u->half->interior.losses;
     const int count = losses->frequencies.count * losses->sinks.count;
     KOSHI_NEED(run->losses = copy_of(u, run->losses, count, sizeof *run->losses));
     for (int n = 0; n < count; n++)
-        run->losses[n] *= losses->sinks.items[n % losses->sinks.count].kind == KOSHI_SINK_LOADS ? 1 : 2;
+        run->losses[n] *= losses->sinks.items[n % losses->sinks.count].kind >= KOSHI_SINK_LOADS ? 1 : 2;
     return KOSHI_OK;
 }
 
@@ -215,6 +240,9 @@ static koshi_status unfold_once(const unfolder *u) {
     koshi_recording *whole = u->whole;
     KOSHI_NEED(whole->runs = copy_of(u, whole->runs, whole->run_count, sizeof *whole->runs));
     KOSHI_TRY(unfold_circuits(u));
+    KOSHI_NEED(whole->modes.items = copy_of(u, whole->modes.items, whole->modes.count, sizeof *whole->modes.items));
+    for (int n = 0; n < whole->modes.count; n++)
+        KOSHI_TRY(unfold_mode_pictures(u, &whole->modes.items[n]));
     if (whole->outline)
         KOSHI_TRY(unfold_outline(u));
     KOSHI_TRY(unfold_regions(u));

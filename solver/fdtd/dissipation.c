@@ -170,7 +170,7 @@ static koshi_status add_stray_power(const koshi_inner_fields *fields, int run, c
         for (int m = 0; m < modes->count; m++)
             current += edge->conductance * edge->source * drives[m] *
                        (sheet->mixes ? sheet->mixes[e * modes->count + m] : (float)(edge->drive == modes->ports[m]));
-        power += field * site.length * conj(current);
+        power += koshi_symmetric_copies(&fields->problem->model) * field * site.length * conj(current);
         for (int n = 0; n < shapes[0] + shapes[1]; n++) {
             const int part = n >= shapes[0];
             sums[n] += sheet->weights[part][(modes->count + n - part * shapes[0]) * sheet->edge_count + e] *

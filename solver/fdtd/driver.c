@@ -233,7 +233,7 @@ static koshi_status describe(koshi_job *job, const koshi_problem *problem, koshi
                  koshi_with_prefix(footprint.disk, "B").text,
                  koshi_with_prefix(koshi_forecast_footprint(problem, problem->schedule.step_limit).disk, "B").text);
     koshi_describe_cells(problem, &job->headline);
-    KOSHI_TRY(koshi_describe_symmetry(&problem->model, &job->headline));
+    KOSHI_TRY(koshi_describe_symmetry(problem, &job->headline));
     if (!draw)
         return koshi_text_status(&job->headline);
     job->only_draws = true;
