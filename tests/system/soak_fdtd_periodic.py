@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.program import solve
-from tests.system.test_fdtd_periodic import grating, patches, scan_difference, stack_error
+from tests.system.test_fdtd_periodic import array, grating, patches, scan_difference, stack_error
 
 
 @pytest.mark.parametrize("polarization", ["theta", "phi"])
@@ -16,8 +16,10 @@ def test_seeded_stacks(tmp_path, theta, polarization):
 
 
 def test_scan_impedance(tmp_path):
+    """At 60 degrees in the H plane a grating lobe is near, and the default mesh is off by 17 ohm in 200."""
+    mesh = {**array(0, 0)["mesh"], "refinement": 2}
     angles = [(0, 0), (30, 0), (60, 0), (30, 90), (60, 90)]
-    differences = np.array([scan_difference(tmp_path, *angle) for angle in angles])
+    differences = np.array([scan_difference(tmp_path, *angle, mesh=mesh) for angle in angles])
     assert np.all(abs(differences) < 10) and np.all(abs(differences - differences[0]) < 5)
 
 
