@@ -28,10 +28,7 @@ static void orthonormalise(double complex *basis, int number, int size) {
         const double length = sqrt(creal(overlap(x, x, size)));
         const bool is_new = length > 1e-10 * before;
         for (int u = 0; u < size; u++)
-            x[u] = is_new ? x[u] / length
-                          : (double)(koshi_hash(KOSHI_HASH_START, (int[]){u, number, u}, 3 * sizeof(int)) >> 40) /
-                                    (1 << 23) -
-                                1;
+            x[u] = is_new ? x[u] / length : fmod(43758.5453 * sin(u + 0.37 * number * (u + 7)), 1);
         if (is_new)
             return;
     }

@@ -41,7 +41,8 @@ static const char *const models[] = {
          "  - {shape: voxels, file: block.npy, materials: [none, m, pec], x: [1, 3], y: [1, 3], z: [1, 2]}\n",
     "koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\nfrequencies: 9\nboundary: pec\n"
     "mesh: {x: {lines: [0, 40], cells: 16}, y: {lines: [0, 23], cells: 6}, z: {lines: [0, 10], cells: 3}}\n"
-    "ports: {type: waveguide, from: [0, 0, 0], to: [0, 23, 10], travel: +x}\n",
+    "ports:\n  - {type: waveguide, from: [0, 0, 0], to: [0, 23, 10], travel: +x}\n"
+    "  - {type: mode, from: [40, 0, 0], to: [40, 23, 10], travel: -x, modes: 2}\n",
     "koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\nfrequencies: 5\nmaterials: {m: {epsilon: 3}}\n"
     "mesh: {x: {lines: [0, 30], cells: 20}, y: {lines: [-4, 4], cells: 8}, z: {lines: [0, 5], cells: 5}}\n"
     "boundary: {z: [pec, mur]}\nports: {type: microstrip, from: [3, 0, 0], to: [3, 0, 1], travel: +x}\ngeometry:\n"

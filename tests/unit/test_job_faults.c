@@ -41,6 +41,12 @@ static const char tissue[] =
     " {shape: box, material: pec, x: [1, 2], y: [1, 2], z: 1}], run: {steps: 4},"
     " outputs: [{type: losses}, {type: sar, masses: 0.5}, {type: surface_current}]}";
 
+static const char lines[] =
+    "{koshi: 1, kind: fdtd, frequencies: 4.5e7, mesh: {x: &axis {lines: [0, 4], cells: 4}, y: *axis, z: *axis},"
+    " boundary: pec, geometry: {shape: box, material: pec, x: [0, 2], y: [1, 3], z: 1}, run: {steps: 2}, excite: [1],"
+    " ports: [{type: microstrip, from: [1, 2, 0], to: [1, 2, 1], travel: +x},"
+    " {type: mode, from: [3, 0, 0], to: [3, 4, 4], travel: -x, modes: 2}]}";
+
 static const char scatterer[] = "OpenFDTD 4 2\nxmesh = 0 4 4\nymesh = 0 4 4\nzmesh = 0 4 4\nmaterial = 1 2 0 1 0\n"
                                 "geometry = 2 11 1 3 1 3 1 3\nplanewave = 90 0 1\nfrequency2 = 1e7 1e7 0\n"
                                 "solver = 4 2 0\nplotfar1d = X 4\nplotnear1d = E X 2 2\nend\n";
@@ -70,7 +76,7 @@ static void fail_each_allocation(const char *text) {
 }
 
 DEFINE_TEST(every_failed_allocation_is_reported_and_leaks_nothing) {
-    const char *const texts[] = {sweep, antenna, tissue, scatterer, curve};
+    const char *const texts[] = {sweep, antenna, tissue, lines, scatterer, curve};
     for (size_t t = 0; t < KOSHI_COUNT(texts); t++)
         fail_each_allocation(texts[t]);
 }
