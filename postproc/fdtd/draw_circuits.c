@@ -227,7 +227,7 @@ void koshi_draw_lines(const koshi_answers *answers, koshi_report *report) {
         {"line_loss", "Attenuation of the line", "attenuation (dB/m)"}};
     for (int kind = 0; kind < 3; kind++) {
         sweep_chart s;
-        bool is_shown = false;
+        double low = INFINITY, high = 0;
         begin_sweep(&s, answers, report, texts[kind][1], texts[kind][2], NULL);
         for (int port = 0; port < answers->recording->ports.count; port++) {
             if (answers->recording->ports.items[port].type == KOSHI_PORT_LUMPED)
@@ -238,11 +238,15 @@ void koshi_draw_lines(const koshi_answers *answers, koshi_report *report) {
                 y[f] = (double[]){creal(line.impedance),
                                   koshi_effective_permittivity(line, answers->frequencies.values[f]),
                                   20 / log(10) * creal(line.gamma)}[kind];
-                y[f] = kind < 2 ? (float)y[f] : y[f]; /* so that rounding does not show as a slope */
-                is_shown = is_shown || y[f] > 0;
+                low = fmin(low, y[f]);
+                high = fmax(high, y[f]);
             }
         }
-        if (is_shown)
+        if (low > 0.99 * high) { /* level, but for rounding */
+            s.chart.plot.y.min = 0.98 * low;
+            s.chart.plot.y.max = 1.02 * high;
+        }
+        if (high > 0)
             koshi_finish_chart(&s.chart, texts[kind][0], NULL);
     }
 }
