@@ -36,6 +36,10 @@ static const char *const models[] = {
          "  - {shape: wire, material: pec, radius: 0.1, from: [2, 2, 2], to: [3, 2.5, 3]}\n"
          "  - {shape: box, material: copper, x: [1, 2], y: [1, 3], z: 1, repeat: {count: 2, step: [1, 0, 0]}}\n"
          "outputs: [{type: far_field, step: 90}, {type: near_field, plane: {y: 2}}]\n",
+    CUBE
+    "symmetry: {x: {kind: electric, at: 2}, y: {kind: magnetic, at: 2}}\n"
+    "ports: {from: [1, 2, 2], to: [3, 2, 2], width: 2, across: [0, 1, 0]}\nprobes: {from: [1, 1, 1], to: [3, 2, 3]}\n"
+    "geometry: {shape: box, material: copper, x: 1, y: [1, 3], z: [1, 3], repeat: {count: 2, step: [2, 0, 0]}}\n",
     CUBE "plane_wave: {theta: 30}\nrules: openfdtd\nmaterials: {m: {epsilon: 3}}\ngeometry:\n"
          "  - {shape: stl, material: pec, file: tetrahedron.stl, translate: [2, 2, 2]}\n"
          "  - {shape: voxels, file: block.npy, materials: [none, m, pec], x: [1, 3], y: [1, 3], z: [1, 2]}\n",

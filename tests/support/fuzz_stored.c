@@ -34,8 +34,7 @@ static const stored_run finished[] = {{fuzz_antenna, "recording.koshi"},
                                       {ladder, "samples.bin"}};
 
 static bool count_down(void *reports, koshi_progress_report report) {
-    (void)report;
-    return --*(int *)reports != 0;
+    return (report.detail && strcmp(report.detail, "meshing") == 0) || --*(int *)reports != 0;
 }
 
 static koshi_status solve(koshi_arena *arena, const stored_run *run, bool resume) {
