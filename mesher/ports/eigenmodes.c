@@ -146,6 +146,7 @@ koshi_status koshi_start_following(koshi_follower *f, double complex shift) {
     KOSHI_TRY(koshi_factorise_transverse(f->t, shift));
     f->factorised_at = f->t->frequency;
     koshi_pair_block(f->t, &f->block);
+    KOSHI_TRY(koshi_copy_block(f->t, &f->block, &f->anchor)); /* a round that is not a number is not taken */
     for (int round = 0; round < 2; round++)
         KOSHI_TRY(take_round(f, INFINITY, &change));
     return KOSHI_OK;
