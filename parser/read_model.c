@@ -6,7 +6,9 @@
 #include "parser/fdtd/materials.h"
 #include "parser/fdtd/moves.h"
 #include "parser/fdtd/output_checks.h"
+#include "parser/import/board/board.h"
 #include "parser/import/dxf/dxf.h"
+#include "parser/import/measured.h"
 #include "parser/import/step.h"
 #include "parser/import/stl.h"
 #include "parser/import/voxels.h"
@@ -194,7 +196,7 @@ static koshi_status check_places(const koshi_model *model, const char *noun, con
     for (const koshi_lumped *item = items; item < items + count; item++) {
         const int near = koshi_given(&item->origin, "at") + koshi_given(&item->origin, "axis");
         const int between = koshi_given(&item->origin, "from") + koshi_given(&item->origin, "to");
-        if (near + between != 2 || near == 1)
+        if (!item->is_on_board && (near + between != 2 || near == 1))
             return REFUSE(item, "", "%s has no clear place; give either 'at' and 'axis', or 'from' and 'to'",
                           koshi_name_of(noun, item->name, (int)(item - items)).text);
     }
@@ -323,16 +325,20 @@ static koshi_status complete_output(const koshi_model *model, koshi_output *outp
 
 koshi_status koshi_read_varied_model(const koshi_scope *scope, const koshi_node *root, koshi_variation variation,
                                      koshi_model *out) {
+    koshi_stackup stackup;
     *out = (koshi_model){.scope = *scope, .variation = variation};
     if (variation.refinement == 0)
         out->variation.refinement = 1;
     KOSHI_TRY(koshi_read_record(scope, &koshi_fdtd_schema, root, out));
     KOSHI_TRY(read_walls(out));
-    KOSHI_TRY(complete_lumped(out));
     KOSHI_TRY(find_band(out));
+    KOSHI_TRY(koshi_read_board(out, &stackup));
+    KOSHI_TRY(complete_lumped(out));
     KOSHI_TRY(check_mesh(out));
     KOSHI_TRY(koshi_complete_materials(out));
     KOSHI_TRY(complete_geometry(out));
+    KOSHI_TRY(koshi_add_board_shapes(out, &stackup));
+    KOSHI_TRY(koshi_read_measured(out));
     for (int o = 0; o < out->outputs.count; o++)
         KOSHI_TRY(complete_output(out, &out->outputs.items[o]));
     return KOSHI_OK;

@@ -1,6 +1,7 @@
 #include "solver/named_files.h"
 
 #include "parser/fdtd/attachments.h"
+#include "parser/import/board/bundle.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,6 +52,31 @@ static const char *path_of(const koshi_job *job, const name_list *list, int n) {
                : koshi_locate_data(job->arena, job->input.path, list->names.items[n]);
 }
 
+typedef struct {
+    const char *folder;
+    koshi_file_checksum sum;
+} folder_sum;
+
+static bool add_to_sum(void *context, const char *name) {
+    folder_sum *all = context;
+    char path[2 * KOSHI_PATH_SIZE];
+    snprintf(path, sizeof path, "%s/%s", all->folder, name);
+    if (koshi_is_bundled(name) && koshi_file_size(path) > 0) {
+        const koshi_file_checksum sum = koshi_checksum_file(path);
+        all->sum.crc += sum.crc;
+        all->sum.size += sum.size;
+    }
+    return true;
+}
+
+/* A board may be a folder. */
+static koshi_file_checksum checksum_of(const char *path) {
+    folder_sum all = {path};
+    return koshi_inspect_path(path) == KOSHI_PATH_FOLDER && koshi_list_folder(path, add_to_sum, &all)
+               ? all.sum
+               : koshi_checksum_file(path);
+}
+
 /* A file that cannot be read counts as empty: its reader says what is wrong with it. */
 static koshi_status list_checksums(const koshi_job *job, koshi_text *out) {
     name_list list;
@@ -59,7 +85,7 @@ static koshi_status list_checksums(const koshi_job *job, koshi_text *out) {
     for (int n = 0; n < list.names.count; n++) {
         const char *name = list.names.items[n], *path = path_of(job, &list, n);
         KOSHI_NEED(path);
-        const koshi_file_checksum sum = koshi_checksum_file(path);
+        const koshi_file_checksum sum = checksum_of(path);
         koshi_append(out, "%08" PRIx32 " %14" PRIu64 " %.*s\n", sum.crc, sum.size, (int)strcspn(name, "\r\n"), name);
     }
     return koshi_text_status(out);

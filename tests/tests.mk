@@ -47,7 +47,10 @@ system-test: $(BUILD)/koshi $(EMULATOR) $(MOCKS) $(LIST_SHAPES) unit-test
 	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
 # DEVICE=cuda or DEVICE=opencl checks another back end.
-conformance: $(BUILD)/koshi $(LIST_SHAPES)
+$(BUILD)/print_copper: $(BUILD)/tests/conformance/print_copper.o $(BUILD)/libkoshi.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+conformance: $(BUILD)/koshi $(LIST_SHAPES) $(BUILD)/print_copper
 	@set -e; for script in tests/conformance/check_*.py; do \
 	    $(RUN_PYTHON) $$script $(REFERENCE) --device $(or $(DEVICE),cpu); done
 

@@ -99,5 +99,6 @@ void koshi_check_branches(const koshi_problem *problem, koshi_cell_reader *cells
         if (model->ports.items[n].type == KOSHI_PORT_LUMPED)
             check_branch(cells, true, &model->ports.items[n], n, &problem->branches.ports[n]);
     for (int n = 0; n < model->loads.count; n++)
-        check_branch(cells, false, &model->loads.items[n], n, &problem->branches.loads[n]);
+        if (!model->loads.items[n].is_incidental)
+            check_branch(cells, false, &model->loads.items[n], n, &problem->branches.loads[n]);
 }

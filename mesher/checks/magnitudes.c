@@ -78,7 +78,8 @@ void koshi_check_magnitudes(const koshi_problem *problem) {
     const koshi_model *model = &problem->model;
     bool has_warned[KOSHI_IDS] = {false};
     for (int n = 0; n < model->loads.count; n++)
-        check_load(problem, &model->loads.items[n]);
+        if (!model->loads.items[n].is_incidental)
+            check_load(problem, &model->loads.items[n]);
     for (const koshi_material *m = model->materials.items; m < model->materials.items + model->materials.count; m++) {
         check_datum(problem, m);
         check_poles(problem, m->debye.items, m->debye.count);

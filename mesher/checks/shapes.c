@@ -23,7 +23,7 @@ void koshi_check_shapes(const koshi_problem *problem) {
     for (const koshi_solid *solid = geometry->solids; solid < geometry->solids + geometry->count; solid++) {
         if (solid->body && (solid == geometry->solids || solid[-1].body != solid->body))
             check_surface(&problem->model, solid);
-        if (solid->moved > 0)
+        if (solid->moved > 0 && !koshi_is_meshed_as_board(&problem->model, solid->shape))
             koshi_warn(koshi_diagnostics_of(&problem->model), solid->shape->origin.node->where,
                        "%s lies between mesh lines and was moved %s to the nearest; put a mesh line through it",
                        koshi_shape_label(solid->shape).text, koshi_with_prefix(solid->moved, "m").text);
@@ -48,7 +48,8 @@ void koshi_check_unseen(const koshi_problem *problem, const uint8_t *seen) {
     for (int s = 0; s < model->geometry.count; s++) {
         const koshi_shape *shape = &model->geometry.items[s];
         const koshi_solid *solid = &problem->scene.geometry.solids[s];
-        if (seen[s] || (shape->material_number == KOSHI_VACUUM && shape->number == 0))
+        if (seen[s] || koshi_is_meshed_as_board(model, shape) ||
+            (shape->material_number == KOSHI_VACUUM && shape->number == 0))
             continue;
         bool outside = false, is_image = false;
         for (int a = 0; a < 3; a++)

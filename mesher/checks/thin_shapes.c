@@ -152,8 +152,8 @@ void koshi_check_thin_shapes(const koshi_problem *problem) {
     bool has_named_sheet = false;
     for (const koshi_solid *solid = problem->scene.geometry.solids;
          solid < problem->scene.geometry.solids + problem->model.geometry.count; solid++) {
-        if (solid->kind == KOSHI_SOLID_BOX || solid->shape->shape == KOSHI_SHAPE_WIRE ||
-            solid->kind == KOSHI_SOLID_PATH)
+        if (koshi_is_meshed_as_board(&problem->model, solid->shape) || solid->kind == KOSHI_SOLID_BOX ||
+            solid->shape->shape == KOSHI_SHAPE_WIRE || solid->kind == KOSHI_SOLID_PATH)
             continue;
         has_named_sheet = has_named_sheet || check_tilted_sheet(problem, solid);
         if (solid->material == KOSHI_CONDUCTOR)

@@ -72,6 +72,8 @@ koshi_status koshi_check_unresolved(const koshi_problem *problem) {
     for (int s = 0; s < geometry->count && in.warnings < MOST_WARNINGS && !problem->model.openfdtd;
          s += 1 + geometry->count / MOST_SEARCHED) {
         const koshi_solid *solid = &geometry->solids[s];
+        if (koshi_is_meshed_as_board(&problem->model, solid->shape))
+            continue;
         const double cell = koshi_largest_cell_in(&problem->mesh, solid);
         const koshi_span_search search = {geometry,
                                           problem->model.scope.arena,

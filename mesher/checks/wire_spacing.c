@@ -181,9 +181,11 @@ static koshi_status inspect(inspection *in) {
     KOSHI_TRY(link_wires(in));
     const koshi_wires *wires = &in->problem->scene.wires;
     for (int n = 0; n < wires->count; n++)
-        KOSHI_TRY(check_joints(in, &wires->edges[n]));
+        if (!koshi_is_meshed_as_board(&in->problem->model, wires->edges[n].solid->shape))
+            KOSHI_TRY(check_joints(in, &wires->edges[n]));
     for (int n = 0; n < wires->count; n++)
-        check_spacing(in, &wires->edges[n]);
+        if (!koshi_is_meshed_as_board(&in->problem->model, wires->edges[n].solid->shape))
+            check_spacing(in, &wires->edges[n]);
     return KOSHI_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "mesher/lines/automatic_mesh.h"
 
 #include "common/numbers.h"
+#include "mesher/lines/board_lines.h"
 #include "mesher/lines/clearances.h"
 #include "mesher/lines/features.h"
 #include "mesher/lines/sloping_gaps.h"
@@ -264,6 +265,7 @@ static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, co
     KOSHI_TRY(koshi_survey_model(scratch, model, geometry, &survey));
     KOSHI_TRY(koshi_fit_clearances(scratch, model, geometry, &survey));
     KOSHI_TRY(koshi_fit_sloping_gaps(scratch, model, geometry, &survey));
+    KOSHI_TRY(koshi_survey_board(scratch, model, geometry, &survey));
     for (int a = 0; a < 3; a++)
         if (koshi_is_automatic(model, a)) {
             koshi_values own = {0};

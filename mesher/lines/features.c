@@ -467,12 +467,15 @@ koshi_status koshi_survey_model(koshi_arena *arena, const koshi_model *model, co
     for (int m = 0; m < model->materials.count; m++)
         s.cells[m] = fmin(out->largest, wavelength_cell(&s, m));
     for (; s.number < model->geometry.count; s.number++) {
+        if (model->geometry.items[s.number].is_of_board)
+            continue;
         KOSHI_TRY(gather_neighbours(&s, s.solids[s.number].low, s.solids[s.number].high));
         KOSHI_TRY(add_solid(&s, &s.solids[s.number]));
     }
     s.number = -1;
     KOSHI_TRY(refine_across_cell(&s));
     for (int n = 0; n < lumped_count; n++)
-        KOSHI_TRY(add_lumped(&s, lumped_at(model, n)));
+        if (!lumped_at(model, n)->is_on_board)
+            KOSHI_TRY(add_lumped(&s, lumped_at(model, n)));
     return s.status;
 }

@@ -118,6 +118,8 @@ koshi_status koshi_fit_sloping_gaps(koshi_arena *arena, const koshi_model *model
                                                ? koshi_wall_position(model, survey, wall / 2, wall % 2)
                                                : INFINITY;
     for (const koshi_solid *solid = geometry->solids; solid < geometry->solids + geometry->count; solid++) {
+        if (solid->shape->is_of_board)
+            continue;
         KOSHI_TRY(koshi_find_spans(&search, solid));
         if (solid->polygon && solid->material == KOSHI_CONDUCTOR && solid->length <= search.foil)
             KOSHI_TRY(refine_tips(&fit, solid));

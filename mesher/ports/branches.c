@@ -87,6 +87,36 @@ static koshi_status place_branch(const koshi_scene *scene, const char *noun, con
     return KOSHI_OK;
 }
 
+static bool share_an_edge(const koshi_branch *a, const koshi_branch *b) {
+    bool shares = a->axis == b->axis;
+    for (int d = 0; d < 3; d++)
+        shares = shares && (d == a->axis ? a->at[d] < b->at[d] + b->count && b->at[d] < a->at[d] + a->count
+                                         : a->at[d] == b->at[d]);
+    return shares;
+}
+
+/* Far from the signals a part may be shorter than a cell. It takes the nearest edge, and none if that is taken. */
+static void place_incidental(const koshi_model *model, const koshi_mesh *mesh, int index, koshi_branches *out) {
+    const koshi_lumped *part = &model->loads.items[index];
+    koshi_branch *branch = &out->loads[index];
+    const int a = part->from[0] != part->to[0] ? 0 : part->from[1] != part->to[1] ? 1 : 2;
+    *branch = (koshi_branch){.axis = a, .sign = part->to[a] > part->from[a] ? 1 : -1};
+    bool is_inside = true;
+    for (int d = 0; d < 3; d++) {
+        branch->at[d] = koshi_nearest(&mesh->axes[d], false, fmin(part->from[d], part->to[d]));
+        is_inside = is_inside && branch->at[d] % mesh->axes[d].cells != 0;
+    }
+    branch->count = koshi_nearest(&mesh->axes[a], false, fmax(part->from[a], part->to[a])) - branch->at[a];
+    if (branch->count == 0) {
+        branch->at[a] = koshi_nearest(&mesh->axes[a], true, (part->from[a] + part->to[a]) / 2);
+        branch->count = 1;
+    }
+    branch->length = mesh->axes[a].nodes[branch->at[a] + branch->count] - mesh->axes[a].nodes[branch->at[a]];
+    for (int n = -model->ports.count; n < index; n++)
+        if (!is_inside || share_an_edge(branch, n < 0 ? &out->ports[n + model->ports.count] : &out->loads[n]))
+            branch->count = 0;
+}
+
 static koshi_status place_hidden_probes(const koshi_model *model, const koshi_mesh *mesh, koshi_branches *out) {
     const koshi_lumped *first = model->probes.items;
     if (!first || !koshi_given(&first->origin, "travel"))
@@ -177,7 +207,10 @@ koshi_status koshi_place_branches(const koshi_scene *scene, koshi_branches *out)
             KOSHI_TRY(place_branch(scene, "port", port, n, port->type == KOSHI_PORT_LUMPED, &out->ports[n]));
     }
     for (int n = 0; n < model->loads.count; n++)
-        KOSHI_TRY(place_branch(scene, "load", &model->loads.items[n], n, true, &out->loads[n]));
+        if (model->loads.items[n].is_incidental && koshi_symmetric_copies(model) == 1)
+            place_incidental(model, mesh, n, out);
+        else
+            KOSHI_TRY(place_branch(scene, "load", &model->loads.items[n], n, true, &out->loads[n]));
     for (int n = 0; n < model->probes.count; n++)
         KOSHI_TRY(place_branch(scene, "probe", &model->probes.items[n], n, false, &out->probes[n]));
     out->probe_count = model->probes.count;

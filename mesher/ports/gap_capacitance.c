@@ -89,7 +89,8 @@ double koshi_step_for_gaps(const koshi_scene *scene, const koshi_branches *branc
         const koshi_lumped *item = n < ports ? &model->ports.items[n] : &model->loads.items[n - ports];
         const koshi_branch *branch = n < ports ? &branches->ports[n] : &branches->loads[n - ports];
         const double aim = n < ports ? AIM_AT_PORT : AIM_AT_LOAD, share = shunted_share(scene, item, branch);
-        const double scale = item->type == KOSHI_PORT_LUMPED && item->width == 0 && !branch->is_image && share > aim
+        const double scale = item->type == KOSHI_PORT_LUMPED && item->width == 0 && !branch->is_image &&
+                                     !item->is_incidental && share > aim
                                  ? scale_at_ends(scene, branch)
                                  : 0;
         if (scale > 0)

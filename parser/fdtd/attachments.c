@@ -9,12 +9,14 @@
 /* By the kind of shape, from KOSHI_SHAPE_STL on. */
 static const char *const endings[] = {".stl", ".npy", ".dxf", ".step"};
 
+/* The models in a result folder can be solved again where it lies. */
+static bool is_stored(const char *input) {
+    return strcmp(koshi_base_name(input), "input.yaml") == 0 || strcmp(koshi_base_name(input), "best.yaml") == 0;
+}
+
 const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number) {
     const char *path = koshi_path_beside(arena, input, given);
-    /* The models in a result folder can be solved again where it lies. */
-    const bool is_stored =
-        strcmp(koshi_base_name(input), "input.yaml") == 0 || strcmp(koshi_base_name(input), "best.yaml") == 0;
-    if (!path || !is_stored || koshi_inspect_path(path) != KOSHI_PATH_ABSENT)
+    if (!path || !is_stored(input) || koshi_inspect_path(path) != KOSHI_PATH_ABSENT)
         return path;
     for (size_t e = 0; e < KOSHI_COUNT(endings); e++) {
         const char *name = koshi_format(arena, COPY_NAME, number, endings[e]);
@@ -54,4 +56,22 @@ koshi_status koshi_attach(koshi_model *model, const koshi_shape *shape, koshi_at
     KOSHI_APPEND(arena, model->attachments.items, model->attachments.count, file);
     *out = &model->attachments.items[model->attachments.count - 1];
     return KOSHI_OK;
+}
+
+const char *koshi_locate_copied(const koshi_model *model, const koshi_node *given, const char *copy) {
+    koshi_arena *arena = model->scope.arena;
+    const char *input = given->where.file ? given->where.file : "";
+    const char *path = koshi_path_beside(arena, input, given->text), *stored = path;
+    if (path && model->variation.folder)
+        stored = koshi_format(arena, "%s/%s", model->variation.folder, copy);
+    else if (path && is_stored(input) && koshi_inspect_path(path) == KOSHI_PATH_ABSENT)
+        stored = koshi_path_beside(arena, input, copy);
+    return !stored || koshi_inspect_path(stored) != KOSHI_PATH_ABSENT ? stored : path;
+}
+
+const char *koshi_locate_board(const koshi_model *model, const koshi_node *given) {
+    const char *path = koshi_locate_copied(model, given, KOSHI_BOARD_COPY);
+    const char *file = path ? koshi_format(model->scope.arena, "%s/%s", path, koshi_base_name(given->text)) : NULL;
+    return !file || (koshi_ends_with(path, KOSHI_BOARD_COPY) && koshi_inspect_path(file) == KOSHI_PATH_FILE) ? file
+                                                                                                             : path;
 }

@@ -15,4 +15,11 @@ koshi_status koshi_read_file_unit(const koshi_model *model, const koshi_shape *s
 /* The path of a file that `input` names, or of the copy that stands in for it. NULL when memory runs out. */
 const char *koshi_locate_attachment(koshi_arena *arena, const char *input, const char *given, int number);
 
+/* The subfolder of a result folder that holds the board's files. */
+#define KOSHI_BOARD_COPY "input_board"
+
+/* Likewise for a board, and for a file whose copy is named `copy`; `given` names it in the model. */
+const char *koshi_locate_board(const koshi_model *model, const koshi_node *given);
+const char *koshi_locate_copied(const koshi_model *model, const koshi_node *given, const char *copy);
+
 #endif

@@ -166,6 +166,10 @@ TABLE(shape, "a shape", koshi_shape);
 static const koshi_key port_keys[] = {
     PLACE_KEYS,
     WIDTH_KEYS,
+    {KOSHI_KEY(koshi_lumped, pad, TEXT), "on a board: from the nearest ground to this pad, such as `J1.1`"},
+    {KOSHI_KEY(koshi_lumped, pads, CUSTOM), "or between two pads, the positive one first; it takes the place of a part that has both", .form = "list of two names"},
+    {KOSHI_KEY(koshi_lumped, on_board, PAIR), "or at this x and y, as the CAD program shows them", LENGTH},
+    {KOSHI_KEY(koshi_lumped, layers, CUSTOM), "with `on_board`: the signal's layer and the ground's; with one, the nearest ground", .form = "list of names"},
     {KOSHI_KEY(koshi_lumped, type, WORD), "a microstrip port runs `from` the ground `to` the strip; a waveguide or mode port has these as opposite corners of its window", .fallback = "lumped", WORDS("lumped", "microstrip", "waveguide", "mode")},
     {KOSHI_KEY(koshi_lumped, travel, WORD), "all but lumped: the direction from the port into the model", WORDS("+x", "-x", "+y", "-y", "+z", "-z")},
     {KOSHI_KEY(koshi_lumped, deembed, NUMBER), "likewise: moves the plane to which results refer this far along `travel`", .fallback = "0", LENGTH},
@@ -177,13 +181,19 @@ static const koshi_key port_keys[] = {
 };
 TABLE(port, "a port", koshi_lumped);
 
+#define CIRCUIT_KEYS \
+    {KOSHI_KEY(koshi_lumped, resistance, NUMBER), "R; give any of R, L and C", .dimension = KOSHI_RESISTANCE, NOT_NEGATIVE}, \
+    {KOSHI_KEY(koshi_lumped, inductance, NUMBER), "L", .dimension = KOSHI_INDUCTANCE, POSITIVE}, \
+    {KOSHI_KEY(koshi_lumped, capacitance, NUMBER), "C", .dimension = KOSHI_CAPACITANCE, POSITIVE}, \
+    {KOSHI_KEY_AS("circuit", koshi_lumped, parallel, WORD), "how they are joined", .fallback = "series", WORDS("series", "parallel")}
+
+static const koshi_key part_keys[] = {CIRCUIT_KEYS};
+const koshi_table koshi_part_table = KOSHI_TABLE("a part", koshi_lumped, part_keys);
+
 static const koshi_key load_keys[] = {
     PLACE_KEYS,
     WIDTH_KEYS,
-    {KOSHI_KEY(koshi_lumped, resistance, NUMBER), "R; give any of R, L and C", .dimension = KOSHI_RESISTANCE, NOT_NEGATIVE},
-    {KOSHI_KEY(koshi_lumped, inductance, NUMBER), "L", .dimension = KOSHI_INDUCTANCE, POSITIVE},
-    {KOSHI_KEY(koshi_lumped, capacitance, NUMBER), "C", .dimension = KOSHI_CAPACITANCE, POSITIVE},
-    {KOSHI_KEY_AS("circuit", koshi_lumped, parallel, WORD), "how they are joined", .fallback = "series", WORDS("series", "parallel")},
+    CIRCUIT_KEYS,
 };
 TABLE(load, "a load", koshi_lumped);
 
@@ -192,6 +202,34 @@ static const koshi_key probe_keys[] = {
     {KOSHI_KEY(koshi_lumped, travel, WORD), "on the first probe: the direction of the wave on its line, for S-parameters from probes", WORDS("+x", "-x", "+y", "-y", "+z", "-z")},
 };
 TABLE(probe, "a probe", koshi_lumped);
+
+static const koshi_key stackup_keys[] = {
+    {KOSHI_KEY(koshi_stackup_layer, thickness, NUMBER), "by default the files', or 35 \u00b5m of copper and 10 \u00b5m of mask; 0 leaves a mask out", LENGTH, NOT_NEGATIVE},
+    {KOSHI_KEY(koshi_stackup_layer, epsilon, NUMBER), "relative permittivity, at the centre of the band", BETWEEN(1, 1e4)},
+    {KOSHI_KEY(koshi_stackup_layer, loss_tangent, NUMBER), "likewise", BETWEEN(0, 1)},
+    {KOSHI_KEY(koshi_stackup_layer, material, TEXT), "in place of those two, or of `copper`: a name from `materials`, or a built-in one"},
+};
+TABLE(stackup, "a layer of a board", koshi_stackup_layer);
+
+static const koshi_key crop_keys[] = {
+    {KOSHI_KEY_AS("x", struct koshi_crop_keys, span[0], PAIR), "the range to keep, as the CAD program shows it", LENGTH},
+    {KOSHI_KEY_AS("y", struct koshi_crop_keys, span[1], PAIR), "likewise", LENGTH},
+};
+TABLE(crop, "'crop'", struct koshi_crop_keys);
+
+static const koshi_key board_keys[] = {
+    {KOSHI_KEY(struct koshi_board_keys, file, TEXT), "a .kicad_pcb file, or a folder or zip of Gerber and drill files", REQUIRED},
+    {KOSHI_KEY(struct koshi_board_keys, stackup, NAMED), "gives or overrides layers: `F.Cu`, `In1.Cu` ... `B.Cu`, `dielectric 1` ..., `F.Mask`, `B.Mask`; or `copper`, `dielectric` or `mask` for all alike", .table = &stackup},
+    {KOSHI_KEY(struct koshi_board_keys, crop, RECORD), "cuts a rectangle out of the board", .table = &crop},
+    {KOSHI_KEY(struct koshi_board_keys, parts, CUSTOM), "by reference: a value such as `2.7 nH`, a load's circuit, a Touchstone file or `none`; other R, L and C take the board's values. `parts: none` places none", .form = "named values"},
+    {KOSHI_KEY(struct koshi_board_keys, layers, CUSTOM), "for Gerber files that are not recognised: each file's layer, `Edge.Cuts`, `drill` or `none`", .form = "named words"},
+};
+static const koshi_table board = {"'board'", sizeof(struct koshi_board_keys), board_keys, KOSHI_COUNT(board_keys), "file"};
+
+static const koshi_key measured_keys[] = {
+    {KOSHI_KEY(struct koshi_measured_keys, file, TEXT), "a Touchstone file of S-parameters, whose ports are the model's first ones", REQUIRED},
+};
+static const koshi_table measured = {"'measured'", sizeof(struct koshi_measured_keys), measured_keys, KOSHI_COUNT(measured_keys), "file"};
 
 static const koshi_key wave_keys[] = {
     {KOSHI_KEY(koshi_plane_wave, theta, NUMBER), "where it comes from, from the z axis", REQUIRED, ANGLE},
@@ -326,6 +364,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, pml, RECORD), "the absorbing layers", .table = &pml},
     {KOSHI_KEY(koshi_model, materials, NAMED), "up to 254", .table = &material},
     {KOSHI_KEY(koshi_model, geometry, RECORDS), "shapes; later ones win", .table = &shape},
+    {KOSHI_KEY(koshi_model, board, RECORD), "a circuit board, which the shapes are painted over", .table = &board},
     {KOSHI_KEY(koshi_model, ports, RECORDS), "lumped, microstrip, waveguide and mode ports", .table = &port},
     {KOSHI_KEY(koshi_model, excite, CUSTOM), "one port at a time with the others terminated, or all at once; or a list of the ports to drive in turn, by number or name. By default `each`", .words = koshi_excite_words},
     {KOSHI_KEY(koshi_model, pulse, RECORD), "the ports' waveform", .table = &pulse},
@@ -335,6 +374,7 @@ static const koshi_key model_keys[] = {
     {KOSHI_KEY(koshi_model, probes, RECORDS), "voltage probes", .table = &probe},
     {KOSHI_KEY(koshi_model, run, RECORD), "when to stop", .table = &run},
     {KOSHI_KEY(koshi_model, outputs, RECORDS), "far and near fields, the figures of networks, losses, SAR and currents", .table = &output, .most = 1000},
+    {KOSHI_KEY(koshi_model, measured, RECORD), "drawn beside the S-parameters and on the Smith chart", .table = &measured},
     {KOSHI_KEY(koshi_model, plots, RECORD), "scales of the plots against frequency", .table = &plots},
     {KOSHI_KEY(koshi_model, optimize, RECORD), "what `koshi optimize` searches for", .table = &optimize},
     {KOSHI_KEY(koshi_model, refine, RECORD), "the meshes that `koshi refine` solves", .table = &refine},

@@ -6,4 +6,7 @@
 
 extern const koshi_table koshi_fdtd_schema;
 
+/* The circuit of a board's part, in a koshi_lumped. Its first keys are R, L and C. */
+extern const koshi_table koshi_part_table;
+
 #endif

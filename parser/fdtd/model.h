@@ -124,6 +124,7 @@ typedef struct {
     double (*corners)[2];             /* of a prism's outline, and then of its holes */
     int *hole_starts;                 /* among those */
     int corner_count, hole_count;
+    bool is_of_board;
 } koshi_shape;
 
 static inline bool koshi_is_imported(const koshi_shape *shape) {
@@ -149,6 +150,11 @@ typedef struct {
     double own_axes[3][3];   /* worked out: where its moves have turned x, y and z */
     int modes, mode;         /* a port with several modes stands in the list once for each; `mode` counts them from 0 */
     koshi_moves moves;
+    const char *pad;
+    const koshi_node *pads, *layers;
+    double on_board[2];
+    bool is_on_board;   /* worked out: the board gave it `from` and `to` */
+    bool is_incidental; /* a part of the board that the model does not name; it makes do with the mesh as it falls */
 } koshi_lumped;
 
 /* Whether `from` and `to` are opposite corners of a window. */
@@ -280,6 +286,27 @@ typedef struct {
 
 typedef struct {
     koshi_origin origin;
+    double thickness, epsilon, loss_tangent;
+    const char *material;
+} koshi_stackup_layer;
+
+struct koshi_board_keys {
+    koshi_origin origin;
+    const char *file;
+    const koshi_node *layers, *parts;
+    KOSHI_LIST(koshi_stackup_layer) stackup;
+    struct koshi_crop_keys {
+        koshi_origin origin;
+        double span[2][2];
+    } crop;
+    /* Worked out. */
+    const struct koshi_artwork *artwork; /* NULL without a board */
+    int y_sign;                          /* of the CAD program's y */
+    KOSHI_LIST(koshi_attachment) files;
+};
+
+typedef struct {
+    koshi_origin origin;
     koshi_scope scope;
     koshi_variation variation; /* with the defaults filled in */
     KOSHI_LIST(koshi_attachment) attachments;
@@ -304,6 +331,13 @@ typedef struct {
     } pml;
     KOSHI_LIST(koshi_material) materials; /* once read, vacuum and the conductor stand first */
     KOSHI_LIST(koshi_shape) geometry;
+    struct koshi_board_keys board;
+    struct koshi_measured_keys {
+        koshi_origin origin;
+        const char *file;
+        int ports, count;     /* worked out */
+        const double *values; /* likewise: for each frequency, that and then the matrix row by row, as pairs */
+    } measured;
     KOSHI_LIST(koshi_lumped) ports, loads, probes;
     const koshi_node *excite;
     int together; /* if not, each port that has an amplitude is driven in turn */
@@ -363,6 +397,11 @@ static inline bool koshi_is_halved(const koshi_model *model, int axis) {
 /* How many times the part that is solved goes into the whole. */
 static inline int koshi_symmetric_copies(const koshi_model *model) {
     return 1 << (koshi_is_halved(model, 0) + koshi_is_halved(model, 1) + koshi_is_halved(model, 2));
+}
+
+/* A board's mesh resolves the copper that matters and no other, so what the rest becomes calls for no warning. */
+static inline bool koshi_is_meshed_as_board(const koshi_model *model, const koshi_shape *shape) {
+    return shape->is_of_board && koshi_is_automatic(model, 0) && koshi_is_automatic(model, 1);
 }
 
 static inline double koshi_band_centre(const koshi_model *model) {

@@ -26,6 +26,7 @@ typedef struct {
     int width;
     const char **names; /* [width]; NULL without a header */
     koshi_array array;  /* of a .npy file */
+    double resistance;  /* to which a Touchstone file refers */
 
     koshi_text text; /* of a text file, like all that follows */
     koshi_dialect dialect;

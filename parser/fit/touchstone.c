@@ -97,6 +97,8 @@ static koshi_status read_keyword(reader *r) {
         r->ports = number;
     else if (koshi_cell_is(keyword, "number of frequencies"))
         r->announced_rows = number;
+    else if (koshi_cell_is(keyword, "reference") && word.length)
+        return read_number(r, word, &r->resistance);
     else if (koshi_cell_is(keyword, "two-port data order"))
         r->by_columns = koshi_cell_is(word, "21_12");
     else if (koshi_cell_is(keyword, "matrix format"))
@@ -222,5 +224,6 @@ koshi_status koshi_open_touchstone(koshi_arena *arena, const char *path, koshi_p
                       : out->array.rows ? "do not have the [Number of Frequencies]"
                                         : "are missing");
     koshi_free(arena, out->text.data);
+    out->resistance = r.resistance;
     return KOSHI_OK;
 }

@@ -291,7 +291,7 @@ static koshi_status nest(filler *f, nested *rings, int count, koshi_drawing *out
         active_count = kept + (stroke->group != KOSHI_SOLID_STROKE);
         rings[n].mark = parent && parent->mark >= 0 ? -1 : out->count;
         if (rings[n].mark >= 0)
-            KOSHI_APPEND(f->arena, out->items, out->count, (koshi_mark){0});
+            KOSHI_APPEND(f->arena, out->items, out->count, (koshi_imprint){0});
         KOSHI_TRY(
             add_ring(f->arena, &stroke->area, &out->items[rings[n].mark < 0 ? parent->mark : rings[n].mark].area));
     }
@@ -340,10 +340,10 @@ static koshi_status scale_strokes(filler *f, koshi_strokes *strokes) {
     return KOSHI_OK;
 }
 
-koshi_status koshi_fill_outlines(koshi_arena *arena, koshi_position file, koshi_strokes *strokes, koshi_region *out) {
+koshi_status koshi_fill_outlines(koshi_arena *arena, koshi_position file, koshi_strokes *strokes, koshi_polygons *out) {
     filler f = {arena, file, .cells = {arena, 3 * sizeof(int64_t)}, .known = {arena, 6 * sizeof(int64_t)}};
     koshi_drawing drawing = {0};
-    *out = (koshi_region){0};
+    *out = (koshi_polygons){0};
     if (strokes->count == 0)
         return KOSHI_OK;
     KOSHI_TRY(scale_strokes(&f, strokes));

@@ -17,6 +17,6 @@ typedef struct {
 typedef KOSHI_LIST(koshi_stroke) koshi_strokes;
 
 /* In the strokes' own unit, which may be any. They are used up. `file` has no line. */
-koshi_status koshi_fill_outlines(koshi_arena *arena, koshi_position file, koshi_strokes *strokes, koshi_region *out);
+koshi_status koshi_fill_outlines(koshi_arena *arena, koshi_position file, koshi_strokes *strokes, koshi_polygons *out);
 
 #endif

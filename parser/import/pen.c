@@ -94,9 +94,9 @@ void koshi_pen_rectangle(koshi_pen *pen, koshi_xy centre, koshi_xy size, double 
     }
 }
 
-static koshi_status stamp(koshi_pen *pen, const koshi_mark *mark) {
-    koshi_mark copy = {mark->area, mark->width * hypot(pen->placement.x.x, pen->placement.x.y),
-                       mark->clears != pen->clears};
+static koshi_status stamp(koshi_pen *pen, const koshi_imprint *mark) {
+    koshi_imprint copy = {mark->area, mark->width * hypot(pen->placement.x.x, pen->placement.x.y),
+                          mark->clears != pen->clears};
     koshi_area *area = &copy.area;
     KOSHI_TRY(count_corners(pen, area->corner_count + 8)); /* a mark takes the room of some corners itself */
     KOSHI_NEW(pen->arena, area->corners, area->corner_count);
@@ -113,17 +113,17 @@ static koshi_status stamp(koshi_pen *pen, const koshi_mark *mark) {
     return KOSHI_OK;
 }
 
-void koshi_pen_stamp(koshi_pen *pen, const koshi_mark *mark) {
+void koshi_pen_stamp(koshi_pen *pen, const koshi_imprint *mark) {
     if (pen->status == KOSHI_OK)
         pen->status = stamp(pen, mark);
 }
 
 void koshi_pen_mark(koshi_pen *pen, bool fills, double width) {
     if (fills && pen->path.count >= 3) {
-        koshi_pen_stamp(pen, &(koshi_mark){{pen->path.items, .corner_count = pen->path.count}});
+        koshi_pen_stamp(pen, &(koshi_imprint){{pen->path.items, .corner_count = pen->path.count}});
         koshi_pen_to(pen, pen->path.items[0]);
     }
     if (width > 0 && pen->path.count)
-        koshi_pen_stamp(pen, &(koshi_mark){{pen->path.items, .corner_count = pen->path.count}, width});
+        koshi_pen_stamp(pen, &(koshi_imprint){{pen->path.items, .corner_count = pen->path.count}, width});
     pen->path.count = 0;
 }

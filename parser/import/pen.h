@@ -46,6 +46,6 @@ void koshi_pen_rectangle(koshi_pen *pen, koshi_xy centre, koshi_xy size, double 
 void koshi_pen_mark(koshi_pen *pen, bool fills, double width);
 
 /* Copies a mark under the pen's placement. A clearing pen swaps drawing and clearing. */
-void koshi_pen_stamp(koshi_pen *pen, const koshi_mark *mark);
+void koshi_pen_stamp(koshi_pen *pen, const koshi_imprint *mark);
 
 #endif

@@ -14,11 +14,6 @@ void koshi_bound_area(koshi_area *area) {
     }
 }
 
-#define FOR_SIDES(area, p, q)                                                                                          \
-    for (int ring = 0; ring <= (area)->hole_count; ring++)                                                             \
-        for (int end = koshi_ring_start(area, ring + 1), (p) = end - 1, (q) = koshi_ring_start(area, ring); (q) < end; \
-             (p) = (q)++)
-
 double koshi_size_of_area(const koshi_area *area) {
     const koshi_xy *c = area->corners;
     double twice = 0;
@@ -48,7 +43,7 @@ bool koshi_area_holds(const koshi_area *area, koshi_xy point) {
     return is_inside;
 }
 
-int koshi_area_at(const koshi_region *region, koshi_xy point) {
+int koshi_area_at(const koshi_polygons *region, koshi_xy point) {
     for (int n = 0; n < region->count; n++)
         if (koshi_area_holds(&region->items[n], point))
             return n;
@@ -67,7 +62,7 @@ double koshi_cast_ray(const koshi_area *area, koshi_xy from, koshi_xy direction,
 typedef struct {
     enum { FLATTEN, COMBINE, OFFSET, HEAL } kind;
     const koshi_drawing *drawing;
-    const koshi_region *first, *second;
+    const koshi_polygons *first, *second;
     koshi_set_operation operation;
     double distance;
 } request;
@@ -138,14 +133,14 @@ static GEOSGeometry *collect(const engine *e, int type, GEOSGeometry **list, int
     return all;
 }
 
-static GEOSGeometry *make_region(engine *e, const koshi_region *region) {
+static GEOSGeometry *make_region(engine *e, const koshi_polygons *region) {
     GEOSGeometry **areas = make_list(e, region->count);
     for (int n = 0; areas && n < region->count; n++)
         areas[n] = make_polygon(e, &region->items[n]);
     return collect(e, GEOS_MULTIPOLYGON, areas, region->count);
 }
 
-static GEOSGeometry *make_mark(engine *e, const koshi_mark *mark) {
+static GEOSGeometry *make_mark(engine *e, const koshi_imprint *mark) {
     if (mark->width > 0) {
         GEOSGeometry *path = make_line(e, mark->area.corners, mark->area.corner_count, false);
         const int in_quarter = (int)fmin(64, fmax(3, ceil(KOSHI_PI / 8 * sqrt(2 * mark->width / KOSHI_CHORD_ERROR))));
@@ -170,7 +165,7 @@ static GEOSGeometry *combine(const engine *e, koshi_set_operation operation, GEO
     return in_place_of(e, a, in_place_of(e, b, a && b ? functions[operation](e->geos, a, b) : NULL));
 }
 
-static GEOSGeometry *unite(engine *e, const koshi_mark *marks, int count, bool clears) {
+static GEOSGeometry *unite(engine *e, const koshi_imprint *marks, int count, bool clears) {
     GEOSGeometry **list = make_list(e, count);
     int chosen = 0;
     for (int n = 0; list && n < count; n++)
@@ -181,7 +176,7 @@ static GEOSGeometry *unite(engine *e, const koshi_mark *marks, int count, bool c
 }
 
 /* By halves, so that marks which draw and clear by turns do not each meet the whole picture. */
-static GEOSGeometry *flatten(engine *e, const koshi_mark *marks, int count) {
+static GEOSGeometry *flatten(engine *e, const koshi_imprint *marks, int count) {
     int split = 0;
     for (int n = 1; n < count; n++)
         if (marks[n].clears != marks[n - 1].clears && (split == 0 || n <= count / 2))
@@ -229,7 +224,7 @@ static koshi_status take_ring(const engine *e, const GEOSGeometry *ring, koshi_a
 }
 
 /* Only reads `g`. Lines and points, which are left where areas merely touch, are dropped. */
-static koshi_status take_areas(const engine *e, const GEOSGeometry *g, koshi_region *out) {
+static koshi_status take_areas(const engine *e, const GEOSGeometry *g, koshi_polygons *out) {
     const int type = GEOSGeomTypeId_r(e->geos, g);
     if (type == GEOS_MULTIPOLYGON || type == GEOS_GEOMETRYCOLLECTION)
         for (int n = 0, count = GEOSGetNumGeometries_r(e->geos, g); n < count; n++)
@@ -258,13 +253,13 @@ static GEOSGeometry *evaluate(engine *e, const request *r) {
     return g ? in_place_of(e, g, GEOSTopologyPreserveSimplify_r(e->geos, g, KOSHI_CHORD_ERROR / 4)) : NULL;
 }
 
-static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_region *out) {
+static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_polygons *out) {
     engine e = {GEOS_init_r(), arena};
     if (!e.geos)
         return koshi_fail(arena->diag, KOSHI_ENOMEM, where, "out of memory");
     GEOSContext_setErrorMessageHandler_r(e.geos, keep_message, &e);
     GEOSGeometry *result = evaluate(&e, r);
-    *out = (koshi_region){0};
+    *out = (koshi_polygons){0};
     const koshi_status status = e.is_out_of_memory ? KOSHI_ENOMEM
                                 : result
                                     ? take_areas(&e, result, out)
@@ -274,7 +269,7 @@ static koshi_status carry_out(koshi_arena *arena, koshi_position where, const re
     return status;
 }
 #else
-static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_region *out) {
+static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_polygons *out) {
     (void)r, (void)out;
     return koshi_refuse(arena->diag, where,
                         "this koshi was built without GEOS, which merges polygons; install it (on Debian: libgeos-dev) "
@@ -283,20 +278,20 @@ static koshi_status carry_out(koshi_arena *arena, koshi_position where, const re
 #endif
 
 koshi_status koshi_flatten_drawing(koshi_arena *arena, koshi_position where, const koshi_drawing *drawing,
-                                   koshi_region *out) {
+                                   koshi_polygons *out) {
     return carry_out(arena, where, &(request){FLATTEN, drawing}, out);
 }
 
 koshi_status koshi_combine_regions(koshi_arena *arena, koshi_position where, koshi_set_operation operation,
-                                   const koshi_region *first, const koshi_region *second, koshi_region *out) {
+                                   const koshi_polygons *first, const koshi_polygons *second, koshi_polygons *out) {
     return carry_out(arena, where, &(request){COMBINE, NULL, first, second, operation}, out);
 }
 
-koshi_status koshi_offset_region(koshi_arena *arena, koshi_position where, const koshi_region *region, double distance,
-                                 koshi_region *out) {
+koshi_status koshi_offset_region(koshi_arena *arena, koshi_position where, const koshi_polygons *region,
+                                 double distance, koshi_polygons *out) {
     return carry_out(arena, where, &(request){OFFSET, .first = region, .distance = distance}, out);
 }
 
-koshi_status koshi_heal_region(koshi_arena *arena, koshi_position where, koshi_region *region) {
+koshi_status koshi_heal_region(koshi_arena *arena, koshi_position where, koshi_polygons *region) {
     return carry_out(arena, where, &(request){HEAL, .first = region, .distance = KOSHI_CHORD_ERROR / 2}, region);
 }

@@ -21,42 +21,48 @@ typedef struct {
 } koshi_area;
 
 /* Areas that do not overlap. */
-typedef KOSHI_LIST(koshi_area) koshi_region;
+typedef KOSHI_LIST(koshi_area) koshi_polygons;
 
 typedef struct {
     koshi_area area; /* it may touch or cross itself */
     double width;    /* if not 0, the corners are an open path, which a round pen of this width follows */
     bool clears;     /* it rubs out what was drawn before */
-} koshi_mark;
+} koshi_imprint;
 
-typedef KOSHI_LIST(koshi_mark) koshi_drawing;
+typedef KOSHI_LIST(koshi_imprint) koshi_drawing;
 
 typedef enum { KOSHI_UNION, KOSHI_INTERSECTION, KOSHI_DIFFERENCE, KOSHI_EXCLUSIVE_OR } koshi_set_operation;
 
 /* Failures, and a build without GEOS, are blamed on `where`. `out` may be an input. */
 koshi_status koshi_flatten_drawing(koshi_arena *arena, koshi_position where, const koshi_drawing *drawing,
-                                   koshi_region *out);
+                                   koshi_polygons *out);
 koshi_status koshi_combine_regions(koshi_arena *arena, koshi_position where, koshi_set_operation operation,
-                                   const koshi_region *first, const koshi_region *second, koshi_region *out);
+                                   const koshi_polygons *first, const koshi_polygons *second, koshi_polygons *out);
 
 /* Moves every side outwards, or inwards if the distance is negative. Corners stay sharp. */
-koshi_status koshi_offset_region(koshi_arena *arena, koshi_position where, const koshi_region *region, double distance,
-                                 koshi_region *out);
+koshi_status koshi_offset_region(koshi_arena *arena, koshi_position where, const koshi_polygons *region,
+                                 double distance, koshi_polygons *out);
 
 /* Closes the hairline cracks between pieces that abut, and drops corners that are none. */
-koshi_status koshi_heal_region(koshi_arena *arena, koshi_position where, koshi_region *region);
+koshi_status koshi_heal_region(koshi_arena *arena, koshi_position where, koshi_polygons *region);
 
 /* Ring 0 is the outline, and ring `hole_count + 1` gives the end of the last. */
 static inline int koshi_ring_start(const koshi_area *area, int ring) {
     return ring == 0 ? 0 : ring <= area->hole_count ? area->hole_starts[ring - 1] : area->corner_count;
 }
 
+/* Declares the indices of each side's two corners. */
+#define FOR_SIDES(area, p, q)                                                                                          \
+    for (int ring = 0; ring <= (area)->hole_count; ring++)                                                             \
+        for (int end = koshi_ring_start(area, ring + 1), (p) = end - 1, (q) = koshi_ring_start(area, ring); (q) < end; \
+             (p) = (q)++)
+
 void koshi_bound_area(koshi_area *area);
 double koshi_size_of_area(const koshi_area *area);
 bool koshi_area_holds(const koshi_area *area, koshi_xy point);
 
 /* The index of the area that holds a point, or -1. */
-int koshi_area_at(const koshi_region *region, koshi_xy point);
+int koshi_area_at(const koshi_polygons *region, koshi_xy point);
 
 /* How far a ray goes before it crosses a side, if that is more than `after`; or infinity. `direction` is a unit. */
 double koshi_cast_ray(const koshi_area *area, koshi_xy from, koshi_xy direction, double after);

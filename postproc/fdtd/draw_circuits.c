@@ -46,6 +46,31 @@ static double complex reflection_of(const koshi_answers *answers, int port, int 
     return koshi_reflection(koshi_impedance(answers, port, f), answers->recording->ports.items[port].impedance);
 }
 
+/* Those rows of the measurement that lie in the band: S of `to` and `from`, in decibels or on the Smith chart. */
+static void add_measured(const koshi_answers *answers, koshi_chart *chart, int to, int from, int colour, double hertz,
+                         const char *name) {
+    const struct koshi_measured_keys *measured = &answers->model->measured;
+    const size_t width = 1 + 2 * (size_t)measured->ports * (size_t)measured->ports;
+    const double *rows = measured->values;
+    size_t count = to < measured->ports && from < measured->ports ? (size_t)measured->count : 0;
+    for (; count && rows[0] < answers->model->lowest_frequency; count--)
+        rows += width;
+    while (count && rows[(count - 1) * width] > answers->model->highest_frequency)
+        count--;
+    double *x =
+        count ? koshi_add_series(chart, count, KOSHI_DASHES, colour, "%s%smeasured", name, *name ? ", " : "") : NULL;
+    for (size_t f = 0; x && f < count; f++) {
+        const double *pair = &rows[f * width + 1 + 2 * (size_t)(to * measured->ports + from)];
+        const double complex s = CMPLX(pair[0], pair[1]);
+        const double complex z = answers->recording->ports.items[to].impedance * koshi_ratio(1 + s, 1 - s);
+        const double row[] = {pair[0],  pair[1],  rows[f * width] / hertz,
+                              creal(z), cimag(z), koshi_decibels(koshi_power(s))};
+        const bool is_smith = chart->plot.readings[0] != NULL;
+        for (size_t column = 0; column < (is_smith ? KOSHI_COUNT(row) : 2); column++)
+            x[column * count + f] = row[is_smith ? column : 2 + 3 * column];
+    }
+}
+
 static void draw_reflection(const koshi_answers *answers, koshi_report *report) {
     const koshi_model *model = answers->model;
     const int n = answers->recording->ports.count;
@@ -57,18 +82,18 @@ static void draw_reflection(const koshi_answers *answers, koshi_report *report) 
                         : "Reflection",
                 matrix || n > 1 ? "magnitude (dB)" : "|S11| (dB)", &model->plots.reflection);
     s.chart.plot.setup = model->plots.reflection.origin.node ? NULL : "set yrange [*:0<*]";
-    for (int from = 0; from < n; from++)
+    for (int from = 0, colour = 0; from < n; from++)
         for (int to = matrix ? 0 : from; to < (matrix ? n : from + 1); to++) {
             if (koshi_is_idle(answers->recording, from) || (to < from && !koshi_is_idle(answers->recording, to)))
                 continue;
             char name[32] = "";
             if (matrix)
                 snprintf(name, sizeof name, n > 9 ? "S%d,%d" : "S%d%d", to + 1, from + 1);
-            double *y = add_sweep(&s, KOSHI_LINE, s.chart.plot.series_count, name,
-                                  matrix ? (koshi_label){""} : port_label(model, from));
+            double *y = add_sweep(&s, KOSHI_LINE, colour, name, matrix ? (koshi_label){""} : port_label(model, from));
             for (int f = 0; y && f < answers->frequencies.count; f++)
                 y[f] = koshi_decibels(koshi_power(matrix ? answers->scattering[((size_t)f * n + to) * n + from]
                                                          : reflection_of(answers, from, f)));
+            add_measured(answers, &s.chart, to, from, colour++, s.unit.size, name);
         }
     koshi_finish_chart(&s.chart, "reflection", NULL);
 }
@@ -189,6 +214,7 @@ static void draw_smith_chart(const koshi_answers *answers, koshi_report *report)
             for (size_t column = 0; column < KOSHI_COUNT(row); column++)
                 x[column * (size_t)count + (size_t)f] = row[column];
         }
+        add_measured(answers, &chart, port, port, port, unit.size, port_label(answers->model, port).text);
     }
     report->status = setup.failed ? KOSHI_ENOMEM : report->status;
     koshi_finish_chart(&chart, "smith",

@@ -44,9 +44,9 @@ static uint64_t hash_node(uint64_t hash, const koshi_node *node) {
 }
 
 uint64_t koshi_fingerprint(const koshi_node *root) {
-    static const char *const keys[] = {"units",     "parameters", "mesh",  "boundary", "pml",
-                                       "materials", "geometry",   "ports", "excite",   "plane_wave",
-                                       "loads",     "probes",     "rules", "symmetry", "scan"};
+    static const char *const keys[] = {"units",    "parameters", "mesh",   "boundary",   "pml",   "materials",
+                                       "geometry", "ports",      "excite", "plane_wave", "loads", "probes",
+                                       "rules",    "symmetry",   "scan",   "board"};
     uint64_t hash = KOSHI_HASH_START;
     for (size_t k = 0; k < KOSHI_COUNT(keys); k++)
         if (koshi_lookup(root, keys[k]))

@@ -13,7 +13,7 @@ static const char usage[] =
     "  post DIR [FILE]           redo outputs and plots from stored results, with FILE's outputs if given\n"
     "  optimize FILE [-o DIR]    search the parameters that the file's 'optimize' block names, then solve the best\n"
     "  refine FILE [-o DIR]      solve on finer meshes, and estimate the error\n"
-    "  convert FILE -o OUT.yaml  turn an .ofd file into YAML\n"
+    "  convert FILE -o OUT.yaml  turn an .ofd file or a circuit board into YAML\n"
     "  gui [FILE]                open the launcher in a browser; takes --port N and --no-browser\n"
     "  new KIND [-o FILE]        write a commented starter file for fdtd, ising or fit\n"
     "  schema                    print a JSON Schema of the input, for editors\n"

@@ -8,6 +8,7 @@
 #include "postproc/fdtd/regions.h"
 #include "postproc/fdtd/surface.h"
 #include "postproc/fdtd/unfold.h"
+#include "solver/fdtd/board_pictures.h"
 #include "solver/fdtd/dissipation.h"
 #include "solver/fdtd/field_factors.h"
 #include "solver/fdtd/floquet.h"
@@ -177,5 +178,6 @@ koshi_status koshi_draw_problem(const koshi_problem *problem, int threads, koshi
                                     &sections[normal]));
         KOSHI_TRY(koshi_unfold_materials(&problem->model, &recording.mesh, &sections[normal]));
     }
-    return koshi_draw_model(&problem->model, whole, sections, report);
+    KOSHI_TRY(koshi_draw_model(&problem->model, whole, sections, report));
+    return koshi_draw_board(problem, report);
 }

@@ -3,7 +3,7 @@
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= model ofd expression table stl dxf npy checkpoint recording
+FUZZ_TARGETS ?= model ofd expression table stl dxf npy kicad gerber drill checkpoint recording
 # Pointer overflow is left out: it counts adding zero to a null pointer, as every loop over an empty list does.
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow
 

@@ -143,6 +143,9 @@ const fuzz_target fuzz_targets[] = {{"model", read_model, fuzz_seed_models, true
                                     {"stl", read_stl, fuzz_seed_stl},
                                     {"dxf", read_dxf, fuzz_seed_dxf, true},
                                     {"npy", read_npy, fuzz_seed_npy},
+                                    {"kicad", fuzz_read_kicad, fuzz_seed_kicad, true},
+                                    {"gerber", fuzz_read_gerber, fuzz_seed_gerber, true},
+                                    {"drill", fuzz_read_drill, fuzz_seed_drill, true},
                                     {"checkpoint", fuzz_read_checkpoint, fuzz_seed_checkpoints},
                                     {"recording", fuzz_read_recording, fuzz_seed_recordings}};
 

@@ -16,7 +16,7 @@ typedef struct {
     bool may_need_memory; /* a short input can rightly describe a job that does not fit */
 } fuzz_target;
 
-enum { FUZZ_TARGETS = 9 };
+enum { FUZZ_TARGETS = 12 };
 extern const fuzz_target fuzz_targets[FUZZ_TARGETS];
 
 /* Makes a temporary folder, outside which the readers open nothing. Needs ./examples. */
@@ -32,6 +32,14 @@ koshi_status fuzz_read_checkpoint(koshi_arena *arena, const koshi_text *bytes);
 koshi_status fuzz_read_recording(koshi_arena *arena, const koshi_text *bytes);
 koshi_status fuzz_seed_checkpoints(koshi_arena *arena, fuzz_inputs *out);
 koshi_status fuzz_seed_recordings(koshi_arena *arena, fuzz_inputs *out);
+
+/* fuzz_boards.c */
+koshi_status fuzz_read_kicad(koshi_arena *arena, const koshi_text *bytes);
+koshi_status fuzz_read_gerber(koshi_arena *arena, const koshi_text *bytes);
+koshi_status fuzz_read_drill(koshi_arena *arena, const koshi_text *bytes);
+koshi_status fuzz_seed_kicad(koshi_arena *arena, fuzz_inputs *out);
+koshi_status fuzz_seed_gerber(koshi_arena *arena, fuzz_inputs *out);
+koshi_status fuzz_seed_drill(koshi_arena *arena, fuzz_inputs *out);
 
 /* fuzz_seeds.c */
 koshi_status fuzz_seed_models(koshi_arena *arena, fuzz_inputs *out);

@@ -6,7 +6,7 @@ static koshi_pen pen_on(koshi_drawing *drawing) {
     return (koshi_pen){&test_arena, KOSHI_IN_PLACE, drawing};
 }
 
-static double flattened_size(const koshi_pen *pen, koshi_region *region) {
+static double flattened_size(const koshi_pen *pen, koshi_polygons *region) {
     double size = 0;
     assert_ok(pen->status);
     assert_ok(koshi_flatten_drawing(&test_arena, KOSHI_NOWHERE, pen->drawing, region));
@@ -18,7 +18,7 @@ static double flattened_size(const koshi_pen *pen, koshi_region *region) {
 
 DEFINE_TEST(rings_that_draw_and_clear_by_turns_have_their_areas) {
     koshi_pen pen = pen_on(&(koshi_drawing){0});
-    koshi_region region;
+    koshi_polygons region;
     double exact = 0;
     for (int diameter = 9; diameter > 0; diameter--) {
         pen.clears = diameter % 2 == 0;
@@ -33,7 +33,7 @@ DEFINE_TEST(rings_that_draw_and_clear_by_turns_have_their_areas) {
 
 DEFINE_TEST(a_stroke_along_an_arc_has_its_area) {
     koshi_pen pen = pen_on(&(koshi_drawing){0});
-    koshi_region region;
+    koshi_polygons region;
     koshi_pen_to(&pen, (koshi_xy){5, 0});
     koshi_pen_arc_through(&pen, (koshi_xy){-5, 0}, (koshi_xy){0, 5});
     koshi_pen_mark(&pen, false, 1);
@@ -43,7 +43,7 @@ DEFINE_TEST(a_stroke_along_an_arc_has_its_area) {
 
 DEFINE_TEST(pieces_that_abut_become_one_rectangle) {
     koshi_pen pen = pen_on(&(koshi_drawing){0});
-    koshi_region region;
+    koshi_polygons region;
     pen.placement = koshi_frame_within(&pen.placement, (koshi_xy){1, 2}, 31);
     for (int n = 0; n < 7; n++) {
         koshi_pen_rectangle(&pen, (koshi_xy){n * 1.0001, 0}, (koshi_xy){1, 2}, 0);
@@ -55,7 +55,7 @@ DEFINE_TEST(pieces_that_abut_become_one_rectangle) {
 
 DEFINE_TEST(both_loops_of_a_crossed_outline_are_filled) {
     koshi_pen pen = pen_on(&(koshi_drawing){0});
-    koshi_region region;
+    koshi_polygons region;
     const koshi_xy corners[] = {{0, 0}, {2, 2}, {2, 0}, {0, 2}};
     for (size_t n = 0; n < KOSHI_COUNT(corners); n++)
         koshi_pen_to(&pen, corners[n]);

@@ -232,7 +232,7 @@ static koshi_status add_prism(koshi_model *model, koshi_shape prism, const koshi
 static koshi_status add_drawing(koshi_model *model, const koshi_shape *shape, drawing *d) {
     const koshi_position where = koshi_where(shape->origin.node, "file");
     koshi_dxf_span groups;
-    koshi_region region;
+    koshi_polygons region;
     for (int n = 0; n < wanted_count(d) || (d->wanted && n == 0); n++)
         if (n == wanted_count(d) || wanted_name(d, n)->kind != KOSHI_NODE_SCALAR)
             return koshi_refuse(d->arena->diag, d->wanted->where, "'layer' is a name, or a list of them");
