@@ -217,7 +217,9 @@ bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]) {
     if (!koshi_switch_text(KOSHI_SWITCH_CONFINE, parent) && !(koshi_get_variable("TMPDIR", parent) && *parent))
         snprintf(parent, sizeof parent, "/tmp");
     errno = ENAMETOOLONG;
-    return snprintf(path, KOSHI_PATH_SIZE, "%s/koshi-XXXXXX", parent) < KOSHI_PATH_SIZE && mkdtemp(path);
+    char pattern[KOSHI_PATH_SIZE];
+    return snprintf(pattern, sizeof pattern, "%s/koshi-XXXXXX", parent) < KOSHI_PATH_SIZE && mkdtemp(pattern) &&
+           koshi_absolute_path(pattern, path);
 }
 
 bool koshi_make_folder(const char *path) {

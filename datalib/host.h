@@ -12,10 +12,7 @@ typedef struct {
 koshi_locale koshi_enter_c_locale(void);
 void koshi_leave_c_locale(koshi_locale locale);
 
-/* A new, private folder among the system's temporary files. */
-bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]);
-
-/* Deletes such a folder and all within it. Follows no links. */
+/* Deletes a folder from koshi_make_scratch_folder, and all within it. Follows no links. */
 void koshi_remove_scratch_folder(const char *path);
 
 #endif

@@ -16,13 +16,6 @@ void koshi_leave_c_locale(koshi_locale locale) {
     freelocale(locale.own);
 }
 
-bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]) {
-    const char *parent = getenv("TMPDIR");
-    char pattern[KOSHI_PATH_SIZE];
-    snprintf(pattern, sizeof pattern, "%s/koshi-XXXXXX", parent && parent[0] ? parent : "/tmp");
-    return mkdtemp(pattern) && koshi_absolute_path(pattern, path);
-}
-
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk) {
     (void)about, (void)kind, (void)walk;
     remove(path);

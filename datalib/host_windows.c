@@ -21,19 +21,6 @@ void koshi_leave_c_locale(koshi_locale locale) {
         _configthreadlocale(locale.mode);
 }
 
-bool koshi_make_scratch_folder(char path[KOSHI_PATH_SIZE]) {
-    enum { ATTEMPTS = 1000 };
-    wchar_t parent[MAX_PATH + 1], folder[MAX_PATH + 40];
-    if (!GetTempPathW(MAX_PATH + 1, parent))
-        return false;
-    for (unsigned long attempt = 0; attempt < ATTEMPTS; attempt++) {
-        swprintf(folder, MAX_PATH + 40, L"%lskoshi-%lx-%lx", parent, GetCurrentThreadId(), GetTickCount() + attempt);
-        if (CreateDirectoryW(folder, NULL))
-            return WideCharToMultiByte(CP_UTF8, 0, folder, -1, path, KOSHI_PATH_SIZE, NULL, NULL) > 0;
-    }
-    return false;
-}
-
 static void remove_folder(wchar_t path[KOSHI_PATH_SIZE]) {
     const size_t length = wcslen(path);
     if (length + MAX_PATH + 2 > KOSHI_PATH_SIZE)
