@@ -121,7 +121,7 @@ static GEOSGeometry *make_polygon(engine *e, const koshi_area *area) {
     for (int r = 0; rings && r <= area->hole_count; r++)
         rings[r] = make_line(e, area->corners + koshi_ring_start(area, r),
                              koshi_ring_start(area, r + 1) - koshi_ring_start(area, r), true);
-    if (is_whole(e, rings, area->hole_count + 1))
+    if (rings && is_whole(e, rings, area->hole_count + 1))
         polygon = GEOSGeom_createPolygon_r(e->geos, rings[0], rings + 1, (unsigned)area->hole_count);
     koshi_free(e->arena, rings);
     return polygon;

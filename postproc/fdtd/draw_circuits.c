@@ -61,7 +61,7 @@ static void add_measured(const koshi_answers *answers, koshi_chart *chart, int t
         count ? koshi_add_series(chart, count, KOSHI_DASHES, colour, "%s%smeasured", name, *name ? ", " : "") : NULL;
     for (size_t f = 0; x && f < count; f++) {
         const double *pair = &rows[f * width + 1 + 2 * (size_t)(to * measured->ports + from)];
-        const double complex s = CMPLX(pair[0], pair[1]);
+        const double complex s = pair[0] + I * pair[1];
         const double complex z = answers->recording->ports.items[to].impedance * koshi_ratio(1 + s, 1 - s);
         const double row[] = {pair[0],  pair[1],  rows[f * width] / hertz,
                               creal(z), cimag(z), koshi_decibels(koshi_power(s))};

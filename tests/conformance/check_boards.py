@@ -15,7 +15,7 @@ from PIL import Image
 from tests.support.program import BUILD
 
 GERBER_ENDINGS = {".gbr", ".gtl", ".gbl", ".g2", ".g3", ".art"}
-PIXELS = 4000
+PIXELS = 6000
 PLOT = """
 import sys, pcbnew
 board = pcbnew.LoadBoard(sys.argv[1])
@@ -25,6 +25,7 @@ options.SetOutputDirectory(sys.argv[2])
 options.SetExcludeEdgeLayer(True)
 options.SetUseAuxOrigin(False)
 options.SetPlotFrameRef(False)
+options.SetDisableGerberMacros(True)
 options.SetDrillMarksType(options.NO_DRILL_SHAPE)
 for number, layer in enumerate(board.GetEnabledLayers().CuStack()):
     plotter.SetLayer(layer)
@@ -50,7 +51,11 @@ def misfit(rings, gerber, scratch):
     low, size = corners.min(axis=0) - 0.02 * extent, np.ptp(corners, axis=0) + 0.04 * extent
     pitch = extent / PIXELS
     columns, rows = np.ceil(size / pitch).astype(int)
-    window = [f"--origin={low[0] / 25.4:.7f}x{low[1] / 25.4:.7f}", f"--window={columns}x{rows}", "--border=0"]
+    window = [
+        f"--origin={low[0] / 25.4:.4f}x{low[1] / 25.4:.4f}",
+        f"--window_inch={columns * pitch / 25.4:.4f}x{rows * pitch / 25.4:.4f}",
+        "--border=0",
+    ]
     colours = ["--antialias", "--background=#000000", "--foreground=#ffffffff", f"--dpi={25.4 / pitch}"]
     command = ["gerbv", "--export=png", *window, *colours, f"--output={scratch}/layer.png", gerber]
     subprocess.run(command, check=True, capture_output=True)

@@ -277,7 +277,7 @@ static koshi_status operate(plotter *p, koshi_xy to, koshi_xy offset) {
     if (is_arc)
         trace_arc(p, to, offset);
     koshi_pen_to(&p->pen, to);
-    if (!p->is_in_region)
+    if (aperture && !p->is_in_region)
         koshi_pen_mark(&p->pen, false, p->layer == KOSHI_OUTLINE ? KOSHI_OUTLINE_PEN : aperture->diameter * p->scale);
     return KOSHI_OK;
 }

@@ -13,6 +13,8 @@
     } while (0)
 
 void koshi_kicad_visit(koshi_pen *pen, const koshi_sexpr *node) {
+    if (!node)
+        return;
     pen->where.line = node->line;
     pen->where.column = (int)node->column;
 }
@@ -23,7 +25,7 @@ double koshi_kicad_number(koshi_pen *pen, const koshi_sexpr *list, int index) {
     const double value = strtod(word, &end);
     if (!*end && fabs(value) < 1e9)
         return value;
-    if (strcmp(word, "unlocked") != 0)
+    if (list && strcmp(word, "unlocked") != 0)
         FAULT(pen, list, "'%.40s' needs a number here, not '%.40s'; save the board again", list->text, word);
     return 0;
 }

@@ -100,11 +100,11 @@ typedef struct {
 
 /* A part of two ports is measured in series, where S11 + S21 = 1, or as a shunt, where S21 - S11 = 1. */
 static double complex impedance_in(const koshi_table_file *table, const double *row, bool is_shunt) {
-    const double complex p11 = CMPLX(row[1], row[2]);
+    const double complex p11 = row[1] + I * row[2];
     const double z0 = table->resistance;
     if (table->width == 3)
         return *table->names[1] == 's' ? z0 * (1 + p11) / (1 - p11) : *table->names[1] == 'z' ? p11 : 1 / p11;
-    const double complex p12 = CMPLX(row[3], row[4]), p21 = CMPLX(row[5], row[6]), p22 = CMPLX(row[7], row[8]);
+    const double complex p12 = row[3] + I * row[4], p21 = row[5] + I * row[6], p22 = row[7] + I * row[8];
     if (*table->names[1] != 's')
         return *table->names[1] == 'z' ? p21 : -1 / p21;
     return is_shunt ? 2 * z0 * p21 / ((1 - p11) * (1 - p22) - p12 * p21)
