@@ -9,17 +9,6 @@
  * trapped mode gains far less. */
 static const double DENSE_SHARE = 0.5, USUAL_SHARE = 0.03;
 
-/* Rods and loaded guides have backward waves from a contrast of about 10, but weak ones, and every laminate and
- * semiconductor lies under this. */
-static bool may_guide_backwards(const koshi_material *material) {
-    const double dense = 13;
-    double epsilon = material->epsilon;
-    for (int p = 0; p < material->debye.count; p++)
-        epsilon += material->debye.items[p].delta_epsilon;
-    return epsilon * material->permeability > dense || material->drude.count || material->lorentz.count ||
-           material->kernel.origin.node;
-}
-
 /* Whether the part of the PML that a tile holds past one wall has a section that is no stack of plane layers. */
 static bool is_damped(const koshi_cells *cells, int a, int side) {
     const koshi_axis *axis = &cells->scene->mesh->axes[a];
@@ -48,7 +37,7 @@ static koshi_status damp_sample(koshi_cells *cells, int component, const int at[
     for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
         const koshi_material *material = &scene->model->materials.items[blend->material[part]];
         if (blend->material[part] != KOSHI_CONDUCTOR)
-            size += (may_guide_backwards(material) ? DENSE_SHARE : USUAL_SHARE) * blend->weight[part] *
+            size += (koshi_is_dense(material) ? DENSE_SHARE : USUAL_SHARE) * blend->weight[part] *
                     fmax(fabs(creal(scene->responses[component % 3].response[field][blend->material[part]])),
                          field == KOSHI_E ? material->epsilon : material->permeability);
     }

@@ -38,6 +38,9 @@ typedef struct {
     koshi_fixtures fixtures;
 } koshi_scene;
 
+/* Whether a body of it can guide backward waves, or trap a mode of high Q. */
+bool koshi_is_dense(const koshi_material *material);
+
 /* It has no fixtures yet. */
 koshi_status koshi_make_scene(const koshi_model *model, const koshi_geometry *geometry, const koshi_mesh *mesh,
                               koshi_scene *out);

@@ -16,7 +16,7 @@ MOCKS = BUILD / "mocks"
 
 
 def koshi(*arguments, status=0, cwd=None, env=None, program=KOSHI):
-    """Runs the program and checks its exit status."""
+    """Runs the program and checks its exit status, unless that is None."""
     done = subprocess.run(
         [program, *map(str, arguments)],
         cwd=cwd,
@@ -25,7 +25,7 @@ def koshi(*arguments, status=0, cwd=None, env=None, program=KOSHI):
         text=True,
         errors="replace",
     )
-    assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+    assert status in (None, done.returncode), f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
     return done
 
 

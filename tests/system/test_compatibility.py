@@ -201,4 +201,7 @@ def test_the_c_program(stored, tmp_path):
 
 @holding("program.py")
 def test_the_python_program(stored, tmp_path):
-    assert execute(sys.executable, stored / "program.py", stored, cwd=tmp_path) == "all is as it was\n"
+    """With the changelog's one step for it: a lattice in a field now begins ordered, unless it is told otherwise."""
+    text = (stored / "program.py").read_text().replace("lattice.update(run=", 'lattice.update(start="hot", run=')
+    (tmp_path / "program.py").write_text(text)
+    assert execute(sys.executable, tmp_path / "program.py", stored, cwd=tmp_path) == "all is as it was\n"

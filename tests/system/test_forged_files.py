@@ -14,19 +14,19 @@ WOLFF = -4 - 256 - 8 * 8  # eight counters, before the spins and the checksum
 LATTICE = "checkpoints/temperature-0001.koshi"
 
 FORGED = {  # the folder, the file, and what is written where
-    "a Wolff chain at another step": ("sweep", f"points/0001/{LATTICE}", WOLFF, "<q", -5),
-    "an endless Wolff step": ("sweep", f"points/0001/{LATTICE}", WOLFF + 7 * 8, "<q", 2**62),
-    "a site with other neighbours": ("sweep", f"points/0001/{LATTICE}", WOLFF + 8 * 8, "B", 0),
-    "a lattice finished too soon": ("ising", LATTICE, CONTENTS + 8, "B", 7),
-    "a stop test in the future": ("fdtd", "checkpoints/excitation-0001.koshi", CONTENTS + 28, "<d", 1e300),
-    "an unknown status": ("fits", "checkpoints/point-0001.koshi", CONTENTS, "<i", 99),
+    "a Wolff chain at another step": ("sweep-interrupted", f"points/0001/{LATTICE}", WOLFF, "<q", -5),
+    "an endless Wolff step": ("sweep-interrupted", f"points/0001/{LATTICE}", WOLFF + 7 * 8, "<q", 2**62),
+    "a site with other neighbours": ("sweep-interrupted", f"points/0001/{LATTICE}", WOLFF + 8 * 8, "B", 0),
+    "a lattice finished too soon": ("ising-interrupted", LATTICE, CONTENTS + 8, "B", 7),
+    "a stop test in the future": ("fdtd-continued", "checkpoints/excitation-0001.koshi", CONTENTS + 28, "<d", 1e300),
+    "an unknown status": ("fits-interrupted", "checkpoints/point-0001.koshi", CONTENTS, "<i", 99),
 }
 
 
 @pytest.mark.parametrize("case", FORGED)
 def test_checkpoints(tmp_path, case):
     run, name, offset, form, value = FORGED[case]
-    folder = shutil.copytree(STORED / f"{run}-interrupted", tmp_path / "results")
+    folder = shutil.copytree(STORED / run, tmp_path / "results")
     contents = bytearray((folder / name).read_bytes())
     struct.pack_into(form, contents, offset, value)
     (folder / name).write_bytes(contents[:-4] + struct.pack("<I", zlib.crc32(contents[:-4])))

@@ -167,7 +167,7 @@ def test_ofd_warns_of_its_rules(tmp_path):
     ("path", "value", "named"),
     [
         ("boundary", "pec", "a 'pec' or 'pmc' boundary"),
-        ("boundary", {"x": "pml"}, "a PML on only some"),
+        ("boundary", {"x": "pml", "y": "mur"}, "a PML on only some"),
         ("frequencies", [2, 2.1, 3], "frequencies that are not evenly spaced"),
         ("rules", "accurate", "'rules: accurate'"),
         ("materials.a.lorentz", {"delta_epsilon": 1, "frequency": 2}, "a Lorentz pole"),

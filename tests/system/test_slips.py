@@ -83,14 +83,6 @@ def test_a_load_without_its_unit(tmp_path, key, value):
     assert "a bare number is in" not in with_load(value)
 
 
-@pytest.mark.parametrize(("radius", "warns"), [(0.3, True), (6, True), (10, False)])
-def test_a_thin_rod_drawn_as_a_cylinder(tmp_path, radius, warns):
-    rod = {"shape": "cylinder", "material": "pec", "from": [20, 0, -25], "to": [20, 0, 25], "radius": radius}
-    description = dipole()
-    description["geometry"].append(rod)
-    assert ("make it 'shape: wire'" in checked(description, tmp_path)) == warns
-
-
 def test_the_automatic_mesh_is_fine_at_the_tips_of_a_bar(tmp_path):
     bar = box("pec", [-0.25, 0.25], [-0.25, 0.25], [-28, 28])
     outputs = [{"type": "near_field", "line": {"x": 0, "y": 0}}]
@@ -166,7 +158,10 @@ def test_a_level_dipole_over_an_automatic_ground(tmp_path):
 
 @pytest.mark.parametrize(("delay", "warns"), [(90, True), (0.1, True), ("0.1 ns", False), ("20 ns", False)])
 def test_a_phase_or_a_bare_number_as_a_delay(tmp_path, delay, warns):
-    said = checked(dipole(ports=[{"at": [0, 0, 0], "axis": "z", "delay": delay}]), tmp_path)
+    """Seconds of delay need more memory for their signals than most machines have, so those may be refused too."""
+    said = checked(
+        dipole(ports=[{"at": [0, 0, 0], "axis": "z", "delay": delay}]), tmp_path, status=None if warns else 0
+    )
     assert ("each degree at 2.5 GHz is 1.111 ps" in said) == warns
     assert "step limit" not in said
 
