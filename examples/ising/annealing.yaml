@@ -1,3 +1,4 @@
+# A schedule carries the spins from each stage to the next.
 koshi: 1
 kind: ising
 title: Slow cooling through the transition, and then a sudden heating

@@ -44,7 +44,7 @@ def test_bench_gives_the_speed_as_a_share_of_the_copy_limit():
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_example_is_commented_and_draws_no_warning(path):
     assert "# " in path.read_text()
-    assert koshi("check", path, "--threads", 1).stderr == ""
+    assert [line for line in koshi("check", path, "--threads", 1).stderr.splitlines() if "%  meshing" not in line] == []
 
 
 @pytest.mark.parametrize("kind", ["fdtd", "ising", "fit"])

@@ -140,7 +140,7 @@ def test_an_ising_sweep(visit, gui):
     page = visit()
     page.get_by_role("button", name="simple cubic").click()
     expect(page.locator("#parameters")).to_contain_text("swept")
-    retype(page, "[8, 12, 16, 20]", "[6, 8]")
+    retype(page, "[4, 6, 8, 12, 16, 20]", "[6, 8]")
     retype(page, "points: 9", "points: 3")
     expect(page.locator("#facts")).to_contain_text("2 points")
     run_stop_and_resume(page, gui, "koshi-runs/0001-cubic", "energy per spin")
@@ -165,7 +165,7 @@ def test_two_fits_compared_by_keyboard_alone(visit, gui):
     reach("#opener button:has-text('A decay')", "ArrowDown")
     keys.press("Enter")
     expect(page.locator("#text")).to_be_focused()
-    for number, addition in ((1, ""), (2, "loss: huber\n")):
+    for number, addition in ((1, ""), (2, "where: t < 4\n")):
         reach("#text")
         keys.press("Control+End")
         keys.type(addition)
@@ -185,7 +185,7 @@ def test_two_fits_compared_by_keyboard_alone(visit, gui):
     expect(page.locator("#compare .chart .readout")).to_contain_text(re.compile(r": \S+, \w+: \S*\d"))
     page.locator("#compare .legend input").first.uncheck()
     expect(page.locator("#compare .chart path")).to_have_count(1)
-    expect(page.locator("#compare .diff")).to_have_text(re.compile(r"^\+ +\d+ +loss: huber$"))
+    expect(page.locator("#compare .diff")).to_have_text(re.compile(r"^\+ +\d+ +where: t < 4$"))
     shown = page.locator("#compare tr", has_text="unknowns.tau.value").locator("td").all_text_contents()
     taus = [
         Results(gui.folder / f"koshi-runs/000{n}-decay/results").summary["unknowns"]["tau"]["value"] for n in (1, 2)

@@ -111,7 +111,7 @@ def test_a_cancelled_run_resumes(tmp_path):
     assert koshi.Results(tmp_path / "out").status == "interrupted"
     shares = []
     resumed = model.run(tmp_path / "out", plots=False, threads=1, resume=True, progress=lambda s, _: shares.append(s))
-    assert shares[0] > 0.01
+    assert min(share for share in shares if share > 0) > 0.01  # meshing reports a share of 0
     np.testing.assert_array_equal(resumed.s_parameters().s, model.run(threads=1).s_parameters().s)
 
 
