@@ -13,7 +13,7 @@ static koshi_place place_of(const koshi_key *key) {
     if (koshi_key_holds_record(key))
         return (koshi_place){KOSHI_AT_RECORD, key->table};
     if (koshi_key_names_files(key))
-        return (koshi_place){key->type == KOSHI_KEY_TEXT ? KOSHI_AT_FILE : KOSHI_AT_FILES};
+        return (koshi_place){key->type == KOSHI_KEY_TEXT ? KOSHI_AT_FILE : KOSHI_AT_FILES, .is_file = key->is_file};
     return (koshi_place){KOSHI_AT_VALUE};
 }
 
@@ -23,7 +23,7 @@ koshi_place koshi_place_within(koshi_place place, const char *key) {
     for (size_t k = 0; key && place.table && k < place.table->key_count; k++)
         if (strcmp(place.table->keys[k].name, key) == 0)
             return place_of(&place.table->keys[k]);
-    return (koshi_place){place.form == KOSHI_AT_FILES ? KOSHI_AT_FILE : KOSHI_AT_VALUE};
+    return (koshi_place){place.form == KOSHI_AT_FILES ? KOSHI_AT_FILE : KOSHI_AT_VALUE, .is_file = place.is_file};
 }
 
 static koshi_status make_node(koshi_arena *home, koshi_node_kind kind, const char *text, koshi_node **out) {
@@ -146,7 +146,7 @@ const char *koshi_anchor_path(koshi_arena *arena, const char *path) {
 static koshi_status adopt_scalar(const koshi_adopter *adopter, koshi_place place, const char *text, koshi_node **out) {
     const long index = text[0] == KOSHI_ARRAY_MARK ? strtol(text + 1, NULL, 10) : -1;
     const koshi_ndarray *array = index >= 0 && index < adopter->array_count ? &adopter->arrays[index] : NULL;
-    if (place.form != KOSHI_AT_FILE || !text[0])
+    if (place.form != KOSHI_AT_FILE || !text[0] || (place.is_file && !place.is_file(text)))
         return array ? list_array(adopter, array, 0, array->data, out)
                      : make_node(adopter->home, KOSHI_NODE_SCALAR, text, out);
     if (!array && !is_absolute(text)) {

@@ -21,6 +21,7 @@ static inline koshi_item *koshi_item_of(const koshi_node *node) {
 typedef struct {
     enum { KOSHI_AT_VALUE, KOSHI_AT_RECORD, KOSHI_AT_RECORDS, KOSHI_AT_NAMED, KOSHI_AT_FILE, KOSHI_AT_FILES } form;
     const koshi_table *table;
+    bool (*is_file)(const char *text); /* the key's */
 } koshi_place;
 
 /* `key` is NULL for an entry of a list. */

@@ -176,7 +176,7 @@ static void write_value(koshi_json *json, const koshi_key *key) {
             write_word(json, key->words);
         else if (strcmp(key->name, "koshi") == 0)
             koshi_json_number(json, "const", KOSHI_FORMAT_VERSION);
-        else if (key->form && strncmp(key->form, "named ", strlen("named ")) == 0)
+        else if (!key->words && key->form && strncmp(key->form, "named ", strlen("named ")) == 0)
             TYPES(json, "object", "null");
         else if (key->words || key->table)
             write_custom(json, key);

@@ -14,10 +14,10 @@ typedef struct {
     KOSHI_LIST(const char *) names; /* each once, in the input's order */
 } name_list;
 
-static koshi_status add_name(name_list *list, const koshi_node *node) {
+static koshi_status add_name(name_list *list, const koshi_key *key, const koshi_node *node) {
     for (int e = 0; e < node->count; e++)
-        KOSHI_TRY(add_name(list, node->entries[e].value));
-    bool is_new = node->kind == KOSHI_NODE_SCALAR;
+        KOSHI_TRY(add_name(list, key, node->entries[e].value));
+    bool is_new = node->kind == KOSHI_NODE_SCALAR && (!key->is_file || key->is_file(node->text));
     for (int n = 0; is_new && n < list->names.count; n++)
         is_new = strcmp(list->names.items[n], node->text) != 0;
     if (is_new)
@@ -36,7 +36,7 @@ static koshi_status gather_names(name_list *list, const koshi_table *table, cons
             node->kind == KOSHI_NODE_SCALAR && table->shorthand && strcmp(table->shorthand, key->name) == 0;
         const koshi_node *value = is_bare ? node : koshi_lookup(node, key->name);
         if (value)
-            KOSHI_TRY(koshi_key_names_files(key) ? add_name(list, value) : gather_names(list, key->table, value));
+            KOSHI_TRY(koshi_key_names_files(key) ? add_name(list, key, value) : gather_names(list, key->table, value));
     }
     return KOSHI_OK;
 }

@@ -1,7 +1,8 @@
 #include "parser/fdtd/keys.h"
-#include "parser/fdtd/excite.h"
 
+#include "parser/fdtd/excite.h"
 #include "parser/fdtd/model.h"
+#include "parser/fit/touchstone.h"
 #include "parser/text/sweep.h"
 
 // clang-format off
@@ -32,7 +33,7 @@ static const koshi_key mesh_keys[] = {
     {KOSHI_KEY(struct koshi_mesh_axes, largest, NUMBER), "likewise: the largest cell", LENGTH, POSITIVE},
     {KOSHI_KEY(struct koshi_mesh_axes, smallest, NUMBER), "likewise: the smallest cell; by default a 500th of the largest", LENGTH, POSITIVE},
     {KOSHI_KEY(struct koshi_mesh_axes, growth, NUMBER), "likewise: the ratio of neighbouring cells to aim for", .fallback = "1.4", BETWEEN(1.01, 3)},
-    {KOSHI_KEY(struct koshi_mesh_axes, margin, NUMBER), "likewise: the air up to an absorbing wall; by default a quarter of the band's middle wavelength, or half for `mur`", LENGTH, NOT_NEGATIVE},
+    {KOSHI_KEY(struct koshi_mesh_axes, margin, NUMBER), "likewise: the air up to an absorbing wall; by default a sixth to a quarter of the band's middle wavelength, or half for `mur`", LENGTH, NOT_NEGATIVE},
     {KOSHI_KEY(struct koshi_mesh_axes, refinement, NUMBER), "divides every cell size, on all axes", .fallback = "1", BETWEEN(0.1, 100)},
 };
 TABLE(mesh, "'mesh'", struct koshi_mesh_axes);
@@ -221,7 +222,7 @@ static const koshi_key board_keys[] = {
     {KOSHI_KEY(struct koshi_board_keys, file, TEXT), "a .kicad_pcb file, or a folder or zip of Gerber and drill files", REQUIRED},
     {KOSHI_KEY(struct koshi_board_keys, stackup, NAMED), "gives or overrides layers: `F.Cu`, `In1.Cu` ... `B.Cu`, `dielectric 1` ..., `F.Mask`, `B.Mask`; or `copper`, `dielectric` or `mask` for all alike", .table = &stackup},
     {KOSHI_KEY(struct koshi_board_keys, crop, RECORD), "cuts a rectangle out of the board", .table = &crop},
-    {KOSHI_KEY(struct koshi_board_keys, parts, CUSTOM), "by reference: a value such as `2.7 nH`, a load's circuit, a Touchstone file or `none`; other R, L and C take the board's values. `parts: none` places none", .form = "named values"},
+    {KOSHI_KEY(struct koshi_board_keys, parts, CUSTOM), "by reference: a value such as `2.7 nH`, a load's circuit, a Touchstone file or `none`; other R, L and C take the board's values. `parts: none` places none", .form = "named values, or ", WORDS("none"), .is_file = koshi_is_touchstone},
     {KOSHI_KEY(struct koshi_board_keys, layers, CUSTOM), "for Gerber files that are not recognised: each file's layer, `Edge.Cuts`, `drill` or `none`", .form = "named words"},
 };
 static const koshi_table board = {"'board'", sizeof(struct koshi_board_keys), board_keys, KOSHI_COUNT(board_keys), "file"};
@@ -255,7 +256,7 @@ static const koshi_key run_keys[] = {
     {KOSHI_KEY(struct koshi_run_keys, steps, INTEGER), "the step limit; by default 200 times the pulse and a crossing of the mesh", BETWEEN(1, 1e9)},
     {KOSHI_KEY(struct koshi_run_keys, decay, NUMBER), "stop when the fields have fallen to this share of their peak amplitude, or the forecast of their ring-down has settled to it; 0 runs to the step limit and forecasts nothing. By default the forecast must settle to 1e-3, and a small antenna goes on until its resistance has settled", .fallback = "1e-4", BETWEEN(0, 1)},
     {KOSHI_KEY(struct koshi_run_keys, check_every, INTEGER), "steps between stop tests; by default about a period", BETWEEN(1, 1e9)},
-    {KOSHI_KEY(struct koshi_run_keys, time_step, NUMBER), "by default 0.99 of the stability limit", TIME, POSITIVE},
+    {KOSHI_KEY(struct koshi_run_keys, time_step, NUMBER), "by default 0.99 of the stability limit, or 0.6 to 0.85 with metal other than bare wires", TIME, POSITIVE},
 };
 TABLE(run, "'run'", struct koshi_run_keys);
 

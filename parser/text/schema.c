@@ -367,7 +367,7 @@ bool koshi_key_holds_record(const koshi_key *key) {
 bool koshi_key_names_files(const koshi_key *key) {
     if (key->type == KOSHI_KEY_TEXT)
         return strcmp(key->name, "file") == 0 || strcmp(key->name, "starts") == 0;
-    return key->form && strcmp(key->form, "named files") == 0;
+    return key->is_file || (key->form && strcmp(key->form, "named files") == 0);
 }
 
 koshi_status koshi_read_record(const koshi_scope *scope, const koshi_table *table, const koshi_node *node,

@@ -54,6 +54,7 @@ typedef struct {
     const char *const *words; /* ends in NULL */
     const koshi_table *table;
     const char *form;
+    bool (*is_file)(const char *text); /* picks the paths out of a map of mixed values */
     unsigned only; /* if not zero: bits of the words of the table's first key with which this key may be used */
     int most;      /* entries in a list or a range; 0 for KOSHI_MAX_VALUES or KOSHI_MAX_RECORDS */
 } koshi_key;
@@ -105,7 +106,7 @@ koshi_status koshi_check_spelling(koshi_arena *arena, const koshi_table *table, 
 /* Whether the key's value is one map, which its `table` describes. */
 bool koshi_key_holds_record(const koshi_key *key);
 
-/* Whether its value is the path of a file, or a map of such paths. */
+/* Whether its value is the path of a file, or a map that holds such paths. */
 bool koshi_key_names_files(const koshi_key *key);
 
 /* What a key takes, in a few words: "number (length), > 0". */

@@ -81,3 +81,8 @@ def test_a_starters_suggestions_are_valid(validator, kind):
 
 def test_an_unknown_kind_gets_the_nearest(tmp_path):
     assert "did you mean 'ising'" in koshi("new", "isng", cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("parts", ["none", {"C1": "2 pF", "L1": {"inductance": "1 nH"}, "C2": "maker.s2p"}])
+def test_the_schema_accepts_a_boards_parts(validator, parts):
+    assert validator.is_valid({"koshi": 1, "kind": "fdtd", "board": {"file": "a.zip", "parts": parts}, "excite": [1]})

@@ -19,6 +19,7 @@ import skrf
 
 from tests.support.library import ENVIRONMENT, execute, koshi, small_dipole
 from tests.support.program import BUILD, ROOT, Results, solve
+from tests.system.test_boards import LAMINATE, kicad_line
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*warning.*:UserWarning")
 
@@ -279,3 +280,26 @@ def test_only_the_headers_functions_are_exported():
     wanted = execute("nm", "-D", "--undefined-only", BUILD / "lib/libkoshi.so")
     assert not re.search(r" (_?exit|printf|puts|stdout|setlocale|signal|sigaction|chdir)\b", wanted)
     assert all(name.startswith("koshi_") for name in declared)
+
+
+def test_a_board_its_part_and_its_measurement_follow_a_model(tmp_path, monkeypatch):
+    def write_part(farads):
+        rows = (f"{f} 0 {-1 / (2 * np.pi * f * farads) / 50}\n" for f in np.linspace(0.5e9, 6e9, 12))
+        (tmp_path / "part.s1p").write_text("# Hz Z RI R 50\n" + "".join(rows))
+
+    (tmp_path / "line.kicad_pcb").write_text(kicad_line())
+    (tmp_path / "vna.s1p").write_text("# GHz S DB R 50\n1 -1 0\n2 -4 0\n")
+    write_part(2e-12)
+    monkeypatch.chdir(tmp_path)
+    model = koshi.Fdtd(units={"length": "mm", "frequency": "GHz"}, frequencies=[1, 5], measured="vna.s1p")
+    model.set_board(file="line.kicad_pcb", stackup=LAMINATE, parts={"C1": "part.s1p"})
+    model.add_port(pad="J1.1")
+    model.add_port(pad="J2.1")
+    model.add_bands(match_level=-3)
+    monkeypatch.chdir(tmp_path.parent)
+    for farads in (2e-12, 8e-12):
+        write_part(farads)
+        results = model.run(output=tmp_path / "results", threads=1, plots=False, resume=True)
+        through = 100 / abs(100 + 1 / (2j * np.pi * 1e9 * farads))
+        assert abs(results.s_parameters().s[0, 1, 0]) == pytest.approx(through, rel=0.04)
+    assert {"bands", "ports"} <= set(results.tables)
