@@ -1,7 +1,7 @@
 # make            build build/koshi and the launcher; installs nothing
 # make test       unit, physics and command-line tests
 # make windows    cross-build build/koshi-windows.zip; windows-test runs it under Wine
-# make conformance | soak | bench | lint | sanitize | coverage | format | docs | install | install-ofd-links | clean
+# make conformance | soak | bench | lint | sanitize | coverage | format | docs | pictures | install | install-ofd-links | clean
 #
 # CUDA, OpenCL, HDF5, libcerf, GEOS, libzip and libmicrohttpd are used when found; CUDA=0, OPENCL=0, HDF5=0, CERF=0, GEOS=0,
 # LIBZIP=0 or GUI=0 leaves one out.
@@ -35,9 +35,10 @@ HDF5_FLAGS := $(if $(filter 0,$(HDF5)),,$(shell pkg-config --cflags --libs hdf5 
 $(call leave_out_unless,HDF5,$(if $(HDF5_FLAGS),$(call builds,hdf5.h,H5open(),$(HDF5_FLAGS))),HDF5,$(if \
     $(HDF5_FLAGS),the library that pkg-config names does not link))
 $(call leave_out_unless,CERF,$(call builds,cerf.h,void *volatile found = re_w_of_z,-lcerf -lm),libcerf)
-$(call leave_out_unless,GEOS,$(call builds,geos_c.h,GEOSMakeValidParams_create_r(0),-lgeos_c),GEOS,$(if \
+GEOS_LIBRARIES ?= -lgeos_c
+$(call leave_out_unless,GEOS,$(call builds,geos_c.h,GEOSMakeValidParams_create_r(0),$(GEOS_LIBRARIES)),GEOS,$(if \
     $(call have_header,geos_c.h),it is older than version 3.10))
-$(call leave_out_unless,LIBZIP,$(call builds,zip.h,zip_discard(0),-lzip),libzip)
+$(call leave_out_unless,LIBZIP,$(call builds,zip.h,zip_discard(0),-lzip -lz),libzip)
 include kernels/device/cuda.mk
 
 ifeq ($(SYSTEM),windows)
@@ -62,8 +63,8 @@ COMPILE := $(CC) -std=c11 $(THREAD_FLAGS) $(SYSTEM_FLAGS) -fno-math-errno $(PREP
 # names the system's library.
 LAPACK ?= $(or $(if $(filter posix,$(SYSTEM)),$(wildcard $(addprefix /usr/lib/$(firstword $(subst -, ,$(MACHINE)))-linux-gnu/, \
     lapack/liblapack.a blas/libblas.a))),-llapack -lblas)
-LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng -lz $(if $(CERF),-lcerf) $(if $(GEOS),-lgeos_c) \
-    $(if $(LIBZIP),-lzip) $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
+LIBRARIES := $(THREAD_FLAGS) $(filter-out %.a,$(LAPACK)) -lyaml -lpng $(if $(CERF),-lcerf) $(if $(GEOS),$(GEOS_LIBRARIES)) \
+    $(if $(LIBZIP),-lzip) -lz $(if $(filter posix,$(SYSTEM)),-ldl) -lm $(if $(HDF5),$(shell pkg-config --libs hdf5)) $(LDLIBS)
 
 # Each *.simd.c file is built once per instruction set; common/simd.h picks one at run time.
 SIMD_portable :=

@@ -4,7 +4,7 @@ GUI_PROBE := enum MHD_Result result = MHD_YES; (void)result; MHD_get_version()
 $(call leave_out_unless,GUI,$(call builds,microhttpd.h,$(GUI_PROBE),-lmicrohttpd $(if $(EXE),-lws2_32 -lbcrypt) -pthread),koshi-gui,$(if \
     $(call have_header,microhttpd.h),it needs libmicrohttpd 0.9.71 or later))
 GUI_SOURCES := $(call for_system,$(wildcard gui/*.c)) $(filter %/entry_$(SYSTEM).c,$(PROGRAM_SOURCES))
-GUI_FILES := $(sort $(wildcard gui/page/* $(foreach ending,yaml ofd csv stl npy s2p,examples/*/*.$(ending)))) \
+GUI_FILES := $(sort $(wildcard gui/page/* $(foreach ending,yaml ofd csv stl npy s2p kicad_pcb,examples/*/*.$(ending)))) \
     $(sort $(wildcard solver/starters/*.yaml))
 
 ifdef GUI

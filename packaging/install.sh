@@ -94,6 +94,6 @@ put 644 packaging/completion/koshi.fish "$share/fish/vendor_completions.d/koshi.
 while IFS= read -r -d '' file; do
     put 644 "$file" "$share/doc/koshi/${file#./}"
 done < <(find . \( -name '*-results*' -o -name __pycache__ -o -path ./build -o -name .git \) -prune -o -type f \
-    \( -path './docs/*' -o -path './examples/*' -o -path ./README.md -o -path ./LICENSE \) -print0)
+    \( -path './docs/*' -o -path './examples/*' -o -path ./README.md -o -path ./CHANGELOG.md -o -path ./LICENSE \) -print0)
 refresh_loader
 echo "installed koshi $VERSION under $DESTDIR$PREFIX"

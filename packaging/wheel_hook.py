@@ -12,8 +12,9 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 BUILD = "build/wheel"
 NEEDS = (
-    "koshi could not be built. It needs GNU Make, a C compiler, LAPACK, and libyaml and libpng with their headers "
-    "(on Debian: apt install make gcc liblapack-dev libyaml-dev libpng-dev)."
+    "koshi could not be built. It needs GNU Make, a C compiler, LAPACK, and libyaml and libpng with their headers; "
+    "circuit boards also need GEOS and libzip "
+    "(on Debian: apt install make gcc liblapack-dev libyaml-dev libpng-dev libgeos-dev libzip-dev)."
 )
 
 

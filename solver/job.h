@@ -9,7 +9,7 @@
 #include "postproc/files/json.h"
 #include "postproc/report/report.h"
 
-#define KOSHI_VERSION "1.0.0"
+#define KOSHI_VERSION "1.1.0"
 
 enum { KOSHI_MOST_THREADS = 1024, KOSHI_USUAL_CHECKPOINT_S = 300 };
 

@@ -29,6 +29,7 @@ _koshi() {
         --device) _koshi_words "auto cpu reference cuda opencl" "$current" ;;
         new | keys) _koshi_words "fdtd ising fit" "$current" ;;
         -o | --output | post) _koshi_files "$current" ;;
+        convert) _koshi_files "$current" ofd kicad_pcb zip ;;
         --threads | --set | --port) ;;
         *) _koshi_files "$current" yaml yml json ofd ;;
         esac

@@ -14,6 +14,6 @@ else
     new | keys) compadd fdtd ising fit ;;
     -o | --output | post) _files -/ ;;
     --threads | --set | --port) ;;
-    *) _files -g '*.(yaml|yml|json|ofd)' ;;
+    *) _files -g '*.(yaml|yml|json|ofd|kicad_pcb)' ;;
     esac
 fi

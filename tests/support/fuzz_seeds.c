@@ -103,7 +103,7 @@ static koshi_status add_examples(koshi_arena *arena, const char *pattern, fuzz_i
 
 koshi_status fuzz_seed_models(koshi_arena *arena, fuzz_inputs *out) {
     KOSHI_TRY(add_texts(arena, models, out));
-    return add_examples(arena, "examples/*/*.yaml", out);
+    return add_examples(arena, "examples/[fi]*/*.yaml", out); /* boards have targets of their own */
 }
 
 koshi_status fuzz_seed_ofd(koshi_arena *arena, fuzz_inputs *out) {
