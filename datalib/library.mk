@@ -58,4 +58,4 @@ $(PACKAGE)/libkoshi.so $(PACKAGE)/koshi:
 
 lint-python: $(PACKAGE_SOURCES)
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy $(PACKAGE) datalib/python/generate.py \
-	    $(wildcard packaging/*.py examples/library/*.py)
+	    $(wildcard packaging/*.py docs/*.py examples/library/*.py)

@@ -11,7 +11,7 @@ C_FILES := $(foreach ending,c h cu cuh cl cpp,$(call find,$(FOLDERS) gui example
 KINDS = $(patsubst docs/keys-%.md,%,$(wildcard docs/keys-*.md))
 RUN_PYTHON := KOSHI_BUILD=$(abspath $(BUILD)) PYTHONPATH=. $(PYTHON)
 
-.PHONY: test test-programs unit-test system-test conformance soak bench sanitize coverage lint format docs
+.PHONY: test test-programs unit-test system-test conformance soak bench sanitize coverage lint format docs pictures
 test: unit-test system-test
 test-programs: $(BUILD)/koshi $(UNIT_TESTS) $(EMULATOR) $(MOCKS) $(LIST_SHAPES)
 
@@ -99,5 +99,8 @@ format:
 
 docs: $(BUILD)/koshi
 	for kind in $(KINDS); do $< keys $$kind >docs/keys-$$kind.md; done
+
+pictures: $(BUILD)/koshi
+	$(PYTHON) docs/pictures.py $< $(BUILD)/pictures
 
 -include tests/fuzz/fuzz.mk

@@ -21,7 +21,6 @@ geometry:
   - {shape: sphere, material: shell, center: [0, 0, 0], radius: 12}
   - {shape: sphere, material: brine, center: [0, 0, 0], radius: 8}
 plane_wave: {theta: 90, phi: 180, polarization: theta}   # arrives from -x, with E along z
-run: {decay: 1e-3}
 
 outputs:
   - {type: near_field, plane: {y: 0}, frequencies: [2]}

@@ -1,4 +1,4 @@
-# Walls by face. A conducting floor is an infinite ground plane, and a magnetic wall would be a plane of symmetry.
+# Walls by face. A conducting floor is an infinite ground plane.
 koshi: 1
 kind: fdtd
 title: Monopole and reflector over ground

@@ -6,7 +6,6 @@ title: 2.45 GHz patch on FR-4
 units: {length: mm, frequency: GHz}
 parameters: {length: 28.5, width: 37, h: 1.6, offset: 7, board: 70}
 frequencies: {from: 2, to: 3, points: 201}
-boundary: pml
 
 geometry:   # later shapes win; a flat box is a sheet; fr4 is built in
   - {shape: box, material: fr4, x: [-board/2, board/2], y: [-board/2, board/2], z: [0, h]}

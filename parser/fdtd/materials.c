@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* docs/antenna.md gives the sources. */
+/* docs/materials.md gives the sources. */
 static const koshi_material catalogue[] = {
     {{NULL, "fr4"}, .epsilon = 4.3, .loss_tangent = 0.02},
     {{NULL, "ro4003c"}, .epsilon = 3.55, .loss_tangent = 0.0027, .frequency = 10e9},

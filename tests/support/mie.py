@@ -8,20 +8,33 @@ from scipy.special import spherical_jn, spherical_yn
 from tests.support.models import C0
 
 CrossSections = namedtuple("CrossSections", "backward scattering extinction")
+ORDERS = np.arange(1, 25)
 
 
-def mie(radius, epsilon, frequency):
-    """In square metres; epsilon has the time factor exp(+j omega t)."""
+def riccati(function, z):
+    return z * function(ORDERS, z), function(ORDERS, z) + z * function(ORDERS, z, True)
+
+
+def mie(radius, epsilon, frequency, core=None):
+    """In square metres; epsilon has the time factor exp(+j omega t). A `core` is a radius and an epsilon."""
     k = 2 * np.pi * frequency / C0
-    x, m, n = k * radius, np.sqrt(np.conj(complex(epsilon))), np.arange(1, 25)
-
-    def riccati(function, z):
-        return z * function(n, z), function(n, z) + z * function(n, z, True)
-
-    (p, dp), (q, dq), (y, dy) = riccati(spherical_jn, x), riccati(spherical_jn, m * x), riccati(spherical_yn, x)
+    x, m, n = k * radius, np.sqrt(np.conj(complex(epsilon))), ORDERS
+    (p, dp), (y, dy) = riccati(spherical_jn, x), riccati(spherical_yn, x)
     h, dh = p + 1j * y, dp + 1j * dy
-    a = (m * q * dp - p * dq) / (m * q * dh - h * dq)
-    b = (q * dp - m * p * dq) / (q * dh - m * h * dq)
+
+    def coefficients(power):
+        """Of the TM waves for a power of 1, and of the TE waves for -1."""
+        q, dq = riccati(spherical_jn, m * x)
+        if core:  # Aden and Kerker: the shell also holds the waves that are singular at the centre
+            inner = np.sqrt(np.conj(complex(core[1])))
+            c, dc = riccati(spherical_jn, inner * k * core[0])
+            (u, du), (v, dv) = (riccati(function, m * k * core[0]) for function in (spherical_jn, spherical_yn))
+            slope = (m / inner) ** power * dc / c
+            share, (w, dw) = (slope * u - du) / (slope * v - dv), riccati(spherical_yn, m * x)
+            q, dq = q - share * w, dq - share * dw
+        return (m**power * q * dp - p * dq) / (m**power * q * dh - h * dq)
+
+    a, b = coefficients(1), coefficients(-1)
     backward = np.pi / k**2 * abs(np.sum((2 * n + 1) * (-1.0) ** n * (a - b))) ** 2
     weights = 2 * np.pi / k**2 * (2 * n + 1)
     return CrossSections(backward, weights @ (abs(a) ** 2 + abs(b) ** 2), weights @ (a + b).real)

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.program import ROOT, koshi
 
-EXAMPLES = sorted(path for kind in ("fdtd", "ising", "fit") for path in (ROOT / "examples" / kind).glob("*.yaml"))
+EXAMPLES = sorted(ROOT.glob("examples/*/*.yaml"))
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/antenna.md").read_text(), re.S)
 
 
 @pytest.mark.parametrize(
@@ -52,11 +53,28 @@ def test_key_reference_is_current(kind):
     assert (ROOT / f"docs/keys-{kind}.md").read_text() == koshi("keys", kind).stdout, "run 'make docs'"
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_in_the_manual_lead_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")]
     linked = set()
     for page in pages:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-            linked.add((page.parent / target).resolve())
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = (page.parent / name).resolve() if name else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {name}#{anchor}"
+            linked.add(target if name else None)
     assert set(pages[1:]) <= linked
+
+
+def test_the_gallery_has_every_example():
+    gallery = (ROOT / "docs/gallery.md").read_text()
+    assert [path.name for path in EXAMPLES if f"(../{path.relative_to(ROOT)})" not in gallery] == []
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=range(len(RECIPES)))
+def test_a_recipe_is_a_model_that_draws_no_warning(recipe, tmp_path):
+    (tmp_path / "model.yaml").write_text("koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\n" + recipe)
+    assert "warning" not in koshi("check", tmp_path / "model.yaml", "--threads", 1).stderr
