@@ -17,6 +17,15 @@ static double complex log_of(double complex z) {
     return log(size_of(z)) + I * carg(z);
 }
 
+static double complex root_of(double complex z) {
+    const double larger = sqrt((size_of(z) + fabs(creal(z))) / 2), other = larger > 0 ? cimag(z) / (2 * larger) : 0;
+    return creal(z) >= 0 ? larger + I * other : fabs(other) + I * copysign(larger, cimag(z));
+}
+
+static double complex quotient_of(double complex above, double complex below) {
+    return above * conj(below) * (1 / (creal(below) * creal(below) + cimag(below) * cimag(below)));
+}
+
 /* For y >= 0. */
 static double complex wedge_potential(const koshi_edge_shape *shape, double x, double y) {
     const double power = KOSHI_PI / shape->angle, along = cos(shape->angle / 2), across = sin(shape->angle / 2);
@@ -31,7 +40,7 @@ static double complex wedge_potential(const koshi_edge_shape *shape, double x, d
 /* By Newton's method, in units in which a = 1. It starts from the corner's own expansion where that is near. */
 static double complex invert_plate_map(double complex z) {
     const double complex from_corner = z - I * KOSHI_PI / 2;
-    double complex f = csqrt(z - log_of(4 * z) / 2 - 0.5);
+    double complex f = root_of(z - log_of(4 * z) / 2 - 0.5);
     if (size_of(from_corner) < 4) {
         const double size = pow(size_of(from_corner) * 3 / (4 * sqrt(2)), 2.0 / 3);
         const double turn =
@@ -42,7 +51,7 @@ static double complex invert_plate_map(double complex z) {
     }
     for (int round = 0; round < 20; round++) {
         f = fmax(creal(f), 1e-12) + I * cimag(f);
-        const double complex root = csqrt(f * f + 1), step = (f * root + log_of(f + root) - z) / (2 * root);
+        const double complex root = root_of(f * f + 1), step = quotient_of(f * root + log_of(f + root) - z, 2 * root);
         f -= step;
         if (size_of(step) < 1e-4 * size_of(f - I))
             break;
@@ -59,7 +68,7 @@ static double complex plate_potential(const koshi_edge_shape *shape, double x, d
         x = under_top && x < -shape->slack ? x : 0;
         y = under_top || y > half ? half : y;
     }
-    const double complex f = half == 0 ? csqrt(x + I * y) : sqrt(square) * invert_plate_map((x + I * y) / square);
+    const double complex f = half == 0 ? root_of(x + I * y) : sqrt(square) * invert_plate_map((x + I * y) / square);
     return is_inside ? I * fabs(cimag(f)) : f;
 }
 

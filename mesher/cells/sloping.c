@@ -73,7 +73,8 @@ static int material_at(const surroundings *s, const koshi_segment *line, double 
     koshi_point_on(line, share, point);
     for (int level = s->stack->count - 1; level >= 0; level--) {
         const koshi_solid *solid = koshi_stacked(s->stack, level);
-        if (!solid->flat && koshi_solid_contains(solid, point, (koshi_slack){s->slack}))
+        if (!solid->flat && !koshi_is_far_from(solid, point, point, s->slack) &&
+            koshi_solid_contains(solid, point, (koshi_slack){s->slack}))
             return solid->material;
     }
     return KOSHI_VACUUM;
@@ -81,10 +82,12 @@ static int material_at(const surroundings *s, const koshi_segment *line, double 
 
 /* Surfaces that coincide leave no stretch between them, and those that part nothing are dropped. */
 static void trace(const surroundings *s, const koshi_segment *line, profile *out) {
+    const koshi_bounds box = koshi_bounds_of_segment(line, 0);
     out->count = 1;
     out->start[0] = 0;
     for (int level = 0; level < s->stack->count; level++)
-        if (!koshi_stacked(s->stack, level)->flat)
+        if (!koshi_stacked(s->stack, level)->flat &&
+            !koshi_is_far_from(koshi_stacked(s->stack, level), box.low, box.high, s->slack))
             koshi_cross_solid(koshi_stacked(s->stack, level), line, s->slack, insert_crossing, out);
     const int crossed = out->count;
     out->start[crossed] = 1;
@@ -440,6 +443,8 @@ double koshi_rate_slopes(const koshi_mesh *mesh, const koshi_solid *solid) {
         cell[a] = koshi_largest_cell_along(mesh, solid, a);
         cells[a] = (solid->high[a] - solid->low[a]) / cell[a];
     }
+    if (solid->shape->is_of_board && cells[2] < 0.5) /* the rims of a solder mask hold next to no energy */
+        return 0;
     if (solid->kind < KOSHI_SOLID_BODY) {
         koshi_width widths[3];
         koshi_measure_solid(solid, widths);

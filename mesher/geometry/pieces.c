@@ -1,5 +1,6 @@
 #include "mesher/geometry/pieces.h"
 
+#include <math.h>
 #include <string.h>
 
 static void find_in_box(const koshi_solid *box, const koshi_pieces *pieces, const uint32_t *wanted, uint32_t *out) {
@@ -135,10 +136,39 @@ static void find_one_by_one(const koshi_solid *solid, const koshi_pieces *pieces
         }
 }
 
+/* A prism along an axis holds a whole column of pieces between its ends, or none of it. `along` is that axis's index.
+ */
+static void find_in_columns(const koshi_solid *prism, int along, const koshi_pieces *pieces, const uint32_t *wanted,
+                            uint32_t *out) {
+    const int a = pieces->axis[along], rows = pieces->count[1];
+    uint32_t between = 0;
+    for (int n = 0; n < pieces->count[along]; n++) {
+        const double own = prism->frame[0][a] * (pieces->centre[along][n] - prism->origin[a]);
+        between |= (uint32_t)(own >= 0 && own <= prism->length) << n;
+    }
+    koshi_pieces section = *pieces;
+    koshi_piece_set all, held;
+    section.count[along] = 1;
+    section.centre[along][0] = prism->origin[a] + prism->frame[0][a] * prism->length / 2;
+    for (int row = 0; row < section.count[0] * section.count[1]; row++)
+        all[row] = between ? (1U << section.count[2]) - 1 : 0;
+    find_one_by_one(prism, &section, all, held);
+    for (int layer = 0; layer < pieces->count[0]; layer++)
+        for (int row = 0; row < rows; row++)
+            *out++ = *wanted++ & (along == 2   ? (held[layer * rows + row] ? between : 0)
+                                  : along == 1 ? (between >> row & 1 ? held[layer] : 0)
+                                               : (between >> layer & 1 ? held[row] : 0));
+}
+
 void koshi_find_pieces(const koshi_solid *solid, const koshi_pieces *pieces, const koshi_piece_set wanted,
                        koshi_piece_set out) {
     quadric shape;
-    if (solid->kind == KOSHI_SOLID_BOX)
+    int along = -1;
+    for (int d = 0; d < 3 && solid->kind == KOSHI_SOLID_PRISM; d++)
+        along = fabs(solid->frame[0][pieces->axis[d]]) == 1 ? d : along;
+    if (along >= 0)
+        find_in_columns(solid, along, pieces, wanted, out);
+    else if (solid->kind == KOSHI_SOLID_BOX)
         find_in_box(solid, pieces, wanted, out);
     else if (as_quadric(solid, &shape))
         find_in_quadric(solid, &shape, pieces, wanted, out);

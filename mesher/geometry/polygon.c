@@ -56,22 +56,23 @@ koshi_status koshi_make_polygon(koshi_arena *arena, const koshi_shape *prism, co
     *out = polygon;
     KOSHI_TRY(koshi_grow_tree(arena, boxes, polygon->count, &polygon->tree));
     koshi_free(arena, boxes);
-    return KOSHI_OK;
+    return koshi_make_side_grid(arena, polygon->sides, polygon->count, &polygon->grid);
+}
+
+static bool is_inside(koshi_winding winding) {
+    return winding.outline % 2 != 0 && winding.holes == 0;
 }
 
 bool koshi_polygon_encloses(const koshi_polygon *polygon, const double point[2]) {
-    const double v = point[0], w = point[1];
-    bool inside = false;
-    int holes = 0;
-    KOSHI_FOR_NEAR (s, &polygon->tree, {{0, v, w}, {0, INFINITY, w}}) {
-        const koshi_side *side = &polygon->sides[s];
-        const double *p = side->from, *q = side->to;
-        if ((p[1] > w) == (q[1] > w) || v >= p[0] + (w - p[1]) / (q[1] - p[1]) * (q[0] - p[0]))
-            continue;
-        inside = inside != !side->hole;
-        holes += q[1] > p[1] ? side->hole : -side->hole;
-    }
-    return inside && holes == 0;
+    const koshi_grid_square *square = koshi_grid_square_at(&polygon->grid, point);
+    return square && is_inside(koshi_winding_at(&polygon->grid, square, point));
+}
+
+static double square_of_distance(const koshi_side *side, const double point[2]) {
+    const double dv = side->to[0] - side->from[0], dw = side->to[1] - side->from[1], v = point[0] - side->from[0],
+                 w = point[1] - side->from[1];
+    const double share = koshi_larger(0, koshi_smaller(1, (v * dv + w * dw) / (dv * dv + dw * dw)));
+    return (v - share * dv) * (v - share * dv) + (w - share * dw) * (w - share * dw);
 }
 
 const koshi_side *koshi_nearest_side(const koshi_polygon *polygon, const double point[2], double reach) {
@@ -80,20 +81,44 @@ const koshi_side *koshi_nearest_side(const koshi_polygon *polygon, const double 
     double least = reach * reach;
     KOSHI_FOR_NEAR (s, &polygon->tree, koshi_bounds_of(centre, centre, reach)) {
         const koshi_side *side = &polygon->sides[s];
-        const double dv = side->to[0] - side->from[0], dw = side->to[1] - side->from[1], v = point[0] - side->from[0],
-                     w = point[1] - side->from[1];
-        const double share = koshi_larger(0, koshi_smaller(1, (v * dv + w * dw) / (dv * dv + dw * dw)));
-        const double square = (v - share * dv) * (v - share * dv) + (w - share * dw) * (w - share * dw);
+        const double square = square_of_distance(side, point);
         if (square < least || (square == least && (!nearest || side < nearest)))
             least = square, nearest = side;
     }
     return nearest;
 }
 
+/* Whether a point is farther than `reach` from a side's box, which is far cheaper to tell than its distance. */
+static bool is_clear_of(const koshi_side *side, const double point[2], double reach) {
+    int apart = 0;
+    for (int a = 0; a < 2; a++)
+        apart |= (koshi_smaller(side->from[a], side->to[a]) - reach > point[a]) |
+                 (koshi_larger(side->from[a], side->to[a]) + reach < point[a]);
+    return apart;
+}
+
+bool koshi_polygon_contains(const koshi_polygon *polygon, const double point[2], double slack) {
+    const koshi_side_grid *grid = &polygon->grid;
+    const double reach = fabs(slack);
+    if (!(reach <= grid->margin))
+        return koshi_nearest_side(polygon, point, reach) ? slack > 0 : koshi_polygon_encloses(polygon, point);
+    const koshi_grid_square *square = koshi_grid_square_at(grid, point);
+    if (!square)
+        return false;
+    for (int n = square->first; n < square[1].first && reach > 0; n++) {
+        const koshi_side *side = &polygon->sides[grid->numbers[n]];
+        if (!is_clear_of(side, point, 2 * reach) && square_of_distance(side, point) <= reach * reach)
+            return slack > 0;
+    }
+    return is_inside(koshi_winding_at(grid, square, point));
+}
+
 void koshi_cross_polygon(const koshi_polygon *polygon, const koshi_segment *line, double slack,
                          koshi_crossing_visitor *visit, void *context) {
     const double *from = line->from + 1, *run = line->run + 1;
     const double touching = slack * sqrt(run[0] * run[0] + run[1] * run[1]);
+    if (run[0] == 0 && run[1] == 0)
+        return;
     KOSHI_FOR_NEAR (s, &polygon->tree,
                     koshi_bounds_of_segment(&(koshi_segment){{0, from[0], from[1]}, {0, run[0], run[1]}}, slack)) {
         const double *p = polygon->sides[s].from, *q = polygon->sides[s].to;

@@ -44,11 +44,6 @@ static double scaled_square(const koshi_solid *solid, const double own[3], const
     return sum;
 }
 
-static bool polygon_contains(const koshi_polygon *polygon, const double point[2], double slack) {
-    return slack != 0 && koshi_nearest_side(polygon, point, fabs(slack)) ? slack > 0
-                                                                         : koshi_polygon_encloses(polygon, point);
-}
-
 /* To a rectangle, given by its centre and half widths on a prism's own axes. */
 static koshi_relation relate_to_polygon(const koshi_polygon *polygon, const double centre[3], const double reach[3]) {
     const koshi_bounds box = {{0, centre[1] - reach[1], centre[2] - reach[2]},
@@ -127,7 +122,7 @@ bool koshi_solid_contains(const koshi_solid *solid, const double point[3], koshi
         return false;
     if (solid->kind == KOSHI_SOLID_PRISM)
         return solid->half[0][1] > 0 &&
-               polygon_contains(solid->polygon, own + 1, slack.distance + slack.relative * solid->half[0][1]);
+               koshi_polygon_contains(solid->polygon, own + 1, slack.distance + slack.relative * solid->half[0][1]);
     double half[3];
     section_at(solid, own[0], half);
     return scaled_square(solid, own, half) < 1 + (solid->kind == KOSHI_SOLID_PYRAMID ? 2 : 1) * slack.relative;

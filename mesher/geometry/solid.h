@@ -49,6 +49,18 @@ typedef struct {
 
 bool koshi_solid_contains(const koshi_solid *solid, const double point[3], koshi_slack slack);
 
+/* Whether a box is so far from a solid's bounds that it holds no point of it, even with this slack and a relative one
+ * of a millionth. Most of a long stack is. */
+static inline bool koshi_is_far_from(const koshi_solid *solid, const double low[3], const double high[3],
+                                     double slack) {
+    const double reach = 2 * slack + 2e-6 * (solid->high[0] - solid->low[0] + solid->high[1] - solid->low[1] +
+                                             solid->high[2] - solid->low[2]);
+    int apart = 0;
+    for (int a = 0; a < 3; a++)
+        apart |= (high[a] + reach < solid->low[a]) | (low[a] - reach > solid->high[a]);
+    return apart;
+}
+
 /* For a box that meets the bounds of a solid other than a box, and if `in_bounds` lies within them. */
 koshi_relation koshi_relate_within_bounds(const koshi_solid *solid, const double low[3], const double high[3],
                                           bool in_bounds);

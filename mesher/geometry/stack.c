@@ -23,7 +23,7 @@ const koshi_solid *koshi_metal_at(const koshi_stack *stack, const double point[3
     int covering = -1;
     for (int level = stack->count - 1; level >= 0; level--) {
         const koshi_solid *solid = koshi_stacked(stack, level);
-        if (!koshi_solid_contains(solid, point, closed))
+        if (koshi_is_far_from(solid, point, point, slack) || !koshi_solid_contains(solid, point, closed))
             continue;
         if (solid->material == KOSHI_CONDUCTOR && (covering < 0 || solid->flat)) {
             koshi_mark_seen(stack, level);
@@ -37,7 +37,8 @@ const koshi_solid *koshi_metal_at(const koshi_stack *stack, const double point[3
                 break;
         }
     }
-    for (int level = covering - 1; level >= 0; level--) /* a cut-out counts as painted where it removes metal */
+    for (int level = covering - 1; level >= 0 && stack->seen;
+         level--) /* a cut-out counts as painted where it removes metal */
         if (koshi_stacked(stack, level)->material == KOSHI_CONDUCTOR &&
             koshi_solid_contains(koshi_stacked(stack, level), point, closed))
             koshi_mark_seen(stack, covering);
@@ -46,7 +47,7 @@ const koshi_solid *koshi_metal_at(const koshi_stack *stack, const double point[3
 
 int koshi_material_at(const koshi_stack *stack, const double point[3]) {
     for (int level = stack->count - 1; level >= 0; level--)
-        if (!koshi_stacked(stack, level)->flat &&
+        if (!koshi_stacked(stack, level)->flat && !koshi_is_far_from(koshi_stacked(stack, level), point, point, 0) &&
             koshi_solid_contains(koshi_stacked(stack, level), point, (koshi_slack){0}))
             return koshi_stacked(stack, level)->material;
     return KOSHI_VACUUM;
