@@ -34,7 +34,7 @@ static koshi_status add_stretch(const planner *p, int axis, double from, double 
     return KOSHI_OK;
 }
 
-/* A face always gets its line. An end does unless another is within half its size, and so does a soft feature. */
+/* A face gets its line unless another is within a tenth of its size; an end or a soft feature, within about half. */
 static koshi_status add_line(const planner *p, koshi_feature_kind kind, int axis, double position, double size) {
     koshi_feature line = {kind, {axis}, .normal = -1, .size = 1e-3 * size, .solid = -1};
     line.face.low[axis] = line.face.high[axis] = 1e-3 * position;
@@ -148,7 +148,10 @@ static koshi_status line_layers(const planner *p) {
     for (int n = 0; n < artwork->layer_count; n++) {
         const koshi_copper_layer *layer = &artwork->layers[n];
         const double thickness = layer->top - layer->bottom;
-        KOSHI_TRY(add_line(p, KOSHI_FEATURE_FACE, 2, layer->level, fmax(p->at_layer[n], fmin(2 * thickness, p->cell))));
+        double size = fmax(p->at_layer[n], fmin(2 * thickness, p->cell));
+        for (int other = 0; other < artwork->layer_count; other++) /* or two layers could share a line */
+            size = other == n ? size : fmin(size, fabs(layer->level - artwork->layers[other].level));
+        KOSHI_TRY(add_line(p, KOSHI_FEATURE_FACE, 2, layer->level, size));
     }
     for (int a = 0; a < 3; a++) {
         KOSHI_TRY(add_stretch(p, a, low[a], high[a], p->cell));

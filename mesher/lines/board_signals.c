@@ -12,6 +12,10 @@ static const double WIDEST_STRIP = 1.0 / 12, COUPLED_LENGTH = 1.0 / 40;
  * without being taken for routing, which no resonator is as long as. */
 static const double LEASH = 1.0 / 8, MOST_COUPLED = 4;
 
+/* In wavelengths: a rim that stays this near vias to a plane, from one tie to the next, is ground and cannot resonate.
+ */
+static const double STITCHED = 1.0 / 12;
+
 /* A part of more ohms than this passes no signal on. */
 static const double BLOCKING = 500;
 
@@ -30,11 +34,12 @@ typedef struct {
     koshi_board_rims *rims;
     double wavelength;
     int *queue, head, tail, hops;
-    double leash;     /* of the samples that are being reached */
-    double *leashes;  /* for each sample: how much farther its signal may go on a plane that lies over other copper */
-    bool *is_tied;    /* for each sample: a via to a plane is close by */
-    bool *is_passed;  /* for each via */
-    double *coupling; /* for each island: a length */
+    double leash;       /* of the samples that are being reached */
+    double *leashes;    /* for each sample: how much farther its signal may go on a plane that lies over other copper */
+    bool *is_tied;      /* for each sample: a via to a plane is close by */
+    bool *is_passed;    /* for each via */
+    bool *may_resonate; /* for each sample */
+    double *coupling;   /* for each island: a length */
 } follower;
 
 static void reach_sample(follower *f, int n) {
@@ -92,6 +97,30 @@ static void tie_to_planes(const follower *f) {
                                  koshi_distance_to_rim(&f->rims->samples[n], via->at) < reach;
         }
     }
+}
+
+static koshi_status find_resonators(const follower *f) {
+    const double reach = STITCHED * f->wavelength;
+    bool *is_stitched;
+    KOSHI_NEW(f->arena, is_stitched, f->rims->count + 1);
+    for (int v = 0; v < f->artwork->vias.count; v++) {
+        const koshi_via *via = &f->artwork->vias.items[v];
+        for (int layer = via->first; layer <= via->last && via->meets_plane; layer++)
+            if (via->islands[layer] >= 0 && !is_plane(f, via->islands[layer]))
+                KOSHI_FOR_NEAR (n, &f->rims->tree, koshi_square_on_layer(via->at, layer, reach))
+                    is_stitched[n] |= f->rims->samples[n].island == via->islands[layer] &&
+                                      koshi_distance_to_rim(&f->rims->samples[n], via->at) < reach;
+    }
+    for (int n = 0; n < f->rims->count; n++) {
+        if (is_stitched[n] || f->is_tied[n] || is_plane(f, f->rims->samples[n].island))
+            continue;
+        f->may_resonate[n] = true;
+        for (int way = 0; way < 2; way++)
+            for (int at = f->rims->samples[n].beside[way]; !f->is_tied[at] && !f->may_resonate[at];
+                 at = f->rims->samples[at].beside[way])
+                f->may_resonate[at] = true;
+    }
+    return KOSHI_OK;
 }
 
 static bool ends_signal(const follower *f, int n) {
@@ -179,8 +208,7 @@ static void cross_gaps(follower *f) {
     for (int q = 0, end = f->tail; q < end; q++) {
         const koshi_rim_sample *sample = &f->rims->samples[f->queue[q]];
         const int island = sample->facing < 0 ? -1 : f->rims->samples[sample->facing].island;
-        if (island >= 0 && !is_plane(f, island) && !f->is_tied[sample->facing] &&
-            f->coupling[island] > COUPLED_LENGTH * f->wavelength)
+        if (island >= 0 && f->may_resonate[sample->facing] && f->coupling[island] > COUPLED_LENGTH * f->wavelength)
             reach_sample(f, sample->facing);
     }
 }
@@ -216,10 +244,12 @@ koshi_status koshi_follow_signals(koshi_arena *arena, const koshi_model *model, 
     KOSHI_NEW(arena, f.leashes, rims->count + 1);
     KOSHI_NEW(arena, f.is_tied, rims->count + 1);
     KOSHI_NEW(arena, f.is_passed, f.artwork->vias.count + 1);
+    KOSHI_NEW(arena, f.may_resonate, rims->count + 1);
     KOSHI_NEW(arena, f.coupling, f.artwork->islands.count + 1);
     KOSHI_TRY(find_terminals(&f, model->ports.items, model->ports.count, &ports));
     KOSHI_TRY(find_terminals(&f, model->loads.items, model->loads.count, &loads));
     tie_to_planes(&f);
+    KOSHI_TRY(find_resonators(&f));
     for (int n = 0; n < 2 * model->ports.count; n++)
         if (n % 2 || !is_plane(&f, ports[n].island))
             reach_round(&f, ports[n], wavelength / 4);

@@ -109,18 +109,35 @@ def test_results_are_redone_from_their_folder_alone_with_the_measurement(solved,
     koshi("check", tmp_path / "moved/input.yaml")
 
 
-def test_the_mesh_does_not_depend_on_how_copper_is_split_nor_resolve_far_routing(tmp_path):
-    def mesh(text):
-        (tmp_path / "line.kicad_pcb").write_text(text)
-        return check(tmp_path, model()).stdout.splitlines()[0]
+def cells(folder, text, **board):
+    (folder / "line.kicad_pcb").write_text(text)
+    return [int(n) for n in re.findall(r"(\d+) (?:x|cells)", check(folder, model(**board)).stdout.splitlines()[0])]
 
-    assert mesh(kicad_line(pieces=7)) == mesh(kicad_line())
+
+def test_the_mesh_does_not_depend_on_how_copper_is_split_nor_resolve_far_routing(tmp_path):
+    plain = cells(tmp_path, kicad_line())
+    assert cells(tmp_path, kicad_line(pieces=7)) == plain
     tracks = "".join(f"(segment (start 2 {y}) (end 10 {y}) (width 0.1) (layer F.Cu))" for y in (0.3, 0.5, 0.7))
-    plain, routed = (
-        np.prod([int(n) for n in re.findall(r"(\d+) (?:x|cells)", mesh(kicad_line(more=more)))])
-        for more in ("", tracks)
-    )
-    assert routed < 1.2 * plain
+    assert np.prod(cells(tmp_path, kicad_line(more=tracks))) < 1.2 * np.prod(plain)
+
+
+def test_copper_beside_the_line_is_resolved_unless_vias_stitch_it_to_ground(tmp_path):
+    comb = "(segment (start 1 1.9) (end 11 1.9) (width 0.5) (layer F.Cu))"
+    comb += "".join(f"(segment (start {x} 1.9) (end {x} 1) (width 0.1) (layer F.Cu))" for x in (2.4, 2.6, 2.8))
+
+    def with_vias(places):
+        vias = "".join(f"(via (at {x} 1.9) (size 0.5) (drill 0.2) (layers F.Cu B.Cu))" for x in places)
+        return cells(tmp_path, kicad_line(more=comb + vias))[0]
+
+    assert with_vias([1, 4, 7, 10]) + 10 < with_vias([10])
+
+
+def test_two_planes_that_lie_close_each_keep_their_level(tmp_path):
+    plane = "(gr_rect (start 0 0) (end 12 6) (width 0) (fill solid) (layer In2.Cu))"
+    text = kicad_line(more=plane).replace("(31 B.Cu", "(1 In1.Cu signal) (2 In2.Cu signal) (31 B.Cu")
+    (tmp_path / "line.kicad_pcb").write_text(text)
+    stackup = {**LAMINATE, "dielectric 3": {"thickness": 0.07}}
+    assert "70 µm from z = 0 to 0.07" in check(tmp_path, model(stackup=stackup)).stdout
 
 
 ZONE = "(zone (layer F.Cu) (fill) (polygon (pts (xy 0 0) (xy 12 0) (xy 12 1))))"
