@@ -55,6 +55,12 @@ def check_dipole(folder):
     assert len(plots) >= 5 and all(numpy.ptp(numpy.array(Image.open(plot).convert("L"))) > 100 for plot in plots)
 
 
+def check_board(folder):
+    """The example's parts match it; the bare board gives -10 dB."""
+    ports = Results(folder).table("ports")
+    assert ports["reflection_db"][ports["frequency_hz"] == 2.45e9] < -13
+
+
 def check_c_library(prefix, folder, environment):
     source = folder / "example.c"
     source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1])
@@ -117,7 +123,7 @@ def try_every_route(tmp_path, compiler):
     system = tmp_path / "system"
     execute("dpkg-deb", "--extract", deb, system)
     depends = execute("dpkg-deb", "--field", deb, "Depends").strip()
-    assert "libyaml" in depends and "gnuplot" in depends
+    assert all(name in depends for name in ("libyaml", "libgeos", "libzip", "gnuplot"))
     execute("dpkg-checkbuilddeps", "-I", "-d", depends, os.devnull)
     with tarfile.open(sources) as archive:
         assert {"Makefile", "LICENSE", "koshi.h"} <= {Path(name).name for name in archive.getnames()}
@@ -126,16 +132,25 @@ def try_every_route(tmp_path, compiler):
         assert (prefix / "bin" / program).exists() == (system / "usr/bin" / program).exists() == (program in built)
 
     dipole = prefix / "share/doc/koshi/examples/fdtd/dipole.yaml"
+    board = (prefix / "share/doc/koshi/examples/board/inverted_f.yaml").read_text().split("outputs:")[0]
+    (tmp_path / "board.yaml").write_text(board)
+    shutil.copy(prefix / "share/doc/koshi/examples/board/inverted_f.kicad_pcb", tmp_path)
+    solve_board = "run", tmp_path / "board.yaml", "--threads", 1, "--no-plots", "-o"
     for route, program in (("make", prefix / "bin/koshi"), ("deb", system / "usr/bin/koshi")):
         execute(program, "run", dipole, "-o", tmp_path / route, "--threads", 1, cwd=tmp_path, env=environment)
         check_dipole(tmp_path / route)
+    for program in (system / "usr/bin/koshi", from_wheel.with_name("koshi"), from_git.with_name("koshi")):
+        execute(program, *solve_board, program.parent / "board", cwd=tmp_path, env=environment)
+        check_board(program.parent / "board")
     for python in (from_wheel, from_git):
         home = python.parents[1]
         assert str(home) in execute(python, "-c", SOLVE_IN_PYTHON, dipole, "results", cwd=home, env=environment)
         check_dipole(home / "results")
         assert execute(python.with_name("koshi"), "--version", env=environment).startswith("koshi 1.")
     (carried,) = from_wheel.parents[1].glob("lib/*/site-packages/koshi/libkoshi.so")
-    assert re.search(r"libyaml.* => .*from-wheel", execute("ldd", carried, env=environment))
+    for file in (carried, carried.with_name("koshi")):
+        loaded = execute("ldd", file, env=environment)
+        assert all(re.search(rf"{name}.* => .*from-wheel", loaded) for name in ("libyaml", "libgeos", "libzip"))
 
     (library,) = system.glob("usr/lib/*/libkoshi.so.1")
     places = {"PYTHONPATH": str(system / "usr/lib/python3/dist-packages"), "LD_LIBRARY_PATH": str(library.parent)}
@@ -145,5 +160,5 @@ def try_every_route(tmp_path, compiler):
     check_help(prefix)
 
 
-def test_every_route_solves_the_dipole_without_the_checkout(tmp_path):
+def test_every_route_solves_the_dipole_and_a_board_without_the_checkout(tmp_path):
     try_every_route(tmp_path, compiler=ROOT / "tests/support/reusing_cc.sh")
