@@ -87,7 +87,6 @@ static void rate(const cuda_state *cuda, int capability, koshi_gpu_properties *a
     about->bandwidth = (bytes_per_s > 0 ? bytes_per_s : shared_bytes_per_s) / reference_bytes_per_s;
     about->float_rate = about->multiprocessors * lanes * (hertz > 0 ? hertz : 1.5e9) / reference_floats_per_s;
     about->double_rate = about->float_rate * 2 / (floats_for_a_double > 0 ? floats_for_a_double : 64);
-    about->has_watchdog = attribute(cuda, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
 }
 
 /* The driver would object only when the kernels are loaded, too late for `auto` to take another device. */

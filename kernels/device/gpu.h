@@ -12,9 +12,8 @@ typedef struct {
     char name[160];
     double memory, free_memory; /* bytes; OpenCL cannot tell what is free, and gives the total */
     int multiprocessors;
-    int shared_memory; /* the most bytes that a block may ask for */
-    bool is_processor; /* an OpenCL device that is really the CPU */
-    bool has_watchdog; /* it drives a display, so a launch of more than a few seconds is killed */
+    int shared_memory;                         /* the most bytes that a block may ask for */
+    bool is_processor;                         /* an OpenCL device that is really the CPU */
     double bandwidth, float_rate, double_rate; /* each as a share of koshi_reference_gpu's */
     bool compiles_text;                        /* the driver takes this build's PTX */
     char driver_for_text[40];                  /* the oldest that would */
