@@ -1,15 +1,17 @@
-"""Makes the pictures of the gallery and the tutorial from the examples' own results. `make pictures` runs it.
+"""Makes the pictures of the gallery, the tutorial and the launcher from the examples. `make pictures` runs it.
 
 usage: pictures.py KOSHI FOLDER
 
 The results stay in FOLDER, and are used again; delete one to solve it afresh. All take five minutes on one core.
 """
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 GALLERY = {
@@ -53,6 +55,22 @@ GALLERY = {
 OPTIONS = {"fdtd/monopole_on_block.yaml": ["--set", "cells=80"]}
 
 
+def photograph_launcher(koshi: str, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    command = [koshi, "gui", str(shutil.copy(ROOT / "examples/fdtd/patch.yaml", folder)), "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as launcher, sync_playwright() as driver:
+        try:
+            assert launcher.stdout
+            chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+            browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page.goto(launcher.stdout.readline().strip())
+            page.frame_locator("#model-view iframe:not(.loading)").get_by_label("mesh").check(timeout=120_000)
+            page.screenshot(path=ROOT / "docs/gui.png", timeout=120_000)
+        finally:
+            launcher.terminate()
+
+
 def main(koshi: str, work: str) -> None:
     def take(command: str, example: str, plot: str, picture: str, size: tuple[int, int]) -> None:
         folder = Path(work, f"{command}-{example.removesuffix('.yaml').replace('/', '-')}")
@@ -68,6 +86,7 @@ def main(koshi: str, work: str) -> None:
         take(command, example, plot, f"gallery/{Path(example).parent}-{Path(example).stem}.png", (560, 440))
     take("check", "fdtd/patch.yaml", "section_z", "tutorial-mesh.png", (900, 900))
     take("optimize", "fdtd/patch.yaml", "reflection", "tutorial-reflection.png", (900, 900))
+    photograph_launcher(koshi, Path(work, "launcher"))
 
 
 if __name__ == "__main__":

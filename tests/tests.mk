@@ -100,7 +100,7 @@ format:
 docs: $(BUILD)/koshi
 	for kind in $(KINDS); do $< keys $$kind >docs/keys-$$kind.md; done
 
-pictures: $(BUILD)/koshi
-	$(PYTHON) docs/pictures.py $< $(BUILD)/pictures
+pictures: all
+	$(PYTHON) docs/pictures.py $(BUILD)/koshi $(BUILD)/pictures
 
 -include tests/fuzz/fuzz.mk
