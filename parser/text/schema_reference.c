@@ -40,14 +40,33 @@ void koshi_describe_value(koshi_text *out, const koshi_key *key) {
         koshi_append(out, key->range == KOSHI_POSITIVE ? ", > 0" : ", ≥ 0");
 }
 
-static bool has_sibling_table(const koshi_table *table, const koshi_key *key) {
-    for (const koshi_key *earlier = table->keys; earlier < key; earlier++)
-        if (earlier->table == key->table)
-            return true;
-    return false;
+/* A table, and all the places where it is used. */
+typedef struct {
+    const koshi_table *table;
+    koshi_text paths;
+} section;
+typedef KOSHI_LIST(section) section_list;
+
+static koshi_status gather_sections(koshi_arena *arena, const koshi_table *table, const char *path, section_list *all) {
+    for (const koshi_key *key = table->keys; key < table->keys + table->key_count; key++) {
+        if (!key->table)
+            continue;
+        int s = 0;
+        while (s < all->count && all->items[s].table != key->table)
+            s++;
+        const bool is_new = s == all->count;
+        if (is_new)
+            KOSHI_APPEND(arena, all->items, all->count, (section){key->table, {.arena = arena}});
+        koshi_append(&all->items[s].paths, "%s`%s%s`", is_new ? "" : ", ", path, key->name);
+        KOSHI_TRY(koshi_text_status(&all->items[s].paths));
+        const char *inner = koshi_format(arena, "%s%s.", path, key->name);
+        KOSHI_NEED(inner);
+        KOSHI_TRY(is_new ? gather_sections(arena, key->table, inner, all) : KOSHI_OK);
+    }
+    return KOSHI_OK;
 }
 
-static void describe(koshi_text *out, const koshi_table *table, const char *path) {
+static void list_keys(koshi_text *out, const koshi_table *table) {
     koshi_append(out, "| key | value | default | meaning |\n|---|---|---|---|\n");
     for (const koshi_key *key = table->keys; key < table->keys + table->key_count; key++) {
         koshi_append(out, "| `%s` | ", key->name);
@@ -59,22 +78,17 @@ static void describe(koshi_text *out, const koshi_table *table, const char *path
         }
         koshi_append(out, "%s |\n", key->help);
     }
-    for (const koshi_key *key = table->keys; key < table->keys + table->key_count; key++) {
-        if (!key->table || has_sibling_table(table, key))
-            continue;
-        koshi_append(out, "\n## ");
-        for (const koshi_key *same = key; same < table->keys + table->key_count; same++)
-            if (same->table == key->table)
-                koshi_append(out, "%s`%s%s`", same == key ? "" : ", ", path, same->name);
-        koshi_append(out, "\n\n");
-        const char *inner = koshi_format(out->arena, "%s%s.", path, key->name);
-        if (inner)
-            describe(out, key->table, inner);
-        else
-            out->failed = true;
-    }
 }
 
 void koshi_describe_table(koshi_text *out, const koshi_table *table) {
-    describe(out, table, "");
+    section_list all = {0};
+    if (gather_sections(out->arena, table, "", &all) != KOSHI_OK) {
+        out->failed = true;
+        return;
+    }
+    list_keys(out, table);
+    for (int s = 0; s < all.count; s++) {
+        koshi_append(out, "\n## %s\n\n", all.items[s].paths.data);
+        list_keys(out, all.items[s].table);
+    }
 }
