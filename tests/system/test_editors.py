@@ -35,7 +35,7 @@ def test_the_schema_accepts_every_example(validator):
     [
         ("shape: wire", "shape: WIRE", True),
         ("impedance: 50", "impedance: 0.05 kohm", True),
-        ("boundary: pml", "boundary: {x: pec, z: [pml, mur]}", True),
+        ("boundary: pml", "boundary: {x: mur, z: [pml, mur]}", True),
         ("boundary: pml", "boundry: pml", False),
         ("boundary: pml", "boundary: pnl", False),
         ("boundary: pml", "beta: 1", False),
