@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/lines/absorbers.h"
 
 #include <math.h>
 
@@ -20,13 +21,6 @@ bool koshi_needs_damping(const koshi_cells *cells, int material) {
     for (int wall = 0; wall < 6; wall++)
         found = found || is_damped(cells, wall / 2, wall % 2);
     return found && material != KOSHI_CONDUCTOR;
-}
-
-/* The rate sigma / eps0 of the PML's grading, `depth` cells past a wall. */
-static double layer_rate(const koshi_model *model, const koshi_axis *axis, int side, double depth) {
-    const double layers = axis->layers[side], order = model->pml.order;
-    return KOSHI_C0 / koshi_cell_width(axis, side ? axis->cells - 1 : 0) * (order + 1) / (2 * layers) *
-           log(1 / model->pml.reflection) * pow(fmin(depth / layers, 1), order);
 }
 
 static koshi_status damp_sample(koshi_cells *cells, int component, const int at[3], double rate) {
@@ -86,7 +80,8 @@ koshi_status koshi_damp_layers(koshi_cells *cells) {
             (side ? outside.low : outside.high)[a] = side * axis->cells;
             KOSHI_FOR_BOX (at, outside.low, outside.high) {
                 const double place = at[a] + koshi_is_centred(component, a) / 2.0;
-                const double rate = layer_rate(cells->scene->model, axis, side, side ? place - axis->cells : -place);
+                const double rate =
+                    koshi_layer_rate(cells->scene->model, axis, side, side ? place - axis->cells : -place);
                 if (rate > 0 && is_oblique)
                     KOSHI_TRY(drop_scale(cells, component, at));
                 if (rate > 0)

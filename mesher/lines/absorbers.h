@@ -27,4 +27,14 @@ double koshi_default_margin(const koshi_model *model, koshi_wall wall, double ce
 void koshi_choose_layers(const koshi_model *model, const koshi_geometry *geometry, int a, int side, double air,
                          koshi_axis *axis);
 
+/* The frequency shift alpha / eps0 of the stretch s = 1 + sigma / (alpha + j omega eps0), in 1/s, `depth` cells past a
+ * face. It usually lies well below the band, where it only keeps charge from building up. But a small radiator's
+ * reactive field outweighs its waves by 1 / (k d)^3 at a face d away, and an imaginary stretch reflects it with a phase
+ * that passes for power. There the shift falls geometrically from 3 c / d to below the band, so the first layers are a
+ * real stretch, in which that field dies away, and the last absorb the waves. That takes eight layers or more. */
+double koshi_layer_pole(const koshi_model *model, const koshi_axis *axis, int side, double depth);
+
+/* sigma / eps0 of the general PML, in 1/s, likewise. Layers that the mesher adds deepen it. */
+double koshi_layer_rate(const koshi_model *model, const koshi_axis *axis, int side, double depth);
+
 #endif

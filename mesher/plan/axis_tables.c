@@ -5,31 +5,13 @@
 
 #include <math.h>
 
-/* alpha dt / eps0. A pole well below the band keeps charge from building up there. */
-static float layer_shift(const koshi_model *model, double dt, double depth, double layers) {
-    return (float)(0.1 * 2 * KOSHI_PI * model->lowest_frequency * dt * (1 - 0.8 * depth / layers));
-}
-
 /* The update's stretch is 1 + loss / (shift + 1 - exp(-j omega dt)), nearly 1 + loss / 2 + loss / (shift + j omega dt).
  * What that lacks of kappa goes into the metric. */
-static void fit_layer(const koshi_model *model, double dt, double depth, float *metric, float *loss, float *shift) {
+static void fit_layer(double depth, float *metric, float *loss) {
     const koshi_layer_stretch stretch = koshi_fitted_stretches[(int)(2 * depth)];
     const double sigma = stretch.sigma * *metric, widening = stretch.kappa - sigma / 2;
     *metric = (float)(*metric / widening);
     *loss = (float)(sigma / widening);
-    *shift = layer_shift(model, dt, depth, KOSHI_FITTED_LAYERS);
-}
-
-/* `depth` is in cells beyond the mesh, and `width` is theirs. */
-static void grade_layer(const koshi_model *model, double dt, double depth, double width, float *loss, float *shift) {
-    const double layers = model->pml.layers, order = model->pml.order;
-    const double deepest = KOSHI_C0 * dt / width * (order + 1) / (2 * layers) * log(1 / model->pml.reflection);
-    if (model->openfdtd) {
-        *loss = depth >= 1 ? (float)(deepest * pow((depth - 0.5) / layers, order)) : 0;
-        return;
-    }
-    *loss = (float)(deepest * pow(depth / layers, order));
-    *shift = layer_shift(model, dt, depth, layers);
 }
 
 static void fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, const koshi_grid *grid, float *lines) {
@@ -47,10 +29,18 @@ static void fill_wall_lines(const koshi_model *model, const koshi_mesh *mesh, co
                       *loss = &own[KOSHI_LINE_LOSS * grid->line_stride + i],
                       *shift = &own[KOSHI_LINE_SHIFT * grid->line_stride + i];
                 *metric = (float)(KOSHI_C0 * mesh->dt / width);
-                if (depth >= 0 && axis->is_fitted[place > 0])
-                    fit_layer(model, mesh->dt, depth, metric, loss, shift);
-                else if (depth > 0)
-                    grade_layer(model, mesh->dt, depth, width, loss, shift);
+                const int side = place > 0;
+                if (depth < 0 || (depth == 0 && !axis->is_fitted[side]))
+                    continue;
+                if (model->openfdtd) {
+                    *loss = depth >= 1 ? (float)(mesh->dt * koshi_layer_rate(model, axis, side, depth - 0.5)) : 0;
+                    continue;
+                }
+                *shift = (float)(mesh->dt * koshi_layer_pole(model, axis, side, depth));
+                if (axis->is_fitted[side])
+                    fit_layer(depth, metric, loss);
+                else
+                    *loss = (float)(mesh->dt * koshi_layer_rate(model, axis, side, depth));
             }
         }
 }

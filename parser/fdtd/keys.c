@@ -52,7 +52,7 @@ static const koshi_key symmetry_keys[] = {
 TABLE(symmetry, "'symmetry'", struct koshi_symmetry);
 
 static const koshi_key pml_keys[] = {
-    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4, and a periodic cell with a plane wave or a `scan` 16, or at an angle 24", .fallback = "8", BETWEEN(1, 200)},
+    {KOSHI_KEY(struct koshi_pml, layers, INTEGER), "cells added outside each `pml` face; without a `pml` key, a face in open air has 4, one near a very small antenna or scatterer up to 16, and a periodic cell with a plane wave or a `scan` 16, or at an angle 24", .fallback = "8", BETWEEN(1, 200)},
     {KOSHI_KEY(struct koshi_pml, order, NUMBER), "the power by which the loss grows with depth", .fallback = "3", BETWEEN(0, 10)},
     {KOSHI_KEY(struct koshi_pml, reflection, NUMBER), "the design reflection; by default exp(-1.4 layers)", BETWEEN(1e-200, 0.99)},
 };

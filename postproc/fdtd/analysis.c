@@ -61,31 +61,6 @@ static void warn_of_unsettled_power(const koshi_answers *answers) {
     }
 }
 
-/* Eight layers in an antenna's reactive field turn about a thousandth of its reactance into resistance, of either sign.
- */
-static void warn_of_near_layers(const koshi_answers *answers) {
-    enum { ENOUGH_LAYERS = 16 };
-    const koshi_model *model = answers->model;
-    const koshi_mesh *mesh = &answers->recording->mesh;
-    double highest = 0;
-    int layers = 0;
-    for (int face = 0; face < 6; face++)
-        layers = koshi_max(layers, mesh->axes[face / 2].layers[face % 2]);
-    if (answers->recording->ports.count != 1 || model->openfdtd || layers == 0 || layers >= ENOUGH_LAYERS)
-        return;
-    for (int f = 0; f < answers->frequencies.count; f++) {
-        const double complex z = koshi_impedance(answers, 0, f);
-        const double frequency = answers->frequencies.values[f], error = 1e-3 * cabs(z); /* ohm */
-        if (koshi_mesh_diagonal(mesh) < KOSHI_C0 / frequency / 4 && error > 0.2 && error > creal(z) / 4)
-            highest = fmax(highest, frequency);
-    }
-    if (highest > 0)
-        koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "boundary"),
-                   "up to %s the PML is so near, in wavelengths, that it spoils the port's small resistance; write "
-                   "pml: {layers: %d}, or narrow the band",
-                   koshi_with_prefix(highest, "Hz").text, ENOUGH_LAYERS);
-}
-
 static koshi_status require_signal_band(const koshi_answers *answers) {
     const koshi_model *model = answers->model;
     const double *band = answers->recording->signal_band;
@@ -163,7 +138,6 @@ koshi_status koshi_work_out_answers(const koshi_model *model, const koshi_record
     warn_of_step_limit(out);
     warn_of_unsettled_power(out);
     KOSHI_TRY(koshi_answer_ports(out));
-    warn_of_near_layers(out);
     if (!recording->has_bloch_walls)
         KOSHI_TRY(koshi_find_resonances(out->arena, recording, &out->resonances));
     KOSHI_TRY(koshi_answer_cross_sections(out));

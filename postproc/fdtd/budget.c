@@ -2,6 +2,7 @@
 
 #include "postproc/fdtd/interior.h"
 #include "postproc/fdtd/ports.h"
+#include "postproc/fdtd/sphere.h"
 
 void koshi_port_powers(const koshi_answers *answers, int run, double frequency, double powers[2]) {
     const koshi_recording *recording = answers->recording;
@@ -70,7 +71,10 @@ static koshi_status fill_row(const koshi_answers *answers, koshi_budget *budget,
     if (n < budget->count - 1 || has_port_sink(losses))
         watts[budget->count - 2] += ports[1];
     n = budget->count - 1;
-    watts[n] = run->outflow[on_surface] / (2 * KOSHI_ETA0);
+    watts[n] = run->outflow[on_surface];
+    if (recording->layers.strata.count == 0)
+        KOSHI_TRY(koshi_radiated_power(answers, run, on_surface, &watts[n]));
+    watts[n] /= 2 * KOSHI_ETA0;
     budget->given[f] = ports[0];
     if (recording->ports.count == 0)
         return find_extinction(answers, on_surface, &budget->given[f]);

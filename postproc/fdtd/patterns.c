@@ -1,5 +1,6 @@
 #include "postproc/fdtd/patterns.h"
 
+#include "parser/fdtd/materials.h"
 #include "postproc/fdtd/arrays.h"
 #include "postproc/fdtd/layered_far_field.h"
 #include "postproc/fdtd/ports.h"
@@ -29,7 +30,8 @@ const koshi_direction *koshi_strongest(const koshi_far_pattern *pattern, int fre
 double koshi_axial_ratio_db(const koshi_direction *direction) {
     double powers[KOSHI_POLARISATIONS];
     koshi_polarisations(direction, powers);
-    return koshi_decibels(powers[KOSHI_MAJOR]) - koshi_decibels(powers[KOSHI_MINOR]);
+    const double ratio = koshi_decibels(powers[KOSHI_MAJOR]) - koshi_decibels(powers[KOSHI_MINOR]);
+    return ratio > KOSHI_LINEAR_DB ? KOSHI_LINEAR_DB : ratio;
 }
 
 double koshi_shown_scale(const koshi_far_pattern *pattern, int frequency) {
@@ -69,6 +71,37 @@ static void input_power(const koshi_answers *answers, const koshi_far_pattern *p
                 ? power / fmax(1e-6, 1 - koshi_power(koshi_reflection(koshi_ratio(voltage, current), reference)))
                 : koshi_power(voltage + reference * current) / (8 * reference * pulse);
     }
+}
+
+static bool can_only_radiate(const koshi_model *model) {
+    bool is_lossless = model->ports.count == 1;
+    for (int n = 0; n < model->loads.count; n++)
+        is_lossless = is_lossless && !koshi_given(&model->loads.items[n].origin, "resistance");
+    for (int s = 0; s < model->geometry.count; s++)
+        is_lossless = is_lossless && !(model->geometry.items[s].conductivity > 0);
+    for (const koshi_material *material = model->materials.items + KOSHI_CONDUCTOR + 1;
+         material < model->materials.items + model->materials.count; material++)
+        is_lossless = is_lossless && !koshi_material_is_lossy(material) && material->magnetic_conductivity == 0;
+    return is_lossless;
+}
+
+/* A port's real power is known to a few millionths of its reactive power, which may be all that a very small antenna
+ * takes. If that has no losses, what it radiates is the better measure. In watts. */
+static double resolve_power(const koshi_answers *answers, const koshi_output *output, const double complex *spectra,
+                            double frequency, double accepted, double radiated) {
+    double rounding = 0;
+    for (int port = 0; port < answers->recording->ports.count; port++)
+        rounding += 5e-6 * cabs(spectra[2 * port] * spectra[2 * port + 1]) /
+                    (2 * koshi_power(koshi_recorded_pulse(answers->recording, frequency)));
+    if (accepted < 100 * rounding && fabs(accepted - radiated) < 4 * rounding && can_only_radiate(answers->model))
+        return radiated;
+    if (accepted > 0 && accepted < 10 * rounding)
+        koshi_warn(
+            answers->arena->diag, output->origin.node->where,
+            "at %s the ports' power is under 5e-5 of their reactive power, and so near the fields' rounding that "
+            "resistance and gain may be off by 10 %% or more; the directivity holds",
+            koshi_with_prefix(frequency, "Hz").text);
+    return accepted;
 }
 
 static void aim(const koshi_output *output, koshi_direction *directions) {
@@ -131,6 +164,9 @@ koshi_status koshi_make_pattern_for(const koshi_answers *answers, const koshi_ou
         double accepted = koshi_incident_density(answers->recording, recorded) / (2 * KOSHI_ETA0), available = accepted;
         if (answers->recording->ports.count)
             input_power(answers, out, spectra + (size_t)f * (size_t)signals, frequency, &accepted, &available);
+        if (answers->recording->ports.count && !model->openfdtd)
+            accepted = resolve_power(answers, output, spectra + (size_t)f * (size_t)signals, frequency, accepted,
+                                     radiated / (2 * KOSHI_ETA0));
         if (!(accepted > 0) && answers->recording->ports.count)
             koshi_warn(answers->arena->diag, output->origin.node->where,
                        "the ports give no measurable power at %s, so there is no gain; run longer, or check the ports",

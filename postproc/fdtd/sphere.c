@@ -78,12 +78,21 @@ double complex koshi_sphere_product(const koshi_sphere_rule *rule, const koshi_d
     return sum;
 }
 
+/* Round a small model the flow is what little is left of a far larger reactive one, and takes all its errors. */
+static bool is_small_in_open_space(const koshi_answers *answers, double frequency) {
+    bool is_open = !answers->model->openfdtd;
+    for (int a = 0; a < 3; a++)
+        is_open = is_open && koshi_min(answers->recording->mesh.axes[a].wall[0],
+                                       answers->recording->mesh.axes[a].wall[1]) <= KOSHI_WALL_PML;
+    return is_open && koshi_electrical_radius(answers->recording, frequency) < 0.7;
+}
+
 koshi_status koshi_radiated_power(const koshi_answers *answers, const koshi_run_record *run, int recorded,
                                   double *out) {
     const koshi_recording *recording = answers->recording;
     const double frequency = recording->surface.frequencies.values[recorded];
     *out = run->outflow[recorded];
-    if (recording->layers.strata.count == 0 || recording->layers.is_cell)
+    if (recording->layers.strata.count ? recording->layers.is_cell : !is_small_in_open_space(answers, frequency))
         return KOSHI_OK;
     koshi_arena scratch = {.diag = answers->arena->diag};
     koshi_sphere_rule rule;

@@ -28,7 +28,8 @@ double complex koshi_sphere_product(const koshi_sphere_rule *rule, const koshi_d
                                     const koshi_direction *second);
 
 /* The mean square of the far field, at a frequency of the surface. In vacuum that is what flows out through the
- * surface; layers keep some of that, as heat and as guided waves. */
+ * surface; layers keep some of that, as heat and as guided waves. There, and for a small model, it is the pattern's own
+ * integral. */
 koshi_status koshi_radiated_power(const koshi_answers *answers, const koshi_run_record *run, int recorded, double *out);
 
 #endif

@@ -1,9 +1,10 @@
-"""The four fitted layers that a face in open air gets by default, against twelve graded ones on the same mesh."""
+"""The layers that a face in open air gets by default, against thicker ones and small radiators' closed forms."""
 
 import numpy as np
 import pytest
 
-from tests.support.models import C0, box, impedance, model, wire
+from tests.support.mie import mie
+from tests.support.models import C0, box, impedance, model, uniform_mesh, wire
 from tests.support.program import solve
 
 THICK = {"pml": {"layers": 12}}
@@ -46,7 +47,7 @@ def test_fitted_layers_match_thick_ones(tmp_path, seed):
     [
         {"boundary": {"x": "periodic", "y": "periodic", "z": "pml"}},
         {"boundary": {"x": "pec", "y": "pml", "z": "pml"}},
-        {"frequencies": [0.1, 3]},
+        {"frequencies": [0.6, 3]},
         {"mesh": {"margin": 5}},
         {"materials": {"oil": {"epsilon": 2}}, "mesh": {a: {"range": [-40, 40]} for a in "xyz"}},
     ],
@@ -58,6 +59,47 @@ def test_other_faces_keep_the_graded_layers(tmp_path, keys):
     description = model(**{**base, **keys}, ports=[{"from": [0, 0, 0], "to": [0, 0, 3]}])
     default = impedance(solve(description, tmp_path))
     assert np.array_equal(default, impedance(solve({**description, "pml": {"layers": 8}}, tmp_path)))
+
+
+def whip(lowest, **keys):
+    return model(
+        frequencies=[lowest, 0.3, 1.5],
+        geometry=[wire([0, 0, -50], [0, 0, 50], radius=0.5)],
+        ports=[{"from": [0, 0, -1], "to": [0, 0, 1]}],
+        outputs=[{"type": "far_field", "frequencies": [lowest]}],
+        **keys,
+    )
+
+
+@pytest.mark.parametrize("lowest", [0.1, 0.03])
+def test_a_short_dipole_at_the_foot_of_a_wide_band(tmp_path, lowest):
+    results = solve(whip(lowest), tmp_path)
+    peak, z = results.table("far_field_peaks"), impedance(results)[0]
+    assert results.summary["warnings"] == []
+    assert peak["gain_dbi"] == pytest.approx(10 * np.log10(1.5), abs=0.02)
+    assert z.real == pytest.approx(20 * (np.pi * 1e8 * lowest / C0) ** 2, abs=5e-6 * abs(z))
+    assert peak["axial_ratio_db"] == 100
+
+
+def test_a_resistance_that_is_lost_in_rounding_is_named(tmp_path):
+    results = solve(whip(0.05, loads=[{"from": [0, 0, 10], "to": [0, 0, 12], "resistance": 0.1}]), tmp_path)
+    assert results.warned("at 50 MHz the ports' power is under 5e-5")
+    assert results.table("far_field_peaks")["directivity_dbi"] == pytest.approx(10 * np.log10(1.5), abs=0.05)
+
+
+def test_a_small_sphere_scatters_as_mie_says(tmp_path):
+    description = model(
+        frequencies=[0.3, 3],
+        mesh=uniform_mesh(2, 20),
+        materials={"glass": {"epsilon": 4}},
+        geometry=[{"shape": "sphere", "material": "glass", "center": [0, 0, 0], "radius": 12}],
+        plane_wave={"theta": 90},
+    )
+    table = solve(description, tmp_path).table("cross_sections")
+    exact = [mie(12e-3, 4, frequency) for frequency in table["frequency_hz"]]
+    wanted = [sphere.scattering / sphere.backward for sphere in exact]
+    assert table["scattering_m2"] / table["backward_m2"] == pytest.approx(wanted, rel=0.01)
+    assert table["backward_m2"] == pytest.approx([sphere.backward for sphere in exact], rel=0.05)  # 12 cells across
 
 
 def check_quiet(folder, steps):

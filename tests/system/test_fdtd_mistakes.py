@@ -269,7 +269,3 @@ def test_a_small_antenna_runs_until_its_resistance_has_settled(tmp_path):
     settled = impedance(solve(small_dipole(run={"steps": 3000, "decay": 0}), tmp_path / "long"))[0].real
     default = solve(small_dipole(), tmp_path)
     assert impedance(default)[0].real == pytest.approx(settled, rel=0.05) and not default.warned("settled")
-
-
-def test_a_thin_pml_in_the_reactive_field_is_reported(tmp_path):
-    assert solve(small_dipole(pml={"layers": 8}), tmp_path).warned("up to 300 MHz the PML is so near")
