@@ -31,6 +31,17 @@ static koshi_status check_pairs(const koshi_model *model, const koshi_output *ou
     return KOSHI_OK;
 }
 
+/* A mode's column of S needs only the runs of its own ports. */
+static koshi_status require_driven_mode(const koshi_model *model, const koshi_output *output) {
+    int driven = koshi_run_count(model);
+    for (const koshi_port_pair *pair = output->pairs.items; pair && pair < output->pairs.items + output->pairs.count;
+         pair++)
+        driven -= (model->ports.items[pair->ports[0] - 1].amplitude != 0) !=
+                  (model->ports.items[pair->ports[1] - 1].amplitude != 0);
+    return driven > 0 ? KOSHI_OK
+                      : REFUSE(output, "pairs", "no pair has a run for each of its ports; add both to 'excite'");
+}
+
 /* A step is mostly its low frequencies. */
 static koshi_status check_step(const koshi_model *model, const koshi_output *output) {
     for (int port = 0; port < model->ports.count; port++)
@@ -83,7 +94,9 @@ koshi_status koshi_check_output(const koshi_model *model, const koshi_output *ou
         KOSHI_TRY(require_own_runs(model, output, "correlation", 2));
     if (!koshi_is_network_output(output))
         return KOSHI_OK;
-    KOSHI_TRY(require_own_runs(model, output, "type", 1));
+    if (model->together || model->ports.count == 0 || output->type == KOSHI_BANDS)
+        KOSHI_TRY(require_own_runs(model, output, "type", 1));
     KOSHI_TRY(check_pairs(model, output));
+    KOSHI_TRY(require_driven_mode(model, output));
     return output->type == KOSHI_TDR ? check_step(model, output) : KOSHI_OK;
 }

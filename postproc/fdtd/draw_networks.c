@@ -83,7 +83,7 @@ static void draw_view(const koshi_answers *answers, const koshi_network_result *
         const char *names[2] = {result->ports.items[from].name, result->ports.items[to].name};
         const bool named = names[0] && names[1], both = named && names[0] != names[1];
         double *x =
-            v->wants(result, to, from)
+            v->wants(result, to, from) && koshi_is_measured(result, to, from)
                 ? koshi_add_series(&chart, (size_t)count, KOSHI_LINE, chart.plot.series_count, "%s%s%.30s%s%.30s",
                                    koshi_parameter_label(result, to, from).text, named ? ": " : "",
                                    named ? names[0] : "", both ? " to " : "", both ? names[1] : "")

@@ -23,7 +23,8 @@ static void write_rows(koshi_csv *csv, const koshi_network_result *result) {
         end_row(csv, result, band->to, band->from);
     }
     for (int entry = 0; entry < n * n; entry++)
-        for (int x = 0, to = entry % n, from = entry / n; x < result->axis.count; x++) {
+        for (int x = 0, to = entry % n, from = entry / n; x < result->axis.count && koshi_is_measured(result, to, from);
+             x++) {
             const double complex value = koshi_network_curve(result, to, from)[x];
             koshi_csv_number(csv, result->axis.values[x]);
             if (result->output->type == KOSHI_MIXED_MODE)

@@ -27,6 +27,11 @@ static inline double complex *koshi_network_curve(const koshi_network_result *re
     return result->values + ((size_t)to * (size_t)result->ports.count + (size_t)from) * (size_t)result->axis.count;
 }
 
+/* False between two modes that each have a port with no run. */
+static inline bool koshi_is_measured(const koshi_network_result *result, int to, int from) {
+    return result->axis.count > 0 && !isnan(creal(koshi_network_curve(result, to, from)[result->axis.count - 1]));
+}
+
 /* What a reflectometer shows for a reflected step; NaN for an open end. */
 static inline double koshi_step_impedance(const koshi_network_port *port, double step) {
     return step < 1 ? port->impedance * (1 + step) / (1 - step) : NAN;

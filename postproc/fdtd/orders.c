@@ -27,6 +27,14 @@ static double absorption(const order_group *group) {
     return 1 - group->shares[0] - group->shares[1];
 }
 
+int koshi_total_orders(const koshi_recording *recording, double *const columns[3]) {
+    int count = 0;
+    for (order_group group = {0}; next_group(recording, &group); count++)
+        for (int n = 0; n < 3 && columns; n++)
+            columns[n][count] = n ? group.shares[n - 1] : group.first->frequency;
+    return count;
+}
+
 koshi_status koshi_write_orders(const koshi_recording *recording, koshi_folder *folder) {
     koshi_csv csv;
     KOSHI_TRY(koshi_csv_create(folder, "orders.csv",
@@ -100,9 +108,8 @@ static void draw_view(const koshi_recording *recording, view shown, int count, k
 void koshi_draw_orders(const koshi_answers *answers, koshi_report *report, koshi_text *headline) {
     enum { MOST_ROWS = 11 };
     const koshi_recording *recording = answers->recording;
-    int count = 0, number = 0;
-    for (order_group group = {0}; next_group(recording, &group);)
-        count++;
+    const int count = koshi_total_orders(recording, NULL);
+    int number = 0;
     koshi_report_section(report, "Orders");
     koshi_report_row(report, "frequency\torders\treflectance\ttransmittance\tabsorption");
     for (order_group group = {0}; next_group(recording, &group); number++) {

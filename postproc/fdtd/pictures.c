@@ -13,6 +13,7 @@
 #include "postproc/fdtd/draw_sections.h"
 #include "postproc/fdtd/orders.h"
 #include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/port_waves.h"
 #include "postproc/fdtd/ports.h"
 #include "postproc/fdtd/scene.h"
 #include "postproc/fdtd/tables.h"
@@ -41,8 +42,11 @@ static koshi_status headline_ports(const koshi_answers *answers, koshi_report *r
         char label[96], text[160];
         snprintf(label, sizeof label, "%s%s", koshi_name_of("port", model->ports.items[port].name, port).text,
                  answers->frequencies.count > 1 ? ", best match" : "");
-        snprintf(text, sizeof text, "%.1f dB at %s, %.1f %c j%.1f ohm", best.decibels,
-                 koshi_with_prefix(best.frequency, "Hz").text, creal(z), cimag(z) < 0 ? '-' : '+', fabs(cimag(z)));
+        const int used =
+            snprintf(text, sizeof text, "%.1f dB at %s", best.decibels, koshi_with_prefix(best.frequency, "Hz").text);
+        if (!koshi_is_guide_port(answers->recording, port))
+            snprintf(text + used, sizeof text - (size_t)used, ", %.1f %c j%.1f ohm", creal(z), cimag(z) < 0 ? '-' : '+',
+                     fabs(cimag(z)));
         koshi_append(headline, "  %s: %s\n", label, text);
         label[0] = 'P';
         koshi_report_fact(report, label, "%s", text);

@@ -10,6 +10,12 @@ const koshi_port_modes *koshi_modes_of_port(const koshi_recording *recording, in
     return NULL;
 }
 
+bool koshi_is_guide_port(const koshi_recording *recording, int port) {
+    int mode;
+    const koshi_port_modes *modes = koshi_modes_of_port(recording, port, &mode);
+    return modes ? mode >= modes->lines : recording->ports.items[port].type == KOSHI_PORT_WAVEGUIDE;
+}
+
 /* A band may start at zero, where nothing can be divided by the frequency. */
 static double above_zero(const koshi_port_modes *modes, double frequency) {
     return fmax(frequency, 1e-9 * modes->frequencies.values[0]);

@@ -7,6 +7,9 @@
 /* The modes that a port is one of, and which; NULL for a lumped port, or a line port of release 1. */
 const koshi_port_modes *koshi_modes_of_port(const koshi_recording *recording, int port, int *mode);
 
+/* Whether a port's wave has a cutoff, and so no impedance but by convention. */
+bool koshi_is_guide_port(const koshi_recording *recording, int port);
+
 /* Of a port's own line or mode, without the dispersion of the time step and of the cells along it. For one of several
  * coupled terminals, it is that of a wave on this strip with the others grounded. */
 koshi_wave_constants koshi_port_wave(const koshi_port_modes *modes, int mode, double frequency);

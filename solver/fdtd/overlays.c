@@ -3,13 +3,25 @@
 #include "postproc/fdtd/best_match.h"
 #include "postproc/fdtd/chart.h"
 #include "postproc/fdtd/extrema.h"
+#include "postproc/fdtd/orders.h"
 #include "postproc/fdtd/patterns.h"
+#include "postproc/fdtd/port_waves.h"
 #include "postproc/fdtd/ports.h"
 #include "solver/fdtd/study.h"
 
 #include <string.h>
 
-enum { REFLECTION, TRANSMISSION, RESISTANCE, REACTANCE, BACKSCATTER, CURVES, PEAK_GAIN = CURVES };
+enum {
+    REFLECTION,
+    TRANSMISSION,
+    RESISTANCE,
+    REACTANCE,
+    BACKSCATTER,
+    REFLECTANCE,
+    TRANSMITTANCE,
+    CURVES,
+    PEAK_GAIN = CURVES
+};
 enum { MOST_DRAWN = 10, MOST_HEADLINES = 20 };
 
 static const struct {
@@ -19,6 +31,8 @@ static const struct {
              {"resistance", "Input resistance of port 1", "resistance (\u03a9)"},
              {"reactance", "Input reactance of port 1", "reactance (\u03a9)"},
              {"backscatter", "Backscatter", "cross section (dBsm)"},
+             {"reflectance", "Reflectance", "share of the incident power"},
+             {"transmittance", "Transmittance", "share of the incident power"},
              {"peak_gain", "Peak gain of the first pattern", "gain (dBi)"}};
 
 typedef struct {
@@ -43,6 +57,15 @@ static double curve_value(const koshi_answers *answers, int curve, int f) {
     }
 }
 
+static koshi_status keep_orders(koshi_arena *arena, const koshi_recording *recording, curves *own) {
+    own->count = koshi_total_orders(recording, NULL);
+    KOSHI_NEW(arena, own->frequencies, own->count);
+    KOSHI_NEW(arena, own->values[REFLECTANCE], own->count);
+    KOSHI_NEW(arena, own->values[TRANSMITTANCE], own->count);
+    koshi_total_orders(recording, (double *[]){own->frequencies, own->values[REFLECTANCE], own->values[TRANSMITTANCE]});
+    return KOSHI_OK;
+}
+
 koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     koshi_sweep *sweep = job->sweep;
     koshi_arena *arena = sweep->job->arena;
@@ -50,11 +73,16 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     if (!sweep->results)
         KOSHI_NEED(sweep->results = koshi_allocate(arena, (size_t)sweep->grid.point_count, sizeof(curves)));
     curves *own = (curves *)sweep->results + job->point;
+    own->peak_gain = NAN;
+    if (answers->recording->floquet.count)
+        return keep_orders(arena, answers->recording, own);
     const koshi_values *frequencies =
         answers->cross_sections ? koshi_cross_section_frequencies(model) : &answers->frequencies;
     KOSHI_NEW(arena, own->frequencies, frequencies->count);
-    for (int curve = 0; curve < CURVES; curve++) {
+    for (int curve = 0; curve <= BACKSCATTER; curve++) {
         if ((curve == BACKSCATTER) != (answers->cross_sections != NULL) ||
+            ((curve == RESISTANCE || curve == REACTANCE) &&
+             koshi_is_guide_port(answers->recording, koshi_port_of_run(answers->recording, 0))) ||
             (curve == TRANSMISSION && (!answers->scattering || model->ports.count < 2)))
             continue;
         KOSHI_NEW(arena, own->values[curve], frequencies->count);
@@ -66,7 +94,6 @@ koshi_status koshi_keep_curves(koshi_job *job, const koshi_answers *answers) {
     if (own->values[REFLECTION])
         KOSHI_TRY(koshi_find_best_match(answers, koshi_port_of_run(answers->recording, 0), &own->best));
     own->count = frequencies->count;
-    own->peak_gain = NAN;
     if (answers->pattern_count && !answers->cross_sections)
         own->peak_gain = koshi_decibels(koshi_total_power(koshi_strongest(answers->patterns, 0)));
     return KOSHI_OK;

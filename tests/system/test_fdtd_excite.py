@@ -9,6 +9,8 @@ import skrf
 from tests.support.models import ETA0, box, impedance, model
 from tests.support.program import koshi, solve
 
+PAIR = {"positive": 1, "negative": 2}
+
 
 def tee(**keys):
     """Three ports on parallel plates, with a step in them so that no two entries of S are alike."""
@@ -51,6 +53,16 @@ def test_listed_ports_give_their_rows_and_columns_of_s_and_their_own_results(tmp
     assert np.array_equal(matrix(part), before, equal_nan=True)
 
 
+def test_a_driven_pair_gives_its_rows_and_columns_of_mixed_mode_s(tmp_path):
+    outputs = [{"type": "mixed_mode", "pairs": [PAIR]}, {"type": "group_delay"}]
+    whole = solve(tee(outputs=outputs), tmp_path / "whole").table("mixed_mode")
+    results = solve(tee(outputs=outputs, excite=[1, 2]), tmp_path / "part")
+    part, known = results.table("mixed_mode"), whole["modes"] != "ss"
+    assert list(part["modes"]) == list(whole["modes"][known])
+    assert 10 ** (part["s_db"] / 20) == pytest.approx(10 ** (whole["s_db"][known] / 20), abs=0.03)
+    assert np.isfinite(results.table("group_delay")["delay_s"]).all()
+
+
 def test_an_idle_port_that_reflects_is_warned_of_and_does_not_spoil_the_driven_ones(tmp_path):
     keys = tee()
     keys["ports"][2]["resistance"] = 60
@@ -67,7 +79,8 @@ def test_an_idle_port_that_reflects_is_warned_of_and_does_not_spoil_the_driven_o
         ({"excite": [[1]]}, "no port's name or number"),
         ({"excite": []}, "drives no port"),
         ({"excite": "togther"}, "did you mean 'together'"),
-        ({"excite": [1], "outputs": [{"type": "group_delay"}]}, "a run for each port"),
+        ({"excite": [1], "outputs": [{"type": "bands"}]}, "a run for each port"),
+        ({"excite": [1], "outputs": [{"type": "mixed_mode", "pairs": [PAIR]}]}, "add both to 'excite'"),
         (
             {
                 "excite": [1],

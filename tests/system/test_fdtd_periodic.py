@@ -48,6 +48,13 @@ def test_a_half_space_reflects_as_fresnel_says(tmp_path):
     np.testing.assert_allclose(total["e_abs"][total["z_m"] < 0], 4 / 9, atol=0.01)
 
 
+def test_a_sweep_compares_reflectance_and_transmittance(tmp_path):
+    keys = half_space(parameters={"e": 4}, sweep={"e": [4, 9]}, materials={"dense": {"epsilon": "e"}})
+    folder = solve(keys, tmp_path).folder
+    koshi("post", folder, "--threads", 1)
+    assert {path.name for path in folder.glob("*.png")} == {"reflectance.png", "transmittance.png"}
+
+
 def test_light_from_inside_is_wholly_reflected_past_the_critical_angle(tmp_path):
     table = solve(half_space(frequencies=[2], plane_wave={"theta": 150}), tmp_path).table("orders")
     np.testing.assert_allclose([table["reflectance"], table["transmittance"]], [[1], [0]], atol=0.002)
