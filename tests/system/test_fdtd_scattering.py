@@ -16,6 +16,7 @@ def sphere_errors(folder, cell, radius, center, conductivity):
         materials={"glass": {"epsilon": 4, "conductivity": conductivity}},
         geometry=[{"shape": "sphere", "material": "glass", "center": center, "radius": radius}],
         plane_wave={"theta": 90, "phi": 0, "polarization": "theta"},
+        run={"decay": 3e-5},  # the default stop moves the weak backscatter at 3 GHz by as much as the mesh does
     )
     results = solve(sphere, folder)
     table = results.table("cross_sections")
