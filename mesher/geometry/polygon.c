@@ -91,9 +91,10 @@ const koshi_side *koshi_nearest_side(const koshi_polygon *polygon, const double 
 /* Whether a point is farther than `reach` from a side's box, which is far cheaper to tell than its distance. */
 static bool is_clear_of(const koshi_side *side, const double point[2], double reach) {
     int apart = 0;
-    for (int a = 0; a < 2; a++)
-        apart |= (koshi_smaller(side->from[a], side->to[a]) - reach > point[a]) |
-                 (koshi_larger(side->from[a], side->to[a]) + reach < point[a]);
+    for (int a = 0; a < 2; a++) {
+        apart |= koshi_smaller(side->from[a], side->to[a]) - reach > point[a];
+        apart |= koshi_larger(side->from[a], side->to[a]) + reach < point[a];
+    }
     return apart;
 }
 

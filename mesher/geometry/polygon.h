@@ -4,8 +4,8 @@
 #define KOSHI_MESHER_GEOMETRY_POLYGON_H
 
 #include "mesher/geometry/box_tree.h"
-#include "mesher/geometry/side_grid.h"
 #include "parser/fdtd/model.h"
+#include "parser/import/side_grid.h"
 
 typedef struct {
     koshi_side *sides;

@@ -93,17 +93,6 @@ static double look(const sampler *s, const koshi_rim_sample *sample, int sense, 
     return reach;
 }
 
-/* Copper lies to the left of its sides, so a ray along x leaves it by one that rises. */
-static bool is_copper(const sampler *s, int layer, koshi_xy at) {
-    const double farthest = s->rims->artwork->high.x - at.x + 1;
-    for (int round = 0;; round++) {
-        double reach = ldexp(1, 2 * round);
-        const side *other = first_crossed(s, layer, at, (koshi_xy){1, 0}, &reach);
-        if (other || reach > farthest)
-            return other && other->to.y > other->from.y;
-    }
-}
-
 /* Copper that ends along with the rim, as stacked pads do, does not draw its field. */
 static double height_at(const sampler *s, const koshi_rim_sample *sample, double reach) {
     const koshi_artwork *artwork = s->rims->artwork;
@@ -112,7 +101,7 @@ static double height_at(const sampler *s, const koshi_rim_sample *sample, double
         const double height = fabs(artwork->layers[layer].level - artwork->layers[sample->layer].level);
         const koshi_xy at = {sample->at.x + height / 4 * sample->normal.x,
                              sample->at.y + height / 4 * sample->normal.y};
-        if (layer != sample->layer && height < fmin(reach, least) && is_copper(s, layer, at))
+        if (layer != sample->layer && height < fmin(reach, least) && koshi_island_at(artwork, layer, at) >= 0)
             least = height;
     }
     return least;

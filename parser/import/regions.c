@@ -43,7 +43,33 @@ bool koshi_area_holds(const koshi_area *area, koshi_xy point) {
     return is_inside;
 }
 
+/* With its area's number plus 1 as the weight of every side, a point's winding is that of the area round it. */
+koshi_status koshi_index_region(koshi_arena *arena, koshi_polygons *region) {
+    koshi_side *sides;
+    koshi_side_grid *grid;
+    int count = 0;
+    for (int n = 0; n < region->count; n++)
+        count += region->items[n].corner_count;
+    KOSHI_NEW(arena, sides, count + 1);
+    KOSHI_NEW(arena, grid, 1);
+    for (int n = 0, used = 0; n < region->count; n++) {
+        const koshi_xy *c = region->items[n].corners;
+        FOR_SIDES (&region->items[n], p, q) {
+            sides[used++] = (koshi_side){{c[p].x, c[p].y}, {c[q].x, c[q].y}, n + 1};
+        }
+    }
+    KOSHI_TRY(koshi_make_side_grid(arena, sides, count, grid));
+    region->grid = grid;
+    return KOSHI_OK;
+}
+
 int koshi_area_at(const koshi_polygons *region, koshi_xy point) {
+    if (region->grid) {
+        const double at[2] = {point.x, point.y};
+        const koshi_grid_square *square = koshi_grid_square_at(region->grid, at);
+        const int number = square ? koshi_winding_at(region->grid, square, at).holes : 0;
+        return number > 0 && number <= region->count ? number - 1 : -1; /* rounding may confuse areas that touch */
+    }
     for (int n = 0; n < region->count; n++)
         if (koshi_area_holds(&region->items[n], point))
             return n;
@@ -165,14 +191,18 @@ static GEOSGeometry *combine(const engine *e, koshi_set_operation operation, GEO
     return in_place_of(e, a, in_place_of(e, b, a && b ? functions[operation](e->geos, a, b) : NULL));
 }
 
+static GEOSGeometry *merge(const engine *e, GEOSGeometry **list, int count) {
+    GEOSGeometry *all = collect(e, count ? GEOS_GEOMETRYCOLLECTION : GEOS_MULTIPOLYGON, list, count);
+    return all && count ? in_place_of(e, all, GEOSUnaryUnion_r(e->geos, all)) : all;
+}
+
 static GEOSGeometry *unite(engine *e, const koshi_imprint *marks, int count, bool clears) {
     GEOSGeometry **list = make_list(e, count);
     int chosen = 0;
     for (int n = 0; list && n < count; n++)
         if (marks[n].clears == clears)
             list[chosen++] = make_mark(e, &marks[n]);
-    GEOSGeometry *all = collect(e, chosen ? GEOS_GEOMETRYCOLLECTION : GEOS_MULTIPOLYGON, list, chosen);
-    return all && chosen ? in_place_of(e, all, GEOSUnaryUnion_r(e->geos, all)) : all;
+    return merge(e, list, chosen);
 }
 
 /* By halves, so that marks which draw and clear by turns do not each meet the whole picture. */
@@ -188,10 +218,45 @@ static GEOSGeometry *flatten(engine *e, const koshi_imprint *marks, int count) {
     return combine(e, KOSHI_UNION, earlier, flatten(e, marks + split, count - split));
 }
 
-static GEOSGeometry *offset(const engine *e, GEOSGeometry *g, double distance) {
+/* Only reads `ring`. */
+static GEOSGeometry *offset_ring(const engine *e, const GEOSGeometry *ring, double distance) {
+    GEOSGeometry *copy = ring ? GEOSGeom_clone_r(e->geos, ring) : NULL;
+    GEOSGeometry *g = copy ? GEOSGeom_createPolygon_r(e->geos, copy, NULL, 0) : NULL;
     return g ? in_place_of(e, g,
                            GEOSBufferWithStyle_r(e->geos, g, distance, 4, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, 5))
              : NULL;
+}
+
+/* Ring by ring, since the time of GEOS's buffer grows as the square of the number of rings. Only reads `polygon`. */
+static GEOSGeometry *offset_polygon(engine *e, const GEOSGeometry *polygon, double distance) {
+    const int count = GEOSGetNumInteriorRings_r(e->geos, polygon);
+    GEOSGeometry *outline = offset_ring(e, GEOSGetExteriorRing_r(e->geos, polygon), distance);
+    if (count <= 0)
+        return outline;
+    GEOSGeometry **holes = make_list(e, count);
+    for (int n = 0; holes && n < count; n++)
+        holes[n] = offset_ring(e, GEOSGetInteriorRingN_r(e->geos, polygon, n), -distance);
+    return combine(e, KOSHI_DIFFERENCE, outline, merge(e, holes, count));
+}
+
+/* Of a polygon or a list of them. What shrinks stays apart, and what grows may join. */
+static GEOSGeometry *offset(engine *e, GEOSGeometry *g, double distance) {
+    if (!g || GEOSisEmpty_r(e->geos, g))
+        return g;
+    const int count = GEOSGetNumGeometries_r(e->geos, g);
+    GEOSGeometry **areas = make_list(e, count);
+    for (int n = 0; areas && n < count; n++)
+        areas[n] = offset_polygon(e, GEOSGetGeometryN_r(e->geos, g, n), distance);
+    return in_place_of(e, g, distance > 0 ? merge(e, areas, count) : collect(e, GEOS_GEOMETRYCOLLECTION, areas, count));
+}
+
+/* Each member of a list by itself. */
+static GEOSGeometry *simplify(engine *e, GEOSGeometry *g) {
+    const int count = g ? GEOSGetNumGeometries_r(e->geos, g) : 0;
+    GEOSGeometry **areas = g ? make_list(e, count) : NULL;
+    for (int n = 0; areas && n < count; n++)
+        areas[n] = GEOSTopologyPreserveSimplify_r(e->geos, GEOSGetGeometryN_r(e->geos, g, n), KOSHI_CHORD_ERROR / 4);
+    return in_place_of(e, g, collect(e, GEOS_GEOMETRYCOLLECTION, areas, count));
 }
 
 static koshi_xy corner_of(const engine *e, const GEOSCoordSequence *sequence, unsigned index) {
@@ -249,8 +314,7 @@ static GEOSGeometry *evaluate(engine *e, const request *r) {
     if (r->kind == COMBINE)
         return combine(e, r->operation, g, make_region(e, r->second));
     g = offset(e, g, r->distance);
-    g = r->kind == HEAL ? offset(e, g, -r->distance) : g;
-    return g ? in_place_of(e, g, GEOSTopologyPreserveSimplify_r(e->geos, g, KOSHI_CHORD_ERROR / 4)) : NULL;
+    return simplify(e, r->kind == HEAL ? offset(e, g, -r->distance) : g);
 }
 
 static koshi_status carry_out(koshi_arena *arena, koshi_position where, const request *r, koshi_polygons *out) {

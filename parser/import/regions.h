@@ -2,6 +2,7 @@
 #ifndef KOSHI_PARSER_IMPORT_REGIONS_H
 #define KOSHI_PARSER_IMPORT_REGIONS_H
 
+#include "parser/import/side_grid.h"
 #include "parser/text/schema.h"
 
 /* The most by which a polygon strays from the curve that it stands for. */
@@ -21,7 +22,11 @@ typedef struct {
 } koshi_area;
 
 /* Areas that do not overlap. */
-typedef KOSHI_LIST(koshi_area) koshi_polygons;
+typedef struct {
+    koshi_area *items;
+    int count;
+    const koshi_side_grid *grid; /* NULL until koshi_index_region makes it; no operation's result has one */
+} koshi_polygons;
 
 typedef struct {
     koshi_area area; /* it may touch or cross itself */
@@ -60,6 +65,9 @@ static inline int koshi_ring_start(const koshi_area *area, int ring) {
 void koshi_bound_area(koshi_area *area);
 double koshi_size_of_area(const koshi_area *area);
 bool koshi_area_holds(const koshi_area *area, koshi_xy point);
+
+/* Lets koshi_area_at answer in a time that does not grow with the region. */
+koshi_status koshi_index_region(koshi_arena *arena, koshi_polygons *region);
 
 /* The index of the area that holds a point, or -1. */
 int koshi_area_at(const koshi_polygons *region, koshi_xy point);

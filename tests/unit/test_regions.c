@@ -29,6 +29,12 @@ DEFINE_TEST(rings_that_draw_and_clear_by_turns_have_their_areas) {
     assert_near(flattened_size(&pen, &region), exact, 1e-3);
     assert_int_equal(region.count, 5);
     assert_true(koshi_area_at(&region, (koshi_xy){3, 4}) >= 0 && koshi_area_at(&region, (koshi_xy){3.7, 4}) < 0);
+    koshi_polygons indexed = region;
+    assert_ok(koshi_index_region(&test_arena, &indexed));
+    for (uint64_t n = 0, seed = 1; n < 1000; n++) {
+        const koshi_xy at = {12 * test_random(&seed) - 3, 12 * test_random(&seed) - 2};
+        assert_int_equal(koshi_area_at(&indexed, at), koshi_area_at(&region, at));
+    }
 }
 
 DEFINE_TEST(a_stroke_along_an_arc_has_its_area) {

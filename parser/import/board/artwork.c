@@ -151,6 +151,7 @@ static koshi_status etch_layer(const etcher *e, int layer) {
     KOSHI_TRY(flatten_in_crop(e, &design->drawings[layer], copper));
     if (design->is_negative[layer])
         KOSHI_TRY(koshi_combine_regions(e->scratch, e->where, KOSHI_DIFFERENCE, &e->out->substrate, copper, copper));
+    KOSHI_TRY(koshi_index_region(e->scratch, copper));
     for (int n = 0; n < design->rings.count; n++) {
         const koshi_optional_ring *ring = &design->rings.items[n];
         if (ring->layer != layer)
@@ -163,7 +164,8 @@ static koshi_status etch_layer(const etcher *e, int layer) {
         for (int m = 0; is_joined && m < ring->marks.count; m++)
             koshi_pen_stamp(&pen, &ring->marks.items[m]);
     }
-    return apply(e, KOSHI_UNION, &pen, copper);
+    KOSHI_TRY(apply(e, KOSHI_UNION, &pen, copper));
+    return copper->grid ? KOSHI_OK : koshi_index_region(e->scratch, copper);
 }
 
 /* A hole of unknown kind is plated if its wall meets the copper of two layers. A plated hole is taken to be solid, so
@@ -203,6 +205,7 @@ static koshi_status finish_layers(const etcher *e) {
         KOSHI_TRY(koshi_combine_regions(e->scratch, e->where, KOSHI_INTERSECTION, &layer->copper, &out->substrate,
                                         &layer->copper));
         KOSHI_TRY(koshi_heal_region(e->arena, e->where, &layer->copper));
+        KOSHI_TRY(koshi_index_region(e->arena, &layer->copper));
         layer->first_island = out->islands.count;
         for (int n = 0; n < layer->copper.count; n++)
             KOSHI_APPEND(e->arena, out->islands.items, out->islands.count, (koshi_island){out->islands.count});
@@ -215,7 +218,8 @@ static koshi_status finish_layers(const etcher *e) {
         KOSHI_TRY(
             koshi_combine_regions(e->arena, e->where, KOSHI_DIFFERENCE, &out->substrate, &openings, &out->masks[side]));
     }
-    return koshi_heal_region(e->arena, e->where, &out->substrate);
+    KOSHI_TRY(koshi_heal_region(e->arena, e->where, &out->substrate));
+    return koshi_index_region(e->arena, &out->substrate);
 }
 
 static int conductor_of(koshi_island *islands, int n) {

@@ -1,7 +1,6 @@
-#include "mesher/geometry/side_grid.h"
+#include "parser/import/side_grid.h"
 
 #include "common/numbers.h"
-#include "mesher/geometry/space.h"
 
 #include <math.h>
 
@@ -31,8 +30,8 @@ static void choose_squares(koshi_side_grid *grid, int count) {
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, length = 0;
     for (const koshi_side *side = grid->sides; side < grid->sides + count; side++)
         for (int a = 0; a < 2; a++) {
-            low[a] = koshi_smaller(low[a], side->from[a]);
-            high[a] = koshi_larger(high[a], side->from[a]);
+            low[a] = fmin(low[a], side->from[a]);
+            high[a] = fmax(high[a], side->from[a]);
             length += fabs(side->to[a] - side->from[a]);
         }
     const double squares = fmin(MOST_SQUARES, (double)SQUARES_PER_SIDE * count);
@@ -48,21 +47,21 @@ static void choose_squares(koshi_side_grid *grid, int count) {
 }
 
 static int place_of(const koshi_side_grid *grid, int axis, double position) {
-    return (int)koshi_larger(0, koshi_smaller(grid->counts[axis] - 1, (position - grid->low[axis]) * grid->per_pitch));
+    return (int)fmax(0, fmin(grid->counts[axis] - 1, (position - grid->low[axis]) * grid->per_pitch));
 }
 
 /* Counts a side in its squares or, once there is room, enters it before those that they have. */
 static void enter_side(const koshi_side_grid *grid, int number) {
     const double *p = grid->sides[number].from, *q = grid->sides[number].to, reach = 1.5 * grid->margin;
-    const int last_row = place_of(grid, 1, koshi_larger(p[1], q[1]) + reach);
-    for (int row = place_of(grid, 1, koshi_smaller(p[1], q[1]) - reach); row <= last_row; row++) {
+    const int last_row = place_of(grid, 1, fmax(p[1], q[1]) + reach);
+    for (int row = place_of(grid, 1, fmin(p[1], q[1]) - reach); row <= last_row; row++) {
         double ends[2] = {p[0], q[0]};
         for (int end = 0; end < 2 && p[1] != q[1]; end++) {
             const double level = grid->low[1] + (row + end) * grid->pitch + (2 * end - 1) * reach;
-            ends[end] = p[0] + koshi_larger(0, koshi_smaller(1, (level - p[1]) / (q[1] - p[1]))) * (q[0] - p[0]);
+            ends[end] = p[0] + fmax(0, fmin(1, (level - p[1]) / (q[1] - p[1]))) * (q[0] - p[0]);
         }
-        const int last = place_of(grid, 0, koshi_larger(ends[0], ends[1]) + reach);
-        for (int column = place_of(grid, 0, koshi_smaller(ends[0], ends[1]) - reach); column <= last; column++) {
+        const int last = place_of(grid, 0, fmax(ends[0], ends[1]) + reach);
+        for (int column = place_of(grid, 0, fmin(ends[0], ends[1]) - reach); column <= last; column++) {
             koshi_grid_square *square = &grid->squares[row * grid->counts[0] + column];
             if (grid->numbers)
                 grid->numbers[--square->first] = number;

@@ -1,13 +1,13 @@
 /* A uniform grid over a polygon's sides, which answers questions about a point from the few sides of its square,
  * however many a ray from it would cross. */
-#ifndef KOSHI_MESHER_GEOMETRY_SIDE_GRID_H
-#define KOSHI_MESHER_GEOMETRY_SIDE_GRID_H
+#ifndef KOSHI_PARSER_IMPORT_SIDE_GRID_H
+#define KOSHI_PARSER_IMPORT_SIDE_GRID_H
 
 #include "common/arena.h"
 
 typedef struct {
     double from[2], to[2];
-    int hole; /* 0 on the outline; on a hole, 1 if that runs anticlockwise and otherwise -1 */
+    int hole; /* 0 on the outline; else what a turn anticlockwise counts as: -1 for a hole that runs clockwise */
 } koshi_side;
 
 /* How often the outline winds round a point, and how many holes it lies in. */
