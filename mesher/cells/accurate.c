@@ -9,6 +9,7 @@
 #include "mesher/cells/rims.h"
 #include "mesher/cells/sloping.h"
 #include "mesher/cells/stabilise.h"
+#include "mesher/cells/thin_walls.h"
 #include "mesher/cells/wires.h"
 
 /* Along one axis: where a node's samples lie, and the ends of their cells. Index 1 is for those at a cell's centre. */
@@ -138,6 +139,7 @@ koshi_status koshi_finish_accurately(koshi_cells *cells) {
     if (cells->scene->any_anisotropic)
         resolve_anisotropy(cells);
     KOSHI_TRY(koshi_cut_faces(cells));
+    KOSHI_TRY(koshi_reach_thin_walls(cells));
     KOSHI_TRY(koshi_scale_at_rims(cells));
     KOSHI_TRY(koshi_scale_round_wires(cells));
     KOSHI_TRY(koshi_paint_metal_loss(cells));

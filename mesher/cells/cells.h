@@ -20,7 +20,8 @@ enum {
     KOSHI_JOINED = 8,        /* a cut edge that was made metal, to reach the end of a wire or a gap */
     KOSHI_BY_WIRE = 16,      /* scaled for a wire */
     KOSHI_LEAVES_METAL = 32, /* an edge on which metal meets open space */
-    KOSHI_UNCLEAR = 64       /* an edge that surfaces cross more than once, or at an end */
+    KOSHI_UNCLEAR = 64,      /* an edge that surfaces cross more than once, or at an end */
+    KOSHI_BY_STAIRS = 128    /* an edge that ends on a staircase, or a face that one borders */
 };
 
 /* Start from {scene, arena}. One box is painted after another in the same memory. */

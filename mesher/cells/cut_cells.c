@@ -123,10 +123,12 @@ static bool has_one_opening(const koshi_cells *cells, int normal, const int at[3
     return changes <= 2;
 }
 
-static void mark_parted_faces(const koshi_cells *cells, const koshi_metal_node *own) {
+/* Returns whether the node has any. */
+static bool mark_parted_faces(const koshi_cells *cells, const koshi_metal_node *own) {
     const koshi_stack stack = koshi_stack_of(cells, own);
     if (!koshi_may_need_sealing(&stack))
-        return;
+        return false;
+    bool found = false;
     const bool may_hide = has_film(&stack, koshi_mesh_slack(cells->scene->mesh));
     for (int normal = 0; normal < 3; normal++) {
         if (!has_face(cells, own, normal) || koshi_face_is_metal(cells, normal, own->at) ||
@@ -136,10 +138,13 @@ static void mark_parted_faces(const koshi_cells *cells, const koshi_metal_node *
         cells->marks[koshi_cell_index(cells, 3 + normal, own->at)] |= KOSHI_STAIRCASE;
         for (int n = 0, edge[3]; n < 4; n++)
             cells->marks[koshi_cell_index(cells, side_of_face(normal, n, own->at, edge), edge)] |= KOSHI_STAIRCASE;
+        found = true;
     }
+    return found;
 }
 
-static void make_stairs(const koshi_cells *cells, const koshi_metal_node *own) {
+/* `opened` keeps, for each edge that is closed only to seal a wall, 1 + the number that it had. */
+static void make_stairs(const koshi_cells *cells, const koshi_metal_node *own, uint32_t *opened) {
     const koshi_mesh *mesh = cells->scene->mesh;
     const koshi_stack stack = koshi_stack_of(cells, own);
     for (int a = 0; a < 3; a++) {
@@ -150,12 +155,42 @@ static void make_stairs(const koshi_cells *cells, const koshi_metal_node *own) {
         koshi_sample *sample = &cells->samples[cells->numbers[index]];
         double middle[3];
         koshi_point_on(&edge, 0.5, middle);
-        if (koshi_edge_is_metal(&stack, a, middle, koshi_mesh_slack(mesh)) ||
-            koshi_edge_seals(&stack, mesh, a, own->node))
-            cells->numbers[index] = KOSHI_CONDUCTOR;
-        else if (sample->covered > 0)
+        if (sample->covered > 0)
             sample->scale = 1, sample->covered = 0;
+        if (koshi_edge_is_metal(&stack, a, middle, koshi_mesh_slack(mesh))) {
+            cells->numbers[index] = KOSHI_CONDUCTOR;
+        } else if (koshi_edge_seals(&stack, mesh, a, own->node)) {
+            opened[index] = 1 + cells->numbers[index];
+            cells->numbers[index] = KOSHI_CONDUCTOR;
+        }
     }
+}
+
+/* Whether a node has a conductor on one edge alone, and is not at a wall, past which that might go on. */
+static bool is_dead_end(const koshi_cells *cells, const koshi_metal_node *own, int axis, int end) {
+    const koshi_index node = koshi_cell_index(cells, 0, own->at) + end * cells->stride[axis];
+    int count = 0;
+    for (int way = 0; way < 6; way++) {
+        const int a = way / 2, place = own->node[a] + (a == axis) * end;
+        const koshi_axis *line = &cells->scene->mesh->axes[a];
+        const koshi_sample *edge = &cells->samples[cells->numbers[a * cells->volume + node - way % 2 * cells->stride[a]]];
+        count += edge->is_metal || edge->is_gap || (!line->period && place == (way % 2 ? 0 : line->cells));
+    }
+    return count == 1;
+}
+
+/* A stair that leads nowhere holds charge but carries no current, so a row of them along a rim would slow its wave. */
+static void open_loose_stairs(const koshi_cells *cells, uint32_t *opened) {
+    for (int pass = 0; pass < 2; pass++)
+        for (int n = 0; n < 3 * cells->metal_node_count; n++) {
+            const koshi_metal_node *own = &cells->metal_nodes[n / 3];
+            const koshi_index index = koshi_cell_index(cells, n % 3, own->at);
+            if (opened[index] && pass == 1)
+                cells->numbers[index] = opened[index] - 1;
+            else if (opened[index] && !(koshi_holds(cells, own->at, 2) && !cells->samples[cells->numbers[index]].is_gap &&
+                                        (is_dead_end(cells, own, n % 3, 0) || is_dead_end(cells, own, n % 3, 1))))
+                opened[index] = 0;
+        }
 }
 
 /* The end of a wire or a gap lies on the nearest node, which may be just outside the metal that it was drawn to. */
@@ -280,20 +315,18 @@ static bool has_lossy_metal(const koshi_stack *stack) {
     return false;
 }
 
-/* The loss on a staircase is left to metal_loss.h. */
 static koshi_status cut_face(koshi_cells *cells, const koshi_metal_node *own, int normal) {
     const koshi_mesh *mesh = cells->scene->mesh;
     const koshi_index index = koshi_cell_index(cells, 3 + normal, own->at);
     koshi_stack stack = koshi_stack_of(cells, own);
-    bool lossy = has_lossy_metal(&stack);
+    const bool lossy = has_lossy_metal(&stack);
     int metal = 0, cut = 0;
     for (int n = 0, edge[3]; n < 4; n++) {
         const int along = side_of_face(normal, n, own->at, edge);
         const koshi_sample *sample = koshi_sample_at(cells, along, edge);
         const uint8_t marks = cells->marks[koshi_cell_index(cells, along, edge)];
         metal += sample->is_metal;
-        cut += sample->covered > 0 || marks & KOSHI_JOINED;
-        lossy = lossy && !(sample->is_metal && marks & KOSHI_STAIRCASE);
+        cut += sample->covered > 0 || marks & (KOSHI_JOINED | KOSHI_STAIRCASE);
     }
     const bool is_cut = cut > 0 || metal > 1;
     if (metal == 4 || cells->marks[index] & KOSHI_STAIRCASE || !(is_cut || (lossy && metal > 0)))
@@ -317,11 +350,17 @@ static koshi_status cut_face(koshi_cells *cells, const koshi_metal_node *own, in
 }
 
 koshi_status koshi_cut_faces(koshi_cells *cells) {
+    bool has_stairs = false;
+    uint32_t *opened = NULL;
     for (int n = 0; n < cells->metal_node_count; n++)
-        mark_parted_faces(cells, &cells->metal_nodes[n]);
-    for (int n = 0; n < cells->metal_node_count; n++)
-        make_stairs(cells, &cells->metal_nodes[n]);
+        has_stairs = mark_parted_faces(cells, &cells->metal_nodes[n]) || has_stairs;
+    if (has_stairs)
+        KOSHI_NEED(opened = koshi_fresh_work(cells));
+    for (int n = 0; opened && n < cells->metal_node_count; n++)
+        make_stairs(cells, &cells->metal_nodes[n], opened);
     KOSHI_TRY(koshi_mark_gaps(cells));
+    if (opened)
+        open_loose_stairs(cells, opened);
     join_ends(cells);
     for (int n = 0; n < cells->metal_node_count; n++)
         for (int normal = 0; normal < 3; normal++)

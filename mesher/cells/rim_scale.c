@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/cells/thin_walls.h"
 
 #include <math.h>
 
@@ -20,6 +21,7 @@ typedef struct {
     double complex origin, slope[3];
     double along[3];
     double typical; /* strength of the field, a cell away */
+    bool is_tilted; /* a plate in no plane of the mesh, whose staircase parts its two sides a little away from it */
 } field;
 
 static field field_of(const koshi_rim_frame *f, koshi_edge_shape shape, const float outward[3], const float upward[3],
@@ -37,6 +39,14 @@ static double complex across(const field *own, const double point[3]) {
     return own->origin + point[0] * own->slope[0] + point[1] * own->slope[1] + point[2] * own->slope[2];
 }
 
+/* By Schwarz's reflection, the field on one side of a plate goes on behind it as minus that on the other. */
+static double complex potential_from(const field *own, double complex from, double complex z) {
+    const double complex potential = koshi_edge_potential(&own->shape, z);
+    const bool is_behind = own->is_tilted && cimag(from) * cimag(z) < 0 &&
+                           creal(from) + creal(z - from) * cimag(from) / cimag(from - z) < 0;
+    return is_behind ? -potential : potential;
+}
+
 /* The mean of the potential along a line, by Gauss's rule on each side of where it enters or leaves the metal. */
 static double complex mean_potential(const field *own, double complex from, double complex to) {
     static const double places[3] = {0.1127016654, 0.5, 0.8872983346}, weights[3] = {5.0 / 18, 8.0 / 18, 5.0 / 18};
@@ -51,7 +61,7 @@ static double complex mean_potential(const field *own, double complex from, doub
         const double start = shares[n / 3], length = shares[n / 3 + 1] - start;
         if (length > 0)
             sum += length * weights[n % 3] *
-                   koshi_edge_potential(&own->shape, from + (start + length * places[n % 3]) * (to - from));
+                   potential_from(own, (from + to) / 2, from + (start + length * places[n % 3]) * (to - from));
     }
     return sum;
 }
@@ -65,6 +75,7 @@ typedef struct {
     double covered[4];              /* of an edge; or of a face's edges, in the order of side_of */
     double plain;                   /* by Dey and Mittra's rule: 1 / the edge's scale, or the face's scale */
     bool is_grounded[4];            /* the sides that stay at the metal's potential when it recedes */
+    bool ends_on_stairs[2];         /* of an edge; such an end is at the metal's potential */
 } stencil;
 
 /* Side n runs along the next axis for n < 2, and otherwise along the one after; odd ones lie on the upper side. */
@@ -119,17 +130,20 @@ static double ratio_of(const stencil *s, const field *own, double *trust) {
                 (s->high[other] - s->low[other]);
     }
     line_of(s, own, ends);
-    const double complex rise = koshi_edge_potential(&own->shape, ends[1]) - koshi_edge_potential(&own->shape, ends[0]);
+    double complex rise = 0;
+    for (int end = 0; end < 2; end++)
+        rise += s->ends_on_stairs[end] ? 0 : (end ? 1 : -1) * koshi_edge_potential(&own->shape, ends[end]);
     const double gradient = (s->is_edge ? creal(rise) : cimag(rise)) / (s->high[s->axis] - s->low[s->axis]);
     const double strength = pow((s->is_edge ? flux : gradient) / (FAINT * own->typical), 2);
     *trust = flux * gradient > 0 ? strength / (1 + strength) : 0;
     return *trust == 0 ? s->plain : s->is_edge ? gradient / flux : flux / gradient;
 }
 
+/* A staircase can only add to the metal. Where it seems to take away, that is the noise of its steps. */
 static double blended_ratio(const stencil *s, const field *own) {
     double trust;
     const double ratio = koshi_smaller(ratio_of(s, own, &trust), s->is_edge ? 1 / LEAST_EDGE : LARGEST_FACE);
-    return s->plain + trust * (ratio - s->plain);
+    return own->is_tilted && ratio < s->plain ? s->plain : s->plain + trust * (ratio - s->plain);
 }
 
 /* On a substrate the energy is that of the cover everywhere, with the plate's own field, plus the substrate's excess,
@@ -143,8 +157,9 @@ static double scale_of_edge(const koshi_scene *scene, const koshi_rim_frame *f, 
     float outward[3];
     for (int a = 0; a < 3; a++)
         outward[a] = isinf(rim->thickness) ? rim->outward[a] * sqrtf(2) - rim->base[a] : rim->outward[a];
-    const field sheet = field_of(f, (koshi_edge_shape){0, 0, own->shape.slack, .memo = own->shape.memo}, outward,
+    field sheet = field_of(f, (koshi_edge_shape){0, 0, own->shape.slack, .memo = own->shape.memo}, outward,
                                  rim->base, -I * rim->base_height);
+    sheet.is_tilted = own->is_tilted;
     const double permittivity =
         cabs(koshi_blend_response(scene->model, KOSHI_E, &sample->blend, koshi_band_centre(scene->model)));
     const double share = koshi_smaller(1, rim->cover / permittivity);
@@ -200,6 +215,11 @@ static stencil stencil_of(const koshi_cells *cells, const koshi_rim_frame *f, in
         edge[3 - s.axis - along] += n % 2;
         s.covered[n] = covered_of(cells, along, edge);
     }
+    for (int end = 0; end < 2 && s.is_edge && f->rim->is_tilted; end++) {
+        int node[3] = {at[0], at[1], at[2]};
+        node[s.axis] += end;
+        s.ends_on_stairs[end] = koshi_is_on_stairs(cells, node);
+    }
     return s;
 }
 
@@ -213,15 +233,17 @@ koshi_status koshi_scale_by_rim(koshi_cells *cells, const koshi_rim_frame *f, ko
         at[a] = cells->held.low[a] +
                 (int)(index % cells->volume / cells->stride[a] % (cells->held.high[a] - cells->held.low[a]));
     const koshi_sample old = *koshi_sample_at(cells, component, at);
-    if (old.is_metal || cells->marks[index] & KOSHI_STAIRCASE ||
+    const bool is_by_stairs = cells->marks[index] & (KOSHI_STAIRCASE | KOSHI_BY_STAIRS);
+    if (old.is_metal || (rim->is_tilted ? component >= 3 : is_by_stairs) ||
         (component >= 3 && koshi_face_is_metal(cells, component - 3, at)))
         return KOSHI_OK;
     const koshi_edge_shape shape = {
         rim->thickness, rim->angle, 2 * koshi_mesh_slack(scene->mesh), rim->radius,
         fmax(fabs(f->along[0]), fmax(fabs(f->along[1]), fabs(f->along[2]))) > 0.9999 ? memo : NULL};
-    const field own = field_of(f, shape, rim->outward, rim->upward, isinf(rim->thickness) ? 0 : I * rim->thickness / 2);
+    field own = field_of(f, shape, rim->outward, rim->upward, isinf(rim->thickness) ? 0 : I * rim->thickness / 2);
     const stencil s = stencil_of(cells, f, component, at);
-    if (!fits(&s, &own))
+    own.is_tilted = rim->is_tilted;
+    if (!is_by_stairs && !fits(&s, &own))
         return KOSHI_OK;
     koshi_sample *sample = koshi_edit_sample(cells, index);
     KOSHI_NEED(sample);

@@ -16,6 +16,7 @@ typedef struct {
     float outward[3], upward[3], base[3];
     float thickness, radius, angle, base_height, cover;
     uint32_t metal;
+    uint32_t is_tilted; /* a plate that is a staircase (thin_walls.h). Only edges are scaled for it */
 } koshi_held_rim;
 
 /* The cells round a rim, measured from its point. */

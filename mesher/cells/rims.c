@@ -55,8 +55,7 @@ static bool has_space_round(const koshi_mesh *mesh, const koshi_rim *rim) {
 
 static koshi_status add_rim(rim_list *list, const koshi_metal_node *own, const koshi_rim *rim, double cell) {
     const koshi_mesh *mesh = list->cells->scene->mesh;
-    const bool is_staircase = rim->thickness < 1.5 * cell && koshi_axis_along(rim->upward) < 0;
-    if (is_staircase || !has_space_round(mesh, rim))
+    if (!has_space_round(mesh, rim))
         return KOSHI_OK;
     const double slack = koshi_mesh_slack(mesh), unit = 2000 * slack;
     koshi_held_rim held = {.thickness = rounded(rim->thickness, unit),
@@ -64,7 +63,8 @@ static koshi_status add_rim(rim_list *list, const koshi_metal_node *own, const k
                            .angle = rounded(rim->angle, 1),
                            .base_height = rounded(rim->base_height, unit),
                            .cover = (float)rim->cover,
-                           .metal = (uint32_t)(rim->metal - list->around.solids)};
+                           .metal = (uint32_t)(rim->metal - list->around.solids),
+ .is_tilted = rim->thickness < 1.5 * cell && koshi_axis_along(rim->upward) < 0};
     for (int a = 0; a < 3; a++) {
         const int node = koshi_nearest(&mesh->axes[a], false, rim->point[a]);
         const int first = koshi_max(0, node - (rim->point[a] < mesh->axes[a].nodes[node] - slack));

@@ -10,6 +10,9 @@
  * wires and in slivers of cells below the mesh's own error. */
 static const double PLAIN_SHARE = 0.99, METAL_SHARE = 0.85;
 
+/* The edges round a tilted plate reach up to twice their length (thin_walls.h), which makes them that much quicker. */
+static const double PLATE_SHARE = 0.7;
+
 /* The faces round an oblique wire all carry its field, so none can be slowed, and the step follows the root of its
  * least scale. That scale covers only a part of each edge's faces, which leaves this much room. */
 static const double OBLIQUE_ROOM = 1.3;
@@ -20,11 +23,12 @@ static double share_for_slivers(const koshi_scene *scene, const koshi_solid *sol
     const double usual_cells = 12, per_doubling = 0.08, least = 0.6;
     if (!koshi_has_slopes(solid))
         return METAL_SHARE;
+    const double most = solid->thin && !solid->body && koshi_is_tilted_plate(solid, &(koshi_width){0}) ? PLATE_SHARE : METAL_SHARE;
     double size = 0.8 * KOSHI_C0 / scene->model->highest_frequency;
     for (int a = 0; a < 3; a++)
         size = fmin(size, solid->high[a] - solid->low[a]);
     const double cells = size / koshi_largest_cell_in(scene->mesh, solid);
-    return cells > usual_cells ? fmax(least, METAL_SHARE - per_doubling * log2(cells / usual_cells)) : METAL_SHARE;
+    return fmin(most, fmax(least, METAL_SHARE - per_doubling * log2(cells / usual_cells)));
 }
 
 static double share_of_limit(const koshi_scene *scene) {

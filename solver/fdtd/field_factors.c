@@ -25,7 +25,7 @@ static koshi_status add_edges(void *context, const koshi_cells *cells, int threa
             if (number == known)
                 KOSHI_APPEND(list->samples.arena, list->sums->factors.items, list->sums->factors.count,
                              (koshi_sample_factor){
-                                 a, {at[0], at[1], at[2]}, edge->covered > 0 ? 1 / (1 - edge->covered) : edge->scale});
+                                 a, {at[0], at[1], at[2]}, edge->covered != 0 ? 1 / (1 - edge->covered) : edge->scale});
         }
     return KOSHI_OK;
 }

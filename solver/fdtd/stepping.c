@@ -362,9 +362,10 @@ static koshi_status equip_loop(const koshi_stepping *stepping, time_loop *out) {
     const double cells_per_batch = stepper->device.kind >= KOSHI_DEVICE_CUDA  ? 6e10
                                    : stepper->device.kind == KOSHI_DEVICE_CPU ? 1e9 * stepper->device.threads
                                                                               : 2e7;
-    *out = (time_loop){stepping->problem, stepping->stepper, stepping,
-                       .longest_batch =
-                           6 * (int)fmax(1, fmin(KOSHI_MAX_BATCH, cells_per_batch / (double)plan->grid.volume) / 6),
+    const double records_per_batch = 4e6; /* which bounds their memory where there are very many loads */
+    const double longest = fmin(fmin(KOSHI_MAX_BATCH, cells_per_batch / (double)plan->grid.volume),
+                                records_per_batch / (plan->grid.edge_count + 1));
+    *out = (time_loop){stepping->problem, stepping->stepper, stepping, .longest_batch = 6 * (int)fmax(1, longest / 6),
                        .level = 1};
     KOSHI_NEW(arena, out->fingerprint, 1);
     *out->fingerprint = stepping->fingerprint;
@@ -372,7 +373,7 @@ static koshi_status equip_loop(const koshi_stepping *stepping, time_loop *out) {
     out->clock->interval = stepping->folder ? stepping->checkpoint_s : 0;
     KOSHI_NEW(arena, out->timeline, KOSHI_MAX_BATCH * (size_t)koshi_timeline_width(&plan->grid));
     KOSHI_NEW(arena, out->phases, KOSHI_MAX_BATCH * 4 * (size_t)plan->frequency_count);
-    KOSHI_NEW(arena, out->records, KOSHI_MAX_BATCH * 2 * (size_t)plan->grid.edge_count);
+    KOSHI_NEW(arena, out->records, 2 * (size_t)out->longest_batch * (size_t)plan->grid.edge_count);
     return KOSHI_OK;
 }
 
@@ -388,7 +389,7 @@ koshi_status koshi_time_steps(const koshi_problem *problem, koshi_stepper *stepp
     const double started = koshi_seconds();
     int steps = 0;
     for (int batch = 6; steps == 0 || (koshi_seconds() - started < 0.03 && steps < 1000);
-         batch = koshi_min(2 * batch, 96)) {
+         batch = koshi_min(2 * batch, koshi_min(96, loop.longest_batch))) {
         KOSHI_TRY(take_steps(&loop, batch));
         steps += batch;
     }
