@@ -188,7 +188,7 @@ static void paint_tile(void *context, int64_t tile, int thread) {
     koshi_slots nodes;
     int64_t rest = tile;
     for (int a = 2; a >= 0; a--) {
-        const int64_t count = tiles_along(t->nodes, a), length = t->nodes.high[a] - t->nodes.low[a];
+        const int64_t count = koshi_max(1, tiles_along(t->nodes, a)), length = t->nodes.high[a] - t->nodes.low[a];
         nodes.low[a] = t->nodes.low[a] + (int)(length * (rest % count) / count);
         nodes.high[a] = t->nodes.low[a] + (int)(length * (rest % count + 1) / count);
         rest /= count;

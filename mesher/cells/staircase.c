@@ -60,7 +60,8 @@ koshi_status koshi_lay_path(koshi_arena *arena, const koshi_mesh *mesh, const do
         for (int a = 0; a < 3; a++) {
             double next[3] = {point[0], point[1], point[2]};
             next[a] = mesh->axes[a].nodes[node[a] + (last[a] > node[a]) - (last[a] < node[a])];
-            if (node[a] != last[a] && distance_from_line(next, from, direction) < least)
+            /* Ties, as at 45 degrees, all go the same way: rounding would mix stairs of two shapes. */
+            if (node[a] != last[a] && distance_from_line(next, from, direction) < (1 - 1e-6) * least)
                 least = distance_from_line(next, from, direction), best = a;
         }
         node[best] += last[best] > node[best] ? 1 : -1;

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "mesher/cells/seal.h"
 #include "mesher/geometry/trace.h"
 
 #include <math.h>
@@ -92,14 +93,6 @@ static koshi_status look_along(wall_finder *f, const place *p, int a, const bool
     return KOSHI_OK;
 }
 
-/* Its average took in the medium behind the wall. */
-static void keep_own_medium(const wall_finder *f, const place *p, koshi_sample *sample) {
-    const koshi_material *materials = f->cells->scene->model->materials.items;
-    const int own = materials[koshi_material_at(&f->nearby, p->centre)].along[p->component % 3];
-    if (own != KOSHI_CONDUCTOR && koshi_sole_material(&sample->blend) != own)
-        sample->blend = koshi_plain_sample(own).blend;
-}
-
 static koshi_status reach_with_edge(wall_finder *f, const place *p, koshi_index index) {
     koshi_cells *cells = f->cells;
     const koshi_sample *old = &cells->samples[cells->numbers[index]];
@@ -118,7 +111,6 @@ static koshi_status reach_with_edge(wall_finder *f, const place *p, koshi_index 
     KOSHI_NEED(edge);
     edge->scale = (float)(1 / length);
     edge->covered = (float)(1 - length);
-    keep_own_medium(f, p, edge);
     return KOSHI_OK;
 }
 
@@ -190,6 +182,35 @@ static koshi_status visit_round(wall_finder *f, const koshi_metal_node *own, int
     return KOSHI_OK;
 }
 
+/* An edge's average has taken in the media behind the wall. It keeps its own, unless others lie on its side too. */
+static koshi_status keep_own_medium(wall_finder *f, const koshi_metal_node *own, int axis) {
+    koshi_cells *cells = f->cells;
+    const koshi_scene *scene = cells->scene;
+    const koshi_index index = koshi_cell_index(cells, axis, own->at);
+    const koshi_stack stack = koshi_stack_of(cells, own);
+    if (koshi_sole_material(&cells->samples[cells->numbers[index]].blend) >= 0 || !koshi_may_need_sealing(&stack))
+        return KOSHI_OK;
+    const place p = place_near(scene->mesh, own, axis, (int[3]){0});
+    const double widest = koshi_larger(p.width[0], koshi_larger(p.width[1], p.width[2]));
+    KOSHI_TRY(koshi_gather_stack(cells->arena, &scene->geometry, koshi_bounds_of(p.centre, p.centre, widest), &f->nearby));
+    const int medium = koshi_material_at(&f->nearby, p.centre);
+    bool is_walled_off = false;
+    for (int n = 0; n < 8 && medium != KOSHI_CONDUCTOR; n++) {
+        double corner[3];
+        for (int a = 0; a < 3; a++)
+            corner[a] = p.centre[a] + (n >> a & 1 ? p.width[a] : -koshi_extended_width(&scene->mesh->axes[a], own->node[a] - (a != axis))) / 2;
+        const int other = koshi_material_at(&f->nearby, corner);
+        if (other == medium || other == KOSHI_CONDUCTOR)
+            continue;
+        is_walled_off = koshi_wall_parts(&f->nearby, p.centre, corner, koshi_mesh_slack(scene->mesh));
+        if (!is_walled_off)
+            break;
+    }
+    if (is_walled_off) /* a blend has a record of its own */
+        cells->samples[cells->numbers[index]].blend = koshi_plain_sample(scene->model->materials.items[medium].along[axis]).blend;
+    return KOSHI_OK;
+}
+
 koshi_status koshi_reach_thin_walls(koshi_cells *cells) {
     wall_finder f = {cells};
     koshi_status status = KOSHI_OK;
@@ -198,6 +219,8 @@ koshi_status koshi_reach_thin_walls(koshi_cells *cells) {
         const koshi_index edge = koshi_cell_index(cells, n % 3, own->at);
         if (cells->marks[edge] & KOSHI_STAIRCASE)
             status = koshi_is_stair(cells, edge) ? visit_round(&f, own, n % 3) : visit(&f, own, n % 3, (int[3]){0});
+        if (status == KOSHI_OK)
+            status = keep_own_medium(&f, own, n % 3);
     }
     koshi_free(cells->arena, f.nearby.numbers);
     return status;

@@ -5,19 +5,43 @@
 
 #include <math.h>
 
-/* Whether metal joins the gap's two ends along a mesh line next to it. */
-static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
-    for (int way = 0; way < 4; way++) {
-        const int aside = (branch->axis + 1 + way / 2) % 3, step = way % 2 ? 1 : -1;
-        int node[3] = {branch->at[0], branch->at[1], branch->at[2]};
-        bool joined = koshi_conducts(cells, node, aside, step, false);
-        node[aside] += step;
-        for (int n = 0; n < branch->count && joined; n++, node[branch->axis]++)
-            joined = koshi_conducts(cells, node, branch->axis, 1, false);
-        if (joined && koshi_conducts(cells, node, aside, -step, false))
-            return true;
+enum { WIDEST = 12 }; /* nodes along an axis, among which a short is looked for */
+
+typedef struct {
+    koshi_cell_reader *cells;
+    int low[3], high[3];
+    bool is_reached[WIDEST][WIDEST][WIDEST];
+} flood;
+
+static void spread_through_metal(flood *f, const int node[3]) {
+    bool *is_reached = &f->is_reached[node[0] - f->low[0]][node[1] - f->low[1]][node[2] - f->low[2]];
+    if (*is_reached)
+        return;
+    *is_reached = true;
+    for (int way = 0; way < 6; way++) {
+        const int a = way / 2, step = way % 2 ? 1 : -1;
+        int next[3] = {node[0], node[1], node[2]};
+        next[a] += step;
+        if (next[a] >= f->low[a] && next[a] <= f->high[a] && koshi_conducts(f->cells, node, a, step, false))
+            spread_through_metal(f, next);
     }
-    return false;
+}
+
+/* Whether metal joins the gap's two ends within a cell of it. */
+static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
+    flood f = {cells};
+    int ends[2][3];
+    for (int a = 0; a < 3; a++) {
+        for (int end = 0; end < 2; end++)
+            ends[end][a] = branch->is_spread ? branch->terminals[end][a] : branch->at[a] + (a == branch->axis) * end * branch->count;
+        const int least = koshi_min(ends[0][a], ends[1][a]);
+        f.low[a] = koshi_max(0, least - 1);
+        f.high[a] = koshi_max(ends[0][a], ends[1][a]) + 1;
+        if (least < 0 || f.high[a] - f.low[a] >= WIDEST)
+            return false;
+    }
+    spread_through_metal(&f, ends[0]);
+    return f.is_reached[ends[1][0] - f.low[0]][ends[1][1] - f.low[1]][ends[1][2] - f.low[2]];
 }
 
 static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {
@@ -73,7 +97,7 @@ static void check_branch(koshi_cell_reader *cells, bool is_port, const koshi_lum
     if (loose && item->width > 0)
         koshi_warn(diag, where, "%s has no conductor along part of an end; check its 'width' and its 'across'",
                    label.text);
-    else if (!branch->is_spread && is_shorted(cells, branch))
+    else if (is_shorted(cells, branch))
         koshi_warn(diag, where, "%s is shorted by the metal beside it; leave it a gap, or move it onto a wire",
                    label.text);
     else if (loose == 2)

@@ -26,7 +26,7 @@ static void check_metal(const koshi_problem *problem, const koshi_solid *solid) 
         WARN(solid, "%s is about %s thick, which is under a cell, so %s; refine the mesh, or thicken it",
              koshi_shape_label(solid->shape).text, koshi_with_prefix(body->wall, "m").text,
              problem->model.openfdtd ? "it may leak" : "any rods and strips in it may break");
-    if (body || problem->model.openfdtd)
+    if (body || solid->flat || problem->model.openfdtd)
         return;
     koshi_width widths[3];
     koshi_measure_solid(solid, widths);
@@ -42,10 +42,10 @@ static void check_metal(const koshi_problem *problem, const koshi_solid *solid) 
              koshi_shape_label(solid->shape).text, koshi_with_prefix(widths[1].size, "m").text);
 }
 
-/* One sample for each face cannot hold both sides of a sheet that lies in no plane of the mesh. Its staircase reaches
- * up to this many cells too far, at both rims together. A sheet of several wavelengths has no resonance to speak of. */
+/* The rims of a sheet that lies in no plane of the mesh act up to this many cells from their place, both together. A
+ * sheet of several wavelengths has no resonance to speak of. */
 static bool check_tilted_sheet(const koshi_problem *problem, const koshi_solid *solid) {
-    const double overreach = 2, least_error = 0.015, longest = 1.5 * KOSHI_C0 / problem->model.lowest_frequency;
+    const double overreach = 1, least_error = 0.03, longest = 1.5 * KOSHI_C0 / problem->model.lowest_frequency;
     koshi_width plate, widths[3];
     if (!solid->thin || solid->body || !koshi_is_tilted_plate(solid, &plate) ||
         plate.size > cell_along(problem, solid, plate.direction))
@@ -55,9 +55,7 @@ static bool check_tilted_sheet(const koshi_problem *problem, const koshi_solid *
     if (error < least_error || widths[2].size > longest)
         return false;
     WARN(solid,
-         "%s is a sheet in no plane of the mesh, so it is a staircase, whose resonances can be up to %.0f %% low; turn "
-         "the "
-         "model so that it lies across an axis, or refine the mesh",
+         "%s is a sheet in no plane of the mesh, so its resonances can be up to %.0f %% off; turn the model so that it lies across an axis, or refine the mesh",
          koshi_shape_label(solid->shape).text, 100 * fmin(error, 0.5));
     return true;
 }

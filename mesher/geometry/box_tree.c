@@ -26,7 +26,7 @@ static void grow(koshi_box_tree *tree, const koshi_bounds *boxes, int first, int
                 items[below++] = item;
             }
         }
-        below = below % count ? below : count / 2;
+        below = below > 0 && below < count ? below : count / 2;
         grow(tree, boxes, first, below, depth + 1);
         grow(tree, boxes, first + below, count - below, depth + 1);
     }

@@ -248,6 +248,38 @@ static void cut_into_metal(const builder *b, const koshi_geometry *geometry, kos
         koshi_set_extent(cut, normal, through.low[normal], through.high[normal]);
 }
 
+const koshi_solid *koshi_wire_under(const koshi_geometry *geometry, const koshi_lumped *item) {
+    const double length = koshi_distance(item->from, item->to);
+    const koshi_solid *found = NULL;
+    double middle[3];
+    if (item->type != KOSHI_PORT_LUMPED || item->width > 0 || !(length > 0))
+        return NULL;
+    for (int a = 0; a < 3; a++)
+        middle[a] = (item->from[a] + item->to[a]) / 2;
+    KOSHI_FOR_NEAR (n, &geometry->tree, koshi_bounds_of(middle, middle, length)) {
+        const koshi_solid *solid = &geometry->solids[n];
+        const koshi_shape *wire = solid->shape;
+        if (solid->material != KOSHI_CONDUCTOR || !(wire->shape == KOSHI_SHAPE_WIRE || koshi_is_pin(solid)))
+            continue;
+        const double span = koshi_distance(wire->from, wire->to), near = fmax(0.05 * length, wire->radius[0] / 2);
+        double along[2];
+        bool is_on_it = span > 0 && (!found || solid > found);
+        for (int end = 0; end < 2 && is_on_it; end++) {
+            double offset[3], run[3], aside[3];
+            for (int a = 0; a < 3; a++) {
+                offset[a] = (end ? item->to : item->from)[a] - wire->from[a];
+                run[a] = (wire->to[a] - wire->from[a]) / span;
+            }
+            koshi_cross(offset, run, aside);
+            along[end] = koshi_dot(offset, run);
+            is_on_it = koshi_norm(aside) < near;
+        }
+        if (is_on_it && fabs(along[0] + along[1] - span) <= span + 1e-3 * length && fabs(along[1] - along[0]) > 0.9 * length)
+            found = solid;
+    }
+    return found;
+}
+
 koshi_status koshi_index_geometry(koshi_arena *arena, koshi_geometry *geometry) {
     koshi_bounds *boxes;
     koshi_free(arena, geometry->tree.nodes);

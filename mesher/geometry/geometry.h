@@ -25,4 +25,7 @@ koshi_solid koshi_rod_of(const koshi_shape *wire);
  * none. */
 int koshi_axis_between(const koshi_shape *shape, double flatness, int fallback);
 
+/* The wire or pin that a lumped element is drawn along, with its middle on it; or NULL. */
+const koshi_solid *koshi_wire_under(const koshi_geometry *geometry, const koshi_lumped *item);
+
 #endif

@@ -9,7 +9,8 @@
 /* The cosine of 25 degrees. Faces that part faster than that make a corner, and not a gap. */
 static const double FACING = 0.9;
 
-/* A span is even if it changes by less than this factor over a third of the lattice's spacing. */
+/* A span is even if it changes by less than this factor over a third of the lattice's spacing, or ends on
+ * one side. */
 static const double EVEN = 1.25;
 
 enum { FEWEST_LINES = 2, MOST_LINES = 48, MOST_FOR_SHEETS = 400 };
@@ -119,14 +120,16 @@ static void probe(void *context, double share, const double normal[3]) {
     if (p->sheet_axis >= 0)
         tell(p, span, KOSHI_SPAN_HEIGHT, height_at(p, span.point));
     for (int in_metal = 0; in_metal < 1 + (p->sheet_axis >= 0); in_metal++) {
-        span.is_even = isfinite(widths[in_metal]);
-        for (int side = -1; side <= 1 && span.is_even; side += 2) {
+        int even_sides = 0, ends = 0;
+        for (int side = -1; side <= 1 && isfinite(widths[in_metal]); side += 2) {
             double beside[3], others[2];
             for (int a = 0; a < 3; a++)
                 beside[a] = span.point[a] + side * step * tangent[a] / koshi_norm(tangent);
             measure(p, beside, span.normal, step, others);
-            span.is_even = fabs(log(others[in_metal] / widths[in_metal])) < log(EVEN);
+            even_sides += fabs(log(others[in_metal] / widths[in_metal])) < log(EVEN);
+            ends += isinf(others[in_metal]) != 0;
         }
+        span.is_even = even_sides > 0 && even_sides + ends == 2;
         tell(p, span, in_metal ? KOSHI_SPAN_STRIP : KOSHI_SPAN_GAP, widths[in_metal]);
     }
 }

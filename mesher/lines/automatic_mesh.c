@@ -263,8 +263,8 @@ static koshi_status choose_in(koshi_arena *scratch, const koshi_model *model, co
                               koshi_values lines[3], double air[3][2]) {
     koshi_survey survey;
     KOSHI_TRY(koshi_survey_model(scratch, model, geometry, &survey));
-    KOSHI_TRY(koshi_fit_clearances(scratch, model, geometry, &survey));
     KOSHI_TRY(koshi_fit_sloping_gaps(scratch, model, geometry, &survey));
+    KOSHI_TRY(koshi_fit_clearances(scratch, model, geometry, &survey));
     KOSHI_TRY(koshi_survey_board(scratch, model, geometry, &survey));
     for (int a = 0; a < 3; a++)
         if (koshi_is_automatic(model, a)) {

@@ -75,25 +75,6 @@ static double wall_clearance(const koshi_model *model, const koshi_survey *surve
     return least;
 }
 
-double koshi_wall_between(const koshi_solid *outer, const koshi_solid *hollow, double touch) {
-    double wall = INFINITY, start = 0, sense = 0;
-    for (int a = 0; a < 3; a++) {
-        const double left[2] = {hollow->low[a] - outer->low[a], outer->high[a] - hollow->high[a]};
-        for (int side = 0; side < 2; side++)
-            wall = left[side] > touch ? fmin(wall, left[side]) : wall;
-        start += (hollow->origin[a] - outer->origin[a]) * outer->frame[0][a];
-        sense += hollow->frame[0][a] * outer->frame[0][a];
-    }
-    const bool tapered = (outer->kind == KOSHI_SOLID_CONE || outer->kind == KOSHI_SOLID_PYRAMID) && fabs(sense) > 0.999;
-    for (int n = 0; n < 4 && tapered; n++) {
-        const int end = n / 2, u = 1 + n % 2;
-        const double slope = (outer->half[1][u] - outer->half[0][u]) / outer->length;
-        const double left = outer->half[0][u] + slope * (start + end * sense * hollow->length) - hollow->half[end][u];
-        wall = left > touch ? fmin(wall, left / hypot(1, slope)) : wall;
-    }
-    return wall;
-}
-
 /* The field between a wire and its neighbour reaches as far to the sides, and past the wire's ends, as it does across
  * the gap. */
 static void surround_wire(const koshi_survey *survey, const koshi_strand *wire, double size) {
@@ -222,11 +203,21 @@ static bool carries_gap(const fitter *fit, const koshi_strand *wire) {
     return false;
 }
 
+/* Whether the cells that keep a wire thin would, along their lines, be too coarse for a sloping gap or strip. */
+static bool starves_gap(const koshi_survey *survey, const koshi_feature *f) {
+    const double place = f->face.low[f->face.axis];
+    const koshi_stretch *after_wires = survey->stretches + survey->strands[survey->strand_count - 1].first_stretch;
+    for (const koshi_stretch *s = after_wires; s < survey->stretches + survey->stretch_count; s++)
+        if (s->is_vital && s->axis == f->face.axis && 2 * s->size < f->least && s->low < place && place < s->high)
+            return true;
+    return false;
+}
+
 /* A thin wire's current is even all round, so one that is close to other metal gets the cells to be a cylinder. */
 static void release_crowded(const fitter *fit, const koshi_feature *f, double clearance) {
     const double crowded = 4; /* radii */
     koshi_strand *wire = &fit->survey->strands[f->strand];
-    if (wire->least == 0 || clearance > crowded * wire->radius || carries_gap(fit, wire))
+    if (wire->least == 0 || (clearance > crowded * wire->radius && !starves_gap(fit->survey, f)) || carries_gap(fit, wire))
         return;
     wire->least = 0;
     for (int n = wire->first_feature; n < wire->first_feature + wire->feature_count; n++) {

@@ -8,7 +8,4 @@
 koshi_status koshi_fit_clearances(koshi_arena *arena, const koshi_model *model, const koshi_geometry *geometry,
                                   koshi_survey *survey);
 
-/* The thinnest wall, thicker than `touch`, that a hollow leaves in a solid of its own kind. */
-double koshi_wall_between(const koshi_solid *outer, const koshi_solid *hollow, double touch);
-
 #endif

@@ -10,8 +10,8 @@
 
 /* Cells at these, as shares of the cell that the wavelength asks for. */
 static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
-static const double AT_OBLIQUE_END = 0.25; /* a staircase is least like its wire where that ends or bends */
-static const double ACROSS_WALLS = 1.5, ACROSS_BARS = 2; /* cells */
+static const double AT_BEND = 0.25; /* of an oblique wire, where its staircase is least like it */
+static const double ACROSS_BARS = 2; /* cells */
 static const double SLENDER = 4;                         /* a bar's length over its width */
 static const double SPARE = 0.9;     /* of the thickest radius, so that rounding a count of cells leaves a wire thin */
 static const double SHORT_PIECE = 5; /* cells */
@@ -276,7 +276,6 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     const koshi_survey *survey = s->survey;
     const double extent = solid->high[axis] - solid->low[axis];
     bool metal = solid->material == KOSHI_CONDUCTOR, sheet = sheet_normal(s, solid) >= 0;
-    double wall = INFINITY; /* that is left where air hollows metal out, as in a horn; a staircase must fit into it */
     for (int level = 0; level < s->around.count && koshi_stacked(&s->around, level) < solid; level++) {
         const koshi_solid *other = koshi_stacked(&s->around, level);
         const koshi_bounds inside =
@@ -285,13 +284,11 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
             !koshi_bounds_meet(&inside, solid->low, solid->high))
             continue;
         metal = true;
-        if (other->kind == solid->kind && !other->flat && !solid->flat)
-            wall = fmin(wall, koshi_wall_between(other, solid, s->touch));
     }
     const double usual = fmin(s->cell * (sheet   ? AT_RIM
                                          : metal ? AT_FACE
                                                  : 1),
-                              fmin(wall / ACROSS_WALLS, width_of_bar(solid) / ACROSS_BARS) / survey->refinement);
+                              width_of_bar(solid) / ACROSS_BARS / survey->refinement);
     const double least = fmin(usual / 2, extent / (2 * survey->refinement)); /* a via need not look round */
     const koshi_face middle = face_of(solid->low, solid->high, axis, solid->low[axis] + extent / 2);
     if (metal && extent < 4 * usual)
@@ -301,6 +298,18 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     if (!metal)
         KOSHI_TRY(refine_air_round(s, solid, axis, size));
     return add_stretch(s, axis, solid->low, solid->high, size);
+}
+
+/* Whether other metal lies at a point of the shape in hand. */
+static bool is_joint(const surveyor *s, const double point[3]) {
+    const koshi_bounds at = koshi_bounds_of(point, point, s->touch);
+    for (int level = 0; level < s->around.count; level++) {
+        const koshi_solid *other = koshi_stacked(&s->around, level);
+        if (other - s->solids != s->number && other->material == KOSHI_CONDUCTOR &&
+            koshi_bounds_meet(&at, other->low, other->high))
+            return true;
+    }
+    return false;
 }
 
 static koshi_status add_wire(surveyor *s, const double from[3], const double to[3], double radius) {
@@ -318,7 +327,8 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
     /* The short pieces of a curve would ask for lines everywhere. */
     const bool marked = along >= 0 || (koshi_norm(run) > SHORT_PIECE * size && s->oblique_wires < MOST_MARKED_WIRES);
     s->oblique_wires += marked && along < 0;
-    const double at_ends = along < 0 && marked ? fmin(size, fmax(s->cell * AT_OBLIQUE_END, least)) : size;
+    const double at_bend = along < 0 && marked ? fmin(size, fmax(s->cell * AT_BEND, least)) : size;
+    const double at_ends[2] = {is_joint(s, from) ? at_bend : size, is_joint(s, to) ? at_bend : size};
     koshi_survey *survey = s->survey;
     koshi_strand strand = {{from[0], from[1], from[2]},
                            {to[0], to[1], to[2]},
@@ -331,7 +341,7 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
         for (int end = 0; end < (run[a] > 0 ? 2 * marked : 1); end++)
             add(s, (koshi_feature){along >= 0 && a != along ? KOSHI_FEATURE_WIRE : KOSHI_FEATURE_END,
                                    face_of(low, high, a, (end ? high : low)[a]), .normal = along,
-                                   .size = a == along ? fmin(size, run[a]) : at_ends, .least = strand.least,
+                                   .size = a == along ? fmin(size, run[a]) : run[a] > 0 ? at_ends[end != (from[a] > to[a])] : fmin(at_ends[0], at_ends[1]), .least = strand.least,
                                    .strand = survey->strand_count});
     }
     strand.feature_count = survey->feature_count - strand.first_feature;
@@ -398,6 +408,8 @@ static koshi_status add_lumped(surveyor *s, const koshi_lumped *item) {
         high[item->axis] += s->cell * AT_WIRE / 2;
     }
     const double run[3] = {high[0] - low[0], high[1] - low[1], high[2] - low[2]};
+    if (koshi_axis_along(run) < 0 && koshi_wire_under(s->geometry, item)) /* it takes the wire's own edges */
+        return KOSHI_OK;
     KOSHI_TRY(add_wire(s, low, high, 0));
     for (int a = 0; a < 3 && koshi_axis_along(run) < 0; a++) { /* a staircase must fit into an oblique gap */
         low[a] -= item->width / 2 * fabs(item->across[a]);

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     int axis;
     double low, high, size;
+    bool is_vital; /* across a sloping gap or strip, which larger cells would close or break */
 } koshi_stretch;
 
 /* A wire, port, load or probe, with its features and its three stretches. */

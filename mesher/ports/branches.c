@@ -12,11 +12,17 @@
 
 /* Branches are placed with signed indices, and then folded into the part that is solved. */
 static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *item, const char *label,
-                                koshi_branch *branch) {
+                                bool drives, koshi_branch *branch) {
     const koshi_model *model = scene->model;
     const koshi_mesh *mesh = scene->mesh;
     KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "from", item->from));
     KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "to", item->to));
+    const koshi_solid *wire = koshi_wire_under(&scene->geometry, item);
+    if (drives && wire && wire->shape->shape == KOSHI_SHAPE_WIRE && wire->kind == KOSHI_SOLID_CONE && !wire->hollowed)
+        return koshi_refuse(koshi_diagnostics_of(model), item->origin.node->where,
+                            "%s lies on %s, which is so thick for the cells that it is a solid rod and would short it; "
+                            "draw two wires, with a gap between them",
+                            label, koshi_shape_label(wire->shape).text);
     int directions = 0;
     for (int a = 0; a < 3; a++) {
         const int from = koshi_nearest_signed(model, mesh, a, false, item->from[a]),
@@ -29,7 +35,7 @@ static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *it
             branch->sign = to > from ? 1 : -1;
         }
     }
-    if (item->type == KOSHI_PORT_LUMPED && !model->openfdtd && (directions > 1 || item->width > 0))
+    if (item->type == KOSHI_PORT_LUMPED && !model->openfdtd && (directions > 1 || item->width > 0 || koshi_oblique_wire_under(scene, item)))
         return koshi_lay_strands(scene, item, label, branch);
     if (directions != 1)
         return koshi_refuse(
@@ -73,7 +79,7 @@ static koshi_status place_branch(const koshi_scene *scene, const char *noun, con
     const bool single = koshi_given(&item->origin, "at");
     *branch = (koshi_branch){.axis = item->axis, .count = 1, .sign = item->reversed ? -1 : 1};
     KOSHI_TRY(single ? koshi_require_inside(model, mesh, item, label.text, "at", item->at)
-                     : span_branch(scene, item, label.text, branch));
+                     : span_branch(scene, item, label.text, drives, branch));
     if (single)
         take_nearest_edge(model, mesh, item, branch);
     for (int a = 0; a < 3 && drives; a++) {

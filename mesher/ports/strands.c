@@ -247,7 +247,38 @@ static void take_row(layer *l, const int range[2]) {
     while (range[0] + out->count < range[1] &&
            l->path[range[0] + out->count + 1][out->axis] != l->path[range[0] + out->count][out->axis])
         out->count++;
+    for (int end = 0; end < 2; end++)
+        memcpy(out->terminals[end], l->path[range[end]], sizeof out->at);
     memcpy(out->at, out->sign > 0 ? first : l->path[range[0] + out->count], sizeof out->at);
+}
+
+/* On an oblique wire any other staircase would be shorted by the wire's own. So the element takes the edges of that,
+ * each by how much of it they cover. One that is shorter than a step is stretched to it, which keeps its centre. */
+static koshi_status follow_wire(layer *l, const koshi_solid *wire) {
+    const double least_share = 0.02;
+    const bool is_reversed = koshi_dot(wire->path[wire->steps], l->run) < koshi_dot(wire->path[0], l->run);
+    double *places, half = 0.5, distance; /* along the element, from its middle, in its lengths */
+    KOSHI_NEW(l->scratch, l->path, wire->steps + 1);
+    KOSHI_NEW(l->scratch, places, wire->steps + 1);
+    for (int n = 0; n <= wire->steps; n++) {
+        const double *point = wire->path[is_reversed ? wire->steps - n : n];
+        for (int a = 0; a < 3; a++)
+            l->path[n][a] = koshi_nearest(&l->scene->mesh->axes[a], false, point[a]);
+        places[n] = project(l, l->path[n], l->item->from, &distance) - 0.5;
+        if (n && places[n - 1] <= 0 && places[n] >= 0)
+            half = fmax(half, (places[n] - places[n - 1]) / 2);
+    }
+    int range[2] = {0, wire->steps};
+    while (range[1] - range[0] > 1 && places[range[0] + 1] < (2 * least_share - 1) * half)
+        range[0]++;
+    while (range[1] - range[0] > 1 && places[range[1] - 1] > (1 - 2 * least_share) * half)
+        range[1]--;
+    for (int n = range[0]; n < range[1]; n++) {
+        const double start = n == range[0] ? -half : places[n], end = n + 1 == range[1] ? half : places[n + 1];
+        KOSHI_TRY(add_step(l, l->path[n], l->path[n + 1], (end - start) / (2 * half), 1));
+    }
+    take_row(l, range);
+    return KOSHI_OK;
 }
 
 static koshi_status lay_strand(layer *l, int number, int count, int *steps) {
@@ -275,6 +306,13 @@ static koshi_status lay_strand(layer *l, int number, int count, int *steps) {
     return KOSHI_OK;
 }
 
+const koshi_solid *koshi_oblique_wire_under(const koshi_scene *scene, const koshi_lumped *item) {
+    const koshi_solid *wire = koshi_wire_under(&scene->geometry, item);
+    const bool is_oblique = wire && wire->kind == KOSHI_SOLID_PATH && wire->steps &&
+                            koshi_axis_between(wire->shape, koshi_mesh_slack(scene->mesh), 0) < 0;
+    return is_oblique ? wire : NULL;
+}
+
 static koshi_status lay_all(layer *l, const char *label) {
     const koshi_model *model = l->scene->model;
     const koshi_mesh *mesh = l->scene->mesh;
@@ -291,7 +329,10 @@ static koshi_status lay_all(layer *l, const char *label) {
         KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "width", point));
     }
     const int count = 1 + 2 * (int)ceil(fmin(MOST_STRANDS, STRANDS_IN_CELL * cells) / 2);
-    for (int n = 0, steps; n < count; n++) {
+    const koshi_solid *wire = koshi_oblique_wire_under(l->scene, item);
+    if (wire)
+        KOSHI_TRY(follow_wire(l, wire));
+    for (int n = 0, steps; n < count && !wire; n++) {
         KOSHI_TRY(lay_strand(l, n, count, &steps));
         if (steps == 0)
             return koshi_refuse(koshi_diagnostics_of(model), koshi_where(item->origin.node, "to"),

@@ -13,6 +13,9 @@
 /* Sets `across` of each port and load that has a width: as given, or along the metal at its two ends. */
 koshi_status koshi_orient_widths(koshi_model *model, const koshi_geometry *geometry);
 
+/* The thin, oblique wire that an element is drawn on, whose edges it then takes; or NULL. */
+const koshi_solid *koshi_oblique_wire_under(const koshi_scene *scene, const koshi_lumped *item);
+
 /* Fills in a branch, with signed indices. Its row is the first straight stretch of the middle strand. */
 koshi_status koshi_lay_strands(const koshi_scene *scene, const koshi_lumped *item, const char *label,
                                koshi_branch *out);

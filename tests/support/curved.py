@@ -27,13 +27,26 @@ def hollow(kind, random):
     return cylinder("gas", centre - axis, centre + axis, size), 1.2 * size + 5, 2.404826 * LIGHT / (2 * np.pi * size)
 
 
-def cavity_error(folder, kind, seed, **keys):
+def shell_round(shape, wall):
+    """The metal that leaves such a wall when the shape is cut out of it."""
+    if shape["shape"] == "box":
+        return {**shape, "material": "pec", **{axis: [shape[axis][0] - wall, shape[axis][1] + wall] for axis in "xyz"}}
+    shell = {**shape, "material": "pec", "radius": shape["radius"] + wall}
+    if shape["shape"] == "cylinder":
+        run = np.subtract(shape["to"], shape["from"])
+        step = wall * run / np.linalg.norm(run)
+        shell |= {"from": (shape["from"] - step).tolist(), "to": (shape["to"] + step).tolist()}
+    return shell
+
+
+def cavity_error(folder, kind, seed, wall=None, **keys):
+    """In a block of metal, or with a wall of that thickness."""
     shape, half, exact = hollow(kind, np.random.default_rng(seed))
     cavity = model(
         frequencies={"from": 0.85 * exact, "to": 1.15 * exact, "points": 11},
         boundary="pec",
         materials={"gas": {"conductivity": 2e-4 * exact}},  # for a Q of 280
-        geometry=[box("pec", *[[-half, half]] * 3), shape],
+        geometry=[shell_round(shape, wall) if wall else box("pec", *[[-half, half]] * 3), shape],
         ports=[{"at": [0.1, 0.2, 0], "axis": "z", "impedance": 3e4}],
         **keys,
     )

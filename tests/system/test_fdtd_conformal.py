@@ -15,6 +15,41 @@ def test_cavities_resonate_where_they_should(tmp_path, kind):
     assert abs(cavity_error(tmp_path, kind, 1)) < 0.003
 
 
+@pytest.mark.parametrize(("kind", "wall"), [("round", 0.05), ("tilted", 0.5), ("turned", 0.3), ("sphere", 0.1)])
+def test_walls_far_thinner_than_a_cell_act_where_they_are(tmp_path, kind, wall):
+    assert abs(cavity_error(tmp_path, kind, 2, wall)) < 0.003
+
+
+def test_a_plate_resonates_alike_however_it_is_tilted(tmp_path):
+    def resonance(theta, phi):
+        turns = [{"axis": "y", "angle": theta}, {"axis": "z", "angle": phi}]
+        keys = model(
+            frequencies={"from": 2.6, "to": 3.6, "points": 201},
+            geometry=[box("pec", [-20, 20], [-4, 4], 0, rotate=turns)],
+            plane_wave={"theta": theta, "phi": phi},
+        )
+        table = solve(keys, tmp_path).table("cross_sections")
+        return table["frequency_hz"][np.argmax(table["backward_m2"])]
+
+    assert [resonance(10, 0), resonance(30, 0), resonance(35, 25)] == pytest.approx([resonance(0, 0)] * 3, rel=0.02)
+
+
+def test_a_port_and_a_load_drawn_on_a_tilted_wire_lie_in_it(tmp_path):
+    def fed(*angles):
+        turn = {"rotate": [{"axis": axis, "angle": angle} for axis, angle in zip("xy", angles, strict=True)]}
+        keys = model(
+            frequencies=[2, 2.4, 2.8],
+            geometry=[wire([0, -28, 0], [0, 28, 0], radius=0.3, **turn)],
+            ports=[{"from": [0, -1, 0], "to": [0, 1, 0], **turn}],
+            loads=[{"from": [0, 9, 0], "to": [0, 10, 0], "resistance": 40, **turn}],
+        )
+        return impedance(solve(keys, tmp_path))[1]
+
+    straight = fed(0, 0)
+    for angles in ((1, 0), (10, 0), (45, 0), (30, 25), (45, 45)):
+        assert abs(fed(*angles) - straight) < 15, angles  # which is 2 % in frequency
+
+
 def test_cavities_converge_at_second_order(tmp_path):
     coarse, fine = (cavity_error(tmp_path, "tilted", 2, mesh={"refinement": by}) for by in (0.5, 1))
     assert abs(coarse) > 2.5 * abs(fine)

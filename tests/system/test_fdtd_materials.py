@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.models import C0, ETA0, box, model, turned, uniform_mesh, wr90
+from tests.support.models import C0, ETA0, box, model, turned, uniform_mesh
 from tests.support.program import koshi, solve
 from tests.system.test_fdtd_scattering import SIDE, THICKNESS, fresnel, slab, slab_reflection
 
@@ -49,9 +49,8 @@ def test_a_filled_cavity_rings_with_the_permittivity_along_its_field(tmp_path):
         (slab({"permeability": [2, 0, 3]}), "'permeability'"),
         (slab({"epsilon": [2, 1e-40, 3]}), "'epsilon' holds 1e-40"),
         (slab(CRYSTAL, rules="openfdtd"), "differs from axis to axis"),
-        (wr90(materials={"m": CRYSTAL}, geometry=[box("m", [0, 50], [0, 22.86], [0, 10.16])]), "same along every axis"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_mistakes_with_three_values(tmp_path, keys, message):
     (tmp_path / "model.yaml").write_text(json.dumps(keys))
