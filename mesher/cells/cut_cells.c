@@ -173,7 +173,8 @@ static bool is_dead_end(const koshi_cells *cells, const koshi_metal_node *own, i
     for (int way = 0; way < 6; way++) {
         const int a = way / 2, place = own->node[a] + (a == axis) * end;
         const koshi_axis *line = &cells->scene->mesh->axes[a];
-        const koshi_sample *edge = &cells->samples[cells->numbers[a * cells->volume + node - way % 2 * cells->stride[a]]];
+        const koshi_sample *edge =
+            &cells->samples[cells->numbers[a * cells->volume + node - way % 2 * cells->stride[a]]];
         count += edge->is_metal || edge->is_gap || (!line->period && place == (way % 2 ? 0 : line->cells));
     }
     return count == 1;
@@ -187,8 +188,9 @@ static void open_loose_stairs(const koshi_cells *cells, uint32_t *opened) {
             const koshi_index index = koshi_cell_index(cells, n % 3, own->at);
             if (opened[index] && pass == 1)
                 cells->numbers[index] = opened[index] - 1;
-            else if (opened[index] && !(koshi_holds(cells, own->at, 2) && !cells->samples[cells->numbers[index]].is_gap &&
-                                        (is_dead_end(cells, own, n % 3, 0) || is_dead_end(cells, own, n % 3, 1))))
+            else if (opened[index] &&
+                     !(koshi_holds(cells, own->at, 2) && !cells->samples[cells->numbers[index]].is_gap &&
+                       (is_dead_end(cells, own, n % 3, 0) || is_dead_end(cells, own, n % 3, 1))))
                 opened[index] = 0;
         }
 }

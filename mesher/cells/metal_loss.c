@@ -215,7 +215,8 @@ static koshi_status give_loss(const view *v, const metal_edge *edge, koshi_index
             continue;
         koshi_sample *sample = koshi_edit_sample(v->cells, place);
         KOSHI_NEED(sample);
-        v->is_done[place] = v->is_done[place] || !(sample->wall > 0 || (c.per_width == 0 && v->cells->marks[place] & KOSHI_BY_STAIRS));
+        v->is_done[place] =
+            v->is_done[place] || !(sample->wall > 0 || (c.per_width == 0 && v->cells->marks[place] & KOSHI_BY_STAIRS));
         if (!v->is_done[place]) {
             sample->has_shunt = network->conductance > 0;
             continue;

@@ -157,8 +157,8 @@ static double scale_of_edge(const koshi_scene *scene, const koshi_rim_frame *f, 
     float outward[3];
     for (int a = 0; a < 3; a++)
         outward[a] = isinf(rim->thickness) ? rim->outward[a] * sqrtf(2) - rim->base[a] : rim->outward[a];
-    field sheet = field_of(f, (koshi_edge_shape){0, 0, own->shape.slack, .memo = own->shape.memo}, outward,
-                                 rim->base, -I * rim->base_height);
+    field sheet = field_of(f, (koshi_edge_shape){0, 0, own->shape.slack, .memo = own->shape.memo}, outward, rim->base,
+                           -I * rim->base_height);
     sheet.is_tilted = own->is_tilted;
     const double permittivity =
         cabs(koshi_blend_response(scene->model, KOSHI_E, &sample->blend, koshi_band_centre(scene->model)));

@@ -64,7 +64,7 @@ static koshi_status add_rim(rim_list *list, const koshi_metal_node *own, const k
                            .base_height = rounded(rim->base_height, unit),
                            .cover = (float)rim->cover,
                            .metal = (uint32_t)(rim->metal - list->around.solids),
- .is_tilted = rim->thickness < 1.5 * cell && koshi_axis_along(rim->upward) < 0};
+                           .is_tilted = rim->thickness < 1.5 * cell && koshi_axis_along(rim->upward) < 0};
     for (int a = 0; a < 3; a++) {
         const int node = koshi_nearest(&mesh->axes[a], false, rim->point[a]);
         const int first = koshi_max(0, node - (rim->point[a] < mesh->axes[a].nodes[node] - slack));

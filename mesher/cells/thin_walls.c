@@ -192,13 +192,17 @@ static koshi_status keep_own_medium(wall_finder *f, const koshi_metal_node *own,
         return KOSHI_OK;
     const place p = place_near(scene->mesh, own, axis, (int[3]){0});
     const double widest = koshi_larger(p.width[0], koshi_larger(p.width[1], p.width[2]));
-    KOSHI_TRY(koshi_gather_stack(cells->arena, &scene->geometry, koshi_bounds_of(p.centre, p.centre, widest), &f->nearby));
+    KOSHI_TRY(
+        koshi_gather_stack(cells->arena, &scene->geometry, koshi_bounds_of(p.centre, p.centre, widest), &f->nearby));
     const int medium = koshi_material_at(&f->nearby, p.centre);
     bool is_walled_off = false;
     for (int n = 0; n < 8 && medium != KOSHI_CONDUCTOR; n++) {
         double corner[3];
         for (int a = 0; a < 3; a++)
-            corner[a] = p.centre[a] + (n >> a & 1 ? p.width[a] : -koshi_extended_width(&scene->mesh->axes[a], own->node[a] - (a != axis))) / 2;
+            corner[a] =
+                p.centre[a] +
+                (n >> a & 1 ? p.width[a] : -koshi_extended_width(&scene->mesh->axes[a], own->node[a] - (a != axis))) /
+                    2;
         const int other = koshi_material_at(&f->nearby, corner);
         if (other == medium || other == KOSHI_CONDUCTOR)
             continue;
@@ -207,7 +211,8 @@ static koshi_status keep_own_medium(wall_finder *f, const koshi_metal_node *own,
             break;
     }
     if (is_walled_off) /* a blend has a record of its own */
-        cells->samples[cells->numbers[index]].blend = koshi_plain_sample(scene->model->materials.items[medium].along[axis]).blend;
+        cells->samples[cells->numbers[index]].blend =
+            koshi_plain_sample(scene->model->materials.items[medium].along[axis]).blend;
     return KOSHI_OK;
 }
 

@@ -33,7 +33,8 @@ static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
     int ends[2][3];
     for (int a = 0; a < 3; a++) {
         for (int end = 0; end < 2; end++)
-            ends[end][a] = branch->is_spread ? branch->terminals[end][a] : branch->at[a] + (a == branch->axis) * end * branch->count;
+            ends[end][a] = branch->is_spread ? branch->terminals[end][a]
+                                             : branch->at[a] + (a == branch->axis) * end * branch->count;
         const int least = koshi_min(ends[0][a], ends[1][a]);
         f.low[a] = koshi_max(0, least - 1);
         f.high[a] = koshi_max(ends[0][a], ends[1][a]) + 1;

@@ -55,7 +55,8 @@ static bool check_tilted_sheet(const koshi_problem *problem, const koshi_solid *
     if (error < least_error || widths[2].size > longest)
         return false;
     WARN(solid,
-         "%s is a sheet in no plane of the mesh, so its resonances can be up to %.0f %% off; turn the model so that it lies across an axis, or refine the mesh",
+         "%s is a sheet in no plane of the mesh, so its resonances can be up to %.0f %% off; turn the model so that it "
+         "lies across an axis, or refine the mesh",
          koshi_shape_label(solid->shape).text, 100 * fmin(error, 0.5));
     return true;
 }

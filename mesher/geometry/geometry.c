@@ -274,7 +274,8 @@ const koshi_solid *koshi_wire_under(const koshi_geometry *geometry, const koshi_
             along[end] = koshi_dot(offset, run);
             is_on_it = koshi_norm(aside) < near;
         }
-        if (is_on_it && fabs(along[0] + along[1] - span) <= span + 1e-3 * length && fabs(along[1] - along[0]) > 0.9 * length)
+        if (is_on_it && fabs(along[0] + along[1] - span) <= span + 1e-3 * length &&
+            fabs(along[1] - along[0]) > 0.9 * length)
             found = solid;
     }
     return found;

@@ -217,7 +217,8 @@ static bool starves_gap(const koshi_survey *survey, const koshi_feature *f) {
 static void release_crowded(const fitter *fit, const koshi_feature *f, double clearance) {
     const double crowded = 4; /* radii */
     koshi_strand *wire = &fit->survey->strands[f->strand];
-    if (wire->least == 0 || (clearance > crowded * wire->radius && !starves_gap(fit->survey, f)) || carries_gap(fit, wire))
+    if (wire->least == 0 || (clearance > crowded * wire->radius && !starves_gap(fit->survey, f)) ||
+        carries_gap(fit, wire))
         return;
     wire->least = 0;
     for (int n = wire->first_feature; n < wire->first_feature + wire->feature_count; n++) {

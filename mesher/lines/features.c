@@ -10,9 +10,9 @@
 
 /* Cells at these, as shares of the cell that the wavelength asks for. */
 static const double AT_RIM = 1.0 / 3, AT_FACE = 0.5, AT_WIRE = 0.6;
-static const double AT_BEND = 0.25; /* of an oblique wire, where its staircase is least like it */
+static const double AT_BEND = 0.25;  /* of an oblique wire, where its staircase is least like it */
 static const double ACROSS_BARS = 2; /* cells */
-static const double SLENDER = 4;                         /* a bar's length over its width */
+static const double SLENDER = 4;     /* a bar's length over its width */
 static const double SPARE = 0.9;     /* of the thickest radius, so that rounding a count of cells leaves a wire thin */
 static const double SHORT_PIECE = 5; /* cells */
 static const double FINEST = 1.0 / 500, TOUCH = 1.0 / 2000; /* of the largest cell */
@@ -204,6 +204,16 @@ static bool add_polygon(surveyor *s, const koshi_solid *solid) {
     return square;
 }
 
+/* The staircase of a tilted plate is truest if it ends just inside the plate's rims, as a level sheet's last line does.
+ */
+static void add_outermost_stairs(surveyor *s, const koshi_solid *plate) {
+    const double size = s->cell * AT_FACE;
+    for (int n = 0; n < 6; n++) {
+        const double place = n % 2 ? plate->high[n / 2] - size / 3 : plate->low[n / 2] + size / 3;
+        add(s, (koshi_feature){KOSHI_FEATURE_SOFT, face_of(plate->low, plate->high, n / 2, place), .size = size});
+    }
+}
+
 /* Adds a solid's flat sides. Gives the axes across which it is curved or sloping, as bits. */
 static unsigned add_sides(surveyor *s, const koshi_solid *solid) {
     if (solid->shape->shape == KOSHI_SHAPE_STL) {
@@ -219,6 +229,10 @@ static unsigned add_sides(surveyor *s, const koshi_solid *solid) {
             add_ends(s, solid, a);
     if (solid->kind == KOSHI_SOLID_BOX || solid->kind == KOSHI_SOLID_BODY)
         return 0;
+    koshi_width thickness;
+    if (solid->material == KOSHI_CONDUCTOR && koshi_is_tilted_plate(solid, &thickness) &&
+        thickness.size < s->cell * AT_FACE)
+        add_outermost_stairs(s, solid);
     if (solid->kind == KOSHI_SOLID_PRISM && !solid->shape->pose && add_polygon(s, solid))
         return 0;
     const bool straight = solid->kind == KOSHI_SOLID_PRISM || solid->shape->shape == KOSHI_SHAPE_CYLINDER;
@@ -341,8 +355,10 @@ static koshi_status add_wire(surveyor *s, const double from[3], const double to[
         for (int end = 0; end < (run[a] > 0 ? 2 * marked : 1); end++)
             add(s, (koshi_feature){along >= 0 && a != along ? KOSHI_FEATURE_WIRE : KOSHI_FEATURE_END,
                                    face_of(low, high, a, (end ? high : low)[a]), .normal = along,
-                                   .size = a == along ? fmin(size, run[a]) : run[a] > 0 ? at_ends[end != (from[a] > to[a])] : fmin(at_ends[0], at_ends[1]), .least = strand.least,
-                                   .strand = survey->strand_count});
+                                   .size = a == along   ? fmin(size, run[a])
+                                           : run[a] > 0 ? at_ends[end != (from[a] > to[a])]
+                                                        : fmin(at_ends[0], at_ends[1]),
+                                   .least = strand.least, .strand = survey->strand_count});
     }
     strand.feature_count = survey->feature_count - strand.first_feature;
     KOSHI_APPEND(s->arena, survey->strands, survey->strand_count, strand);

@@ -29,7 +29,8 @@ static koshi_status add_stretches(void *context, const koshi_span *span) {
             a == span->sheet_axis && span->kind == KOSHI_SPAN_HEIGHT ? span->width / fit->across : size / part;
         if (own < survey->largest)
             KOSHI_APPEND(fit->arena, survey->stretches, survey->stretch_count,
-                         (koshi_stretch){a, span->around.low[a], span->around.high[a], own, span->is_even && span->kind != KOSHI_SPAN_HEIGHT});
+                         (koshi_stretch){a, span->around.low[a], span->around.high[a], own,
+                                         span->is_even && span->kind != KOSHI_SPAN_HEIGHT});
     }
     return KOSHI_OK;
 }

@@ -23,7 +23,8 @@ static double share_for_slivers(const koshi_scene *scene, const koshi_solid *sol
     const double usual_cells = 12, per_doubling = 0.08, least = 0.6;
     if (!koshi_has_slopes(solid))
         return METAL_SHARE;
-    const double most = solid->thin && !solid->body && koshi_is_tilted_plate(solid, &(koshi_width){0}) ? PLATE_SHARE : METAL_SHARE;
+    const double most =
+        solid->thin && !solid->body && koshi_is_tilted_plate(solid, &(koshi_width){0}) ? PLATE_SHARE : METAL_SHARE;
     double size = 0.8 * KOSHI_C0 / scene->model->highest_frequency;
     for (int a = 0; a < 3; a++)
         size = fmin(size, solid->high[a] - solid->low[a]);

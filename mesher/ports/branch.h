@@ -49,12 +49,12 @@ typedef struct {
     double length;
     KOSHI_LIST(koshi_branch_edge) edges; /* of a lumped element, of which that row may be only a part */
     bool is_spread;                      /* oblique or wide; see strands.h */
-    bool is_folded;   /* the row is the image of where the element was drawn, or is cut by a plane of symmetry */
-    bool is_image;    /* all its edges are */
-    int loose_ends;   /* of a spread one */
+    bool is_folded;      /* the row is the image of where the element was drawn, or is cut by a plane of symmetry */
+    bool is_image;       /* all its edges are */
+    int loose_ends;      /* of a spread one */
     int terminals[2][3]; /* and the nodes at the ends of its middle strand, with signed indices */
-    bool is_hard;     /* a port that sets its edge's field, whose voltage is recorded by formula */
-    bool is_released; /* a hard port that lets go of its edge outside the pulse */
+    bool is_hard;        /* a port that sets its edge's field, whose voltage is recorded by formula */
+    bool is_released;    /* a hard port that lets go of its edge outside the pulse */
     koshi_feed feed;
 } koshi_branch;
 

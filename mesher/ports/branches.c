@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 /* Branches are placed with signed indices, and then folded into the part that is solved. */
-static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *item, const char *label,
-                                bool drives, koshi_branch *branch) {
+static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *item, const char *label, bool drives,
+                                koshi_branch *branch) {
     const koshi_model *model = scene->model;
     const koshi_mesh *mesh = scene->mesh;
     KOSHI_TRY(koshi_require_inside(model, mesh, item, label, "from", item->from));
@@ -35,7 +35,8 @@ static koshi_status span_branch(const koshi_scene *scene, const koshi_lumped *it
             branch->sign = to > from ? 1 : -1;
         }
     }
-    if (item->type == KOSHI_PORT_LUMPED && !model->openfdtd && (directions > 1 || item->width > 0 || koshi_oblique_wire_under(scene, item)))
+    if (item->type == KOSHI_PORT_LUMPED && !model->openfdtd &&
+        (directions > 1 || item->width > 0 || koshi_oblique_wire_under(scene, item)))
         return koshi_lay_strands(scene, item, label, branch);
     if (directions != 1)
         return koshi_refuse(
