@@ -26,7 +26,7 @@ static void check_metal(const koshi_problem *problem, const koshi_solid *solid) 
         WARN(solid, "%s is about %s thick, which is under a cell, so %s; refine the mesh, or thicken it",
              koshi_shape_label(solid->shape).text, koshi_with_prefix(body->wall, "m").text,
              problem->model.openfdtd ? "it may leak" : "any rods and strips in it may break");
-    if (body || solid->flat || problem->model.openfdtd)
+    if (body || problem->model.openfdtd)
         return;
     koshi_width widths[3];
     koshi_measure_solid(solid, widths);

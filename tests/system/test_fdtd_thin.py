@@ -116,7 +116,7 @@ def rod(radius):
 @pytest.mark.parametrize(
     ("shapes", "warning"),
     [
-        ([box("pec", [-5, 5], [-3, 3], 0, rotate={"axis": "y", "angle": 20})], "resonances can be up to 20 % low"),
+        ([box("pec", [-5, 5], [-3, 3], 0, rotate={"axis": "y", "angle": 20})], "resonances can be up to 10 % off"),
         ([rod(0.2)], None),
         ([box("pec", [-5, 5], [0, 0.3], 0, rotate=30)], "shape 1 is tilted and only 300 µm wide"),
         ([box("glass", [-5, 5], [-5, 5], [0, 0.5], rotate={"axis": "y", "angle": 45})], "polarises it too much"),
