@@ -65,10 +65,10 @@ typedef struct {
     const view *view;
     koshi_segment line;
     double distance; /* negative if the edge lies outside it */
-    double normal[3];
 } outline;
 
 static void consider_crossing(void *context, double share, const double normal[3]) {
+    (void)normal;
     outline *found = context;
     const double length = koshi_norm(found->line.run), slack = koshi_mesh_slack(found->view->mesh);
     bool is_metal[3];
@@ -82,27 +82,17 @@ static void consider_crossing(void *context, double share, const double normal[3
     if (!is_metal[1] || (is_metal[0] && is_metal[2]))
         return;
     found->distance = (share - 0.5) * length;
-    for (int a = 0; a < 3; a++)
-        found->normal[a] = normal[a];
 }
 
 static outline find_outline(const view *v, const metal_edge *edge, const face *f) {
     outline found = {v, {{edge->middle[0], edge->middle[1], edge->middle[2]}}, INFINITY};
     found.line.run[f->across] = (f->side ? 2 : -2) * f->depth;
     found.line.from[f->across] -= found.line.run[f->across] / 2;
-    found.normal[f->across] = 1;
     for (int level = 0; level < v->nearby.count; level++)
         koshi_cross_solid(koshi_stacked(&v->nearby, level), &found.line, koshi_mesh_slack(v->mesh), consider_crossing,
                           &found);
     found.distance = isfinite(found.distance) ? found.distance : 0;
     return found;
-}
-
-/* How much longer a staircase is than the outline that it follows in the plane of a face, over how much of the field
- * along the surface the face's sample sees. 1 for a surface along the axes. */
-static double staircase_excess(const view *v, const metal_edge *edge, const face *f) {
-    const outline surface = find_outline(v, edge, f);
-    return fmax(0.5, fabs(surface.normal[edge->axis]) + fabs(surface.normal[f->across]));
 }
 
 /* The current along an edge is the sum of h times the dual length round it. This is the edge's series impedance over Z
@@ -221,8 +211,7 @@ static koshi_status give_loss(const view *v, const metal_edge *edge, koshi_index
             sample->has_shunt = network->conductance > 0;
             continue;
         }
-        const double length =
-            c.per_width > 0 ? c.per_width * f->dual * total / c.share[k] : 1 / staircase_excess(v, edge, f);
+        const double length = c.per_width > 0 ? c.per_width * f->dual * total / c.share[k] : 1;
         add_wall(scene, sample,
                  &(koshi_sample){.wall = (float)(length / f->depth), 1 + (uint32_t)solid, network->conductance > 0});
     }

@@ -11,7 +11,7 @@
 #include "mesher/cells/cells.h"
 
 /* Gives walls to the faces round the edges that lie in real metal, except to those that have one already from
- * cut_cells.h or rims.h. That leaves wires and staircases. Also gives films and wires their conductance. */
+ * cut_cells.h, thin_walls.h or rims.h. That leaves wires. Also gives films and wires their conductance. */
 koshi_status koshi_paint_metal_loss(koshi_cells *cells);
 
 #endif
