@@ -10,6 +10,17 @@ typedef struct {
     koshi_index stride[3], offset;
 } koshi_patch;
 
+/* Of a sample; -1 if it lies outside. */
+static inline koshi_index koshi_patch_slot(const koshi_patch *patch, const int at[3]) {
+    koshi_index slot = 0;
+    for (int a = 0; a < 3; a++) {
+        if (at[a] < patch->low[a] || at[a] >= patch->low[a] + patch->size[a])
+            return -1;
+        slot += (at[a] - patch->low[a]) * patch->stride[a];
+    }
+    return slot;
+}
+
 /* One field over a box of nodes, both ends included. */
 typedef struct {
     int field, low[3], high[3];

@@ -28,13 +28,8 @@ static void apply_factors(const koshi_sums *sums, const koshi_recording *recordi
                           double frequency, double complex per_pulse, float complex *values) {
     for (int n = 0; n < sums->factors.count; n++) {
         const koshi_sample_factor *sample = &sums->factors.items[n];
-        bool inside = sample->component == patch->component;
-        koshi_index index = 0;
-        for (int a = 0; a < 3; a++) {
-            inside = inside && sample->at[a] >= patch->low[a] && sample->at[a] < patch->low[a] + patch->size[a];
-            index += (sample->at[a] - patch->low[a]) * patch->stride[a];
-        }
-        if (!inside)
+        const koshi_index index = sample->component == patch->component ? koshi_patch_slot(patch, sample->at) : -1;
+        if (index < 0)
             continue;
         const double complex incident =
             koshi_incident_of(sums, recording, sample->component, sample->at, frequency) / per_pulse;
@@ -42,30 +37,76 @@ static void apply_factors(const koshi_sums *sums, const koshi_recording *recordi
     }
 }
 
-/* Carried to the nodes as the scattered field is, so that the two cancel in a shadow. `values` is work space. */
-static void note_incident(const koshi_sums *sums, const koshi_mesh *mesh, const koshi_region *region,
-                          const koshi_patch *patch, float complex *values, float complex *out) {
+/* Carried to the nodes as the scattered field is, so that the two cancel in a shadow. Where a metal layer cuts its
+ * edges, the wave takes its own factor over from `scattered`. */
+static koshi_status note_incident(const koshi_sums *sums, const koshi_mesh *mesh, const koshi_region *region,
+                                  const koshi_patch *patch, float complex *scattered, float complex *out) {
+    const koshi_index slots = (koshi_index)patch->size[0] * patch->size[1] * patch->size[2];
+    float complex *held;
+    KOSHI_NEW(sums->model->scope.arena, held, 2 * slots);
+    float complex *lacking = held + slots;
     KOSHI_FOR_BOX (offset, ((int[]){0, 0, 0}), patch->size) {
         const int at[3] = {patch->low[0] + offset[0], patch->low[1] + offset[1], patch->low[2] + offset[2]};
-        values[offset[0] * patch->stride[0] + offset[1] * patch->stride[1] + offset[2] * patch->stride[2]] =
-            (float complex)sums->incident(sums->context, patch->component, at);
+        const koshi_index slot = koshi_patch_slot(patch, at);
+        held[slot] = (float complex)sums->incident(sums->context, patch->component, at);
+        lacking[slot] = held[slot] * (float)(sums->bare_factor(sums->context, patch->component, at) - 1);
     }
-    KOSHI_FOR_NODES (at, region)
-        *out++ = (float complex)node_value(sums->model, mesh, patch, values, at);
+    KOSHI_FOR_NODES (at, region) {
+        const float complex moved = (float complex)node_value(sums->model, mesh, patch, lacking, at);
+        *out++ = (float complex)node_value(sums->model, mesh, patch, held, at) + moved;
+        *scattered++ -= moved;
+    }
+    koshi_free(sums->model->scope.arena, held);
+    return KOSHI_OK;
+}
+
+/* Of a node among a region's; -1 if it lies outside. */
+static koshi_index node_number(const koshi_region *region, const int at[3]) {
+    koshi_index number = 0;
+    for (int a = 0; a < 3; a++) {
+        if (at[a] < region->low[a] || at[a] > region->high[a])
+            return -1;
+        number = number * (region->high[a] - region->low[a] + 1) + at[a] - region->low[a];
+    }
+    return number;
 }
 
 static void apply_node_factors(const koshi_sums *sums, const koshi_region *region, int component,
                                float complex *values) {
     for (int n = 0; n < sums->node_factors.count; n++) {
         const koshi_sample_factor *node = &sums->node_factors.items[n];
-        bool inside = node->component == component;
-        size_t index = 0;
-        for (int a = 0; a < 3; a++) {
-            inside = inside && node->at[a] >= region->low[a] && node->at[a] <= region->high[a];
-            index = index * (size_t)(region->high[a] - region->low[a] + 1) + (size_t)(node->at[a] - region->low[a]);
-        }
-        if (inside)
-            values[index] *= (float)node->factor;
+        const koshi_index number = node->component == component ? node_number(region, node->at) : -1;
+        if (number >= 0)
+            values[number] *= (float)node->factor;
+    }
+}
+
+/* One component at one frequency. */
+typedef struct {
+    int region, component;
+    double frequency;
+    double complex per_pulse;
+    const float complex *samples; /* the sums */
+    float complex *nodes;         /* their scattered field */
+    float complex *incident;      /* NULL if the recording's formula serves */
+} layer;
+
+/* The total field is what is fitted, since in a dense body it is far smaller than either of its parts. */
+static void mend_sided_nodes(const koshi_sums *sums, const koshi_recording *recording, const layer *l) {
+    const koshi_sided_region *sided = &sums->sided[l->region];
+    for (int n = 0; n < sided->nodes.count; n++) {
+        const koshi_sided_point *node = &sided->nodes.items[n];
+        const koshi_index number = node_number(&recording->regions[l->region], node->at);
+        koshi_sided_fit fit;
+        double complex total = 0;
+        if (!koshi_fit_one_side(&sided->sides[l->component], node, &fit))
+            continue;
+        for (const struct koshi_sided_term *term = fit.terms; term < fit.terms + fit.count; term++)
+            total += term->weight * (l->per_pulse * l->samples[term->slot] +
+                                     koshi_incident_of(sums, recording, l->component, term->at, l->frequency));
+        l->nodes[number] = (float complex)(
+            total - (l->incident ? l->incident[number]
+                                 : koshi_incident_phasor(recording, l->component, node->at, false, l->frequency)));
     }
 }
 
@@ -90,9 +131,13 @@ koshi_status koshi_collect_regions(const koshi_sums *sums, const koshi_recording
                 KOSHI_FOR_NODES (at, region)
                     *next++ = (float complex)(per_pulse * node_value(sums->model, &recording->mesh, patch, values, at));
                 apply_node_factors(sums, region, patch->component, next - nodes);
-                if (sums->incident)
-                    note_incident(sums, &recording->mesh, region, patch, values,
-                                  run->incident[r] + (next - run->regions[r]) - nodes);
+                float complex *incident = sums->incident ? run->incident[r] + (next - run->regions[r]) - nodes : NULL;
+                if (incident)
+                    KOSHI_TRY(note_incident(sums, &recording->mesh, region, patch, next - nodes, incident));
+                if (sums->sided)
+                    mend_sided_nodes(sums, recording,
+                                     &(layer){r, patch->component, region->frequencies.values[f], per_pulse, values,
+                                              next - nodes, incident});
                 koshi_free(arena, values);
             }
         }

@@ -14,6 +14,7 @@
 #include "solver/fdtd/floquet.h"
 #include "solver/fdtd/metal_currents.h"
 #include "solver/fdtd/saved_run.h"
+#include "solver/fdtd/sides.h"
 #include "solver/fdtd/spread.h"
 #include "solver/fdtd/tissue.h"
 #include "solver/fdtd/tracing.h"
@@ -119,6 +120,7 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
         status = koshi_measure_extinction(&lit, recording, run);
     status = status == KOSHI_OK ? koshi_collect_orders(&lit, &sums, recording) : status;
     status = status == KOSHI_OK ? koshi_list_field_factors(&scratch, problem, &sums) : status;
+    status = status == KOSHI_OK ? koshi_list_sided_nodes(&scratch, problem, &sums) : status;
     status = status == KOSHI_OK ? koshi_collect_regions(&sums, recording, run) : status;
     if (status == KOSHI_OK) {
         koshi_inner_fields fields = {problem, &sums, recording, &scratch};

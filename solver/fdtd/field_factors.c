@@ -12,6 +12,10 @@ typedef struct {
     int *distances; /* squared, from each node to its wire */
 } factor_list;
 
+double koshi_field_factor(const koshi_sample *edge) {
+    return edge->is_gap || edge->is_metal ? 1 : edge->covered != 0 ? 1 / (1 - edge->covered) : edge->scale;
+}
+
 static koshi_status add_edges(void *context, const koshi_cells *cells, int thread) {
     (void)thread;
     factor_list *list = context;
@@ -24,8 +28,7 @@ static koshi_status add_edges(void *context, const koshi_cells *cells, int threa
             KOSHI_TRY(koshi_catalogue_add(&list->samples, (int[]){a, at[0], at[1], at[2]}, &number));
             if (number == known)
                 KOSHI_APPEND(list->samples.arena, list->sums->factors.items, list->sums->factors.count,
-                             (koshi_sample_factor){
-                                 a, {at[0], at[1], at[2]}, edge->covered != 0 ? 1 / (1 - edge->covered) : edge->scale});
+                             (koshi_sample_factor){a, {at[0], at[1], at[2]}, koshi_field_factor(edge)});
         }
     return KOSHI_OK;
 }

@@ -6,6 +6,9 @@
 #include "mesher/plan/problem.h"
 #include "postproc/fdtd/sums.h"
 
+/* An edge's true E over what the arrays hold. */
+double koshi_field_factor(const koshi_sample *edge);
+
 /* The lists lie in `arena`. */
 koshi_status koshi_list_field_factors(koshi_arena *arena, const koshi_problem *problem, koshi_sums *sums);
 

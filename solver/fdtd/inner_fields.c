@@ -1,15 +1,5 @@
 #include "solver/fdtd/inner_fields.h"
 
-static koshi_index slot_of(const koshi_patch *patch, const int at[3]) {
-    koshi_index slot = 0;
-    for (int a = 0; a < 3; a++) {
-        if (at[a] < patch->low[a] || at[a] >= patch->low[a] + patch->size[a])
-            return -1;
-        slot += (at[a] - patch->low[a]) * patch->stride[a];
-    }
-    return slot;
-}
-
 koshi_status koshi_load_inner_field(koshi_inner_fields *fields, int field, double frequency, bool *is_monitored) {
     const int number = koshi_find_frequency(&fields->problem->monitors.interiors[field].frequencies, frequency);
     const double complex per_pulse = 1 / koshi_recorded_pulse(fields->recording, frequency);
@@ -23,7 +13,7 @@ koshi_status koshi_load_inner_field(koshi_inner_fields *fields, int field, doubl
         float complex *values = fields->values[component];
         KOSHI_TRY(fields->sums->read(fields->sums->context, patch->offset + number * slots, slots, (float *)values));
         KOSHI_FOR_PATCH (at, patch) {
-            float complex *value = &values[slot_of(patch, at)];
+            float complex *value = &values[koshi_patch_slot(patch, at)];
             *value = (float complex)(*value * per_pulse +
                                      koshi_incident_of(fields->sums, fields->recording, component, at, frequency));
         }
@@ -32,7 +22,7 @@ koshi_status koshi_load_inner_field(koshi_inner_fields *fields, int field, doubl
 }
 
 double complex koshi_inner_value(const koshi_inner_fields *fields, int component, const int at[3]) {
-    const koshi_index slot = slot_of(koshi_inner_patch(fields, component), at);
+    const koshi_index slot = koshi_patch_slot(koshi_inner_patch(fields, component), at);
     return slot < 0 ? 0 : fields->values[component][slot];
 }
 

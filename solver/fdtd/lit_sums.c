@@ -1,6 +1,8 @@
 #include "solver/fdtd/lit_sums.h"
 
+#include "common/numbers.h"
 #include "kernels/fdtd/sample.h"
+#include "solver/fdtd/field_factors.h"
 
 static koshi_status tune(koshi_lit_sums *lit, double frequency) {
     if (lit->frequency == frequency)
@@ -60,9 +62,19 @@ static double complex read_incident(void *context, int component, const int at[3
            koshi_bloch_phase(&lit->problem->mesh, lit->wave.bloch, component, at);
 }
 
+static double read_bare_factor(void *context, int component, const int at[3]) {
+    const koshi_problem *problem = ((const koshi_lit_sums *)context)->problem;
+    const koshi_background *background = &problem->lighting.background;
+    if (component >= 3 || background->is_uniform || background->is_cell)
+        return 1;
+    const int slot = koshi_clamp(at[background->normal], 0, problem->mesh.axes[background->normal].cells);
+    return koshi_field_factor(&background->samples[slot][component]);
+}
+
 void koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums) {
     sums->read = read_scattered;
     sums->incident = read_incident;
+    sums->bare_factor = read_bare_factor;
     sums->context = lit;
 }
 

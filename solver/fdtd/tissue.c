@@ -1,10 +1,18 @@
 #include "solver/fdtd/tissue.h"
 
 #include "mesher/plan/interior.h"
+#include "postproc/fdtd/answers.h"
 #include "postproc/fdtd/interior.h"
 #include "solver/fdtd/dissipation.h"
+#include "solver/fdtd/sides.h"
 
 #include <string.h>
+
+/* The tissue of one material in a cell near a curved surface. Those of a cell stand together. */
+typedef struct {
+    koshi_sided_point centroid;
+    double volume;
+} piece;
 
 typedef struct {
     koshi_inner_fields *fields;
@@ -12,6 +20,8 @@ typedef struct {
     koshi_loss_table centre; /* of the band */
     float *lossiness;        /* [cell]: the mean of tissue's -Im epsilon, times the volume */
     koshi_stack near;
+    koshi_sides sides[3];
+    KOSHI_LIST(piece) pieces;
 } survey;
 
 /* The material that all twelve edges of a cell are plainly of, or -1. */
@@ -27,15 +37,6 @@ static int sole_material(koshi_cell_reader *cells, const int at[3]) {
     return first < (uint32_t)cells->scene->model->materials.count ? (int)first : -1;
 }
 
-static int material_at(const koshi_stack *stack, const double point[3]) {
-    for (int level = stack->count - 1; level >= 0; level--) {
-        const koshi_solid *solid = koshi_stacked(stack, level);
-        if (!solid->flat && koshi_solid_contains(solid, point, (koshi_slack){0}))
-            return solid->material;
-    }
-    return KOSHI_VACUUM;
-}
-
 static void add_share(const survey *s, size_t cell, int material, double share, double volume) {
     const double density = s->fields->problem->model.materials.items[material].density;
     if (density <= 0)
@@ -43,6 +44,22 @@ static void add_share(const survey *s, size_t cell, int material, double share, 
     s->tissue->masses[cell] += (float)(share * volume * density);
     s->tissue->fills[cell] += (float)share;
     s->lossiness[cell] += (float)(share * volume * fabs(s->centre.of_material[material]));
+}
+
+/* The cell's own pieces start at `first`. */
+static koshi_status add_to_piece(survey *s, int first, const koshi_sided_point *part, double volume) {
+    if (s->fields->problem->model.materials.items[part->material].density <= 0)
+        return KOSHI_OK;
+    int n = first;
+    while (n < s->pieces.count && s->pieces.items[n].centroid.material != part->material)
+        n++;
+    if (n == s->pieces.count)
+        KOSHI_APPEND(s->fields->scratch, s->pieces.items, s->pieces.count, (piece){*part});
+    piece *own = &s->pieces.items[n];
+    own->volume += volume;
+    for (int a = 0; a < 3; a++)
+        own->centroid.point[a] += (part->point[a] - own->centroid.point[a]) * volume / own->volume;
+    return KOSHI_OK;
 }
 
 /* A cell that a surface may cross is sampled at 4 x 4 x 4 points. */
@@ -63,11 +80,15 @@ static koshi_status weigh_cell(survey *s, const int at[3]) {
         return KOSHI_OK;
     }
     KOSHI_TRY(koshi_gather_stack(s->fields->scratch, &s->fields->problem->scene.geometry, box, &s->near));
+    const int first = s->pieces.count;
     KOSHI_FOR_BOX (step, ((int[]){0, 0, 0}), ((int[]){SIDE, SIDE, SIDE})) {
-        double point[3];
+        koshi_sided_point part = {{at[0], at[1], at[2]}};
         for (int a = 0; a < 3; a++)
-            point[a] = box.low[a] + (step[a] + 0.5) / SIDE * (box.high[a] - box.low[a]);
-        add_share(s, cell, material_at(&s->near, point), 1.0 / (SIDE * SIDE * SIDE), volume);
+            part.point[a] = box.low[a] + (step[a] + 0.5) / SIDE * (box.high[a] - box.low[a]);
+        part.material = koshi_material_at(&s->near, part.point);
+        add_share(s, cell, part.material, 1.0 / (SIDE * SIDE * SIDE), volume);
+        if (s->sides[0].materials && koshi_holds_slopes(&s->near))
+            KOSHI_TRY(add_to_piece(s, first, &part, volume / (SIDE * SIDE * SIDE)));
     }
     return KOSHI_OK;
 }
@@ -92,7 +113,48 @@ static void share_out(const survey *s, int axis, const int at[3], double watts, 
         absorbed[cells[n]] += (float)(watts * s->lossiness[cells[n]] / total);
 }
 
-static void absorb(const survey *s, float *absorbed) {
+/* By its material's own loss and the field on its own side. NaN where that cannot be found. */
+static double power_in_piece(const survey *s, const koshi_loss_table *table, const piece *p) {
+    const koshi_material *material = &s->fields->problem->model.materials.items[p->centroid.material];
+    double watts = 0;
+    for (int a = 0; a < 3; a++) {
+        koshi_sided_fit fit;
+        double complex field = 0;
+        if (!koshi_fit_one_side(&s->sides[a], &p->centroid, &fit))
+            return NAN;
+        for (int n = 0; n < fit.count; n++)
+            field += fit.terms[n].weight * s->fields->values[a][fit.terms[n].slot];
+        watts += table->watts * table->of_material[material->along[a]] * koshi_power(field) * p->volume;
+    }
+    return watts;
+}
+
+/* The samples at a curved surface take the right power together, but their weights move it from cell to cell. So those
+ * cells share it out again, as their true tissue and field ask. */
+static koshi_status reshare_at_surfaces(const survey *s, const koshi_loss_table *table, float *absorbed) {
+    double *watts, before = 0, after = 0; /* [piece]: of its cell, on the last piece of each; otherwise NaN */
+    KOSHI_NEW(s->fields->scratch, watts, s->pieces.count);
+    for (int n = 0; n < s->pieces.count; n++) {
+        const piece *p = &s->pieces.items[n];
+        watts[n] = power_in_piece(s, table, p);
+        if (n > 0 && memcmp(p->centroid.at, p[-1].centroid.at, sizeof p->centroid.at) == 0) {
+            watts[n] += watts[n - 1];
+            watts[n - 1] = NAN;
+        }
+    }
+    for (int pass = 0; pass < 2; pass++)
+        for (int n = 0; n < s->pieces.count; n++) {
+            float *cell = &absorbed[koshi_tissue_index(s->tissue, s->pieces.items[n].centroid.at)];
+            if (pass == 0 && !isnan(watts[n]))
+                before += *cell, after += watts[n];
+            else if (!isnan(watts[n]) && after != 0)
+                *cell = (float)(watts[n] * before / after);
+        }
+    koshi_free(s->fields->scratch, watts);
+    return KOSHI_OK;
+}
+
+static koshi_status absorb(const survey *s, float *absorbed) {
     const koshi_model *model = &s->fields->problem->model;
     koshi_loss_table table;
     koshi_list_losses(model, KOSHI_E, s->fields->frequency, &table);
@@ -105,6 +167,7 @@ static void absorb(const survey *s, float *absorbed) {
             if (watts != 0)
                 share_out(s, axis, at, watts, absorbed);
         }
+    return reshare_at_surfaces(s, &table, absorbed);
 }
 
 koshi_status koshi_measure_tissue(koshi_inner_fields *fields, koshi_tissue *tissue, koshi_run_record *run) {
@@ -125,11 +188,13 @@ koshi_status koshi_measure_tissue(koshi_inner_fields *fields, koshi_tissue *tiss
     KOSHI_NEW(arena, tissue->fills, count);
     KOSHI_NEW(arena, run->absorbed, count * (size_t)tissue->frequencies.count);
     KOSHI_NEW(fields->scratch, s.lossiness, count);
+    KOSHI_TRY(
+        koshi_map_sides(fields->scratch, fields->problem, &fields->problem->monitors.interiors[KOSHI_E], s.sides));
     KOSHI_FOR_BOX (at, tissue->low, tissue->high)
         KOSHI_TRY(weigh_cell(&s, at));
     for (int f = 0; f < tissue->frequencies.count; f++) {
         KOSHI_TRY(koshi_load_inner_field(fields, KOSHI_E, tissue->frequencies.values[f], &(bool){0}));
-        absorb(&s, run->absorbed + (size_t)f * count);
+        KOSHI_TRY(absorb(&s, run->absorbed + (size_t)f * count));
     }
     return KOSHI_OK;
 }

@@ -38,3 +38,26 @@ def mie(radius, epsilon, frequency, core=None):
     backward = np.pi / k**2 * abs(np.sum((2 * n + 1) * (-1.0) ** n * (a - b))) ** 2
     weights = 2 * np.pi / k**2 * (2 * n + 1)
     return CrossSections(backward, weights @ (abs(a) ** 2 + abs(b) ** 2), weights @ (a + b).real)
+
+
+def field_inside(radius, epsilon, frequency, points):
+    """E at points [n, 3] from the centre, for a unit wave that travels along +z with E along x (Bohren and Huffman)."""
+    k, m, n = 2 * np.pi * frequency / C0, np.sqrt(np.conj(complex(epsilon))), ORDERS
+    (p, dp), (y, dy) = riccati(spherical_jn, k * radius), riccati(spherical_yn, k * radius)
+    (q, dq), h, dh = riccati(spherical_jn, m * k * radius), p + 1j * y, dp + 1j * dy
+    weights = 1j * m * 1j**n * (2 * n + 1) / (n * (n + 1))
+    te, tm = weights / (q * dh - m * h * dq), -1j * weights / (m * q * dh - h * dq)
+    r = np.linalg.norm(points, axis=1)
+    cosine, phi, rho = points[:, 2] / r, np.arctan2(points[:, 1], points[:, 0]), m * k * r[:, None]
+    sine, pis = np.sqrt(1 - cosine**2), [0 * r, 1 + 0 * r]
+    for order in n[1:]:
+        pis.append(((2 * order - 1) * cosine * pis[-1] - order * pis[-2]) / (order - 1))
+    pi = np.transpose(pis[1:])
+    tau = n * cosine[:, None] * pi - (n + 1) * np.transpose(pis[:-1])
+    u, du = (part / rho for part in riccati(spherical_jn, rho))
+    radial = np.cos(phi) * sine * (tm * n * (n + 1) * pi * u / rho).sum(axis=1)
+    polar = np.cos(phi) * (te * pi * u + tm * tau * du).sum(axis=1)
+    around = -np.sin(phi) * (te * tau * u + tm * pi * du).sum(axis=1)
+    outwards = radial * sine + polar * cosine
+    x, y = outwards * np.cos(phi) - around * np.sin(phi), outwards * np.sin(phi) + around * np.cos(phi)
+    return np.conj(np.transpose([x, y, radial * cosine - polar * sine]))

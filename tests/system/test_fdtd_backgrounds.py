@@ -193,6 +193,19 @@ def test_a_plane_of_symmetry_changes_nothing_in_layers(tmp_path):
         np.testing.assert_allclose(half.table(name)[column], whole.table(name)[column], rtol=2e-3, atol=1e-7)
 
 
+def test_a_bare_metal_layer_that_cuts_its_cells_scatters_nothing(tmp_path):
+    line = {"type": "near_field", "line": {"x": 0, "y": 0}, "frequencies": [5]}
+    description = model(
+        frequencies=[5],
+        mesh=uniform_mesh(2, 8, z=12),
+        geometry=[box("pec", WIDE, WIDE, [-3, 2.9])],
+        plane_wave={"theta": 30},
+        outputs=[line, {**line, "scattered": True}],
+    )
+    results = solve(description, tmp_path)
+    assert results.table("near_field_2")["e_abs"].max() < 0.005 * results.table("near_field_1")["e_abs"].max()
+
+
 def test_a_slab_may_be_halved_across_its_thickness(tmp_path):
     slab = [box("glass", WIDE, WIDE, [-4, 4]), wire([0, -12, 0], [0, 14, 0])]
     antenna = short_dipole(geometry=slab, ports=[{"from": [0, 0, 0], "to": [0, 2, 0]}])

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from tests.support.mie import mie
+from tests.support.mie import field_inside, mie
 from tests.support.models import C0, ETA0, box, dipole, impedance, model, patch, sheen_filter, uniform_mesh, wire, wr90
 from tests.support.program import Results, koshi, solve
 
@@ -146,6 +146,32 @@ def test_a_sphere_absorbs_what_mies_series_says(tmp_path):
         assert watts == pytest.approx((exact.extinction - exact.scattering) / (2 * ETA0), rel=0.03)
         assert sum(shares(results, frequency).values()) == pytest.approx(1, abs=0.01)
     assert sar["tissue_kg"] == pytest.approx(1040 * 4 / 3 * np.pi * 21.3e-3**3, rel=0.002)
+
+
+def test_field_and_sar_just_under_a_curved_surface_are_those_of_mies_series(tmp_path):
+    """On a quarter of the sphere, so that the fits reach across both kinds of wall."""
+    keys = ball(
+        [{"type": "sar", "masses": "1 g"}, {"type": "near_field", "plane": {"y": 2}}],
+        frequencies=[2],
+        field_frequencies=[2],
+        plane_wave={"theta": 180, "phi": 0, "polarization": "theta"},
+        symmetry={"x": "electric", "y": "magnetic"},
+    )
+    keys["geometry"][0]["center"] = [0, 0, 0.3]
+    results = solve(keys, tmp_path)
+
+    def errors(points, found, power):
+        points = points - [0, 0, 0.3e-3]
+        near = np.isfinite(found) & (np.abs(np.linalg.norm(points, axis=1) - 20.3e-3) < 1e-3)  # the outermost cell
+        exact = field_inside(21.3e-3, 10 - 0.5j * ETA0 * C0 / (4e9 * np.pi), 2e9, points[near])
+        return found[near] / np.linalg.norm(exact, axis=1) ** power - 1
+
+    table = results.table("near_field_2")
+    field = errors(np.transpose([table[f"{axis}_m"] for axis in "xyz"]), table["e_abs"], 1)
+    cells = np.meshgrid(*(np.load(results.folder / f"sar_1_{axis}.npy") for axis in "xyz"), indexing="ij")
+    sar = errors(np.reshape(cells, (3, -1)).T, np.load(results.folder / "sar_1.npy")[0, 0].ravel() * 2080 / 0.5, 2)
+    print("field:", np.abs(field).max(), "SAR, rms:", np.sqrt(np.mean(sar**2)))
+    assert np.abs(field).max() < 0.12 and np.sqrt(np.mean(sar**2)) < 0.08
 
 
 @pytest.mark.parametrize(
