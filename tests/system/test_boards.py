@@ -177,6 +177,12 @@ def test_a_gerber_file_of_no_known_layer_is_refused_until_it_is_named(tmp_path):
     assert "warning" not in check(tmp_path, model("fab", layers={"film2.art": "B.Cu"})).stderr
 
 
+def test_a_damaged_layer_is_refused_whatever_its_ending(tmp_path):
+    gerber_line(tmp_path / "fab")
+    (tmp_path / "fab/line.g2").write_bytes((tmp_path / "fab/line.gbl").read_bytes().replace(b"G37", b"\0G37"))
+    assert re.search(r"line\.g2:.*(zero|binary|not text)", check(tmp_path, model("fab"), status=2).stderr)
+
+
 def test_a_starter_is_a_model_and_its_layers_are_drawn(tmp_path):
     koshi("convert", EXAMPLE, "-o", tmp_path / "model.yaml")
     text = (tmp_path / "model.yaml").read_text()

@@ -12,9 +12,9 @@
 
 typedef struct {
     const koshi_member *member;
-    const char *text; /* NULL for a binary file */
+    const char *text; /* of a binary file, the bytes before its first zero */
     int role;
-    bool is_used, is_negative;
+    bool is_used, is_negative, is_binary;
 } sheet;
 
 typedef struct {
@@ -42,6 +42,7 @@ static koshi_status decode(sorter *s, sheet *file) {
     const koshi_member *member = file->member;
     koshi_diagnostics *diag = s->arena->diag;
     koshi_text text = {0};
+    file->text = "";
     if (member->bytes.length == 0)
         return KOSHI_OK;
     const koshi_status status =
@@ -49,10 +50,11 @@ static koshi_status decode(sorter *s, sheet *file) {
     if (status == KOSHI_EINPUT && diag)
         diag->error[0] = 0;
     KOSHI_TRY(status == KOSHI_EINPUT ? KOSHI_OK : status);
-    file->text = status == KOSHI_OK ? text.data : NULL;
-    if (file->text && koshi_same_word(member->name, "nc_param.txt"))
+    file->is_binary = status != KOSHI_OK;
+    file->text = file->is_binary ? member->bytes.data : text.data;
+    if (!file->is_binary && koshi_same_word(member->name, "nc_param.txt"))
         s->drill_parameters = file->text, file->is_used = true;
-    if (!file->text || !koshi_ends_with(member->name, ".gbrjob"))
+    if (file->is_binary || !koshi_ends_with(member->name, ".gbrjob"))
         return KOSHI_OK;
     file->is_used = true;
     const char *thickness = strstr(file->text, "TJ.B_Thickness,"); /* the first job files were no JSON */
@@ -68,9 +70,9 @@ static int find_role(sorter *s, sheet *file) {
     const int by_name = koshi_role_of_name(name, &file->is_negative);
     if (file->is_used)
         return KOSHI_ROLE_NONE;
-    if (file->text && koshi_is_excellon(file->text))
+    if (koshi_is_excellon(file->text))
         return KOSHI_ROLE_DRILL;
-    if (!file->text || !(strstr(file->text, "%FS") || strstr(file->text, "FSLA") || strstr(file->text, "%MO"))) {
+    if (!(strstr(file->text, "%FS") || strstr(file->text, "FSLA") || strstr(file->text, "%MO"))) {
         /* A file that is named as a layer or as holes is read, so that its fault is told. */
         static const char *const endings[] = {".gtl", ".gbl", ".gbr", ".ger", ".art", ".pho"};
         bool is_named = false;
@@ -121,7 +123,7 @@ static koshi_status assign_layers(sorter *s) {
                                 "nothing says which layer '%s' is; add 'layers: {\"%s\": In1.Cu}' with its layer, or "
                                 "with 'none'",
                                 name, name);
-        if (file->role == KOSHI_ROLE_DRILL && file->text && strstr(file->text, "%FS"))
+        if (file->role == KOSHI_ROLE_DRILL && strstr(file->text, "%FS"))
             has_drawn_holes = true, file->role = KOSHI_ROLE_NONE;
         has_drill = has_drill || file->role == KOSHI_ROLE_DRILL;
         if (file->role < KOSHI_DRAWINGS && s->owners[file->role])
@@ -238,6 +240,10 @@ static koshi_status align_holes(sorter *s) {
 
 static koshi_status read_sheets(sorter *s) {
     koshi_design *design = s->design;
+    for (const sheet *file = s->sheets; file < s->end; file++)
+        if (file->is_binary && file->role != KOSHI_ROLE_NONE) /* which tells why it is no text */
+            KOSHI_TRY(koshi_decode_text(s->arena, file->member->path, file->member->bytes.data,
+                                        file->member->bytes.length, &(koshi_text){0}));
     for (int role = 0, inner = 0; role < KOSHI_DRAWINGS; role++) {
         const sheet *file = s->owners[role];
         if (!file)
@@ -246,15 +252,13 @@ static koshi_status read_sheets(sorter *s) {
                             : role > 0 && role < KOSHI_ROLE_BOTTOM ? ++inner
                                                                    : role;
         design->is_negative[drawing] = file->is_negative;
-        KOSHI_TRY(koshi_read_gerber(s->arena, file->member->path, file->text ? file->text : "", drawing, design,
-                                    &s->flashes));
+        KOSHI_TRY(koshi_read_gerber(s->arena, file->member->path, file->text, drawing, design, &s->flashes));
     }
     for (int side = 0; side < 2; side++)
         design->has_mask[side] = s->owners[KOSHI_TOP_MASK + side] != NULL;
     for (const sheet *file = s->sheets; file < s->end; file++)
         if (file->role == KOSHI_ROLE_DRILL)
-            KOSHI_TRY(koshi_read_excellon(s->arena, file->member->path, file->text ? file->text : "",
-                                          s->drill_parameters, design));
+            KOSHI_TRY(koshi_read_excellon(s->arena, file->member->path, file->text, s->drill_parameters, design));
     return align_holes(s);
 }
 
