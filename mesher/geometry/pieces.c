@@ -147,11 +147,11 @@ static void find_in_columns(const koshi_solid *prism, int along, const koshi_pie
         between |= (uint32_t)(own >= 0 && own <= prism->length) << n;
     }
     koshi_pieces section = *pieces;
-    koshi_piece_set all, held;
+    koshi_piece_set all = {0}, held = {0};
     section.count[along] = 1;
     section.centre[along][0] = prism->origin[a] + prism->frame[0][a] * prism->length / 2;
-    for (int row = 0; row < section.count[0] * section.count[1]; row++)
-        all[row] = between ? (1U << section.count[2]) - 1 : 0;
+    for (int row = 0; row < section.count[0] * section.count[1] && between; row++)
+        all[row] = (1U << section.count[2]) - 1;
     find_one_by_one(prism, &section, all, held);
     for (int layer = 0; layer < pieces->count[0]; layer++)
         for (int row = 0; row < rows; row++)

@@ -151,7 +151,7 @@ static koshi_status line_layers(const planner *p) {
         double size = fmax(p->at_layer[n], fmin(2 * thickness, p->cell));
         for (int other = 0; other < artwork->layer_count; other++) /* or two layers could share a line */
             size = other == n ? size : fmin(size, fabs(layer->level - artwork->layers[other].level));
-        KOSHI_TRY(add_line(p, KOSHI_FEATURE_FACE, 2, layer->level, size));
+        KOSHI_TRY(add_line(p, KOSHI_FEATURE_LAYER, 2, layer->level, size));
     }
     for (int a = 0; a < 3; a++) {
         KOSHI_TRY(add_stretch(p, a, low[a], high[a], p->cell));

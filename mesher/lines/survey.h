@@ -14,11 +14,12 @@
 
 /* In the order in which they get their lines. */
 typedef enum {
-    KOSHI_FEATURE_FACE, /* of metal; also a sheet's own plane */
-    KOSHI_FEATURE_RIM,  /* a sheet's edge, where the field is singular */
-    KOSHI_FEATURE_WIRE, /* the axis of a wire, port or load */
-    KOSHI_FEATURE_END,  /* of one of those */
-    KOSHI_FEATURE_SOFT  /* a dielectric's face, which averaging serves nearly as well without a line */
+    KOSHI_FEATURE_LAYER, /* of a board's copper */
+    KOSHI_FEATURE_FACE,  /* of metal; also a sheet's own plane */
+    KOSHI_FEATURE_RIM,   /* a sheet's edge, where the field is singular */
+    KOSHI_FEATURE_WIRE,  /* the axis of a wire, port or load */
+    KOSHI_FEATURE_END,   /* of one of those */
+    KOSHI_FEATURE_SOFT   /* a dielectric's face, which averaging serves nearly as well without a line */
 } koshi_feature_kind;
 
 typedef struct {

@@ -138,6 +138,8 @@ def test_two_planes_that_lie_close_each_keep_their_level(tmp_path):
     (tmp_path / "line.kicad_pcb").write_text(text)
     stackup = {**LAMINATE, "dielectric 3": {"thickness": 0.07}}
     assert "70 µm from z = 0 to 0.07" in check(tmp_path, model(stackup=stackup)).stdout
+    case = [{"shape": "box", "material": "pec", "x": [13, 15], "y": [-4, -2], "z": z} for z in ([-1, 0.064], [0.16, 1])]
+    assert " to 0.07, sets" in check(tmp_path, model(stackup=stackup, more={"geometry": case})).stdout
 
 
 ZONE = "(zone (layer F.Cu) (fill) (polygon (pts (xy 0 0) (xy 12 0) (xy 12 1))))"
