@@ -115,6 +115,10 @@ static size_t band_entries(const koshi_band_matrix *band) {
     return (size_t)band->size * (3 * (size_t)band->reach + 1);
 }
 
+double koshi_band_bytes(const koshi_band_matrix *band) {
+    return (double)band_entries(band) * sizeof *band->entries;
+}
+
 koshi_status koshi_clear_band(koshi_arena *arena, koshi_band_matrix *band) {
     if (band->entries) {
         memset(band->entries, 0, band_entries(band) * sizeof *band->entries);

@@ -31,6 +31,8 @@ typedef struct {
     bool is_real; /* the factors are then packed as real numbers, which takes a quarter of the work */
 } koshi_band_matrix;
 
+double koshi_band_bytes(const koshi_band_matrix *band);
+
 /* Start from {size, reach}. Sets every entry to zero. */
 koshi_status koshi_clear_band(koshi_arena *arena, koshi_band_matrix *band);
 

@@ -11,6 +11,7 @@
 #include "mesher/checks/unresolved.h"
 #include "mesher/checks/walls.h"
 #include "mesher/checks/wire_spacing.h"
+#include "mesher/geometry/conductors.h"
 #include "mesher/lines/make_mesh.h"
 #include "mesher/plan/axis_tables.h"
 #include "mesher/plan/choose_lighting.h"
@@ -59,7 +60,7 @@ koshi_status koshi_outline_varied_problem(const koshi_scope *scope, const koshi_
     const koshi_scene *scene = &problem->scene;
     koshi_geometry geometry;
     KOSHI_TRY(koshi_read_varied_model(scope, root, variation, &problem->model));
-    KOSHI_TRY(koshi_make_geometry(model, &geometry));
+    KOSHI_TRY(koshi_make_geometry_with_metals(&problem->model, &geometry));
     KOSHI_TRY(koshi_orient_widths(&problem->model, &geometry));
     KOSHI_TRY(koshi_require_symmetry(model, &geometry));
     KOSHI_TRY(koshi_make_mesh(model, &geometry, &problem->mesh));

@@ -5,8 +5,12 @@
 
 #include <math.h>
 
-double koshi_skin_depth(double conductivity, double frequency) {
-    return 1 / sqrt(KOSHI_PI * frequency * KOSHI_MU0 * conductivity);
+static double permeability_of(const koshi_conductor *conductor) {
+    return KOSHI_MU0 * (1 + conductor->susceptibility);
+}
+
+double koshi_skin_depth(const koshi_conductor *conductor, double frequency) {
+    return 1 / sqrt(KOSHI_PI * frequency * permeability_of(conductor) * conductor->conductivity);
 }
 
 /* I0(z) / I1(z): Gauss's continued fraction, or for a large argument Hankel's expansion. */
@@ -28,7 +32,7 @@ static double complex roughness_excess(double roughness_in_depths) {
 }
 
 double complex koshi_surface_impedance(const koshi_conductor *conductor, double frequency) {
-    const double depth = koshi_skin_depth(conductor->conductivity, frequency);
+    const double depth = koshi_skin_depth(conductor, frequency);
     const double complex gamma = (1 + I) / depth;
     const double complex shape = conductor->radius > 0      ? bessel_ratio(gamma * conductor->radius)
                                  : conductor->thickness > 0 ? 1 / ctanh(gamma * conductor->thickness)
@@ -45,7 +49,7 @@ static double mean_depth(const koshi_conductor *conductor) {
  * Beyond that no passive branch comes nearer to it than none. */
 bool koshi_is_penetrated(const koshi_conductor *conductor, double frequency) {
     return mean_depth(conductor) > 0 &&
-           mean_depth(conductor) < 0.75 * KOSHI_PI * koshi_skin_depth(conductor->conductivity, frequency);
+           mean_depth(conductor) < 0.75 * KOSHI_PI * koshi_skin_depth(conductor, frequency);
 }
 
 double complex koshi_network_impedance(const koshi_surface_network *network, double frequency) {
@@ -124,7 +128,8 @@ koshi_status koshi_fit_surface_network(koshi_arena *scratch, const koshi_conduct
     if (with_shunt) { /* the transfer admittance, sigma t (1 + (gamma t)^2 / 6 + ...) for a slab */
         const double depth = mean_depth(conductor), conductance = conductor->conductivity * depth;
         fit.network.conductance = conductance;
-        fit.network.capacitance = conductor->radius > 0 ? 0 : conductance * KOSHI_MU0 * conductance * depth / 6;
+        fit.network.capacitance =
+            conductor->radius > 0 ? 0 : conductance * permeability_of(conductor) * conductance * depth / 6;
     }
     double least = INFINITY;
     for (int count = 0; count <= KOSHI_MOST_SECTIONS && least > tolerance; count += 2) {

@@ -8,13 +8,14 @@
 #include <complex.h>
 
 typedef struct {
-    double conductivity; /* S/m */
-    double roughness;    /* m: the surface's rms height */
-    double thickness;    /* m, of a slab; 0 for one of many skin depths */
-    double radius;       /* m, of a round wire; 0 for a flat surface */
+    double conductivity;   /* S/m */
+    double roughness;      /* m: the surface's rms height */
+    double thickness;      /* m, of a slab; 0 for one of many skin depths */
+    double radius;         /* m, of a round wire; 0 for a flat surface */
+    double susceptibility; /* the relative permeability, less 1 */
 } koshi_conductor;
 
-double koshi_skin_depth(double conductivity, double frequency);
+double koshi_skin_depth(const koshi_conductor *conductor, double frequency);
 
 /* Tangential E over tangential H. A slab carries its current on this side alone. */
 double complex koshi_surface_impedance(const koshi_conductor *conductor, double frequency);

@@ -18,7 +18,8 @@ static double mean_width(const koshi_shape *prism) {
 
 koshi_conductor koshi_conductor_of(const koshi_shape *shape) {
     const double atom = 1e-10; /* a thickness under this is rounding error in a sheet */
-    koshi_conductor conductor = {shape->conductivity, shape->roughness};
+    koshi_conductor conductor = {shape->conductivity, shape->roughness,
+                                 .susceptibility = shape->magnetic_susceptibility};
     double thickness = 0;
     if (shape->shape == KOSHI_SHAPE_BOX) {
         thickness = INFINITY;
@@ -52,8 +53,8 @@ static double size_class(double size) {
 
 static koshi_status find_surface(const koshi_model *model, const koshi_conductor *conductor, bool with_shunt,
                                  koshi_catalogue *known, koshi_metal_surfaces *surfaces, int *out) {
-    const double key[] = {conductor->conductivity, conductor->roughness, size_class(conductor->thickness),
-                          size_class(conductor->radius), with_shunt};
+    const double key[] = {conductor->conductivity,          conductor->roughness,          conductor->susceptibility,
+                          size_class(conductor->thickness), size_class(conductor->radius), with_shunt};
     uint32_t number;
     KOSHI_TRY(koshi_catalogue_add(known, key, &number));
     *out = (int)number;
@@ -76,7 +77,7 @@ static koshi_status list_with(const koshi_model *model, const koshi_geometry *ge
         if (!out->of_solid)
             KOSHI_NEW(model->scope.arena, out->of_solid, geometry->count);
         koshi_conductor conductor = koshi_conductor_of(shape);
-        const double depth = koshi_skin_depth(conductor.conductivity, lowest);
+        const double depth = koshi_skin_depth(&conductor, lowest);
         /* Beyond these, the size changes the resistance by under 0.1 %. */
         conductor.thickness = conductor.thickness < 4 * depth ? conductor.thickness : 0;
         conductor.radius = conductor.radius < 500 * depth ? conductor.radius : 0;
@@ -91,7 +92,7 @@ koshi_status koshi_list_metal_surfaces(const koshi_model *model, const koshi_geo
                                        koshi_metal_surfaces *out) {
     koshi_arena scratch = {.diag = model->scope.arena->diag};
     *out = (koshi_metal_surfaces){0};
-    const koshi_status status = list_with(model, geometry, &(koshi_catalogue){&scratch, 5 * sizeof(double)}, out);
+    const koshi_status status = list_with(model, geometry, &(koshi_catalogue){&scratch, 6 * sizeof(double)}, out);
     koshi_arena_release(&scratch);
     return status;
 }

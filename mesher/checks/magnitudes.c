@@ -69,7 +69,7 @@ static bool check_skin(const koshi_problem *problem, const koshi_solid *solid) {
         return false;
     WARN(solid->shape->origin.node->where,
          "the skin depth in %s is %s at %s, under a cell, so its loss comes out too low; refine the mesh at its "
-         "surface, or make it a metal (1e5 S/m or more, and not magnetic)",
+         "surface",
          material->origin.name, koshi_with_prefix(depth, "m").text, koshi_with_prefix(frequency, "Hz").text);
     return true;
 }

@@ -27,17 +27,19 @@ typedef struct {
 
 typedef struct {
     int material;
-    double conductivity, roughness;
+    double conductivity, roughness, susceptibility;
 } matter;
 
 static matter matter_at(const inspector *in, const koshi_stack *stack, const double point[3]) {
     const koshi_solid *metal = koshi_metal_at(stack, point, in->tolerance / 4);
-    return metal ? (matter){KOSHI_CONDUCTOR, metal->shape->conductivity, metal->shape->roughness}
+    return metal ? (matter){KOSHI_CONDUCTOR, metal->shape->conductivity, metal->shape->roughness,
+                            metal->shape->magnetic_susceptibility}
                  : (matter){koshi_material_at(stack, point)};
 }
 
 static bool are_alike(matter p, matter q) {
-    return p.material == q.material && p.conductivity == q.conductivity && p.roughness == q.roughness;
+    return p.material == q.material && p.conductivity == q.conductivity && p.roughness == q.roughness &&
+           p.susceptibility == q.susceptibility;
 }
 
 static bool is_near(const inspector *in, const koshi_stack *stack, const double point[3], double reach, matter wanted) {

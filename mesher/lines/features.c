@@ -1,6 +1,7 @@
 #include "mesher/lines/features.h"
 
 #include "common/numbers.h"
+#include "mesher/geometry/conductors.h"
 #include "mesher/geometry/stack.h"
 #include "mesher/lines/clearances.h"
 #include "parser/fdtd/materials.h"
@@ -389,7 +390,8 @@ static koshi_status add_solid(surveyor *s, const koshi_solid *solid) {
     for (int a = 0; a < 3; a++) {
         if (a == normal || solid->high[a] - solid->low[a] < s->touch)
             continue;
-        double size = solid->flat ? INFINITY : s->cells[solid->material];
+        double size = fmin(solid->flat ? INFINITY : s->cells[solid->material],
+                           koshi_cell_in_skin(s->model, &s->around, solid, a) / s->survey->refinement);
         for (int u = 0; u < 3 && body && normal < 0; u++)
             if (fabs(solid->frame[u][a]) > 0.5)
                 size = fmin(size, body->detail[u] / s->survey->refinement);

@@ -139,8 +139,14 @@ static koshi_medium tabulate(const koshi_scene *scene, int field, const koshi_me
     }
     const double speed =
         1 / (blend->slowness > 0 ? blend->slowness : sqrt(epsilon * (total > 0 ? permeability / total : 1)));
-    return (koshi_medium){(float)((sum.relative - sum.before) / (sum.relative + sum.now)),
-                          (float)(1 / (sum.relative + sum.now)), (float)speed, model->openfdtd ? (float)speed : 1};
+    double keep = (sum.relative - sum.before) / (sum.relative + sum.now);
+    /* A low loss takes less in a step than a float near 1 can show, so a pole's own term takes it over. */
+    if (field == KOSHI_E && sum.pole_count && !lagging && fabs(keep - 1) < 1e-4) {
+        poles->direct -= (float)(sum.before + sum.now);
+        keep = 1;
+    }
+    return (koshi_medium){(float)keep, (float)(1 / (sum.relative + sum.now)), (float)speed,
+                          model->openfdtd ? (float)speed : 1};
 }
 
 /* The box round all dispersive shapes, carried on through the slots outside any wall that it reaches. */

@@ -30,6 +30,18 @@ static koshi_status choose_frequencies(const koshi_scene *scene, koshi_port_mode
     return KOSHI_OK;
 }
 
+/* A larger band would take many minutes for each factorisation, which cannot be interrupted. */
+static koshi_status open_operator(const koshi_port_site *site, const koshi_section *section, koshi_transverse *out) {
+    const double most_bytes = 4e9;
+    KOSHI_TRY(koshi_open_transverse(section, site->scratch, out));
+    if (koshi_band_bytes(&out->band) <= most_bytes)
+        return KOSHI_OK;
+    return KOSHI_REFUSE_PORT(site->model, site->ports[0],
+                             "has %d cells in its plane, whose modes would need %.3g GB; narrow it or use larger cells "
+                             "there, and check the materials, since a dense one asks for small cells",
+                             section->count, koshi_band_bytes(&out->band) / 1e9);
+}
+
 static koshi_status refuse_no_wave(const solver *s) {
     return KOSHI_REFUSE_PORT(s->site.model, s->site.ports[0], "%s",
                              "finds no wave that its cross-section could carry; check its place, its 'travel' and the "
@@ -46,7 +58,7 @@ static koshi_status solve_lines(solver *s) {
         return refuse_no_wave(s);
     found = site->wide.spots != NULL;
     if (found) {
-        KOSHI_TRY(koshi_open_transverse(&site->wide, site->scratch, &wide));
+        KOSHI_TRY(open_operator(site, &site->wide, &wide));
         KOSHI_TRY(koshi_solve_lines(&wide, &site->terminals, &modes->frequencies, s->lines, &found));
     }
     for (int f = 0; f < modes->frequencies.count && !found; f++)
@@ -192,7 +204,7 @@ static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_
     KOSHI_TRY(choose_frequencies(site->cells->scene, modes));
     KOSHI_NEW(site->scratch, s->shapes, modes->frequencies.count);
     KOSHI_NEW(site->scratch, s->lines, modes->frequencies.count);
-    KOSHI_TRY(koshi_open_transverse(&site->driven, site->scratch, &s->driven));
+    KOSHI_TRY(open_operator(site, &site->driven, &s->driven));
     if (site->terminals.count)
         KOSHI_TRY(solve_lines(s));
     KOSHI_TRY(solve_guide(s));

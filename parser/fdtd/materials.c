@@ -1,6 +1,7 @@
 #include "parser/fdtd/materials.h"
 
 #include "common/numbers.h"
+#include "parser/fdtd/relaxations.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,36 +75,6 @@ static int reserved_material(const char *name) {
                                                                              : -1;
 }
 
-enum { MOST_RELAXATIONS = 8 };
-
-typedef struct {
-    int count;
-    double corner[MOST_RELAXATIONS], strength[MOST_RELAXATIONS];
-} relaxations;
-
-static double complex susceptibility(const relaxations *poles, double frequency) {
-    double complex sum = 0;
-    for (int p = 0; p < poles->count; p++)
-        sum += poles->strength[p] / (1 + I * frequency / poles->corner[p]);
-    return sum;
-}
-
-/* Poles whose loss follows frequency^-power across the band. Each is rescaled by the error at its own corner, which
- * keeps it positive and so passive. */
-static relaxations spread_poles(const double band[2], double power) {
-    const double ratio = band[1] / band[0];
-    relaxations poles = {ratio < 1.8 ? 1 : koshi_min(MOST_RELAXATIONS, 1 + (int)ceil(1.3 * log10(ratio)))};
-    for (int p = 0; p < poles.count; p++) {
-        poles.corner[p] = band[0] * pow(ratio, poles.count > 1 ? p / (poles.count - 1.0) : 0.5);
-        poles.strength[p] = 1;
-    }
-    for (int round = 0; round < 50; round++)
-        for (int p = 0; p < poles.count; p++)
-            poles.strength[p] *=
-                pow(poles.corner[p] / band[0], -power) / -cimag(susceptibility(&poles, poles.corner[p]));
-    return poles;
-}
-
 /* A causal medium with a constant loss angle d has a permittivity that falls as frequency^(-2 d / pi). That law carries
  * the given values into the band, and Debye poles follow it there. */
 static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material *material) {
@@ -116,10 +87,11 @@ static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material 
         return KOSHI_OK;
     const double power = 2 * atan(material->loss_tangent) / KOSHI_PI, exact = fmax(band[0], fmin(band[1], given));
     const double epsilon = model->openfdtd ? material->epsilon : material->epsilon * pow(exact / given, -power);
-    const relaxations poles = model->openfdtd ? (relaxations){0} : spread_poles(band, power);
-    const double complex shape = susceptibility(&poles, exact);
-    const double scale = poles.count ? epsilon * material->loss_tangent / -cimag(shape) : 0,
-                 limit = epsilon - scale * creal(shape);
+    koshi_relaxations poles = {0};
+    if (!model->openfdtd)
+        KOSHI_TRY(koshi_fit_relaxations(model->scope.arena, band, exact, power, &poles));
+    const double scale = epsilon * material->loss_tangent,
+                 limit = epsilon - scale * creal(koshi_relaxed_susceptibility(&poles, exact));
     if (poles.count == 0 || limit < 0.9 * fmin(1, epsilon)) {
         const double frequency = model->openfdtd ? given : exact;
         material->conductivity +=
@@ -276,32 +248,52 @@ static koshi_status find_material(koshi_model *model, const char *name, koshi_po
                         "undefined material '%.80s'; use pec or air, or define it under 'materials'", name);
 }
 
-/* A good conductor acts through its surface, unless the user's mesh lines resolve its skin depth. */
-static bool is_metal(const koshi_model *model, const koshi_material *material) {
-    if (model->openfdtd || material->conductivity < 1e5 || material->permeability != 1 || material->drude.count ||
-        material->lorentz.count || material->is_anisotropic)
+/* Leontovich's sqrt(j omega mu / sigma) leaves out the displacement current, which at this ratio moves the resistance
+ * by 1 %. It must also be small against the impedance of space. */
+bool koshi_is_good_conductor(const koshi_model *model, const koshi_material *material) {
+    const double least_ratio = 50, top = model->variation.band[1];
+    if (model->openfdtd || !(material->conductivity > 0) || material->magnetic_conductivity > 0 ||
+        material->drude.count || material->lorentz.count || material->is_anisotropic)
         return false;
-    const double depth = 1 / sqrt(KOSHI_PI * koshi_band_centre(model) * KOSHI_MU0 * material->conductivity);
+    return material->conductivity / (2 * KOSHI_PI * top * KOSHI_EPSILON0) >=
+           least_ratio * fmax(creal(koshi_permittivity(material, top)), material->permeability);
+}
+
+double koshi_central_skin_depth(const koshi_model *model, const koshi_material *material) {
+    return 1 / sqrt(KOSHI_PI * koshi_band_centre(model) * KOSHI_MU0 * material->permeability * material->conductivity);
+}
+
+bool koshi_lines_resolve_skin(const koshi_model *model, const koshi_material *material) {
+    const double depth = koshi_central_skin_depth(model, material);
     for (const koshi_mesh_axis *axis = model->mesh.axes; axis < model->mesh.axes + 3; axis++)
         for (int s = 0; s + 1 < axis->lines.count; s++)
             if (axis->lines.values[s + 1] - axis->lines.values[s] <
                 depth * (s < axis->cells.count ? axis->cells.values[s] : 1))
-                return false;
-    return true;
+                return true;
+    return false;
 }
 
+void koshi_make_metal(const koshi_material *material, koshi_shape *shape) {
+    shape->material_number = KOSHI_CONDUCTOR;
+    shape->conductivity = material->conductivity;
+    shape->magnetic_susceptibility = material->permeability - 1;
+    shape->roughness = material->roughness;
+}
+
+/* A round wire's impedance holds at any skin depth. Any other shape of a poorer conductor may be a resistor or a
+ * substrate, which the field fills, so the mesher judges it by its size. */
 koshi_status koshi_assign_material(koshi_model *model, const char *name, koshi_position where, koshi_shape *shape) {
+    const double never_a_resistor = 1e5; /* S/m */
     KOSHI_TRY(find_material(model, name, where, &shape->material_number));
     const koshi_material *material = &model->materials.items[shape->material_number];
-    if (is_metal(model, material)) {
-        shape->material_number = KOSHI_CONDUCTOR;
-        shape->conductivity = material->conductivity;
-        shape->roughness = material->roughness;
-    } else if (material->roughness > 0) {
-        return koshi_refuse(
-            model->scope.arena->diag, koshi_where(material->origin.node, "roughness"),
-            "'roughness' is for metals: under the accurate rules, materials of 1e5 S/m or more that are "
-            "not magnetic, and whose skin depth the mesh does not resolve; remove it");
-    }
+    const bool is_good = koshi_is_good_conductor(model, material),
+               has_surface = is_good && !koshi_lines_resolve_skin(model, material);
+    if ((is_good && shape->shape == KOSHI_SHAPE_WIRE && shape->radius[0] > 0) ||
+        (has_surface && material->conductivity >= never_a_resistor))
+        koshi_make_metal(material, shape);
+    else if (material->roughness > 0 && !has_surface)
+        return koshi_refuse(model->scope.arena->diag, koshi_where(material->origin.node, "roughness"),
+                            "'roughness' is for metals: under the accurate rules, good conductors whose skin depth "
+                            "the mesh does not resolve; remove it");
     return KOSHI_OK;
 }

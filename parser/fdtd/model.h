@@ -115,9 +115,9 @@ typedef struct {
     /* Worked out when the model is read. */
     int number; /* in the file's list, which its copies share */
     int material_number;
-    double conductivity;    /* of a real metal, whose material number is the conductor's; otherwise 0 */
-    double roughness;       /* likewise */
-    const koshi_pose *pose; /* NULL unless a move is left that the fields above cannot express */
+    double conductivity; /* of a real metal, whose material number is the conductor's; otherwise 0 */
+    double roughness, magnetic_susceptibility; /* likewise */
+    const koshi_pose *pose;                    /* NULL unless a move is left that the fields above cannot express */
     const koshi_triangle *triangles;
     const koshi_voxels *voxels;
     int triangle_count, voxel_number; /* the second also tells the solids of a STEP file apart */

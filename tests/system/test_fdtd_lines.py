@@ -63,7 +63,7 @@ def test_loss_tangent_holds_across_the_band_and_is_causal(tmp_path, low, high):
     epsilon = ((beta + 1j * np.log(np.abs(n.s[:, 1, 0])) / 0.02) ** 2 + (np.pi / BROAD) ** 2) / (
         2 * np.pi * n.f / C0
     ) ** 2
-    assert np.allclose(-epsilon.imag / epsilon.real, 0.05, rtol=0.05)
+    assert np.allclose(-epsilon.imag / epsilon.real, 0.05, rtol=0.025)
     assert np.allclose(epsilon.real, 1.5 * (n.f / 1e10) ** (-0.1 / np.pi), rtol=0.01)
 
 

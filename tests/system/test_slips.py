@@ -59,8 +59,9 @@ def test_metal_in_a_plane_of_symmetry_keeps_its_loss(tmp_path):
 @pytest.mark.parametrize(
     ("material", "thickness", "warning"),
     [
-        ({"conductivity": 2e4}, 6, "skin depth"),
-        ({"conductivity": 1e6, "permeability": 100}, 6, "skin depth"),
+        ({"conductivity": [2e4, 2e4, 10]}, 6, "skin depth"),
+        ({"conductivity": 2e4}, 6, ""),
+        ({"conductivity": 1e6, "permeability": 100}, 6, ""),
         ({"conductivity": 2e4}, 0.001, ""),
         ({"conductivity": 50}, 6, ""),
         ({"drude": {"plasma_frequency": 5e9}}, 6, "among X-rays"),

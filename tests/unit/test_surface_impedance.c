@@ -13,7 +13,8 @@ DEFINE_TEST(a_slab_goes_from_its_sheet_resistance_to_the_skin_effect) {
     assert_near(creal(koshi_surface_impedance(&slab, 1e3)) * COPPER * 35e-6, 1, 1e-6);
     assert_below(cabs(koshi_surface_impedance(&slab, 1e11) / smooth_resistance(1e11) - (1 + I)), 1e-12);
     /* The least resistance, at a quarter of a wavelength in the metal, is tanh(pi / 2) of a thick slab's. */
-    const koshi_conductor best = {COPPER, .thickness = KOSHI_PI / 2 * koshi_skin_depth(COPPER, 1e9)};
+    const koshi_conductor best = {COPPER,
+                                  .thickness = KOSHI_PI / 2 * koshi_skin_depth(&(koshi_conductor){COPPER}, 1e9)};
     assert_near(creal(koshi_surface_impedance(&best, 1e9)) / smooth_resistance(1e9), tanh(KOSHI_PI / 2), 1e-12);
 }
 
@@ -22,7 +23,8 @@ DEFINE_TEST(a_wire_has_the_impedance_of_kelvins_functions) {
     const double rows[][3] = {
         {1, 1.00519, 0.12468}, {3, 1.31809, 0.95081}, {10, 3.79858, 3.52024}, {200, 70.9613, 70.7100}};
     for (size_t r = 0; r < KOSHI_COUNT(rows); r++) {
-        const koshi_conductor wire = {COPPER, .radius = rows[r][0] / sqrt(2) * koshi_skin_depth(COPPER, 1e6)};
+        const koshi_conductor wire = {COPPER, .radius = rows[r][0] / sqrt(2) *
+                                                        koshi_skin_depth(&(koshi_conductor){COPPER}, 1e6)};
         const double complex ratio = koshi_surface_impedance(&wire, 1e6) * COPPER * wire.radius / 2;
         assert_near(creal(ratio) / rows[r][1], 1, 1e-4);
         assert_near(cimag(ratio) / rows[r][2], 1, 1e-4);
@@ -31,7 +33,7 @@ DEFINE_TEST(a_wire_has_the_impedance_of_kelvins_functions) {
 
 DEFINE_TEST(roughness_has_hammerstad_and_jensens_loss) {
     for (int decade = 7; decade <= 12; decade++) {
-        const double f = pow(10, decade), depths = 1e-6 / koshi_skin_depth(COPPER, f);
+        const double f = pow(10, decade), depths = 1e-6 / koshi_skin_depth(&(koshi_conductor){COPPER}, f);
         const double complex rough = koshi_surface_impedance(&(koshi_conductor){COPPER, .roughness = 1e-6}, f);
         assert_near(creal(rough) / smooth_resistance(f), 1 + 2 / KOSHI_PI * atan(1.4 * depths * depths), 1e-12);
         assert_below(creal(rough), cimag(rough));
@@ -68,7 +70,7 @@ DEFINE_TEST(random_conductors_fit_over_random_bands) {
     for (int trial = 0; trial < 60; trial++) {
         const double high = pow(10, 6 + 6 * test_random(&seed)), low = high * pow(10, -4 * test_random(&seed));
         koshi_conductor conductor = {pow(10, 5 + 3 * test_random(&seed))};
-        const double depth = koshi_skin_depth(conductor.conductivity, high);
+        const double depth = koshi_skin_depth(&conductor, high);
         const double size = depth * pow(10, 4 * test_random(&seed) - 1);
         conductor.roughness = trial % 2 * 3 * depth * test_random(&seed);
         conductor.thickness = trial % 3 == 1 ? size : 0;
