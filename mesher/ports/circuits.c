@@ -201,6 +201,31 @@ static koshi_status add_load(edge_list *list, int number) {
     return KOSHI_OK;
 }
 
+/* Only where a resistor is not small against the reactance of its cell. Otherwise the edges carry one current. */
+static koshi_status add_gauges(edge_list *list, int number) {
+    const koshi_lumped *port = &list->model->ports.items[number];
+    const koshi_branch *branch = &list->branches->ports[number];
+    koshi_circuits *out = list->out;
+    const double turn = 2 * KOSHI_PI * list->model->variation.band[1] * list->mesh->dt;
+    if (port->type != KOSHI_PORT_LUMPED || out->gauges.count + branch->edges.count > KOSHI_MOST_GAUGES)
+        return KOSHI_OK;
+    bool is_high = false;
+    for (int n = 0; n < branch->edges.count; n++) {
+        const koshi_site s = koshi_element_site(list->mesh, branch, n);
+        is_high = is_high || port->resistance * s.share * turn * creal(filling(list, &s)) > 0.1 * s.charging * s.length;
+    }
+    for (int n = 0; n < branch->edges.count && is_high; n++) {
+        const koshi_site s = koshi_element_site(list->mesh, branch, n);
+        uint32_t edge;
+        KOSHI_TRY(read_edge(list, &s, &edge));
+        out->watched[out->watched_count++] = (int)edge;
+        KOSHI_APPEND(
+            list->places.arena, out->gauges.items, out->gauges.count,
+            (koshi_gauge){number, (float)port->resistance, (float)(s.portion * s.length * s.length / s.share)});
+    }
+    return KOSHI_OK;
+}
+
 static koshi_status add_watch_points(edge_list *list) {
     koshi_edge_row points[KOSHI_WATCH_POINTS];
     list->out->watched_count = koshi_choose_watch_points(list->cells->scene, list->branches, points);
@@ -210,6 +235,8 @@ static koshi_status add_watch_points(edge_list *list) {
         KOSHI_TRY(read_edge(list, &s, &number));
         list->out->watched[n] = (int)number;
     }
+    for (int port = 0; port < list->model->ports.count && list->out->watched_count; port++)
+        KOSHI_TRY(add_gauges(list, port));
     return KOSHI_OK;
 }
 

@@ -4,6 +4,7 @@
 #define KOSHI_MESHER_PORTS_CIRCUITS_H
 
 #include "mesher/cells/reader.h"
+#include "mesher/layout/gauge.h"
 #include "mesher/ports/watch_points.h"
 
 /* Adds `weight` times an edge's E (part 0) or curl (part 1) to a signal. */
@@ -12,12 +13,15 @@ typedef struct {
     double weight;
 } koshi_tap;
 
+enum { KOSHI_MOST_GAUGES = 64 };
+
 typedef struct {
     koshi_edge *edges; /* in the plan's order */
     koshi_tap *taps;
     int **sheet_edges; /* [sheet][its edge]: among the edges */
     int edge_count, tap_count;
-    int watched[KOSHI_WATCH_POINTS], watched_count; /* among the edges */
+    int watched[KOSHI_WATCH_POINTS + KOSHI_MOST_GAUGES], watched_count; /* among the edges */
+    KOSHI_LIST(koshi_gauge) gauges;                                     /* the last of those */
 } koshi_circuits;
 
 /* `seamless` is the plan's. */

@@ -112,7 +112,7 @@ static void tabulate_ports(const koshi_answers *answers, koshi_report *report) {
 }
 
 static koshi_label spell_q(double q) {
-    koshi_label label = {"unbounded"};
+    koshi_label label = isnan(q) ? (koshi_label){"unknown"} : (koshi_label){"unbounded"};
     if (isfinite(q))
         snprintf(label.text, sizeof label.text, "%.*f", q < 10 ? 2 : q < 100, q);
     return label;
@@ -138,8 +138,9 @@ static void tabulate_resonances(const koshi_resonances *list, koshi_report *repo
         koshi_report_row(report, "%s\t%s\t%s", spell_frequency(mode).text, spell_q(mode->q).text,
                          spell_q(mode->q_unloaded).text);
         if (list->count <= MOST_PRINTED)
-            koshi_append(headline, "  resonance at %s: Q %s, unloaded %s\n", spell_frequency(mode).text,
-                         spell_q(mode->q).text, spell_q(mode->q_unloaded).text);
+            koshi_append(headline, "  resonance at %s: Q %s%s%s\n", spell_frequency(mode).text, spell_q(mode->q).text,
+                         isnan(mode->q_unloaded) ? "" : ", unloaded ",
+                         isnan(mode->q_unloaded) ? "" : spell_q(mode->q_unloaded).text);
     }
     if (list->count > MOST_PRINTED)
         koshi_append(headline, "  %d resonances, in resonances.csv\n", list->count);

@@ -2,6 +2,7 @@
 #ifndef KOSHI_POSTPROC_FDTD_RECORDING_H
 #define KOSHI_POSTPROC_FDTD_RECORDING_H
 
+#include "mesher/layout/gauge.h"
 #include "mesher/layout/patches.h"
 #include "mesher/layout/port_modes.h"
 #include "mesher/layout/pulse.h"
@@ -24,6 +25,7 @@ typedef struct {
 /* Edges at which E is sampled, after first + n interval steps, so that no mode goes unseen. */
 typedef struct {
     int count, first, interval;
+    KOSHI_LIST(koshi_gauge) gauges; /* the last points */
 } koshi_watch;
 
 static inline size_t koshi_watched_values(const koshi_watch *watch, int steps) {

@@ -150,6 +150,9 @@ void koshi_transfer_description(koshi_archive *s, koshi_recording *r) {
     koshi_archive_count(s, &r->watch.interval, 1000);
     koshi_archive_count(s, &r->watch.first, r->watch.interval);
     koshi_archive_require(s, r->watch.count == 0 || r->watch.first > 0);
+    koshi_watch *watch = &r->watch;
+    watch->gauges.items = transfer_plain(s, watch->gauges.items, &watch->gauges.count, sizeof(koshi_gauge));
+    koshi_archive_require(s, watch->gauges.count <= watch->count);
     transfer_monitors(s, r);
 }
 

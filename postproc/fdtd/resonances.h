@@ -4,7 +4,7 @@
 
 #include "postproc/fdtd/recording.h"
 
-/* A Q is infinite where the loss is too small to be measured. */
+/* A Q is infinite where the loss is too small to be measured, and not a number where it could not be found. */
 typedef struct {
     double frequency, q;
     double q_unloaded; /* without the power that the ports take */

@@ -20,14 +20,14 @@ int koshi_ring_down_stride(const koshi_recording *recording) {
 }
 
 /* Ports' voltages are of one kind and their currents of another; then come probes, and watch points. The other signals
- * of a feed tell nothing that its port's do not. */
+ * of a feed, and gauges, tell nothing that their port's do not. */
 enum { VOLTAGES, CURRENTS, PROBES, WATCHED, KINDS };
 static int kind_of(const koshi_recording *recording, int channel) {
     const int of_ports = 2 * recording->ports.count;
-    return channel < of_ports                             ? channel % 2
-           : channel < of_ports + recording->probes.count ? PROBES
-           : channel >= recording->signal_count           ? WATCHED
-                                                          : KINDS;
+    return channel < of_ports                                                             ? channel % 2
+           : channel < of_ports + recording->probes.count                                 ? PROBES
+           : channel >= recording->signal_count && channel < koshi_first_gauge(recording) ? WATCHED
+                                                                                          : KINDS;
 }
 
 /* A weak channel may be the only one that sees a mode, so it is scaled up, as far as its rounding errors allow. */
@@ -216,6 +216,44 @@ koshi_status koshi_fit_ring_down(koshi_arena *arena, const koshi_recording *reco
     const koshi_status status = fit_window(&(pencil){&scratch, out, samples}, arena, recording, run);
     koshi_arena_release(&scratch);
     return status;
+}
+
+/* Two modes beat, and their sum then seems to die faster or slower, the more so the more alike their sizes are. A port
+ * mostly sees one of them, so watch points count only where the ports see nothing. */
+static void merge_pair(const koshi_recording *recording, koshi_ring_down *fit, int kept, int other) {
+    koshi_modes *modes = &fit->modes;
+    const double half = (modes->step - fit->first) / 2.0;
+    const double complex p = modes->poles[kept], q = modes->poles[other], back[2] = {cexp(-p * half), cexp(-q * half)};
+    double complex *a = modes->amplitudes + kept * modes->channels, *b = modes->amplitudes + other * modes->channels;
+    double complex overlap[2] = {0, 0}; /* of the signals, and of all channels */
+    double squares[2] = {0, 0};
+    for (int c = 0; c < modes->channels; c++) {
+        a[c] = a[c] * back[0] + b[c] * back[1];
+        for (int all = c >= recording->signal_count; all < 2; all++) {
+            overlap[all] += conj(a[c]) * b[c] * back[1] * fit->scales[c] * fit->scales[c];
+            squares[all] += creal(a[c] * conj(a[c])) * fit->scales[c] * fit->scales[c];
+        }
+    }
+    const int all = !(sqrt(squares[0]) > 100 * fit->noise);
+    const double complex mean = squares[all] > 0 ? p + (q - p) * overlap[all] / squares[all] : p;
+    modes->poles[kept] = fmin(creal(mean), -1e-12 / fit->stride) + I * cimag(mean);
+    const double complex forth = cexp(modes->poles[kept] * half);
+    for (int c = 0; c < modes->channels; c++)
+        a[c] *= forth;
+    fit->sizes[kept] = sqrt(squares[1]) * cabs(forth);
+    const int last = --modes->count;
+    modes->poles[other] = modes->poles[last];
+    fit->sizes[other] = fit->sizes[last];
+    memmove(b, modes->amplitudes + last * modes->channels, (size_t)modes->channels * sizeof *b);
+}
+
+void koshi_merge_modes(const koshi_recording *recording, koshi_ring_down *fit, double complex pole, double radius) {
+    for (int m = fit->modes.count - 1, later = -1; m >= 0; m--)
+        if (cabs(fit->modes.poles[m] - pole) < radius) {
+            if (later >= 0)
+                merge_pair(recording, fit, m, later);
+            later = m;
+        }
 }
 
 void koshi_add_samples(const koshi_recording *recording, const koshi_run_record *run, koshi_channels channels,

@@ -23,6 +23,10 @@ static inline int koshi_channel_count(const koshi_recording *recording) {
     return recording->signal_count + recording->watch.count;
 }
 
+static inline int koshi_first_gauge(const koshi_recording *recording) {
+    return koshi_channel_count(recording) - recording->watch.gauges.count;
+}
+
 /* The step from which the fields ring freely. */
 int koshi_ring_down_start(const koshi_recording *recording);
 
@@ -32,6 +36,9 @@ int koshi_ring_down_stride(const koshi_recording *recording);
 /* Fits the latest samples up to `step`. With too few, it finds no modes. */
 koshi_status koshi_fit_ring_down(koshi_arena *arena, const koshi_recording *recording, const koshi_run_record *run,
                                  int step, int most_samples, koshi_ring_down *out);
+
+/* Makes one mode of all that lie within `radius` of a pole. It has their sum, and its slope, in the window's middle. */
+void koshi_merge_modes(const koshi_recording *recording, koshi_ring_down *fit, double complex pole, double radius);
 
 /* Some channels, at every `stride` steps. */
 typedef struct {

@@ -35,8 +35,7 @@ static koshi_status list_frequencies(koshi_arena *arena, comparison *c, const ko
         list->values[list->count++] = band[0] + (band[1] - band[0]) * f / (GRID - 1);
     for (int m = 0; m < earlier->count + c->later->modes.count; m++) {
         const double complex pole = m < earlier->count ? earlier->poles[m] : c->later->modes.poles[m - earlier->count];
-        /* No run could resolve a peak past this Q, so a sharper one is judged on its flank. */
-        const double highest_q = 1e5, flank = fmax(0, cimag(pole) / (2 * highest_q) + creal(pole));
+        const double flank = fmax(0, cimag(pole) / (2 * c->judge->highest_q) + creal(pole));
         const double frequency = (cimag(pole) + flank) / per_hertz, half_width = -creal(pole) / per_hertz;
         if (frequency > band[0] && frequency < band[1] && half_width < (band[1] - band[0]) / GRID)
             list->values[list->count++] = frequency;

@@ -10,6 +10,7 @@ typedef struct {
     int excitation;
     koshi_values monitored; /* the monitors' frequencies */
     double tolerance;       /* on a port's waves, over the incident one */
+    double highest_q;       /* a sharper peak is judged on its flank, as far out as this Q's half width */
 } koshi_judge;
 
 /* Each is the largest difference over what is allowed; infinite if it is not a number. */

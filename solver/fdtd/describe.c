@@ -72,8 +72,10 @@ koshi_status koshi_begin_recording(const koshi_problem *problem, koshi_recording
                              .run_count = problem->schedule.excitations};
     const int interval = problem->schedule.watch_interval;
     if (problem->circuits.watched_count)
-        out->watch = (koshi_watch){problem->circuits.watched_count, (problem->schedule.first_check - 1) % interval + 1,
-                                   interval};
+        out->watch = (koshi_watch){problem->circuits.watched_count,
+                                   (problem->schedule.first_check - 1) % interval + 1,
+                                   interval,
+                                   {problem->circuits.gauges.items, problem->circuits.gauges.count}};
     memcpy(out->waves, problem->sources.waves, sizeof out->waves);
     for (int w = 0; w < arena->diag->warning_count && w < KOSHI_MAX_WARNINGS - 1; w++)
         KOSHI_APPEND(arena, out->warnings.items, out->warnings.count, arena->diag->warnings[w]);

@@ -134,6 +134,14 @@ static koshi_status plan_round(koshi_forecaster *f, koshi_arena *arena, const do
     return KOSHI_OK;
 }
 
+/* Rounding errors build up as a random walk, which blurs each pole by 1e-8 to 1e-6 of its frequency however long the
+ * run. The top of a sharp peak may therefore never settle. So the longer the fits have foretold the samples, the
+ * further down its flank it is judged. */
+static double highest_q(const koshi_forecaster *f) {
+    const double most = 1e5, least = 300;
+    return f->sharp_since > 0 ? fmax(least, most * pow(f->sharp_since / (double)f->due, 2)) : most;
+}
+
 koshi_status koshi_end_round(koshi_forecaster *f) {
     const koshi_judge *judge = &f->judge;
     koshi_arena *arena = &f->arenas[f->rounds++ % 2];
@@ -141,6 +149,7 @@ koshi_status koshi_end_round(koshi_forecaster *f) {
     koshi_mismatch found, tail;
     double *allowed, extrapolated = f->sampling.frequencies.count ? INFINITY : 0;
     koshi_arena_release(arena);
+    f->judge.highest_q = highest_q(f);
     KOSHI_NEW(arena, allowed, f->sampling.frequencies.count);
     KOSHI_TRY(koshi_fit_ring_down(arena, judge->recording, judge->run, (int)f->due,
                                   f->prediction_error < 0.05 ? KOSHI_LONG_WINDOW : KOSHI_SHORT_WINDOW, &fit));
@@ -151,6 +160,7 @@ koshi_status koshi_end_round(koshi_forecaster *f) {
         KOSHI_TRY(koshi_compare_forecasts(arena, judge, &f->fit.modes, &fit, NULL, &found));
         f->prediction_error = koshi_prediction_error(judge->recording, judge->run, &f->fit, fit.modes.step);
         const double predicted = f->prediction_error / (3 * judge->tolerance);
+        f->sharp_since = !(predicted <= 1) ? 0 : f->sharp_since > 0 ? f->sharp_since : (double)f->due;
         f->mismatch = isnan(predicted) ? INFINITY : fmax(predicted, fmax(found.signals, found.fields));
     }
     if (f->extrapolation.count)

@@ -23,6 +23,7 @@ typedef struct {
     koshi_ring_down fit;
     koshi_extrapolation extrapolation; /* of the monitors, in this round */
     double prediction_error;           /* of the last forecast but one, over the peaks of the channels */
+    double sharp_since;                /* the step since which that error has been within the tolerance; or 0 */
     double mismatch;                   /* of the last two forecasts, over what is allowed */
     double tails[2];                   /* what the last two add to the signals, likewise */
     double progress;                   /* from 0 to 1, by the least mismatch so far */

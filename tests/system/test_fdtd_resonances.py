@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.models import C0, ETA0, box, dipole, impedance, model
+from tests.support.models import C0, ETA0, box, dipole, impedance, model, wr90
 from tests.support.program import Results, koshi, solve
 
 EPSILON0 = 1 / (ETA0 * C0)
@@ -100,3 +100,53 @@ def test_a_search_tunes_a_mode_and_its_coupling(tmp_path):
     table = Results(tmp_path / "results").table("resonances")
     assert table["frequency_hz"] == pytest.approx([4.7e9], rel=1e-3)
     assert table["q_unloaded"] / table["q"] == pytest.approx([2], rel=0.02)
+
+
+@pytest.mark.parametrize("tangent", [1e-2, 1e-5])
+def test_a_loss_tangent_gives_every_mode_its_q(tmp_path, tangent):
+    keys = cavity(0, resistances=(1e7,), band=(1.5, 3), cells=(10, 8, 1), run={"time_step": "0.5 ps"})
+    keys["materials"]["filling"] = {"epsilon": 9, "loss_tangent": tangent}
+    keys["ports"][0]["amplitude"] = 3
+    results = solve(keys, tmp_path)
+    assert results.summary["status"] == "converged"
+    assert results.table("resonances")["q_unloaded"] == pytest.approx([1 / tangent] * 3, rel=0.015)
+
+
+def test_heat_in_a_port_across_an_uneven_field_is_not_the_cavitys_loss(tmp_path):
+    a, b, length = 2, 10, 60
+
+    def rod(material, radius, beyond=0):
+        ends = {"from": [0, 0, -beyond], "to": [0, 0, length + beyond]}
+        return {"shape": "cylinder", "material": material, "radius": radius, **ends}
+
+    keys = model(
+        frequencies={"from": 2, "to": 3, "points": 3},
+        boundary="pec",
+        geometry=[rod("silver", b + 3, 3), rod("air", b), rod("silver", a)],
+        ports=[{"from": [a, 0, 5], "to": [b, 0, 5], "impedance": 1e4}],
+    )
+    depth = 1e3 / np.sqrt(np.pi * C0 / (2e-3 * length) * ETA0 / C0 * 6.3e7)
+    exact = 2 / depth * length * np.log(b / a) / (length * (1 / a + 1 / b) + 4 * np.log(b / a))
+    assert solve(keys, tmp_path).table("resonances")["q_unloaded"] == pytest.approx([exact], rel=0.015)
+
+
+def test_the_nearly_degenerate_modes_of_a_sphere_soon_settle(tmp_path):
+    keys = model(
+        frequencies={"from": 5.56, "to": 7.53, "points": 11},
+        boundary="pec",
+        mesh={axis: {"lines": [-24, 24], "cells": 24} for axis in "xyz"},
+        geometry=[
+            {"shape": "sphere", "material": material, "center": [0.3, 0.2, 0.1], "radius": radius}
+            for material, radius in (("copper", 23.5), ("air", 20))
+        ],
+        ports=[{"from": [4, 2, 0], "to": [4, 2, 2], "impedance": 1e6}],
+    )
+    results = solve(keys, tmp_path)
+    table = results.table("resonances")
+    assert results.summary["steps"] < 20000
+    assert table["frequency_hz"] == pytest.approx(6.5456e9, rel=0.003)
+    assert table["q_unloaded"] == pytest.approx(17770, rel=0.02)
+
+
+def test_the_end_of_the_pulse_in_a_matched_guide_is_no_resonance(tmp_path):
+    assert not (solve(wr90(frequencies=[9, 10, 11]), tmp_path).folder / "resonances.csv").exists()
