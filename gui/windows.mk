@@ -3,7 +3,8 @@
 # On Windows itself, `make zip` packs the same, and `make mpi` builds koshi-mpi.exe with MS-MPI.
 
 WINDOWS_HOST ?= x86_64-w64-mingw32
-WINDOWS_CC ?= $(WINDOWS_HOST)-gcc
+# Debian has a compiler for each model of threads, and GEOS must be linked by the kind that compiled it.
+WINDOWS_CC ?= $(WINDOWS_HOST)-gcc-posix
 WINDOWS_LIBRARIES ?= $(BUILD)/windows-libraries
 WINDOWS_ZIP ?= $(BUILD)/koshi-windows.zip
 
@@ -20,11 +21,12 @@ $(WINDOWS_CHECKS): TIDY_OPTIONS := --checks=-performance-no-int-to-ptr
 
 windows: $(WINDOWS_LIBRARIES)/lib/liblapack.a
 	@$(MAKE) --no-print-directory zip BUILD=$(BUILD)/windows CC="$(WINDOWS_CC)" AR=$(WINDOWS_HOST)-ar HDF5=0 LAPACK=-llapack \
-	    CFLAGS=-O2 CPPFLAGS="-isystem $(WINDOWS_LIBRARIES)/include" LDFLAGS="-s -L$(WINDOWS_LIBRARIES)/lib" \
-	    WINDOWS_LIBRARIES=$(WINDOWS_LIBRARIES) WINDOWS_ZIP=$(WINDOWS_ZIP)
+	    CFLAGS=-O2 CPPFLAGS="-isystem $(WINDOWS_LIBRARIES)/include -DZIP_STATIC" LDFLAGS="-s -L$(WINDOWS_LIBRARIES)/lib" \
+	    GEOS_LIBRARIES="-lgeos_c -lgeos -lstdc++" WINDOWS_LIBRARIES=$(WINDOWS_LIBRARIES) WINDOWS_ZIP=$(WINDOWS_ZIP)
 
 $(WINDOWS_LIBRARIES)/lib/liblapack.a:
-	@for tool in $(WINDOWS_HOST)-gcc $(WINDOWS_HOST)-gfortran dpkg-source autoreconf libtoolize zip; do command -v $$tool >/dev/null || { \
+	@for tool in $(addprefix $(WINDOWS_HOST)-,gcc-posix g++-posix gfortran) dpkg-source autoreconf libtoolize cmake zip; do \
+	    command -v $$tool >/dev/null || { \
 	    echo "$$tool is missing; docs/windows.md lists the packages to install" >&2; exit 1; }; done
 	gui/windows_libraries.sh $(WINDOWS_HOST) $(WINDOWS_LIBRARIES)
 
@@ -49,7 +51,7 @@ $(BUILD)/koshi-mpi.exe: $(BUILD)/solver/mpi/ranks.o $(PROGRAM_SOURCES:%.c=$(BUIL
 STAGE := $(BUILD)/stage/koshi
 zip: $(BUILD)/koshi.exe $(BUILD)/koshi-gui.exe
 	@rm -rf $(STAGE) $(WINDOWS_ZIP) && mkdir -p $(STAGE)/include $(STAGE)/lib
-	@cp -r $(filter %.exe %.dll,$^) examples docs $(wildcard README.md $(WINDOWS_LIBRARIES)/licences) $(STAGE)
+	@cp -r $(filter %.exe %.dll,$^) examples docs $(wildcard README.md CHANGELOG.md LICENSE $(WINDOWS_LIBRARIES)/licences) $(STAGE)
 	@cp $(PUBLIC_HEADER) $(STAGE)/include && cp $(BUILD)/libkoshi.dll.a $(BUILD)/koshi.def $(STAGE)/lib
 	@cd $(dir $(STAGE)) && zip -qr $(abspath $(WINDOWS_ZIP)) koshi -x '*-results*' '*/koshi-runs/*' '*/__pycache__/*'
 	@echo "zip  $(WINDOWS_ZIP)"

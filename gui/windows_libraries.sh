@@ -31,26 +31,37 @@ fetch() {
     return 1
 }
 
-build() {
+with_autotools() {
+    { [[ -x configure ]] || autoreconf --install; } &&
+        ./configure --host="$host" --prefix="$prefix" --disable-shared --disable-maintainer-mode \
+            --disable-dependency-tracking CC="$host-gcc" CFLAGS=-O2 CPPFLAGS= LDFLAGS= "$@" &&
+        make install
+}
+
+with_cmake() {
+    CFLAGS=-O2 CXXFLAGS=-O1 CPPFLAGS='' LDFLAGS='' cmake -B objects -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_BUILD_TYPE=None \
+        -DCMAKE_C_COMPILER="$host-gcc" -DCMAKE_CXX_COMPILER="$host-g++-posix" -DCMAKE_FIND_ROOT_PATH="/usr/$host" \
+        -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}=ONLY -DCMAKE_INSTALL_PREFIX="$prefix" -DBUILD_SHARED_LIBS=OFF "$@" &&
+        make -C objects install
+}
+
+build() { # the package, how to build it, and its options
     local package=$1
     shift
     fetch "$package"
     echo "build $package"
-    (
-        cd "$package"-*/ &&
-            { [[ -x configure ]] || autoreconf --install; } &&
-            ./configure --host="$host" --prefix="$prefix" --disable-shared --disable-maintainer-mode \
-                --disable-dependency-tracking CC="$host-gcc" CFLAGS=-O2 CPPFLAGS= LDFLAGS= "$@" &&
-            make install && cp debian/copyright "$prefix/licences/$package.txt"
-    ) >"$package.log" 2>&1 || {
+    (cd "$package"-*/ && "$@" && cp debian/copyright "$prefix/licences/$package.txt") >"$package.log" 2>&1 || {
         tail -n 30 "$package.log" >&2
         exit 1
     }
 }
-build libyaml CPPFLAGS=-DYAML_DECLARE_STATIC
-build libpng1.6
-build libmicrohttpd --disable-https --disable-doc --disable-examples --disable-curl --disable-bauth --disable-dauth \
-    --disable-postprocessor --disable-httpupgrade
+build geos with_cmake -DBUILD_{TESTING,GEOSOP,BENCHMARKS,DOCUMENTATION}=OFF
+build libzip with_cmake -DENABLE_{COMMONCRYPTO,GNUTLS,MBEDTLS,OPENSSL,WINDOWS_CRYPTO,BZIP2,LZMA,ZSTD}=OFF \
+    -DBUILD_{TOOLS,REGRESS,EXAMPLES,DOC}=OFF
+build libyaml with_autotools CPPFLAGS=-DYAML_DECLARE_STATIC
+build libpng1.6 with_autotools
+build libmicrohttpd with_autotools --disable-https --disable-doc --disable-examples --disable-curl --disable-bauth \
+    --disable-dauth --disable-postprocessor --disable-httpupgrade
 
 # Of LAPACK and its BLAS, only the routines that koshi calls and those that they call in turn.
 fetch lapack

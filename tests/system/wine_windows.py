@@ -1,5 +1,6 @@
 """The Windows zip, unpacked and run under Wine beside the Linux build. `make windows-test` runs this."""
 
+import json
 import os
 import re
 import shlex
@@ -14,6 +15,7 @@ import pytest
 
 from tests.support.launcher import ENDLESS_ISING, QUICK_FIT, Launcher, until
 from tests.support.program import BUILD, ROOT, Results, koshi
+from tests.system.test_boards import gerber_line, model
 
 pytestmark = pytest.mark.skipif(not shutil.which("wine"), reason="Wine is not installed")
 
@@ -23,7 +25,7 @@ WINE = {
     "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",  # no downloads, and no entries in the user's menu
     "LC_ALL": "C.UTF-8",
 }
-COMPILER = shlex.split(os.environ.get("WINDOWS_CC", "x86_64-w64-mingw32-gcc"))
+COMPILER = shlex.split(os.environ.get("WINDOWS_CC", "x86_64-w64-mingw32-gcc-posix"))
 
 RECORDER = """#include <process.h>
 #include <stdio.h>
@@ -82,6 +84,8 @@ def assert_same_table(ours, theirs, name, columns, tolerance):
     ("example", "table", "columns", "tolerance"),
     [
         ("fdtd/dipole.yaml", "ports", ["r_ohm", "x_ohm", "reflection_db"], 1e-6),
+        ("board/inverted_f.yaml", "ports", ["r_ohm", "x_ohm"], 1e-6),
+        ("fdtd/waveguide_iris.yaml", "lines", ["impedance_ohm", "beta_rad_per_m"], 1e-6),
         ("ising/field.yaml", "observables", ["e", "abs_m", "chi", "binder", "e_err"], 1e-9),
         ("fit/decay.yaml", "residuals", ["model", "residual", "model_error"], 1e-9),
     ],
@@ -93,6 +97,15 @@ def test_an_example_gives_the_numbers_of_linux(windows, package, work, example, 
     koshi("run", ROOT / "examples" / example, "-o", work / "linux", "--threads=1", *options)
     assert_same_table(work / "結果 1/inner", work / "linux", table, columns, tolerance)
     assert b"\r" not in (work / f"結果 1/inner/{table}.csv").read_bytes()
+
+
+def test_zipped_gerber_files_are_read(windows, work):
+    gerber_line(work / "fab")
+    shutil.make_archive(work / "基板", "zip", work / "fab")
+    (work / "line.yaml").write_text(json.dumps(model("基板.zip", parts={"C1": "2 pF"})))
+    windows("run", "line.yaml", "-o", "windows", "--device=cpu", "--no-plots")
+    koshi("run", work / "line.yaml", "-o", work / "linux", "--threads=1", "--no-plots")
+    assert_same_table(work / "windows", work / "linux", "ports", ["reflection_db"], 1e-6)
 
 
 def test_every_command_is_linked_in(windows):
