@@ -5,10 +5,10 @@
 #include "postproc/fdtd/answers.h"
 #include "postproc/report/report.h"
 
-koshi_status koshi_draw_sections(const koshi_recording *recording, const koshi_material_grid sections[3],
-                                 koshi_report *report);
+koshi_status koshi_draw_sections(const koshi_model *model, const koshi_recording *recording,
+                                 const koshi_plane_cut sections[3], koshi_report *report);
 
-/* The node through which the section across an axis is cut. */
-int koshi_section_plane(const koshi_recording *recording, int normal);
+/* The node through which the section across an axis is cut: at the first port, or else well within the shapes. */
+int koshi_section_plane(const koshi_model *model, const koshi_recording *recording, int normal);
 
 #endif

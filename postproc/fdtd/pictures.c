@@ -231,7 +231,7 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
 }
 
 koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *recording,
-                              const koshi_material_grid sections[3], koshi_report *report) {
+                              const koshi_plane_cut sections[3], koshi_report *report) {
     describe_mesh(recording, report);
     koshi_report_fact(report, "Memory", "%s", koshi_with_prefix(recording->memory_bytes, "B").text);
     KOSHI_TRY(show_model(model, recording, NULL, report));
@@ -240,5 +240,5 @@ koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *r
         KOSHI_TRY(koshi_write_lines(&lines, report->folder));
     KOSHI_TRY(koshi_draw_modes(&lines, report));
     koshi_report_section(report, "Sections");
-    return koshi_draw_sections(recording, sections, report);
+    return koshi_draw_sections(model, recording, sections, report);
 }

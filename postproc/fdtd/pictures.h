@@ -10,6 +10,6 @@ koshi_status koshi_draw_answers(const koshi_answers *answers, koshi_report *repo
 
 /* The meshed model alone, from a recording with an outline and no runs. `sections` has the cells beside each plane. */
 koshi_status koshi_draw_model(const koshi_model *model, const koshi_recording *recording,
-                              const koshi_material_grid sections[3], koshi_report *report);
+                              const koshi_plane_cut sections[3], koshi_report *report);
 
 #endif

@@ -94,13 +94,16 @@ bool koshi_touches_plane(const koshi_raster *r, const koshi_facet *facet) {
     return facet->low[r->normal] <= r->node && facet->high[r->normal] >= r->node;
 }
 
+void koshi_stamp_port(const koshi_raster *r, int port) {
+    const koshi_edge_row *edges = &r->recording->ports.items[port].edges;
+    int high[3] = {edges->at[0], edges->at[1], edges->at[2]};
+    high[edges->axis] += edges->count;
+    koshi_stamp(r, edges->at, high, 3, r->overlay, KOSHI_PORT_INK);
+}
+
 void koshi_stamp_ports(const koshi_raster *r) {
-    for (int port = 0; port < r->recording->ports.count; port++) {
-        const koshi_edge_row *edges = &r->recording->ports.items[port].edges;
-        int high[3] = {edges->at[0], edges->at[1], edges->at[2]};
-        high[edges->axis] += edges->count;
-        koshi_stamp(r, edges->at, high, 3, r->overlay, KOSHI_PORT_INK);
-    }
+    for (int port = 0; port < r->recording->ports.count; port++)
+        koshi_stamp_port(r, port);
 }
 
 koshi_status koshi_frame_map(const koshi_raster *r, const char *name, const char *title, const char *legend,

@@ -35,6 +35,7 @@ void koshi_stamp(const koshi_raster *r, const int low[3], const int high[3], int
 
 bool koshi_touches_plane(const koshi_raster *r, const koshi_facet *facet);
 
+void koshi_stamp_port(const koshi_raster *r, int port);
 void koshi_stamp_ports(const koshi_raster *r);
 
 /* Puts axes round NAME_map.png; `legend` holds further gnuplot commands. */

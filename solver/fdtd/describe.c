@@ -170,18 +170,15 @@ koshi_status koshi_describe_quietly(koshi_job *job, koshi_variation variation, b
 
 koshi_status koshi_draw_problem(const koshi_problem *problem, int threads, koshi_report *report) {
     koshi_recording recording;
-    koshi_material_grid sections[3];
+    koshi_plane_cut sections[3];
     KOSHI_TRY(koshi_begin_recording(problem, &recording));
     KOSHI_TRY(koshi_record_outline(problem, threads, &recording));
     recording.memory_bytes = koshi_plan_bytes(&problem->plan);
     const koshi_recording *whole;
     KOSHI_TRY(koshi_unfold_recording(&problem->model, &recording, &whole));
-    for (int normal = 0; normal < 3; normal++) {
-        const int plane = whole->mesh.axes[normal].cells - recording.mesh.axes[normal].cells; /* or 0 if none */
-        KOSHI_TRY(koshi_cut_section(problem, recording.outline, normal, abs(koshi_section_plane(whole, normal) - plane),
-                                    &sections[normal]));
-        KOSHI_TRY(koshi_unfold_materials(&problem->model, &recording.mesh, &sections[normal]));
-    }
+    for (int normal = 0; normal < 3; normal++)
+        KOSHI_TRY(koshi_cut_section(problem, recording.outline, normal,
+                                    koshi_section_plane(&problem->model, whole, normal), &sections[normal]));
     KOSHI_TRY(koshi_draw_model(&problem->model, whole, sections, report));
     return koshi_draw_board(problem, report);
 }

@@ -4,7 +4,10 @@
 #include "kernels/fdtd/parts.h"
 #include "mesher/cells/fitting.h"
 #include "mesher/cells/paint.h"
+#include "mesher/geometry/stack.h"
+#include "postproc/fdtd/unfold.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Of one tile. */
@@ -203,17 +206,75 @@ koshi_status koshi_trace_outline(const koshi_problem *problem, int threads, kosh
     return status;
 }
 
-static koshi_status elect_tile(void *grid, const koshi_cells *cells, int thread) {
+static koshi_cell_kind kind_of(const koshi_cells *cells, const int at[3]) {
+    koshi_cell_kind kind = KOSHI_WHOLE_CELL;
+    for (int e = 0; e < 12 && cells->uniform[KOSHI_E] < 0 && !cells->scene->model->openfdtd; e++) {
+        int corner[3] = {at[0], at[1], at[2]};
+        corner[(e / 4 + 1) % 3] += e & 1;
+        corner[(e / 4 + 2) % 3] += e >> 1 & 1;
+        const koshi_sample *edge = koshi_sample_at(cells, e / 4, corner);
+        const koshi_cell_kind own = edge->is_metal                          ? KOSHI_STAIRCASE_CELL
+                                    : edge->covered != 0                    ? KOSHI_CONFORMAL_CELL
+                                    : koshi_sole_material(&edge->blend) < 0 ? KOSHI_BLENDED_CELL
+                                                                            : KOSHI_WHOLE_CELL;
+        kind = own > kind ? own : kind;
+    }
+    return kind;
+}
+
+static koshi_status cut_tile(void *context, const koshi_cells *cells, int thread) {
     (void)thread;
-    elect(cells, cells->core, grid);
+    const koshi_plane_cut *cut = context;
+    const koshi_slots box = koshi_common_slots(cells->core, box_of(&cut->kinds));
+    elect(cells, box, &cut->materials);
+    KOSHI_FOR_BOX (at, box.low, box.high)
+        cut->kinds.materials[koshi_material_index(&cut->kinds, at)] = (uint8_t)kind_of(cells, at);
+    return KOSHI_OK;
+}
+
+typedef struct {
+    const koshi_problem *problem;
+    koshi_stack near;
+} prober;
+
+/* On a surface in the plane, such as a board's, the later of the two materials shows. */
+static koshi_status material_near(void *context, const double point[3], int normal, double reach, int *out) {
+    prober *p = context;
+    const koshi_model *model = &p->problem->model;
+    koshi_bounds box;
+    double folded[3];
+    for (int a = 0; a < 3; a++) {
+        const double plane = p->problem->mesh.axes[a].nodes[0];
+        folded[a] = koshi_is_halved(model, a) ? plane + fabs(point[a] - plane) : point[a];
+        box.low[a] = folded[a] - reach;
+        box.high[a] = folded[a] + reach;
+    }
+    KOSHI_TRY(koshi_gather_stack(model->scope.arena, &p->problem->scene.geometry, box, &p->near));
+    *out = KOSHI_CONDUCTOR;
+    if (koshi_point_is_metal(&p->near, folded, reach))
+        return KOSHI_OK;
+    *out = KOSHI_VACUUM;
+    for (int side = 0; side < 2; side++) {
+        folded[normal] = side ? box.high[normal] : box.low[normal];
+        *out = koshi_max(*out, koshi_material_at(&p->near, folded));
+    }
     return KOSHI_OK;
 }
 
 koshi_status koshi_cut_section(const koshi_problem *problem, const koshi_outline *outline, int normal, int node,
-                               koshi_material_grid *out) {
-    *out = cells_of(outline);
-    out->low[normal] = koshi_max(out->low[normal], node - 1);
-    out->high[normal] = koshi_min(out->high[normal], node + 1);
-    KOSHI_NEW(problem->model.scope.arena, out->materials, koshi_material_count(out));
-    return koshi_paint_tiles(&(koshi_painter){&problem->scene, 1}, box_of(out), elect_tile, out);
+                               koshi_plane_cut *out) {
+    koshi_arena *arena = problem->model.scope.arena;
+    const int own = koshi_is_halved(&problem->model, normal) ? abs(node - problem->mesh.axes[normal].cells) : node;
+    koshi_material_grid cells = cells_of(outline);
+    cells.low[normal] = koshi_max(cells.low[normal], own - 1);
+    cells.high[normal] = koshi_min(cells.high[normal], own + 1);
+    prober *context;
+    KOSHI_NEW(arena, context, 1);
+    context->problem = problem;
+    *out = (koshi_plane_cut){cells, cells, material_near, context};
+    KOSHI_NEW(arena, out->materials.materials, koshi_material_count(&cells));
+    KOSHI_NEW(arena, out->kinds.materials, koshi_material_count(&cells));
+    KOSHI_TRY(koshi_paint_tiles(&(koshi_painter){&problem->scene, 1}, box_of(&cells), cut_tile, out));
+    KOSHI_TRY(koshi_unfold_materials(&problem->model, &problem->mesh, &out->materials));
+    return koshi_unfold_materials(&problem->model, &problem->mesh, &out->kinds);
 }

@@ -7,8 +7,8 @@
 
 koshi_status koshi_trace_outline(const koshi_problem *problem, int threads, koshi_outline *out);
 
-/* The cells on both sides of a plane of nodes. */
+/* Through a plane of the whole model's nodes, with the cells of the mirror images. */
 koshi_status koshi_cut_section(const koshi_problem *problem, const koshi_outline *outline, int normal, int node,
-                               koshi_material_grid *out);
+                               koshi_plane_cut *out);
 
 #endif
