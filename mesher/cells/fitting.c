@@ -226,6 +226,21 @@ static bool is_thin(const koshi_mesh *mesh, const koshi_solid *solid) {
     return false;
 }
 
+/* A plate at 45 degrees may lie just half way between two staircases, and would then get both. So each is moved by a
+ * hair: away from the middle of the mesh, which keeps a symmetric model so. */
+static void break_ties(const koshi_mesh *mesh, koshi_solid *plate, const double normal[3]) {
+    const double hair = koshi_mesh_slack(mesh) / 20;
+    double height = hair * (normal[0] + 3 * normal[1] + 9 * normal[2]);
+    for (int a = 0; a < 3; a++) {
+        const koshi_axis *axis = &mesh->axes[a];
+        height += normal[a] * (plate->low[a] + plate->high[a] - axis->nodes[0] - axis->nodes[axis->cells]);
+    }
+    for (int a = 0; a < 3; a++) {
+        const double step = copysign(hair, height) * normal[a];
+        plate->origin[a] += step, plate->low[a] += step, plate->high[a] += step;
+    }
+}
+
 koshi_status koshi_fit_geometry(const koshi_model *model, const koshi_geometry *given, const koshi_mesh *mesh,
                                 koshi_geometry *out) {
     const double girth = koshi_extent(&mesh->axes[0]) + koshi_extent(&mesh->axes[1]) + koshi_extent(&mesh->axes[2]);
@@ -238,6 +253,9 @@ koshi_status koshi_fit_geometry(const koshi_model *model, const koshi_geometry *
         KOSHI_TRY(fit_solid(&f, solid));
         solid->moved = koshi_norm(f.moved);
         solid->thin = !model->openfdtd && solid->material == KOSHI_CONDUCTOR && is_thin(mesh, solid);
+        koshi_width thickness;
+        if (solid->thin && koshi_is_tilted_plate(solid, &thickness))
+            break_ties(mesh, solid, thickness.direction);
     }
     return koshi_index_geometry(model->scope.arena, out);
 }

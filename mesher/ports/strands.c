@@ -2,6 +2,8 @@
 
 #include "common/catalogue.h"
 #include "common/numbers.h"
+#include "mesher/cells/seal.h"
+#include "mesher/cells/walk.h"
 #include "mesher/geometry/stack.h"
 #include "mesher/layout/folding.h"
 
@@ -104,6 +106,20 @@ static void position_of(const layer *l, const int node[3], double point[3]) {
         point[a] = koshi_signed_position(&l->scene->mesh->axes[a], node[a]);
 }
 
+/* A thin, tilted wall holds few nodes itself, but its staircase does. */
+static koshi_status test_stairs(layer *l, const int node[3], bool *is_metal) {
+    const koshi_mesh *mesh = l->scene->mesh;
+    const koshi_slots own = {{node[0], node[1], node[2]}, {node[0] + 1, node[1] + 1, node[2] + 1}};
+    KOSHI_TRY(koshi_gather_stack(l->scratch, &l->scene->geometry, koshi_space_round(mesh, own, 2, 2, 0), &l->stack));
+    for (int way = 0; way < 6 && !*is_metal && koshi_may_need_sealing(&l->stack); way++) {
+        const int axis = way / 2;
+        int at[3] = {node[0], node[1], node[2]};
+        at[axis] -= way % 2;
+        *is_metal = at[axis] >= 0 && at[axis] < mesh->axes[axis].cells && koshi_edge_seals(&l->stack, mesh, axis, at);
+    }
+    return KOSHI_OK;
+}
+
 static koshi_status test_node(layer *l, const int node[3], bool *is_metal) {
     const koshi_mesh *mesh = l->scene->mesh;
     double point[3];
@@ -119,7 +135,7 @@ static koshi_status test_node(layer *l, const int node[3], bool *is_metal) {
     const double slack = koshi_mesh_slack(mesh);
     KOSHI_TRY(koshi_gather_stack(l->scratch, &l->scene->geometry, koshi_bounds_of(point, point, slack), &l->stack));
     *is_metal = *is_metal || koshi_point_is_metal(&l->stack, point, slack);
-    return KOSHI_OK;
+    return *is_metal ? KOSHI_OK : test_stairs(l, (int[]){abs(node[0]), abs(node[1]), abs(node[2])}, is_metal);
 }
 
 /* A corner of the cell round a strand's end. */
