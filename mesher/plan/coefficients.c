@@ -77,6 +77,8 @@ static void add_loss(equation *to, bool lagging, double loss) {
 
 static void add_poles(equation *to, const koshi_material *material, double weight, double dt, bool lagging) {
     const double turn = 2 * KOSHI_PI * dt;
+    if (material->has_faint_loss)
+        add_relaxation(to, 0, 0);
     for (int p = 0; p < material->debye.count; p++) {
         const koshi_resonance *pole = &material->debye.items[p];
         add_relaxation(to, weight * pole->delta_epsilon * dt / pole->relaxation_time, dt / pole->relaxation_time);

@@ -39,7 +39,7 @@ double complex koshi_permittivity(const koshi_material *material, double frequen
 
 int koshi_pole_count(const koshi_material *material) {
     return material->debye.count + material->drude.count + material->lorentz.count +
-           (material->kernel.origin.node != NULL);
+           (material->kernel.origin.node != NULL) + material->has_faint_loss;
 }
 
 bool koshi_material_amplifies(const koshi_material *material) {
@@ -117,6 +117,13 @@ static koshi_status apply_loss_tangent(const koshi_model *model, koshi_material 
     return KOSHI_OK;
 }
 
+/* A step then takes as little as 1e-6 of the field, which a float near 1 cannot show. No Q over 1e8 can be measured. */
+static bool has_faint_loss(const koshi_model *model, const koshi_material *material) {
+    const double tangent =
+        material->conductivity / (2 * KOSHI_PI * koshi_band_centre(model) * KOSHI_EPSILON0 * material->epsilon);
+    return !model->openfdtd && koshi_pole_count(material) == 0 && tangent > 1e-8 && tangent < 2e-4;
+}
+
 static double largest_of(const koshi_resonance *poles, int count) {
     double largest = 0;
     for (int p = 0; p < count; p++)
@@ -156,6 +163,7 @@ static koshi_status add_material(koshi_model *model, koshi_material material, ko
                             KOSHI_MAX_MATERIALS + 1, KOSHI_MAX_MATERIALS);
     KOSHI_TRY(check_magnitudes(model, &material));
     KOSHI_TRY(apply_loss_tangent(model, &material));
+    material.has_faint_loss = has_faint_loss(model, &material);
     material.along[0] = material.along[1] = material.along[2] = model->materials.count;
     KOSHI_APPEND(model->scope.arena, model->materials.items, model->materials.count, material);
     return KOSHI_OK;

@@ -49,6 +49,7 @@ typedef struct {
     } by_axis;
     int along[3];
     bool is_anisotropic;
+    bool has_faint_loss; /* a conductivity so low that it needs a pole to carry it */
 } koshi_material;
 
 typedef enum {

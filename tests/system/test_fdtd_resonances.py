@@ -112,6 +112,13 @@ def test_a_loss_tangent_gives_every_mode_its_q(tmp_path, tangent):
     assert results.table("resonances")["q_unloaded"] == pytest.approx([1 / tangent] * 3, rel=0.015)
 
 
+def test_a_very_low_conductivity_is_not_rounded_away(tmp_path):
+    table = solve(cavity(2e5, resistances=(1e8,), cells=(10, 8, 1), run={"time_step": "0.5 ps"}), tmp_path).table(
+        "resonances"
+    )
+    assert table["q_unloaded"] == pytest.approx(q_of_filling(2e5, table["frequency_hz"]), rel=0.015)
+
+
 def test_heat_in_a_port_across_an_uneven_field_is_not_the_cavitys_loss(tmp_path):
     a, b, length = 2, 10, 60
 
