@@ -1,7 +1,7 @@
 #include "solver/fdtd/board_pictures.h"
 
 #include "common/numbers.h"
-#include "mesher/cells/reader.h"
+#include "mesher/cells/paint.h"
 #include "parser/import/board/artwork.h"
 #include "postproc/files/png.h"
 
@@ -17,8 +17,10 @@ static const uint8_t PALETTE[COLOURS][3] = {{255, 255, 255}, {226, 240, 226}, {2
 typedef struct {
     const koshi_problem *problem;
     const koshi_artwork *artwork;
-    koshi_cell_reader cells;
-    double scale; /* pixels in a millimetre */
+    koshi_slots nodes; /* round the board */
+    int planes[KOSHI_MOST_COPPER];
+    uint8_t (*edges)[3]; /* [layer][x][y]: the colours of a node's edges, of which the third goes inwards */
+    double scale;        /* pixels in a millimetre */
     int width, height;
     uint8_t *pixels, *crossings;
 } canvas;
@@ -59,23 +61,61 @@ static void draw_branch(const canvas *c, const koshi_branch *branch, int plane, 
         draw_edges(c, branch->at, branch->axis, branch->count, branch->axis == 2 ? 4 : 2, colour);
 }
 
-static void draw_mesh(canvas *c, int layer) {
-    const koshi_problem *problem = c->problem;
-    const koshi_axis *axes = problem->mesh.axes;
-    const int plane = koshi_nearest(&axes[2], false, 1e-3 * c->artwork->layers[layer].level);
-    const double ends[2][2] = {{c->artwork->low.x, c->artwork->low.y}, {c->artwork->high.x, c->artwork->high.y}};
-    int low[3] = {0, 0, plane}, high[3] = {0, 0, plane + 1};
-    for (int a = 0; a < 2; a++) {
-        low[a] = koshi_max(0, koshi_nearest(&axes[a], false, 1e-3 * ends[0][a]) - 1);
-        high[a] = koshi_min(axes[a].cells, koshi_nearest(&axes[a], false, 1e-3 * ends[1][a]) + 1);
-    }
-    KOSHI_FOR_BOX (at, low, high) {
-        for (int a = 0; a < 2; a++) {
-            const koshi_sample edge = koshi_read_sample(&c->cells, a, at);
-            draw_edges(c, at, a, 1, 0, edge.is_metal ? METAL_EDGE : edge.covered > 0 ? CUT_EDGE : MESH_LINE);
+static uint8_t *edges_at(const canvas *c, int layer, const int at[3]) {
+    const int *low = c->nodes.low, *high = c->nodes.high;
+    return c
+        ->edges[((size_t)layer * (size_t)(high[0] - low[0]) + (size_t)(at[0] - low[0])) * (size_t)(high[1] - low[1]) +
+                (size_t)(at[1] - low[1])];
+}
+
+static koshi_status colour_edges(void *context, const koshi_cells *cells, int thread) {
+    const canvas *c = context;
+    (void)thread;
+    for (int layer = 0; layer < c->artwork->layer_count; layer++)
+        for (int a = 0; a < 3; a++) {
+            koshi_slots nodes = cells->core;
+            const int plane = koshi_max(0, c->planes[layer] - (a == 2 && layer == 0));
+            nodes.low[2] = koshi_max(nodes.low[2], plane);
+            nodes.high[2] = koshi_min(nodes.high[2], plane + 1);
+            if (nodes.low[2] < nodes.high[2])
+                KOSHI_FOR_BOX (at, nodes.low, nodes.high) {
+                    const koshi_sample edge = cells->uniform[KOSHI_E] < 0 ? *koshi_sample_at(cells, a, at)
+                                                                          : koshi_plain_sample(cells->uniform[KOSHI_E]);
+                    edges_at(c, layer, at)[a] = edge.is_metal ? METAL_EDGE : edge.covered > 0 ? CUT_EDGE : MESH_LINE;
+                }
         }
-        const int inwards[3] = {at[0], at[1], koshi_clamp(plane - (layer == 0), 0, axes[2].cells - 1)};
-        if (koshi_read_sample(&c->cells, 2, inwards).is_metal)
+    return KOSHI_OK;
+}
+
+/* Paints the cells of all layers in one pass. */
+static koshi_status find_edges(canvas *c, koshi_arena *arena) {
+    const koshi_axis *axes = c->problem->mesh.axes;
+    const int count = c->artwork->layer_count;
+    const double ends[2][2] = {{c->artwork->low.x, c->artwork->low.y}, {c->artwork->high.x, c->artwork->high.y}};
+    size_t size = (size_t)count;
+    for (int layer = 0; layer < count; layer++)
+        c->planes[layer] = koshi_nearest(&axes[2], false, 1e-3 * c->artwork->layers[layer].level);
+    for (int a = 0; a < 2; a++) {
+        c->nodes.low[a] = koshi_max(0, koshi_nearest(&axes[a], false, 1e-3 * ends[0][a]) - 1);
+        c->nodes.high[a] = koshi_min(axes[a].cells, koshi_nearest(&axes[a], false, 1e-3 * ends[1][a]) + 1);
+        size *= (size_t)(c->nodes.high[a] - c->nodes.low[a]);
+    }
+    c->nodes.low[2] = koshi_max(0, c->planes[count - 1] - 1);
+    c->nodes.high[2] = c->planes[0] + 1;
+    KOSHI_NEW(arena, c->edges, size + 1);
+    return koshi_paint_tiles(&(koshi_painter){&c->problem->scene, 1}, c->nodes, colour_edges, c);
+}
+
+static void draw_mesh(const canvas *c, int layer) {
+    const koshi_problem *problem = c->problem;
+    const int plane = c->planes[layer];
+    koshi_slots nodes = c->nodes;
+    nodes.high[2] = nodes.low[2] + 1;
+    KOSHI_FOR_BOX (at, nodes.low, nodes.high) {
+        const uint8_t *colours = edges_at(c, layer, at);
+        for (int a = 0; a < 2; a++)
+            draw_edges(c, at, a, 1, 0, colours[a]);
+        if (colours[2] == METAL_EDGE)
             draw_edges(c, at, 2, 0, 2, VIA);
     }
     for (int n = 0; n < problem->model.ports.count; n++)
@@ -98,6 +138,7 @@ static koshi_status show(const canvas *c, int layer, const char *stage, const ch
 }
 
 static koshi_status draw_layers(canvas *c, koshi_arena *arena, koshi_report *report) {
+    KOSHI_TRY(find_edges(c, arena));
     KOSHI_NEW(arena, c->pixels, c->width * c->height);
     KOSHI_NEW(arena, c->crossings, c->width * c->height);
     for (int layer = 0; layer < c->artwork->layer_count; layer++) {
@@ -129,6 +170,8 @@ koshi_status koshi_draw_board(const koshi_problem *problem, koshi_report *report
     koshi_report_paragraph(report,
                            "Seen from the top: x from %.5g to %.5g mm, and y from %.5g mm below to %.5g mm above.",
                            artwork->low.x, artwork->high.x, y[0], y[1]);
-    koshi_open_reader(&problem->scene, &c.cells);
-    return koshi_close_reader(&c.cells, draw_layers(&c, &c.cells.arena, report));
+    koshi_arena scratch = {.diag = koshi_diagnostics_of(&problem->model)};
+    const koshi_status status = draw_layers(&c, &scratch, report);
+    koshi_arena_release(&scratch);
+    return status;
 }
