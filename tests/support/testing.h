@@ -45,4 +45,11 @@ bool test_warned(const char *fragment);
 double test_random(uint64_t *seed);
 int test_random_between(uint64_t *seed, int low, int high);
 
+/* Under the sanitizers, loops over seeded models take one in so many. */
+#ifdef KOSHI_QUICK_TESTS
+enum { TEST_THINNING = 4 };
+#else
+enum { TEST_THINNING = 1 };
+#endif
+
 #endif

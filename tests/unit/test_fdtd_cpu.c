@@ -4,11 +4,7 @@
 
 #include <stdlib.h>
 
-#ifdef KOSHI_QUICK_TESTS
-enum { MODELS = 2 };
-#else
-enum { MODELS = 8 };
-#endif
+enum { MODELS = 8 / TEST_THINNING };
 
 static void run_with(const char *name, const char *value, int threads, int first_seed) {
     setenv("KOSHI_CPU_THREADS_WORTH", "16", 1);

@@ -148,13 +148,13 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
 }
 
 DEFINE_TEST(blocks_on_the_cpu_give_the_same_floats) {
-    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 1}, 3000, 40, 6000);
+    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 1}, 3000, 40 / TEST_THINNING, 6000);
 }
 
 /* Only blocks that are thick beside their halos have inner rows. */
 DEFINE_TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats) {
     setenv("KOSHI_HALO_STEPS", "3", 1);
-    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 4000, 8, 40000);
+    compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 4000, 8 / TEST_THINNING, 40000);
     unsetenv("KOSHI_HALO_STEPS");
 }
 
@@ -197,7 +197,7 @@ static bool warned_as_before(const koshi_diagnostics *before) {
 }
 
 DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
-    const int count = 12 * test_setting("KOSHI_TEST_SEEDS", 1);
+    const int count = 12 / TEST_THINNING * test_setting("KOSHI_TEST_SEEDS", 1);
     int wide = 0, rings = 0;
     for (int seed = 0; seed < count; seed++, test_clean_up(NULL)) {
         const char *text = test_crowded_model((uint64_t)seed, "examples/fdtd/");
