@@ -55,6 +55,12 @@ void koshi_line_matrices(const koshi_port_modes *modes, double frequency, koshi_
     }
 }
 
+void koshi_fringe_constants(const koshi_port_modes *modes, int fringe, double frequency, double complex *l,
+                            double complex *c) {
+    *l = entry_at(modes, koshi_row_of(modes).fringe + 2 * fringe, frequency, false);
+    *c = entry_at(modes, koshi_row_of(modes).fringe + 2 * fringe + 1, frequency, false);
+}
+
 double complex koshi_weigh_signals(const koshi_port_modes *modes, double frequency, int first, int count,
                                    const double complex *signals) {
     const int size = koshi_row_of(modes).size;

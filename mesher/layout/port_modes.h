@@ -10,7 +10,7 @@
 #include "common/small_matrix.h"
 #include "mesher/layout/mesh.h"
 
-enum { KOSHI_MOST_MODES = 16, KOSHI_LEAST_MODE_ROWS = 5 };
+enum { KOSHI_MOST_MODES = 16, KOSHI_MOST_FRINGES = 4, KOSHI_LEAST_MODE_ROWS = 5 };
 
 typedef struct {
     int axis, direction, node; /* of travel, and of the plane along it */
@@ -18,6 +18,7 @@ typedef struct {
     int graded_cells;          /* of uniform line ahead of the plane, up to the longest cell */
     int count, lines;          /* the first `lines` modes run on conductors, and the rest have a cutoff */
     int ports[KOSHI_MOST_MODES];
+    int fringes; /* a guide's next few modes, which are cut off but may reach the plane */
     /* The plane's voltages and then its curls, each projected on a few fixed shapes that span the modes' own. */
     int first_signal, voltage_shapes, current_shapes;
     koshi_values frequencies; /* rising */
@@ -26,20 +27,19 @@ typedef struct {
     float *pictures;          /* [mode][cell][cell][2]: E at the band's centre; NaN where the port is not */
 } koshi_port_modes;
 
-/* Where things lie in a row of the table. The last three are [mode][shape]: what gives V, the charge on a length of
- * line, and the current that the curl stands for. */
+/* Where things lie in a row of the table. `voltage`, `charge` and `current` are [mode][shape], with the fringes after
+ * the modes: what gives V, the charge on a length of line, and the current that the curl stands for. `fringe` has each
+ * one's L and C. */
 typedef struct {
-    int inductance, capacitance, voltage, charge, current, size;
+    int inductance, capacitance, voltage, charge, current, fringe, size;
 } koshi_mode_row;
 
 static inline koshi_mode_row koshi_row_of(const koshi_port_modes *modes) {
-    const int n = modes->count, square = n * n, voltages = n * modes->voltage_shapes, weights = 2 * square;
-    return (koshi_mode_row){0,
-                            square,
-                            weights,
-                            weights + voltages,
-                            weights + 2 * voltages,
-                            weights + 2 * voltages + n * modes->current_shapes};
+    const int n = modes->count + modes->fringes, square = modes->count * modes->count,
+              voltages = n * modes->voltage_shapes, weights = 2 * square,
+              fringe = weights + 2 * voltages + n * modes->current_shapes;
+    return (koshi_mode_row){
+        0, square, weights, weights + voltages, weights + 2 * voltages, fringe, fringe + 2 * modes->fringes};
 }
 
 static inline size_t koshi_picture_floats(const koshi_port_modes *modes) {
@@ -48,6 +48,9 @@ static inline size_t koshi_picture_floats(const koshi_port_modes *modes) {
 
 /* The table's L and C at any frequency above zero. */
 void koshi_line_matrices(const koshi_port_modes *modes, double frequency, koshi_square *l, koshi_square *c);
+
+void koshi_fringe_constants(const koshi_port_modes *modes, int fringe, double frequency, double complex *l,
+                            double complex *c);
 
 /* The sum of `count` entries of a row, from `first` on, each times its signal. */
 double complex koshi_weigh_signals(const koshi_port_modes *modes, double frequency, int first, int count,

@@ -111,7 +111,8 @@ static koshi_status tune_to_top(koshi_transverse *t, const koshi_guide_search *s
     return status;
 }
 
-static koshi_status follow_cluster(const candidates *c, koshi_guide_search *search, int first,
+/* Into blocks that start with candidate `start`. */
+static koshi_status follow_cluster(const candidates *c, koshi_guide_search *search, int first, int start,
                                    const koshi_values *frequencies, koshi_mode_block *blocks) {
     koshi_transverse *t = c->t;
     double complex *voltages = c->voltages + first * t->size;
@@ -128,7 +129,7 @@ static koshi_status follow_cluster(const candidates *c, koshi_guide_search *sear
             KOSHI_TRY(koshi_follow_modes(&f, &settled));
         normalise(c, &f.block);
         koshi_measure_block(t, &f.block);
-        place_cluster(t, &f.block, first - search->lines, &blocks[n]);
+        place_cluster(t, &f.block, first - start, &blocks[n]);
         search->found = search->found && isfinite(cabs(f.block.l.at[0] * f.block.c.at[0]));
     }
     return KOSHI_OK;
@@ -155,10 +156,54 @@ static void count_left_out(const candidates *c, koshi_guide_search *search) {
         }
 }
 
+/* Gives a block of some candidates for each frequency. */
+static koshi_status follow_modes(const candidates *c, koshi_guide_search *search, int start, int count,
+                                 const koshi_values *frequencies, koshi_mode_block *blocks) {
+    for (int n = 0; n < frequencies->count && count; n++) {
+        blocks[n] = (koshi_mode_block){count, .l.size = count, .c.size = count};
+        KOSHI_NEW(c->t->arena, blocks[n].v, count * c->t->size);
+        KOSHI_NEW(c->t->arena, blocks[n].i, count * c->t->size);
+    }
+    for (int first = start; first < start + count; first += count_alike(c, first))
+        KOSHI_TRY(follow_cluster(c, search, first, start, frequencies, blocks));
+    return KOSHI_OK;
+}
+
+/* As with one filling. Otherwise a port's source, which has one shape, drives the cut-off modes itself, and what they
+ * carry cannot be told from an echo. */
+static bool keeps_its_shape(const candidates *c, const koshi_mode_block *blocks, int count) {
+    double change = 0;
+    for (int u = 0; u < blocks->count * c->t->size; u++)
+        change += cabs(c->weights[u % c->t->size]) * pow(cabs(blocks[count - 1].v[u] - blocks[0].v[u]), 2);
+    return change < 1e-4;
+}
+
+/* The whole clusters after the wanted modes that are cut off at the top, but fade by under a neper in a radian. */
+static koshi_status follow_fringes(const candidates *c, koshi_guide_search *search, const koshi_values *frequencies) {
+    int start = search->lines, end;
+    KOSHI_TRY(tune_to_top(c->t, search));
+    while (start < c->count && (start < search->lines + search->count || creal(c->squares[start]) > 0))
+        start += count_alike(c, start);
+    for (end = start; end < c->count && -creal(c->squares[end]) < mean_square(c, end);) {
+        const int next = end + count_alike(c, end);
+        if (next - start > KOSHI_MOST_FRINGES || (next == c->count && next < c->t->size))
+            break;
+        end = next;
+    }
+    if (end == start)
+        return KOSHI_OK;
+    koshi_guide_search own = *search;
+    KOSHI_NEW(c->t->arena, own.fringes, frequencies->count);
+    KOSHI_TRY(follow_modes(c, &own, start, end - start, frequencies, own.fringes));
+    search->fringes = own.found ? own.fringes : NULL;
+    return KOSHI_OK;
+}
+
 koshi_status koshi_solve_guide(koshi_transverse *t, koshi_guide_search *search, const koshi_values *frequencies,
                                koshi_mode_block *blocks) {
     const int wanted = search->lines + search->count;
-    candidates c = {t, koshi_min(t->size, wanted + 2)};
+    const bool has_fringes = search->count > 0 && search->lines == 0 && t->section->is_closed;
+    candidates c = {t, koshi_min(t->size, wanted + (has_fringes ? KOSHI_MOST_FRINGES + 1 : 2))};
     search->found = wanted <= t->size;
     if (!search->found)
         return KOSHI_OK;
@@ -175,12 +220,7 @@ koshi_status koshi_solve_guide(koshi_transverse *t, koshi_guide_search *search, 
     }
     KOSHI_TRY(koshi_search_modes(t, c.count, c.squares, c.voltages));
     count_left_out(&c, search);
-    for (int n = 0; n < frequencies->count && search->count; n++) {
-        blocks[n] = (koshi_mode_block){search->count, .l.size = search->count, .c.size = search->count};
-        KOSHI_NEW(t->arena, blocks[n].v, search->count * t->size);
-        KOSHI_NEW(t->arena, blocks[n].i, search->count * t->size);
-    }
-    for (int first = search->lines; first < wanted; first += count_alike(&c, first))
-        KOSHI_TRY(follow_cluster(&c, search, first, frequencies, blocks));
-    return KOSHI_OK;
+    KOSHI_TRY(follow_modes(&c, search, search->lines, search->count, frequencies, blocks));
+    return has_fringes && keeps_its_shape(&c, blocks, frequencies->count) ? follow_fringes(&c, search, frequencies)
+                                                                          : KOSHI_OK;
 }

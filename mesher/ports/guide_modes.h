@@ -11,8 +11,9 @@ typedef struct {
     double top;       /* Hz: where they are put in falling order of beta */
     /* Results. */
     bool found;
-    int left_out;       /* further modes that travel at the top; it counts only a few */
-    double next_cutoff; /* Hz, of the first of those, exact only if the guide has one filling */
+    int left_out;              /* further modes that travel at the top; it counts only a few */
+    double next_cutoff;        /* Hz, of the first of those, exact only if the guide has one filling */
+    koshi_mode_block *fringes; /* by frequency: the next few of a closed guide with one filling; or NULL */
 } koshi_guide_search;
 
 /* Gives a block for each frequency. Among modes that share a beta, TE comes before TM, and then E along the section's

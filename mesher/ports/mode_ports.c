@@ -12,6 +12,7 @@ typedef struct {
     koshi_transverse driven;
     koshi_sheet sheet;
     koshi_mode_block *shapes, *lines; /* by frequency: of the driven window, and of the wide one if there is one */
+    koshi_mode_block *fringes;        /* likewise, or NULL */
 } solver;
 
 /* Five at least, and reaching past the band. Below the floor, beta^2 would be lost in the rounding of the
@@ -130,6 +131,7 @@ static koshi_status solve_guide(solver *s) {
         return refuse_no_wave(s);
     for (int f = 0; f < modes->frequencies.count && search.count; f++)
         KOSHI_TRY(append_modes(s, f, &blocks[f]));
+    s->fringes = search.fringes;
     if (search.left_out)
         KOSHI_WARN_PORT(
             site->model, site->ports[0],
@@ -210,7 +212,9 @@ static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_
     KOSHI_TRY(solve_guide(s));
     for (int f = 0; f < modes->frequencies.count; f++)
         scale_to_whole(site->model, modes->lines, s->driven.size, &s->shapes[f], &s->lines[f]);
-    KOSHI_TRY(koshi_make_sheet(site, &s->driven, s->shapes, s->lines, &s->sheet));
+    for (int f = 0; f < modes->frequencies.count && s->fringes; f++)
+        scale_to_whole(site->model, 0, s->driven.size, &s->fringes[f], &s->fringes[f]);
+    KOSHI_TRY(koshi_make_sheet(site, &s->driven, s->shapes, s->lines, s->fringes, &s->sheet));
     KOSHI_TRY(check_cutoffs(s));
     return koshi_stamp_sheet(&s->driven, &s->sheet, fixtures);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const koshi_port_site *site;
     koshi_transverse *t;
     const koshi_mesh *mesh;
-    const koshi_mode_block *shapes, *central;
+    const koshi_mode_block *shapes, *central, *fringes;
     koshi_sheet *sheet;
     int *unknowns; /* of the sheet's edges */
 } builder;
@@ -220,13 +220,14 @@ static koshi_status expand_modes(const builder *b, basis bases[2], int f, double
     const koshi_port_modes *modes = &b->sheet->modes;
     const koshi_mode_row places = koshi_row_of(modes);
     KOSHI_TRY(koshi_tune_transverse(b->t, modes->frequencies.values[f]));
-    for (int n = 0; n < 3 * modes->count; n++) {
-        const int kind = n / modes->count, m = n % modes->count,
-                  first = (int[]){places.voltage, places.charge, places.current}[kind];
+    for (int n = 0; n < 3 * (modes->count + modes->fringes); n++) {
+        const int kind = n % 3, m = n / 3, first = (int[]){places.voltage, places.charge, places.current}[kind];
+        const koshi_mode_block *block = m < modes->count ? &b->shapes[f] : &b->fringes[f];
+        const int start = (m < modes->count ? m : m - modes->count) * b->t->size;
         for (int e = 0; e < b->sheet->edge_count; e++) {
             const int u = b->unknowns[e];
-            const double complex v = b->sheet->edges[e].is_taken ? 0 : b->shapes[f].v[m * b->t->size + u];
-            x[e] = kind == 0 ? b->shapes[f].i[m * b->t->size + u] : kind == 1 ? b->t->c[u] * v : v;
+            const double complex v = b->sheet->edges[e].is_taken ? 0 : block->v[start + u];
+            x[e] = kind == 0 ? block->i[start + u] : kind == 1 ? b->t->c[u] * v : v;
         }
         expand(&bases[kind / 2], x, row ? row + first + m * bases[kind / 2].count : NULL);
     }
@@ -239,7 +240,7 @@ static koshi_status make_table(const builder *b, const koshi_mode_block *lines, 
     double complex *x;
     KOSHI_NEW(b->site->scratch, x, size);
     for (int kind = 0; kind < 2; kind++) {
-        bases[kind] = (basis){size, 0, MOST_SHAPES * modes->count};
+        bases[kind] = (basis){size, 0, MOST_SHAPES * (modes->count + modes->fringes)};
         KOSHI_NEW(b->site->scratch, bases[kind].weights, size);
         KOSHI_NEW(b->site->scratch, bases[kind].shapes, (size_t)size * (size_t)(bases[kind].most + 1));
         for (int e = 0; e < size; e++)
@@ -255,6 +256,10 @@ static koshi_status make_table(const builder *b, const koshi_mode_block *lines, 
         double complex *row = modes->table + f * places.size;
         memcpy(row + places.inductance, lines[f].l.at, (size_t)places.capacitance * sizeof *row);
         memcpy(row + places.capacitance, lines[f].c.at, (size_t)places.capacitance * sizeof *row);
+        for (int n = 0; n < modes->fringes; n++) {
+            row[places.fringe + 2 * n] = KOSHI_ENTRY(b->fringes[f].l, n, n);
+            row[places.fringe + 2 * n + 1] = KOSHI_ENTRY(b->fringes[f].c, n, n);
+        }
         KOSHI_TRY(expand_modes(b, bases, f, x, row));
     }
     return koshi_tune_transverse(b->t, modes->frequencies.values[central]);
@@ -317,10 +322,11 @@ static koshi_status draw_modes(const builder *b) {
 }
 
 koshi_status koshi_make_sheet(const koshi_port_site *site, koshi_transverse *t, const koshi_mode_block *shapes,
-                              const koshi_mode_block *lines, koshi_sheet *sheet) {
+                              const koshi_mode_block *lines, const koshi_mode_block *fringes, koshi_sheet *sheet) {
     const int central = koshi_nearest_row(&sheet->modes, koshi_band_centre(site->model));
-    builder b = {site, t, site->cells->scene->mesh, shapes, &shapes[central], sheet};
+    builder b = {site, t, site->cells->scene->mesh, shapes, &shapes[central], fringes, sheet};
     basis bases[2];
+    sheet->modes.fringes = fringes ? fringes->count : 0;
     sheet->modes.depth = depth_of(site->cells->scene, &sheet->modes);
     KOSHI_TRY(koshi_tune_transverse(t, sheet->modes.frequencies.values[central]));
     KOSHI_TRY(list_edges(&b));

@@ -6,10 +6,10 @@
 
 #include "mesher/ports/window.h"
 
-/* `shapes` are the modes of the driven window, and `lines` hold the L and C that the table gets; both by frequency.
- * Start from a sheet whose modes have their place, their ports and their frequencies. */
+/* `shapes` are the modes of the driven window, and `lines` hold the L and C that the table gets; `fringes` may be NULL.
+ * All are by frequency. Start from a sheet whose modes have their place, their ports and their frequencies. */
 koshi_status koshi_make_sheet(const koshi_port_site *site, koshi_transverse *t, const koshi_mode_block *shapes,
-                              const koshi_mode_block *lines, koshi_sheet *sheet);
+                              const koshi_mode_block *lines, const koshi_mode_block *fringes, koshi_sheet *sheet);
 
 /* Adds the stamps that make the first cells those of an endless line, and that close it. */
 koshi_status koshi_stamp_sheet(const koshi_transverse *t, const koshi_sheet *sheet, koshi_fixtures *fixtures);

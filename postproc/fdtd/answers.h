@@ -130,7 +130,11 @@ typedef struct {
     koshi_strip_law *strips;    /* [port] */
     /* The most power that comes out for unit power in, and the largest difference of S from its transpose. */
     double power_gain, asymmetry;
-    double idle_return;          /* the largest wave that an idle port sends back in, for a unit wave at a driven one */
+    double idle_return; /* the largest wave that an idle port sends back in, for a unit wave at a driven one */
+    struct {
+        double size, frequency;
+        int port;
+    } fringe_echo;               /* the largest that was taken out of S */
     double complex *probe_waves; /* [frequency][probe]: S-parameters from probes; NULL without `travel` */
     double (*cross_sections)[3]; /* [frequency of koshi_cross_section_frequencies]: backward, forward, total */
     koshi_resonances resonances;

@@ -104,15 +104,28 @@ static void carry_to_planes(line_state *s, double *distances) {
     carry(s, distances, (int)fmin(1e4, ceil(8 * farthest / cell)));
 }
 
-/* The curl at the sheet leaves out the charging of its depth. What that depth has over half a cell is taken off. */
-void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes *modes, double frequency,
-                       double complex *spectra) {
-    const double dt = recording->mesh.dt,
-                 discrete = above_zero(modes, sin(KOSHI_PI * frequency * dt) / (KOSHI_PI * dt));
-    const double complex jk = I * 2 * KOSHI_PI * discrete / KOSHI_C0;
+/* As the time step's differences see it. */
+static double discrete_frequency(const koshi_recording *recording, const koshi_port_modes *modes, double frequency) {
+    return above_zero(modes, sin(KOSHI_PI * frequency * recording->mesh.dt) / (KOSHI_PI * recording->mesh.dt));
+}
+
+/* The curl at the sheet leaves out the charging of its depth. */
+static void measure_mode(const koshi_port_modes *modes, int m, double frequency, const double complex *spectra,
+                         double complex *v, double complex *i) {
     const double complex *voltages = spectra + modes->first_signal, *curls = voltages + modes->voltage_shapes;
     const koshi_mode_row row = koshi_row_of(modes);
     const int shapes = modes->voltage_shapes;
+    *v = koshi_weigh_signals(modes, frequency, row.voltage + m * shapes, shapes, voltages);
+    *i = koshi_weigh_signals(modes, frequency, row.current + m * modes->current_shapes, modes->current_shapes, curls) +
+         I * 2 * KOSHI_PI * frequency / (KOSHI_C0 * KOSHI_ETA0) * modes->depth *
+             koshi_weigh_signals(modes, frequency, row.charge + m * shapes, shapes, voltages);
+}
+
+/* What the sheet's depth has over half a cell is taken off. */
+void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes *modes, double frequency,
+                       double complex *spectra) {
+    const double discrete = discrete_frequency(recording, modes, frequency);
+    const double complex jk = I * 2 * KOSHI_PI * discrete / KOSHI_C0;
     line_state s = {modes, &recording->mesh.axes[modes->axis]};
     koshi_square l, c;
     double distances[KOSHI_MOST_MODES] = {0};
@@ -123,11 +136,7 @@ void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes 
         s.y.at[n] = jk / KOSHI_ETA0 * c.at[n];
     }
     for (int m = 0; m < modes->count; m++) {
-        s.v[m] = koshi_weigh_signals(modes, discrete, row.voltage + m * shapes, shapes, voltages);
-        s.i[m] = koshi_weigh_signals(modes, discrete, row.current + m * modes->current_shapes, modes->current_shapes,
-                                     curls) +
-                 jk / KOSHI_ETA0 * modes->depth *
-                     koshi_weigh_signals(modes, discrete, row.charge + m * shapes, shapes, voltages);
+        measure_mode(modes, m, discrete, spectra, &s.v[m], &s.i[m]);
         distances[m] = modes->direction *
                        (recording->ports.items[modes->ports[m]].feed.reference_plane - s.axis->nodes[modes->node]);
     }
@@ -140,6 +149,26 @@ void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes 
         spectra[2 * modes->ports[m]] = s.v[m] * turns;
         spectra[2 * modes->ports[m] + 1] = s.i[m] / turns;
     }
+}
+
+/* How much of the echo comes round again is not known. It is next to none unless the mode hardly fades, and is taken as
+ * from a short a cutoff wavelength away, which keeps the product finite at the cutoff. */
+void koshi_fringe_waves(const koshi_recording *recording, const koshi_port_modes *modes, int fringe, double frequency,
+                        const double complex *spectra, double complex waves[2]) {
+    const double discrete = discrete_frequency(recording, modes, frequency), k = 2 * KOSHI_PI * discrete / KOSHI_C0,
+                 cell = cell_ahead(&(line_state){modes, &recording->mesh.axes[modes->axis]}, 0);
+    double complex l, c, v, i;
+    koshi_fringe_constants(modes, fringe, discrete, &l, &c);
+    const koshi_wave_constants wave = koshi_wave_of(l, c, discrete);
+    waves[0] = waves[1] = 0;
+    if (!(creal(wave.gamma) > cimag(wave.gamma)))
+        return;
+    measure_mode(modes, modes->count + fringe, discrete, spectra, &v, &i);
+    i += I * k / KOSHI_ETA0 * c * (cell / 2 - modes->depth) * v;
+    const double complex root = csqrt(wave.impedance / csqrt(1 + wave.gamma * wave.gamma * cell * cell / 4)),
+                         again = cexp(-4 * KOSHI_PI * wave.gamma / hypot(k, cabs(wave.gamma)));
+    waves[0] = (v / root + i * root) / 2;
+    waves[1] = (v / root - i * root) / 2 * (1 - again);
 }
 
 bool koshi_has_mode_cut_off(const koshi_recording *recording, double frequency) {

@@ -19,6 +19,12 @@ koshi_wave_constants koshi_port_wave(const koshi_port_modes *modes, int mode, do
 void koshi_refer_modes(const koshi_recording *recording, const koshi_port_modes *modes, double frequency,
                        double complex *spectra);
 
+/* A port's sheet ends a guide's cut-off modes in a resistance, and so sends a wave of them back, where an endless guide
+ * would send none. This gives that wave and the one that arrives, scaled as the ports' waves are. The first times the
+ * second is the sheet's echo in S, by reciprocity. Both are 0 if the mode travels. */
+void koshi_fringe_waves(const koshi_recording *recording, const koshi_port_modes *modes, int fringe, double frequency,
+                        const double complex *spectra, double complex waves[2]);
+
 /* Whether some port's mode is below its cutoff, so that S does not tell of power. */
 bool koshi_has_mode_cut_off(const koshi_recording *recording, double frequency);
 

@@ -85,13 +85,15 @@ void koshi_transform_signals(const koshi_answers *answers, int run, const koshi_
     koshi_parallel_for(answers->threads, frequencies->count, refer_ports_at, &t);
 }
 
-/* An idle line port absorbs only roughly, so with one the impedance comes from S, which has every port matched. */
+/* An idle line port absorbs only roughly, so with one the impedance comes from S, which has every port matched.
+ * So does a guide's, for the sake of its cut-off modes. */
 double complex koshi_impedance(const koshi_answers *answers, int port, int frequency) {
     const size_t n = (size_t)answers->recording->ports.count;
     if (koshi_is_idle(answers->recording, port))
         return NAN;
     for (size_t other = 0; other < n && answers->scattering; other++)
-        if (other != (size_t)port && answers->recording->ports.items[other].type != KOSHI_PORT_LUMPED) {
+        if (other == (size_t)port ? answers->recording->modes.count && koshi_is_guide_port(answers->recording, port)
+                                  : answers->recording->ports.items[other].type != KOSHI_PORT_LUMPED) {
             const double complex s = answers->scattering[((size_t)frequency * n + (size_t)port) * n + (size_t)port];
             return answers->recording->ports.items[port].impedance * koshi_ratio(1 + s, 1 - s);
         }
@@ -168,18 +170,54 @@ static double solve_for_s(const koshi_answers *answers, const wave_table *t, int
     return returned;
 }
 
+/* Takes out the echoes of a guide's cut-off modes, among the driven ports. It rests on reciprocity, which a scanned
+ * array lacks. */
+static void end_fringes(koshi_answers *answers, const wave_table *t, const koshi_port_modes *modes, int f,
+                        double complex *s) {
+    const int width = t->runs + 2 * modes->fringes;
+    for (int run = 0; run < t->runs; run++) {
+        const double complex *spectra = koshi_spectra_at(answers, run, f);
+        for (int place = 0; place < t->runs; place++) {
+            const double root = sqrt(answers->recording->ports.items[t->order[place]].impedance);
+            t->rows[width * run + place] =
+                (spectra[2 * t->order[place]] / root + spectra[2 * t->order[place] + 1] * root) / 2;
+        }
+        for (int n = 0; n < modes->fringes; n++)
+            koshi_fringe_waves(answers->recording, modes, n, answers->frequencies.values[f], spectra,
+                               t->rows + width * run + t->runs + 2 * n);
+    }
+    solve_rows(t->rows, t->runs, width);
+    for (int to = 0; to < t->runs; to++)
+        for (int from = 0; from < t->runs; from++) {
+            const double complex *first = t->rows + width * to, *second = t->rows + width * from;
+            double complex echo = 0;
+            for (int n = t->runs; n < width; n += 2)
+                echo += (first[n] * second[n + 1] + first[n + 1] * second[n]) / 2;
+            s[t->order[to] * t->ports + t->order[from]] -= echo;
+            if (cabs(echo) > answers->fringe_echo.size) {
+                answers->fringe_echo.size = cabs(echo);
+                answers->fringe_echo.frequency = answers->frequencies.values[f];
+                answers->fringe_echo.port = modes->ports[0];
+            }
+        }
+}
+
 static koshi_status find_scattering(koshi_answers *answers) {
     const koshi_recording *recording = answers->recording;
     const size_t n = (size_t)recording->ports.count;
     wave_table t = {recording->ports.count, recording->run_count};
     KOSHI_NEW(answers->arena, t.order, n);
-    KOSHI_NEW(answers->arena, t.rows, 2 * n * (size_t)t.runs);
+    KOSHI_NEW(answers->arena, t.rows, 2 * (n + KOSHI_MOST_FRINGES) * (size_t)t.runs);
     KOSHI_NEW(answers->arena, answers->scattering, (size_t)answers->frequencies.count * n * n);
     for (int port = 0, driven = 0, idle = t.runs; port < t.ports; port++)
         t.order[koshi_is_idle(recording, port) ? idle++ : driven++] = port;
-    for (int f = 0; f < answers->frequencies.count; f++)
-        answers->idle_return =
-            fmax(answers->idle_return, solve_for_s(answers, &t, f, answers->scattering + (size_t)f * n * n));
+    for (int f = 0; f < answers->frequencies.count; f++) {
+        double complex *s = answers->scattering + (size_t)f * n * n;
+        answers->idle_return = fmax(answers->idle_return, solve_for_s(answers, &t, f, s));
+        for (int m = 0; m < recording->modes.count && !recording->has_bloch_walls; m++)
+            if (recording->modes.items[m].fringes)
+                end_fringes(answers, &t, &recording->modes.items[m], f, s);
+    }
     return KOSHI_OK;
 }
 
@@ -250,6 +288,11 @@ static koshi_status check_physics(koshi_answers *answers) {
                    "a port that is not driven sends back a wave of %.2g, so S to such ports may be off by up to that "
                    "much; add it to 'excite'",
                    answers->idle_return);
+    if (answers->fringe_echo.size > 0.04) /* what is left is about ten times its square */
+        koshi_warn(answers->arena->diag, model->ports.items[answers->fringe_echo.port].origin.node->where,
+                   "a cut-off mode reaches this port so strongly that S may be off by 0.02 or more at %s; lengthen the "
+                   "guide before it",
+                   koshi_with_prefix(answers->fringe_echo.frequency, "Hz").text);
     if (asymmetry > 0.02)
         koshi_warn(answers->arena->diag, koshi_where(model->origin.node, "ports"),
                    "the S matrix differs from its transpose by %.2g, though the model is reciprocal; run longer, or "

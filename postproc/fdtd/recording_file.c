@@ -94,6 +94,7 @@ static void transfer_modes(koshi_archive *s, koshi_port_modes *modes) {
     koshi_archive_count(s, &modes->count, KOSHI_MOST_MODES);
     koshi_archive_count(s, &modes->lines, modes->count);
     KOSHI_ARCHIVE(s, modes->ports);
+    koshi_archive_count(s, &modes->fringes, KOSHI_MOST_FRINGES);
     koshi_archive_count(s, &modes->first_signal, INT32_MAX);
     koshi_archive_count(s, &modes->voltage_shapes, 1000);
     koshi_archive_count(s, &modes->current_shapes, 1000);
