@@ -67,11 +67,78 @@ model: a * exp(-x / tau)
 unknowns: {a: 1, tau: 1}
 """,
 }
+FDTD = "koshi: 1\nkind: fdtd\nunits: {length: mm, frequency: GHz}\n"
+MODELS["fdtd-modes.yaml"] = (
+    FDTD
+    + """frequencies: {from: 8.5, to: 9.5, points: 3}
+boundary: pec
+mesh: {refinement: 0.3}
+geometry:
+  - {shape: box, material: pec, x: [-13, 13], y: [-13, 13], z: [0, 30]}
+  - {shape: cylinder, material: air, from: [0, 0, 0], to: [0, 0, 30], radius: 11.9}
+  - {shape: wire, material: copper, from: [0, -12, 12], to: [3, 2, 15], radius: 0.3}
+ports:
+  - {type: mode, from: [-12, -12, 0], to: [12, 12, 0], travel: +z, modes: 2}
+  - {type: mode, from: [-12, -12, 30], to: [12, 12, 30], travel: -z, modes: 2}
+"""
+)
+MODELS["fdtd-forecast.yaml"] = (
+    FDTD
+    + """frequencies: {from: 2, to: 3, points: 5}
+symmetry: {y: magnetic}
+mesh: {refinement: 0.5}
+materials: {tissue: {epsilon: 4, conductivity: 0.2, density: 1000}}
+geometry:
+  - {shape: wire, material: copper, from: [0, 0, -28], to: [0, 0, 28], radius: 0.3}
+  - {shape: box, material: tissue, x: [15, 30], y: [-8, 8], z: [-8, 8]}
+ports: [{from: [0, 0, -1], to: [0, 0, 1]}]
+outputs:
+  - {type: far_field, step: 60, frequencies: [2.5]}
+  - {type: losses, frequencies: [2.5]}
+  - {type: sar, frequencies: [2.5], masses: 1}
+"""
+)
+MODELS["fdtd-cell.yaml"] = (
+    FDTD
+    + """frequencies: [8, 10]
+boundary: {x: periodic, y: periodic, z: pml}
+mesh: {x: {lines: [0, 6], cells: 4}, y: {lines: [0, 6], cells: 4}, z: {lines: [-12, 12], cells: 16}}
+materials: {glass: {epsilon: 3, conductivity: 0.1}}
+geometry:
+  - {shape: box, material: glass, x: [0, 6], y: [0, 6], z: [-3, 0]}
+  - {shape: box, material: pec, x: [1.5, 4.5], y: [1.5, 4.5], z: 0}
+plane_wave: {theta: 30, phi: 20}
+"""
+)
+MODELS["ising-schedule.yaml"] = """koshi: 1
+kind: ising
+lattice: {size: 8}
+schedule: [{temperature: [3, 2], warmup: 10, steps: 32}, {temperature: 2, field: 0.2, steps: 32}]
+outputs: [series]
+"""
+MODELS["ising-tempering.yaml"] = """koshi: 1
+kind: ising
+lattice: {size: 8}
+temperature: [2.2, 2.3, 2.4]
+tempering: true
+run: {warmup: 20, steps: 200, seed: 7}
+outputs: [{type: correlation, every: 5}, {type: histogram}]
+"""
 MODELS["fits.yaml"] = MODELS["fit.yaml"].replace("x / 2", "x / T") + "parameters: {T: 1}\nsweep: {T: [1, 2]}\n"
 MODELS["ising-long.yaml"] = MODELS["ising.yaml"].replace("steps: 32", "steps: 2500")  # whose bins have been joined
 MODELS["ising-odd.yaml"] = MODELS["ising.yaml"].replace("[8, 6]", "[9, 11]") + "coupling: -1\n"  # with seams
 # A fit keeps no checkpoints, but a sweep of them does.
-INTERRUPTED = ["fdtd", "ising", "ising-long", "ising-odd", "sweep", "fits"]
+INTERRUPTED = [
+    "fdtd",
+    "fdtd-forecast",
+    "ising",
+    "ising-schedule",
+    "ising-tempering",
+    "ising-long",
+    "ising-odd",
+    "sweep",
+    "fits",
+]
 
 
 def store(name, release, interrupted):

@@ -8,6 +8,7 @@ import zlib
 
 import numpy as np
 import pytest
+import skrf
 
 from tests.support.library import compile_c, execute
 from tests.support.program import ROOT, Results, koshi, solve
@@ -66,8 +67,8 @@ def assert_same_numbers(folder, stored):
         was_ahead = stored.parent.name == "release-1" and before["rules"] == "accurate"
         assert_close(far_fields(folder), far_fields(stored) * (-1j if was_ahead else 1), rounding, "far-field phases")
     for touchstone in stored.glob("*.s?p"):
-        found, expected = (np.loadtxt(path, comments=["!", "#"]) for path in (folder / touchstone.name, touchstone))
-        assert_close(found[:, 1:], expected[:, 1:], rounding, touchstone.name)
+        found, expected = (skrf.Network(str(path)).s for path in (folder / touchstone.name, touchstone))
+        assert_close(found, expected, rounding, touchstone.name)
 
 
 def assert_solved_afresh(done, stored, folder):
