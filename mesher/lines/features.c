@@ -286,6 +286,16 @@ static double width_of_bar(const koshi_solid *solid) {
                                                                                                   : INFINITY;
 }
 
+/* The wall of a gentle taper, such as a horn, crosses few cells for its length, so those along it may be longer. */
+static double share_at_slope(const koshi_solid *solid, int axis) {
+    const double steep = 0.5;
+    if ((solid->kind != KOSHI_SOLID_CONE && solid->kind != KOSHI_SOLID_PYRAMID) ||
+        koshi_axis_along(solid->frame[0]) != axis)
+        return AT_FACE;
+    const double rise = fmax(fabs(solid->half[1][1] - solid->half[0][1]), fabs(solid->half[1][2] - solid->half[0][2]));
+    return fmax(AT_FACE, fmin(1, AT_FACE * steep * solid->length / rise));
+}
+
 /* Cut cells are of second order in the radius of curvature, and the field at metal is steeper than in a dielectric. */
 static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
     const koshi_survey *survey = s->survey;
@@ -301,7 +311,7 @@ static koshi_status add_curve(surveyor *s, const koshi_solid *solid, int axis) {
         metal = true;
     }
     const double usual = fmin(s->cell * (sheet   ? AT_RIM
-                                         : metal ? AT_FACE
+                                         : metal ? share_at_slope(solid, axis)
                                                  : 1),
                               width_of_bar(solid) / ACROSS_BARS / survey->refinement);
     const double least = fmin(usual / 2, extent / (2 * survey->refinement)); /* a via need not look round */
