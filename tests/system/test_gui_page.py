@@ -165,7 +165,7 @@ def test_two_fits_compared_by_keyboard_alone(visit, gui):
     reach("#opener button:has-text('A decay')", "ArrowDown")
     keys.press("Enter")
     expect(page.locator("#text")).to_be_focused()
-    for number, addition in ((1, ""), (2, "where: t < 4\n")):
+    for number, addition in ((1, ""), (2, "precision: float32\n")):
         reach("#text")
         keys.press("Control+End")
         keys.type(addition)
@@ -185,7 +185,7 @@ def test_two_fits_compared_by_keyboard_alone(visit, gui):
     expect(page.locator("#compare .chart .readout")).to_contain_text(re.compile(r": \S+, \w+: \S*\d"))
     page.locator("#compare .legend input").first.uncheck()
     expect(page.locator("#compare .chart path")).to_have_count(1)
-    expect(page.locator("#compare .diff")).to_have_text(re.compile(r"^\+ +\d+ +where: t < 4$"))
+    expect(page.locator("#compare .diff")).to_have_text(re.compile(r"^\+ +\d+ +precision: float32$"))
     shown = page.locator("#compare tr", has_text="unknowns.tau.value").locator("td").all_text_contents()
     taus = [
         Results(gui.folder / f"koshi-runs/000{n}-decay/results").summary["unknowns"]["tau"]["value"] for n in (1, 2)
