@@ -7,8 +7,8 @@
 #include <math.h>
 
 /* Of the PML's rate. A backward wave gains that rate times its group velocity over its phase velocity; the tail of a
- * trapped mode gains far less. */
-static const double DENSE_SHARE = 0.5, USUAL_SHARE = 0.03;
+ * trapped mode gains far less, unless it is trapped in the slivers that oblique metal leaves at the wall itself. */
+static const double DENSE_SHARE = 0.5, OBLIQUE_SHARE = 0.15, USUAL_SHARE = 0.03;
 
 /* Whether the part of the PML that a tile holds past one wall has a section that is no stack of plane layers. */
 static bool is_damped(const koshi_cells *cells, int a, int side) {
@@ -23,7 +23,7 @@ bool koshi_needs_damping(const koshi_cells *cells, int material) {
     return found && material != KOSHI_CONDUCTOR;
 }
 
-static koshi_status damp_sample(koshi_cells *cells, int component, const int at[3], double rate) {
+static koshi_status damp_sample(koshi_cells *cells, int component, const int at[3], double rate, double least_share) {
     const int field = component / 3;
     const koshi_scene *scene = cells->scene;
     const koshi_blend *blend = &koshi_sample_at(cells, component, at)->blend;
@@ -31,7 +31,7 @@ static koshi_status damp_sample(koshi_cells *cells, int component, const int at[
     for (int part = 0; part < KOSHI_BLEND_PARTS && blend->weight[part] != 0; part++) {
         const koshi_material *material = &scene->model->materials.items[blend->material[part]];
         if (blend->material[part] != KOSHI_CONDUCTOR)
-            size += (koshi_is_dense(material) ? DENSE_SHARE : USUAL_SHARE) * blend->weight[part] *
+            size += (koshi_is_dense(material) ? DENSE_SHARE : least_share) * blend->weight[part] *
                     fmax(fabs(creal(scene->responses[component % 3].response[field][blend->material[part]])),
                          field == KOSHI_E ? material->epsilon : material->permeability);
     }
@@ -85,7 +85,7 @@ koshi_status koshi_damp_layers(koshi_cells *cells) {
                 if (rate > 0 && is_oblique)
                     KOSHI_TRY(drop_scale(cells, component, at));
                 if (rate > 0)
-                    KOSHI_TRY(damp_sample(cells, component, at, rate));
+                    KOSHI_TRY(damp_sample(cells, component, at, rate, is_oblique ? OBLIQUE_SHARE : USUAL_SHARE));
             }
         }
     }

@@ -204,3 +204,7 @@ def test_vias_and_copper_leave_an_ordinary_time_step(tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 def test_unruly_models_stay_bounded(tmp_path, seed):
     assert_bounded(tmp_path, seed, 20000)
+
+
+def test_a_mode_in_the_slivers_of_a_rod_that_grazes_the_pml_does_not_grow(tmp_path):
+    assert_bounded(tmp_path, 82, 100000)
