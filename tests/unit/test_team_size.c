@@ -35,8 +35,14 @@ DEFINE_TEST(a_large_team_sheds_only_some_threads) {
     assert_below(slowdown(&team, 3, 100000), 1.06);
 }
 
+DEFINE_TEST(a_slow_start_costs_no_thread) {
+    koshi_team_size team = {2, 2};
+    koshi_time_team(&team, 12, 1, 0.4);
+    assert_below(slowdown(&team, 2, 5000), 1.01);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(two_threads_give_way_to_one_while_a_core_is_busy),
-                                       TEST(a_large_team_sheds_only_some_threads)};
+                                       TEST(a_large_team_sheds_only_some_threads), TEST(a_slow_start_costs_no_thread)};
     return cmocka_run_group_tests_name("team size", tests, NULL, NULL);
 }

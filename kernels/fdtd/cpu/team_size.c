@@ -48,9 +48,11 @@ void koshi_time_team(koshi_team_size *team, int steps, double elapsed, double bu
     const double step_time = team->elapsed / team->steps;
     if (team->settled) {
         end_trial(team, step_time);
+    } else if (team->step_time == 0) { /* the first spell touches the memory, and would lose to any trial */
+        team->step_time = step_time;
     } else {
         /* When the machine's load changes, old trials say nothing. */
-        const bool is_slower = team->step_time > 0 && step_time > 1.5 * team->step_time;
+        const bool is_slower = step_time > 1.5 * team->step_time;
         team->until_trial[0] = is_slower ? 0 : team->until_trial[0] - team->elapsed;
         team->until_trial[1] -= team->elapsed;
         team->step_time = step_time;
