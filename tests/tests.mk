@@ -46,12 +46,12 @@ unit-test: $(if $(EMULATOR),$(patsubst %,%.emulate,$(filter %_gpu,$(UNIT_TESTS))
 system-test: $(BUILD)/koshi $(EMULATOR) $(MOCKS) $(LIST_SHAPES) unit-test
 	@$(RUN_PYTHON) -m pytest -q -n auto -p no:cacheprovider tests/system $(PYTEST_FLAGS)
 
-# DEVICE=cuda or DEVICE=opencl checks another back end.
 $(BUILD)/print_copper: $(BUILD)/tests/conformance/print_copper.o $(BUILD)/libkoshi.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# DEVICE=cuda or DEVICE=opencl checks another back end. SKIP=ising leaves check_ising.py out.
 conformance: $(BUILD)/koshi $(LIST_SHAPES) $(BUILD)/print_copper
-	@set -e; for script in tests/conformance/check_*.py; do \
+	@set -e; for script in $(filter-out $(SKIP:%=tests/conformance/check_%.py),$(wildcard tests/conformance/check_*.py)); do \
 	    $(RUN_PYTHON) $$script $(REFERENCE) --device $(or $(DEVICE),cpu); done
 
 soak: $(BUILD)/koshi
@@ -76,7 +76,7 @@ coverage:
 	gcovr $(addprefix --filter ,$(addsuffix /,$(FOLDERS) gui)) --gcov-ignore-parse-errors --print-summary \
 	    --fail-under-line 90 --txt $(COVERAGE)/lines.txt --html-details $(COVERAGE)/html/ $(COVERAGE)
 
-# A third of the paths that the analyser would try in each function, so that all of CI fits in twenty minutes.
+# A third of the paths that the analyser would try in each function, so that all of CI fits in half an hour.
 TIDY_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=75000
 $(BUILD)/%.tidy: %.c .clang-tidy
 	@mkdir -p $(@D)

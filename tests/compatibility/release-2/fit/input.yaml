@@ -1,0 +1,5 @@
+koshi: 1
+kind: fit
+data: {generate: {x: {from: 0, to: 4, points: 9}, y: 3 * exp(-x / 2) + cos(9 * x) / 50}}
+model: a * exp(-x / tau)
+unknowns: {a: 1, tau: 1}
