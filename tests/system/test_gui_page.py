@@ -290,7 +290,7 @@ def test_ten_thousand_shapes(visit):
     corners = [[-40 + 2.5 * (n % 25), -40 + 3.75 * (n // 25 % 20), -40 + 3.75 * (n // 500)] for n in range(10000)]
     sides = [[[low, low + 1.25] for low in corner] for corner in corners]
     shapes = "".join(f"  - {{shape: box, material: pec, x: {x}, y: {y}, z: {z}}}\n" for x, y, z in sides)
-    page = visit(f"{head}plane_wave: {{theta: 90, phi: 0, polarization: theta}}\ngeometry:\n{shapes}")
+    page = visit(f"{head}rules: openfdtd\nplane_wave: {{theta: 90, phi: 0}}\ngeometry:\n{shapes}")
     view = page.frame_locator("#model-view iframe:not(.loading)")
     faces = view.locator("#scene").evaluate(
         "scene => JSON.parse(scene.textContent).facets.trim().split(' ').length / 7"

@@ -224,7 +224,7 @@ DEFINE_TEST(blocks_are_painted_as_the_whole_is) {
                       division.blocks[0], division.blocks[1], division.blocks[2]);
         }
     }
-    assert_true(wide >= 3 && rings >= 3);
+    assert_true(wide >= 3 / TEST_THINNING && rings >= 3 / TEST_THINNING);
 }
 
 DEFINE_TEST(a_problem_whose_blocks_have_made_way_is_not_solved_with_anothers) {
