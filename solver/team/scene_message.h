@@ -5,8 +5,8 @@
 #include "common/archive.h"
 #include "mesher/cells/scene.h"
 
-/* All from which a scene is made. When it is read, the arrays lie in the archive's arena, and of the model's pointers to
- * its input only whether they are NULL counts. */
+/* All from which a scene is made. When it is read, the arrays lie in the archive's arena, and of the model's pointers
+ * to its input only whether they are NULL counts. */
 typedef struct {
     koshi_model model;
     koshi_mesh mesh;
