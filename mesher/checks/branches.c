@@ -5,16 +5,23 @@
 
 #include <math.h>
 
-enum { WIDEST = 12 }; /* nodes along an axis, among which a short is looked for */
+enum { MOST_NODES = 4096 }; /* among which a short is looked for: those round a straight gap of 450 edges */
 
 typedef struct {
     koshi_cell_reader *cells;
     int low[3], high[3];
-    bool is_reached[WIDEST][WIDEST][WIDEST];
+    bool is_reached[MOST_NODES];
 } flood;
 
+static bool *mark_of(flood *f, const int node[3]) {
+    int index = 0;
+    for (int a = 0; a < 3; a++)
+        index = index * (f->high[a] - f->low[a] + 1) + node[a] - f->low[a];
+    return &f->is_reached[index];
+}
+
 static void spread_through_metal(flood *f, const int node[3]) {
-    bool *is_reached = &f->is_reached[node[0] - f->low[0]][node[1] - f->low[1]][node[2] - f->low[2]];
+    bool *is_reached = mark_of(f, node);
     if (*is_reached)
         return;
     *is_reached = true;
@@ -31,6 +38,7 @@ static void spread_through_metal(flood *f, const int node[3]) {
 static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
     flood f = {cells};
     int ends[2][3];
+    int64_t nodes = 1;
     for (int a = 0; a < 3; a++) {
         for (int end = 0; end < 2; end++)
             ends[end][a] = branch->is_spread ? branch->terminals[end][a]
@@ -38,11 +46,12 @@ static bool is_shorted(koshi_cell_reader *cells, const koshi_branch *branch) {
         const int least = koshi_min(ends[0][a], ends[1][a]);
         f.low[a] = koshi_max(0, least - 1);
         f.high[a] = koshi_max(ends[0][a], ends[1][a]) + 1;
-        if (least < 0 || f.high[a] - f.low[a] >= WIDEST)
+        nodes *= f.high[a] - f.low[a] + 1;
+        if (least < 0 || nodes > MOST_NODES)
             return false;
     }
     spread_through_metal(&f, ends[0]);
-    return f.is_reached[ends[1][0] - f.low[0]][ends[1][1] - f.low[1]][ends[1][2] - f.low[2]];
+    return *mark_of(&f, ends[1]);
 }
 
 static int loose_ends(koshi_cell_reader *cells, const koshi_branch *branch) {

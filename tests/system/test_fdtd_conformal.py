@@ -208,3 +208,14 @@ def test_unruly_models_stay_bounded(tmp_path, seed):
 
 def test_a_mode_in_the_slivers_of_a_rod_that_grazes_the_pml_does_not_grow(tmp_path):
     assert_bounded(tmp_path, 82, 100000)
+
+
+def test_a_long_port_that_lies_in_a_sheet_is_named_as_shorted(tmp_path):
+    keys = model(
+        frequencies=[5],
+        mesh=uniform_mesh(1, 12),
+        geometry=[box("pec", [-3, 3], 0, [-10, 10])],
+        ports=[{"from": [0, 0, -8], "to": [0, 0, 8]}],
+        run={"steps": 2},
+    )
+    assert solve(keys, tmp_path).warned("port 1 is shorted")
