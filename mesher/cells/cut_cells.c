@@ -180,19 +180,25 @@ static bool is_dead_end(const koshi_cells *cells, const koshi_metal_node *own, i
     return count == 1;
 }
 
-/* A stair that leads nowhere holds charge but carries no current, so a row of them along a rim would slow its wave. */
+static bool is_loose(const koshi_cells *cells, const koshi_metal_node *own, int axis) {
+    return koshi_holds(cells, own->at, 2) && !koshi_sample_at(cells, axis, own->at)->is_gap &&
+           (is_dead_end(cells, own, axis, 0) || is_dead_end(cells, own, axis, 1));
+}
+
+/* A stair that leads nowhere holds charge but carries no current, so a row of them along a rim would slow its wave. All
+ * are judged before any is opened, so that their order does not matter. */
 static void open_loose_stairs(const koshi_cells *cells, uint32_t *opened) {
-    for (int pass = 0; pass < 2; pass++)
-        for (int n = 0; n < 3 * cells->metal_node_count; n++) {
-            const koshi_metal_node *own = &cells->metal_nodes[n / 3];
-            const koshi_index index = koshi_cell_index(cells, n % 3, own->at);
-            if (opened[index] && pass == 1)
-                cells->numbers[index] = opened[index] - 1;
-            else if (opened[index] &&
-                     !(koshi_holds(cells, own->at, 2) && !cells->samples[cells->numbers[index]].is_gap &&
-                       (is_dead_end(cells, own, n % 3, 0) || is_dead_end(cells, own, n % 3, 1))))
-                opened[index] = 0;
-        }
+    for (int n = 0; n < 3 * cells->metal_node_count; n++) {
+        const koshi_metal_node *own = &cells->metal_nodes[n / 3];
+        const koshi_index index = koshi_cell_index(cells, n % 3, own->at);
+        if (opened[index] && !is_loose(cells, own, n % 3))
+            opened[index] = 0;
+    }
+    for (int n = 0; n < 3 * cells->metal_node_count; n++) {
+        const koshi_index index = koshi_cell_index(cells, n % 3, cells->metal_nodes[n / 3].at);
+        if (opened[index])
+            cells->numbers[index] = opened[index] - 1;
+    }
 }
 
 /* The end of a wire or a gap lies on the nearest node, which may be just outside the metal that it was drawn to. */

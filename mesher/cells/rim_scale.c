@@ -139,7 +139,8 @@ static double ratio_of(const stencil *s, const field *own, double *trust) {
     return *trust == 0 ? s->plain : s->is_edge ? gradient / flux : flux / gradient;
 }
 
-/* A staircase can only add to the metal. Where it seems to take away, that is the noise of its steps. */
+/* Beside a staircase an edge is only ever lengthened: the ratios that would shorten one are mostly the noise of the
+ * steps. */
 static double blended_ratio(const stencil *s, const field *own) {
     double trust;
     const double ratio = koshi_smaller(ratio_of(s, own, &trust), s->is_edge ? 1 / LEAST_EDGE : LARGEST_FACE);
