@@ -16,8 +16,8 @@
     X(GPU_FUSED)        /* likewise, E and h in one pass */                                                            \
     X(GPU_RESIDENT)     /* likewise, the whole model on the chip */                                                    \
     X(HALO_STEPS)       /* between exchanges */                                                                        \
-    X(HALO_OVERLAP)     /* 0: no stepping during an exchange */                                                        \
-    X(HALO_PEERS)       /* 0 or 1: whether the GPUs of one host copy from each other */                                \
+    X(HALO_OVERLAP)     /* 0 or 1: whether blocks step during an exchange */                                           \
+    X(HALO_PEERS)       /* 0 or 1: whether the blocks of one host read each other's memory */                          \
     X(MPI_CUDA_AWARE)   /* 0 or 1: whether MPI takes a GPU's addresses */                                              \
     X(TRACE)            /* 1: each rank prints its times */                                                            \
     /* For tests, which must reach each code path with a small model. */                                               \

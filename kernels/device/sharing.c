@@ -2,6 +2,8 @@
 
 #include "common/system.h"
 
+#include <string.h>
+
 /* These functions are optional, so each is looked up when it is needed. They return 0 for success. */
 static bool find_in_driver(const char *name, void *function_pointer) {
     void *driver = koshi_load_library("libcuda.so.1");
@@ -12,13 +14,22 @@ koshi_gpu_offer koshi_offer_gpu_memory(size_t bytes, bool to_other_processes) {
     const size_t page = 2 << 20; /* IPC shares whole ones */
     int (*allocate)(koshi_gpu_buffer * address, size_t bytes), (*get_context)(void **context);
     int (*get_handle)(koshi_ipc_handle * handle, koshi_gpu_buffer address);
+    int (*get_device)(int *device), (*get_uuid)(char uuid[16], int device), device;
     koshi_gpu_offer offer = {0};
     if (!find_in_driver("cuCtxGetCurrent", &get_context) || get_context(&offer.context) != 0 ||
         !find_in_driver("cuMemAlloc_v2", &allocate) || allocate(&offer.address, (bytes / page + 1) * page) != 0)
         return (koshi_gpu_offer){0};
     offer.has_handle = to_other_processes && find_in_driver("cuIpcGetMemHandle", &get_handle) &&
                        get_handle(&offer.handle, offer.address) == 0;
+    if (find_in_driver("cuCtxGetDevice", &get_device) && get_device(&device) == 0 &&
+        find_in_driver("cuDeviceGetUuid_v2", &get_uuid))
+        get_uuid(offer.card, device);
     return offer;
+}
+
+bool koshi_are_on_one_card(const koshi_gpu_offer *a, const koshi_gpu_offer *b) {
+    static const char unknown[sizeof a->card];
+    return memcmp(a->card, b->card, sizeof unknown) == 0 && memcmp(a->card, unknown, sizeof unknown) != 0;
 }
 
 void koshi_withdraw_gpu_memory(const koshi_gpu_offer *offer) {

@@ -16,12 +16,15 @@ typedef struct {
     void *context;
     koshi_ipc_handle handle;
     int has_handle;
+    char card[16]; /* its UUID, or zeros */
 } koshi_gpu_offer;
 
 koshi_gpu_offer koshi_offer_gpu_memory(size_t bytes, bool to_other_processes);
 void koshi_withdraw_gpu_memory(const koshi_gpu_offer *offer); /* once every reader has left it */
 
-/* The address for koshi_gpu_copy to read it by, or 0. */
+bool koshi_are_on_one_card(const koshi_gpu_offer *a, const koshi_gpu_offer *b);
+
+/* The address for koshi_gpu_copy to read it by, or 0. On one card, kernels can read it too. */
 koshi_gpu_buffer koshi_reach_gpu_memory(const koshi_gpu_offer *offer, bool of_other_process);
 void koshi_leave_gpu_memory(koshi_gpu_buffer reached, bool of_other_process);
 

@@ -4,7 +4,7 @@
 #define KOSHI_KERNELS_FDTD_BACKEND_H
 
 #include "kernels/device/device.h"
-#include "kernels/fdtd/parts.h"
+#include "kernels/fdtd/parcel.h"
 
 enum { KOSHI_MAX_BATCH = 512 };
 
@@ -58,7 +58,9 @@ typedef struct {
     /* Copies between spans of its arrays and the `floats` of `packed`, which they fill. */
     koshi_status (*move_spans)(koshi_stepper *stepper, const koshi_span *spans, int count, koshi_packed packed,
                                koshi_index floats, bool inward);
-    /* In place of that, for a back end that holds no arrays of its own; see koshi_stepper_move. */
+    /* Unpacks the incoming parcels, takes the batch unless it is NULL, and packs the outgoing ones. May be NULL. */
+    koshi_status (*advance_with_mail)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_mail *mail);
+    /* In place of move_spans, for a back end that holds no arrays of its own; see koshi_stepper_move. */
     koshi_status (*move)(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward);
     /* Does what it can of a batch without the halo; `advance` with the same batch then does the rest. May be NULL. */
     void (*start_early)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start);

@@ -23,16 +23,17 @@ koshi_division koshi_divide(const koshi_plan *plan, const int blocks[3]) {
     return division;
 }
 
-/* The slots that the largest block steps, and half as much again for those that it is sent. */
+/* The slots that a block steps, and half as much again for those that it is sent. The blocks along an axis share its
+ * halos evenly. */
 static double cost_of(const koshi_grid *grid, const int blocks[3]) {
     const koshi_slots all = koshi_all_slots(grid);
     double held = 1, owned = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const int halos = blocks[axis] == 1 ? 0 : blocks[axis] == 2 && !grid->periodic[axis] ? 1 : 2;
-        const int64_t own = koshi_divide_up(all.high[axis], blocks[axis]);
-        owned *= (double)own;
-        held *= (double)(axis < 2 ? own + halos * (DEPTH + 1)
-                                  : koshi_round_up(own + halos * (DEPTH + 1), KOSHI_ROW_ALIGNMENT) + 8 * halos);
+        const int cuts = blocks[axis] == 1 ? 0 : blocks[axis] - !grid->periodic[axis];
+        const double own = (double)all.high[axis] / blocks[axis], halos = 2.0 * cuts / blocks[axis];
+        const double length = own + halos * (DEPTH + 1);
+        owned *= own;
+        held *= axis < 2 ? length : (double)koshi_round_up((int64_t)ceil(length), KOSHI_ROW_ALIGNMENT) + 8 * halos;
     }
     /* Whole planes are the quickest to copy. */
     return (held + (held - owned) / 2) * (blocks[1] > 1 ? 1.01 : 1);
@@ -53,13 +54,27 @@ koshi_division koshi_choose_division(const koshi_plan *plan, int ranks) {
     return koshi_divide(plan, best);
 }
 
+/* The first slot of block `number` along an axis, such that all have equal work. The blocks at the ends have one halo
+ * fewer, which costs about as much as its own depth in cells, but have the PML. Each stays deeper than a halo. */
+static int cut_before(const koshi_grid *grid, const koshi_division *division, int axis, int number) {
+    const int blocks = division->blocks[axis], cells = grid->cells[axis], halo = division->depth + 1;
+    const int layers[2] = {grid->first[axis], koshi_all_slots(grid).high[axis] - grid->first[axis] - cells};
+    const int most = grid->periodic[axis] ? 0 : koshi_max(0, cells / blocks - halo) / 2;
+    int more[2]; /* cells that each end has beyond those of the others */
+    for (int side = 0; side < 2; side++)
+        more[side] = koshi_clamp(halo - 4 * layers[side] / 3, -most, most);
+    return grid->first[axis] + (number == 0 ? 0
+                                : number == blocks
+                                    ? cells
+                                    : more[0] + (int)((int64_t)(cells - more[0] - more[1]) * number / blocks));
+}
+
 koshi_block_place koshi_place_block(const koshi_grid *grid, const koshi_division *division, int rank) {
     const koshi_slots all = koshi_all_slots(grid);
     koshi_block_place place = {all, all, all};
     for (int axis = 2; axis >= 0; rank /= division->blocks[axis--]) {
         const int blocks = division->blocks[axis], number = rank % blocks, halo = division->depth + 1;
-        const int low = grid->first[axis] + (int)((int64_t)grid->cells[axis] * number / blocks);
-        const int high = grid->first[axis] + (int)((int64_t)grid->cells[axis] * (number + 1) / blocks);
+        const int low = cut_before(grid, division, axis, number), high = cut_before(grid, division, axis, number + 1);
         place.mesh.low[axis] = low;
         place.mesh.high[axis] = high;
         place.period[axis] = blocks > 1 && grid->periodic[axis] ? grid->cells[axis] : 0;

@@ -22,8 +22,8 @@ typedef struct {
     koshi_index spectra_size; /* complex numbers, of all monitors */
     bool seamless;            /* on each periodic axis, the first and last nodes behave as one */
     bool stays_whole;         /* it is not to be split, as its copies for Bloch walls are stepped in one process */
-    bool is_cut[3][2]; /* in a block of a split grid: the sides from which each step of a batch spoils one more slot */
-    koshi_slots inner; /* and there, whole rows that are neither sent nor received */
+    int halo[3][2];           /* in a block of a split grid: the slots that it has beyond its core, at each side */
+    koshi_slots inner;        /* and there, whole rows that are neither sent nor received */
 } koshi_plan;
 
 /* Visits the slots from `low` up to but not including `high`, declaring `at`. */

@@ -18,8 +18,12 @@ static int home_of(const koshi_window *window, int axis, int own_slot) {
     return koshi_home_of(&window->whole->grid, &window->place, axis, window->place.extent.low[axis] + own_slot);
 }
 
+static int halo_of(const koshi_block_place *place, int axis, int side) {
+    return side ? place->extent.high[axis] - place->core.high[axis] : place->core.low[axis] - place->extent.low[axis];
+}
+
 static bool is_cut(const koshi_block_place *place, int axis, int side) {
-    return side ? place->extent.high[axis] > place->core.high[axis] : place->extent.low[axis] < place->core.low[axis];
+    return halo_of(place, axis, side) > 0;
 }
 
 /* The padding repeats the last ids, so a box that reaches it goes on through it. */
@@ -50,7 +54,7 @@ static void cut_grid(koshi_window *window) {
         grid->cells[axis] = place->mesh.high[axis] - place->mesh.low[axis];
         grid->periodic[axis] = grid->periodic[axis] && !place->period[axis];
         for (int side = 0; side < 2; side++) {
-            window->plan.is_cut[axis][side] = is_cut(place, axis, side);
+            window->plan.halo[axis][side] = halo_of(place, axis, side);
             grid->mur[axis][side] = grid->mur[axis][side] && !is_cut(place, axis, side);
         }
         grid->layer_low[axis] = grid->layer_low[axis] ? koshi_max(0, grid->layer_low[axis] - origin) : 0;
@@ -67,8 +71,8 @@ static koshi_slots inner_slots(const koshi_window *window) {
     const koshi_slots all = koshi_all_slots(&window->plan.grid);
     koshi_slots inner = all;
     for (int axis = 0; axis < 2; axis++) {
-        inner.low[axis] += 2 * (place->core.low[axis] - place->extent.low[axis]);
-        inner.high[axis] -= 2 * (place->extent.high[axis] - place->core.high[axis]);
+        inner.low[axis] += 2 * halo_of(place, axis, 0);
+        inner.high[axis] -= 2 * halo_of(place, axis, 1);
     }
     inner = koshi_common_slots(inner, all);
     return koshi_slot_count(inner) < koshi_slot_count(all) ? inner : (koshi_slots){0};

@@ -8,6 +8,8 @@
 #include "kernels/fdtd/host_fields.h"
 #include "kernels/fdtd/skin.h"
 
+#include <math.h>
+
 koshi_status koshi_lay_out_block(koshi_block_stepper *block, const void *ids) {
     const koshi_block_place place = koshi_place_block(&block->whole.grid, &block->division, block->team->rank);
     KOSHI_TRY(koshi_cut_window(&block->arena, &block->whole, &place, &block->window));
@@ -15,10 +17,11 @@ koshi_status koshi_lay_out_block(koshi_block_stepper *block, const void *ids) {
     return KOSHI_OK;
 }
 
-/* Slabs in host memory have planes of one shape, so their fields go from array to array with no copy between. */
+/* Slabs in host memory have planes of one shape, so a message takes their fields from array to array. */
 static bool goes_directly(const koshi_block_stepper *block, const koshi_piece *piece) {
     return piece->part == KOSHI_PART_FIELDS && block->stepper->form == KOSHI_FORM_HOST &&
-           block->division.blocks[0] == koshi_block_count(&block->division);
+           block->division.blocks[0] == koshi_block_count(&block->division) &&
+           !(block->has_peers && block->team->seats == block->team->size);
 }
 
 static koshi_status list_planes(koshi_block_stepper *block, koshi_halo_round *round, const koshi_piece *piece,
@@ -42,6 +45,11 @@ static koshi_status list_skin(koshi_block_stepper *block, koshi_halo_side *side,
     for (; piece < side->piece_count; piece++)
         side->floats += koshi_piece_floats(&side->pieces[piece]);
     return KOSHI_OK;
+}
+
+/* The fields, and the state of the PML of axes 0 and 1, unless rows are cut. */
+static bool has_whole_rows(const koshi_block_stepper *block, int part) {
+    return part < KOSHI_PART_LAYERS + 4 && block->division.blocks[2] == 1;
 }
 
 /* Lists what the halo of `to` takes from the core of `from`, in an order on which both agree. */
@@ -69,6 +77,8 @@ static koshi_status list_pieces(koshi_block_stepper *block, int round, int peer,
                 KOSHI_TRY(list_planes(block, &block->rounds[round], &piece, (koshi_transfer){peer, incoming}));
                 continue;
             }
+            if (has_whole_rows(block, part)) /* with the padding, they move as one */
+                piece.box.high[2] = block->window.plan.grid.size[2];
             KOSHI_APPEND(&block->arena, side->pieces, side->piece_count, piece);
             side->floats += koshi_piece_floats(&piece);
         }
@@ -127,13 +137,25 @@ static koshi_status plan_exchange(koshi_block_stepper *block, bool incoming) {
     return KOSHI_OK;
 }
 
+/* Peers on the CPU hold a halo twice over. That pays where it is a good part of its block, and while the caches hold
+ * it. Other halos go in slices, which take little memory. */
+static bool suits_slices(const koshi_block_stepper *block) {
+    const double fewest_bytes = 1e6, most_bytes = 16e6, least_share = 0.15;
+    double bytes = 0, share = 0;
+    for (int rank = 0; rank < koshi_block_count(&block->division); rank++) {
+        const koshi_block_place place = koshi_place_block(&block->whole.grid, &block->division, rank);
+        const double core = (double)koshi_slot_count(place.core), halo = (double)koshi_slot_count(place.extent) - core;
+        bytes = fmax(bytes, 6 * sizeof(float) * halo);
+        share = fmax(share, halo / core);
+    }
+    return bytes > most_bytes || (bytes > fewest_bytes && share < least_share);
+}
+
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
-    enum { LARGE_BLOCK = 200000 }; /* slots */
-    const bool is_large = block->whole.grid.volume / koshi_block_count(&block->division) >= LARGE_BLOCK;
-    block->slices =
-        koshi_clamp(koshi_switch_number(KOSHI_SWITCH_HALO_SLICES,
-                                        is_large && device.kind < KOSHI_DEVICE_CUDA ? KOSHI_MOST_SLICES : 1),
-                    1, KOSHI_MOST_SLICES);
+    const bool in_slices = device.kind < KOSHI_DEVICE_CUDA && suits_slices(block);
+    block->slices = koshi_clamp(koshi_switch_number(KOSHI_SWITCH_HALO_SLICES, in_slices ? KOSHI_MOST_SLICES : 1), 1,
+                                KOSHI_MOST_SLICES);
+    block->has_peers = device.kind == KOSHI_DEVICE_CUDA || (device.kind == KOSHI_DEVICE_CPU && block->slices == 1);
     const bool may_overlap = koshi_switch_number(KOSHI_SWITCH_HALO_OVERLAP, 1);
     if (!may_overlap)
         block->window.plan.inner = (koshi_slots){0};
@@ -146,8 +168,8 @@ koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
     for (const koshi_halo_round *round = block->rounds; round < block->rounds + block->round_count; round++)
         for (int t = 0; t < round->transfer_count; t++)
             block->halo_bytes += round->transfers[t].incoming ? (double)round->transfers[t].bytes : 0;
-    block->peers = (koshi_gpu_peers){block->team, block->stepper, block->rounds, block->round_count};
-    return device.kind == KOSHI_DEVICE_CUDA ? koshi_list_gpu_peers(&block->arena, &block->peers) : KOSHI_OK;
+    block->peers = (koshi_peers){block->team, block->stepper, block->rounds, block->round_count};
+    return block->has_peers ? koshi_list_peers(&block->arena, &block->peers) : KOSHI_OK;
 }
 
 /* An exchange that is under way. After a failure it copies nothing, but keeps in step with the other ranks. */
@@ -160,13 +182,9 @@ typedef struct {
 
 static void copy_side(exchange *self, bool incoming) {
     koshi_block_stepper *block = self->block;
-    const koshi_halo_side *side = &block->rounds[self->round].sides[incoming];
     const double started = koshi_seconds();
     if (self->status == KOSHI_OK)
-        self->status = block->peers.direct_count ? koshi_move_parcels(&block->peers, block->exchanges, self->round,
-                                                                      block->buffers[incoming], incoming)
-                                                 : koshi_stepper_move(block->stepper, side->pieces, side->piece_count,
-                                                                      block->buffers[incoming], incoming);
+        self->status = koshi_move_round(&block->peers, self->round, block->buffers[incoming], incoming);
     block->copying_s += koshi_seconds() - started;
 }
 
@@ -212,29 +230,30 @@ static void give_head_start(exchange *self, const koshi_batch *next) {
         attend(self);
     else
         pack(self);
-    if (self->status != KOSHI_OK || self->round == block->round_count)
+    if (self->status != KOSHI_OK || self->round == block->round_count ||
+        (self->status = koshi_unpack_arrivals(&block->peers)) != KOSHI_OK)
         return;
     block->stepper->backend->start_early(block->stepper, next, &(koshi_head_start){attend, self});
     block->head_starts++;
 }
 
-/* Meanwhile the back end starts on `next`, unless that is NULL. */
+/* Meanwhile the back end starts on `next`, unless that is NULL or nothing has a way to go. The parcels of direct peers
+ * are left for `next` to unpack. */
 static koshi_status exchange_halo(koshi_block_stepper *block, koshi_status status, const koshi_batch *next) {
     exchange self = {block, status};
     await_rounds(&self, block->slices);
-    if (next && block->overlaps && koshi_slot_count(block->window.plan.inner))
+    const bool all_are_near = block->peers.near_count > 0 && block->peers.near_count == block->peers.peer_count;
+    if (next && block->overlaps && !all_are_near && koshi_slot_count(block->window.plan.inner))
         give_head_start(&self, next);
     await_rounds(&self, block->round_count);
     block->exchanges++;
-    return self.status;
+    return next || self.status != KOSHI_OK ? self.status : koshi_unpack_arrivals(&block->peers);
 }
 
 koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *batch) {
     const koshi_plan *plan = &block->window.plan;
     koshi_status status = KOSHI_OK;
     int step = 0, sample = 0;
-    if (block->peers.peer_count && !block->peers.is_connected) /* only now is every block known to be open */
-        koshi_connect_gpu_peers(&block->peers);
     do {
         koshi_batch part = *batch;
         part.steps = koshi_min(block->division.depth, batch->steps - step);
@@ -248,8 +267,9 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
         part.first_sample = part.samples ? part.first_sample : 0; /* so that batches of one shape look alike */
         if (step > part.steps)
             status = exchange_halo(block, status, &part);
-        if (status == KOSHI_OK)
-            status = block->stepper->backend->advance(block->stepper, &part);
+        const double started = koshi_seconds();
+        status = koshi_advance_among_peers(&block->peers, &part, status);
+        block->stepping_s += koshi_seconds() - started;
     } while (step < batch->steps);
     return batch->steps ? exchange_halo(block, status, NULL) : status;
 }
@@ -257,12 +277,13 @@ koshi_status koshi_advance_block(koshi_block_stepper *block, const koshi_batch *
 void koshi_close_block(koshi_block_stepper *block) {
     if (block->exchanges && koshi_switch_number(KOSHI_SWITCH_TRACE, 0))
         fprintf(stderr,
-                "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to copy, %.3f ms to wait; %d of %d overlap; "
-                "%d direct GPU peers\n",
+                "halo of rank %d: %.2f MB each way every %d steps; %.3f ms to step, %.3f to copy, %.3f to wait; "
+                "%d of %d overlap; %d direct peers\n",
                 block->team->rank, 1e-6 * block->halo_bytes, block->division.depth,
-                1e3 * block->copying_s / block->exchanges, 1e3 * block->waiting_s / block->exchanges,
-                block->head_starts, block->exchanges, block->peers.direct_count);
-    koshi_disconnect_gpu_peers(&block->peers);
+                1e3 * block->stepping_s / block->exchanges, 1e3 * block->copying_s / block->exchanges,
+                1e3 * block->waiting_s / block->exchanges, block->head_starts, block->exchanges,
+                block->peers.direct_count);
+    koshi_disconnect_peers(&block->peers);
     koshi_stepper_close(block->stepper);
     block->stepper = NULL;
     koshi_arena_release(&block->arena);

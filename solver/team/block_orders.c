@@ -74,6 +74,10 @@ static koshi_status move(koshi_block_stepper *block, koshi_archive *order, koshi
 koshi_archive koshi_carry_out(koshi_block_stepper *block, koshi_archive *order, bool is_stopping) {
     koshi_archive answer = koshi_start_answer(order->arena, KOSHI_OK, is_stopping);
     const koshi_order number = koshi_read_order(order);
+    if (number == KOSHI_ORDER_CONNECT) {
+        koshi_connect_peers(&block->peers);
+        return answer;
+    }
     koshi_status status = number == KOSHI_ORDER_OPEN      ? open_block(block, order, &answer)
                           : number == KOSHI_ORDER_ADVANCE ? advance(block, order, &answer)
                           : number == KOSHI_ORDER_MEASURE ? measure(block, &answer)

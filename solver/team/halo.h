@@ -10,7 +10,8 @@ typedef struct {
     int peer, transfer; /* its number in the round */
     int first_piece, end_piece;
     koshi_index first_float, floats;
-    koshi_index message; /* between GPUs of one host, all that is sent: where the floats are in the sender's memory */
+    koshi_index place;  /* among the floats of all rounds */
+    koshi_index source; /* from a direct peer: its place among those of the sender */
 } koshi_halo_parcel;
 
 /* What goes to the neighbours in one round, or comes from them. */

@@ -15,6 +15,7 @@ typedef enum {
     KOSHI_ORDER_PACK,
     KOSHI_ORDER_LAY_OUT, /* the block that was painted; those below follow until it is closed */
     KOSHI_ORDER_OPEN,
+    KOSHI_ORDER_CONNECT, /* to its peers, once all are open */
     KOSHI_ORDER_ADVANCE,
     KOSHI_ORDER_MEASURE,
     KOSHI_ORDER_READ,

@@ -168,6 +168,8 @@ static koshi_status open_split(koshi_stepper *stepper) {
                               "on the GPUs, or use more of them",
                               self->own.team->noun, rank, facts.description, own->description);
     }
+    order = start_order(self, KOSHI_ORDER_CONNECT);
+    KOSHI_TRY(command(self, &order, 0, self->ranks));
     stepper->form = own->form;
     snprintf(stepper->description, sizeof stepper->description, "%.160s on %d %ss", own->description, self->ranks,
              self->own.team->noun);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cuda.h>
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ std::map<std::string, Binder> &kernels() {
 }
 
 std::map<CUdeviceptr, size_t> allocations;
-Graph *recording;
+std::recursive_mutex in_use; /* one thread has the card at a time */
+thread_local Graph *recording;
 char handle;
 thread_local int pushed_contexts;
 
@@ -43,6 +45,7 @@ size_t multiprocessors() {
 }
 
 size_t free_memory() {
+    const std::lock_guard turn(in_use);
     size_t left = total_memory();
     for (const auto &allocation : allocations)
         left -= allocation.second;
@@ -54,6 +57,7 @@ void *host(CUdeviceptr address) {
 }
 
 CUresult enqueue(std::function<void()> work) {
+    const std::lock_guard turn(in_use);
     if (recording)
         recording->push_back(std::move(work));
     else
@@ -117,6 +121,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
 }
 
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream) {
+    const std::lock_guard turn(in_use);
     for (const auto &work : *reinterpret_cast<Graph *>(graph))
         work();
     return CUDA_SUCCESS;
@@ -148,6 +153,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+    const std::lock_guard turn(in_use);
     void *memory = nullptr;
     if (bytes > free_memory() || posix_memalign(&memory, bytes % (2 << 20) ? 256 : 4096, bytes) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -158,11 +164,13 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
+    const std::lock_guard turn(in_use);
     *base = address;
     return give(bytes, allocations.at(address));
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
+    const std::lock_guard turn(in_use);
     allocations.erase(address);
     std::free(host(address));
     return CUDA_SUCCESS;

@@ -1,5 +1,7 @@
 /* CUDA IPC and peer access for the emulator, whose device memory is the host's. A buffer that is shared is mapped anew,
- * in place, from a file in memory, which the other process opens. With EMULATOR_NO_IPC set, opening fails. */
+ * in place, from a file in memory, which the other process opens. With EMULATOR_NO_IPC set, opening fails.
+ * EMULATOR_CARD, one word, tells the cards of processes apart. */
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <cuda.h>
@@ -57,6 +59,17 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle given, unsigned
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
     munmap(host(address), opened.at(address));
     opened.erase(address);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+    *device = 0;
+    return CUDA_SUCCESS;
+}
+
+extern "C" CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice) {
+    const char *card = std::getenv("EMULATOR_CARD");
+    std::snprintf(uuid->bytes, sizeof uuid->bytes, "%s", card ? card : "emulator");
     return CUDA_SUCCESS;
 }
 

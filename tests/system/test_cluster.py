@@ -118,14 +118,26 @@ def test_ranks_that_share_a_gpu(tmp_path, seed, aware):
 @needs_emulator
 @pytest.mark.parametrize("pipeline", ["0", "1"])
 def test_a_gpu_steps_its_inner_slots_while_halos_travel(tmp_path, pipeline):
-    """The blocks are thick, and the tiles narrow, so that there are inner ones."""
+    """The blocks are thick, and the tiles narrow, so that there are inner ones. Three of them share a card."""
     env = {**ON_EMULATOR, "KOSHI_GPU_PIPELINE": pipeline, "KOSHI_GPU_SHARED": "65536"}
     wide = antennas(20, mesh=uniform_mesh(1, 32, 32, 20), excite="together")
     path, expected = unbroken(wide, tmp_path, "--device", "cuda", env=env)
     line = run_line(path, tmp_path / "out", "--device", "cuda", "--split", "2,2,1")
-    trace = on_ranks(4, *line, env={**env, "KOSHI_TRACE": "1"}).stderr
+    others = [":", "-n", 1, "env", "EMULATOR_CARD=another", KOSHI_MPI]
+    trace = on_ranks(3, *line, *others, env={**env, "KOSHI_TRACE": "1"}).stderr
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
-    assert len(re.findall(r"; [1-9]\d* of \d+ overlap; 3 direct GPU peers", trace)) == 4
+    assert len(re.findall(r"; [1-9]\d* of \d+ overlap; 3 direct peers", trace)) == 4
+
+
+@pytest.mark.parametrize(("last", "direct"), [("1", ["1", "2", "1"]), ("0", ["1", "1", "0"])])
+def test_ranks_of_one_host_read_their_halos_from_shared_memory(tmp_path, last, direct):
+    """Where the last offers none, the middle one has a peer of each kind."""
+    path, expected = unbroken(antennas(40, excite="together"), tmp_path)
+    line = run_line(path, tmp_path / "out", "--split", "3,1,1")
+    others = [":", "-n", 1, "env", f"KOSHI_HALO_PEERS={last}", KOSHI_MPI]
+    trace = on_ranks(2, *line, *others, env={"KOSHI_TRACE": "1", "KOSHI_CPU_SLABS": "0"}).stderr
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+    assert [count for _, count in sorted(re.findall(r"rank (\d).* (\d) direct", trace))] == direct
 
 
 @needs_emulator

@@ -125,6 +125,7 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
         const koshi_division division = random_division(&problem->plan, (uint64_t)seed * 7919);
         koshi_stepper *one, *split;
         setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
+        setenv("KOSHI_HALO_PEERS", seed % 7 ? "1" : "0", 1);
         koshi_problem *blocks = spread_problem(text, &division);
         if (seed % 5 < 2) {
             test_add_skin(&problem->plan, (uint64_t)seed);
@@ -154,17 +155,37 @@ DEFINE_TEST(blocks_on_the_cpu_give_the_same_floats) {
 /* Only blocks that are thick beside their halos have inner rows. */
 DEFINE_TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats) {
     setenv("KOSHI_HALO_STEPS", "3", 1);
+    setenv("KOSHI_HALO_OVERLAP", "1", 1);
     compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 4000, 8 / TEST_THINNING, 40000);
     unsetenv("KOSHI_HALO_STEPS");
+    unsetenv("KOSHI_HALO_OVERLAP");
 }
 
-/* The blocks are threads of one process, so their halos go from device to device. */
+/* Strips narrower than their skew, on two threads, and sweeps shorter than the time between exchanges. */
+DEFINE_TEST(a_wavefront_that_packs_and_unpacks_as_it_goes_gives_the_same_floats) {
+    static const char *const names[] = {"KOSHI_CPU_SLABS", "KOSHI_CPU_WIDTH", "KOSHI_CPU_DEPTH",
+                                        "KOSHI_CPU_THREADS_WORTH"};
+    static const char *const values[][KOSHI_COUNT(names)] = {
+        {"0", "100", "6", "1"}, {"0", "3", "6", "2"}, {"0", "7", "2", "2"}};
+    for (int v = 0; v < (int)KOSHI_COUNT(values); v++) {
+        for (size_t n = 0; n < KOSHI_COUNT(names); n++)
+            setenv(names[n], values[v][n], 1);
+        compare_models((koshi_device){KOSHI_DEVICE_CPU, 0, 2}, 6000 + 1000 * v, 8 / TEST_THINNING, 6000);
+    }
+    for (size_t n = 0; n < KOSHI_COUNT(names); n++)
+        unsetenv(names[n]);
+}
+
+/* The blocks are threads of one process, which read each other's halos in place, or else copy them as two cards do. */
 DEFINE_TEST(blocks_on_a_cuda_gpu_give_the_same_floats) {
     const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
     static const char *const paths[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
     for (size_t p = 0; p < KOSHI_COUNT(paths); p++) /* whole and blocks must round alike */
         setenv(paths[p], "0", 1);
-    compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5000, 6, cells);
+    compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5000, 4, cells);
+    setenv("KOSHI_HALO_OVERLAP", "1", 1);
+    compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5004, 2, cells);
+    unsetenv("KOSHI_HALO_OVERLAP");
 }
 
 DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
@@ -268,6 +289,20 @@ DEFINE_TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one) {
     assert_int_equal(koshi_block_count(&tiny), 2);
 }
 
+static int cells_of_block(const koshi_grid *grid, int blocks, int rank) {
+    const koshi_slots mesh = koshi_place_block(grid, &(koshi_division){{blocks, 1, 1}, 6}, rank).mesh;
+    return mesh.high[0] - mesh.low[0];
+}
+
+DEFINE_TEST(the_blocks_at_the_ends_make_up_for_a_halo_and_for_a_pml) {
+    const koshi_grid grid = {.size = {214, 12, 16}, .first = {1}, .cells = {200, 10, 10}, .used_columns = 12};
+    assert_true(cells_of_block(&grid, 4, 0) > cells_of_block(&grid, 4, 1) + 4);
+    assert_true(cells_of_block(&grid, 4, 3) < cells_of_block(&grid, 4, 2) - 4);
+    for (int blocks = 2; blocks <= 200 / 7; blocks++)
+        for (int rank = 0; rank < blocks; rank++)
+            assert_in_range(cells_of_block(&grid, blocks, rank), 7, 200);
+}
+
 /* Given `random` or `crowded` and a seed, prints that model instead, for the tests that start real ranks. */
 int main(int argc, char **argv) {
     if (argc > 2) {
@@ -284,10 +319,12 @@ int main(int argc, char **argv) {
                                        TEST(a_host_that_is_too_small_refuses_before_painting),
                                        TEST(blocks_on_the_cpu_give_the_same_floats),
                                        TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats),
+                                       TEST(a_wavefront_that_packs_and_unpacks_as_it_goes_gives_the_same_floats),
                                        TEST(blocks_on_a_cuda_gpu_give_the_same_floats),
                                        TEST(blocks_on_the_reference_give_the_same_floats),
                                        TEST(a_device_that_is_absent_is_reported_and_frees_the_team),
-                                       TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one)};
+                                       TEST(a_cube_is_cut_along_every_axis_and_a_rod_along_one),
+                                       TEST(the_blocks_at_the_ends_make_up_for_a_halo_and_for_a_pml)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const int failures = cmocka_run_group_tests_name("split grids", tests, NULL, NULL);

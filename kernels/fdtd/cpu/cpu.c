@@ -61,13 +61,15 @@ static double call_team(cpu_stepper *cpu) {
 
 static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     cpu_stepper *cpu = (cpu_stepper *)stepper;
-    cpu->walk.batch = batch;
+    koshi_set_batch(&cpu->walk, batch);
     cpu->end_step = cpu->end_sample = 0;
     do {
-        const int left = batch->steps - cpu->end_step, wanted = koshi_steps_to_time(&cpu->team, 2 * cpu->walk.depth);
+        koshi_prepare_walk(&cpu->walk, cpu->team.size, 0);
+        const int left = batch->steps - cpu->end_step, least = koshi_steps_worth_a_call(&cpu->walk);
+        const int wanted = koshi_steps_to_time(&cpu->team, least);
         cpu->first_step = cpu->end_step;
         cpu->first_sample = cpu->end_sample;
-        cpu->end_step += wanted > left - cpu->walk.depth ? left : wanted - wanted % cpu->walk.depth;
+        cpu->end_step += wanted > left - least / 2 ? left : wanted - wanted % cpu->walk.depth;
         while (cpu->end_sample < batch->samples && koshi_steps_before_sample(batch, cpu->end_sample) <= cpu->end_step)
             cpu->end_sample++;
         const double started = koshi_seconds(), worked = call_team(cpu);
@@ -78,12 +80,27 @@ static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     return KOSHI_OK;
 }
 
+static koshi_status advance_with_mail(koshi_stepper *stepper, const koshi_batch *batch, const koshi_mail *mail) {
+    cpu_stepper *cpu = (cpu_stepper *)stepper;
+    float *const arrays[] = {cpu->host.fields, cpu->host.state};
+    koshi_copy_listed_mail(mail, arrays, true);
+    if (!batch) {
+        koshi_copy_mail_in_rows(mail, arrays, koshi_all_slots(&stepper->plan.grid), true);
+        return KOSHI_OK;
+    }
+    cpu->walk.mail = mail;
+    const koshi_status status = advance(stepper, batch);
+    cpu->walk.mail = NULL;
+    koshi_copy_listed_mail(mail, arrays, false);
+    return status;
+}
+
 /* Monitors need every slot at one time, so the box stops at their first sample. */
 static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start) {
     cpu_stepper *cpu = (cpu_stepper *)stepper;
     cpu->first_step = cpu->first_sample = cpu->end_sample = 0;
     cpu->end_step = cpu->walk.early_steps = koshi_steps_before_sample(batch, 0);
-    cpu->walk.batch = batch;
+    koshi_set_batch(&cpu->walk, batch);
     cpu->walk.head_start = head_start;
     call_team(cpu);
     cpu->walk.head_start = NULL;
@@ -153,4 +170,5 @@ const koshi_backend koshi_backend_cpu = {.size = sizeof(cpu_stepper),
                                          .read_spectra = koshi_host_read_spectra,
                                          .reset = koshi_host_reset,
                                          .move_spans = koshi_host_move,
+                                         .advance_with_mail = advance_with_mail,
                                          .start_early = start_early};

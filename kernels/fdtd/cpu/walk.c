@@ -48,11 +48,13 @@ void koshi_await_team(koshi_walker *walker) {
 static void update_rows(const koshi_walk *walk, koshi_walker *walker, int step, unsigned wanted, int i, int first_j,
                         int end_j) {
     const koshi_plan *plan = plan_of(walk);
-    /* The rows of a halo that this step would spoil are left out. */
-    if ((plan->is_cut[0][0] && i < step) || (plan->is_cut[0][1] && i >= plan->grid.size[0] - 1 - step))
+    /* Of a halo, only the rows whose values can still reach the core. Its first E needs the h before it. */
+    const int reach = walk->last_needed_step - step, *size = plan->grid.size;
+    const int(*halo)[2] = plan->halo;
+    if (i < halo[0][0] - 1 - reach || i >= size[0] - halo[0][1] + reach)
         return;
-    first_j = plan->is_cut[1][0] ? koshi_max(first_j, step) : first_j;
-    end_j = koshi_max(first_j, plan->is_cut[1][1] ? koshi_min(end_j, plan->grid.size[1] - 1 - step) : end_j);
+    first_j = koshi_max(first_j, halo[1][0] - 1 - reach);
+    end_j = koshi_max(first_j, koshi_min(end_j, size[1] - halo[1][1] + reach));
     walker->work.moment = walk->batch->timeline + step * koshi_timeline_width(&plan->grid);
     walker->work.is_first_step = step == 0;
     walker->work.record = walk->batch->records + 2 * (koshi_index)step * plan->grid.edge_count;
@@ -96,9 +98,55 @@ static void update_places(const koshi_walk *walk, koshi_walker *walker, int step
     }
 }
 
+/* The system may have given fewer threads than the slabs were cut for. */
+static bool goes_in_slabs(const koshi_walk *walk, const koshi_walker *walker) {
+    return walk->in_slabs && walker->team >= walk->slabs;
+}
+
 static void attend_to_halo(const koshi_walk *walk, const koshi_walker *walker) {
     if (walk->head_start && walker->number == 0)
         walk->head_start->attend(walk->head_start->context);
+}
+
+static void copy_mail(const koshi_walk *walk, koshi_slots rows, bool incoming) {
+    const koshi_host_fields *host = walk->tables->host;
+    koshi_copy_mail_in_rows(walk->mail, (float *[]){host->fields, host->state}, rows, incoming);
+}
+
+/* A strip's rows at one stop, moved on by `shift` along both axes. The rows that take no updates go with the nearest
+ * that do, so the stops of all strips, from -1 on, cover each row once. */
+static koshi_slots rows_at_stop(const koshi_walk *walk, int strip, int stop, int shift) {
+    const int bounds[2][2] = {{stop + shift, stop + shift + 1},
+                              {strip ? strip * walk->width + shift : 0, (strip + 1) * walk->width + shift}};
+    koshi_slots rows = koshi_all_slots(&plan_of(walk)->grid);
+    for (int axis = 0; axis < 2; axis++)
+        for (int side = 0; side < 2; side++) {
+            const int place = bounds[axis][side];
+            (side ? rows.high : rows.low)[axis] = place <= 0 ? 0
+                                                  : place < live_length(walk, axis)
+                                                      ? walk->tables->live.low[axis] + place
+                                                      : plan_of(walk)->grid.size[axis];
+        }
+    return rows;
+}
+
+/* Those that a batch's first step reads for the first time at that stop. */
+static koshi_slots new_rows(const koshi_walk *walk, int strip, int stop) {
+    const koshi_plan *plan = plan_of(walk);
+    const int reach = walk->last_needed_step + 1;
+    koshi_slots rows = rows_at_stop(walk, strip, stop, 1);
+    for (int axis = 0; axis < 2; axis++) {
+        rows.low[axis] = koshi_max(rows.low[axis], plan->halo[axis][0] - reach);
+        rows.high[axis] = koshi_min(rows.high[axis], plan->grid.size[axis] - plan->halo[axis][1] + reach);
+    }
+    return rows;
+}
+
+/* A wavefront unpacks each row just before its first step reads it, and packs it just after its last, so the mail costs
+ * no pass through memory of its own. Round a periodic axis the first rows are also the last. */
+static bool carries_mail(const koshi_walk *walk, const koshi_walker *walker) {
+    const koshi_grid *grid = &plan_of(walk)->grid;
+    return walk->mail && !goes_in_slabs(walk, walker) && !grid->periodic[0] && !grid->periodic[1];
 }
 
 static void sweep_strip(const koshi_walk *walk, koshi_walker *walker, int sweep, bool follows, int strip,
@@ -110,11 +158,17 @@ static void sweep_strip(const koshi_walk *walk, koshi_walker *walker, int sweep,
     const int rest = walk->strips - 1 - strip;
     const int reach = grid->periodic[1] ? rest : koshi_min(rest, (int)koshi_divide_up(walk->depth, walk->width));
     const int stops = skewed_length(walk, 0, steps), lead = grid->periodic[0] ? INT32_MAX / 2 : walk->depth + 1;
+    const bool unpacks = carries_mail(walk, walker) && first_step == 0,
+               packs = carries_mail(walk, walker) && first_step + steps == walk->batch->steps;
+    if (unpacks)
+        copy_mail(walk, new_rows(walk, strip, -1), true);
     for (int stop = 0, beside = strip ? 0 : INT32_MAX, before = follows ? 0 : INT32_MAX; stop < stops; stop++) {
         if (beside < stop + 1)
             beside = await_mark(walker, own - 1, stop + 1);
         if (before < stop + lead)
             before = await_mark(walker, own + reach - walk->strips, stop + lead);
+        if (unpacks)
+            copy_mail(walk, new_rows(walk, strip, stop), true);
         for (int t = 0; t < steps; t++) {
             const unsigned fields = fields_at(walk, 0, t, stop - t);
             if (fields)
@@ -122,6 +176,8 @@ static void sweep_strip(const koshi_walk *walk, koshi_walker *walker, int sweep,
                               walk->tables->live.low[0] + (stop - t) % live_length(walk, 0), strip * walk->width - t,
                               (strip + 1) * walk->width - t);
         }
+        if (packs)
+            copy_mail(walk, rows_at_stop(walk, strip, stop, 1 - steps), false);
         set_mark(own, stop + 1 < stops ? stop + 1 : INT32_MAX);
         attend_to_halo(walk, walker);
     }
@@ -165,15 +221,41 @@ static void step_slab(const koshi_walk *walk, koshi_walker *walker, int step) {
     }
 }
 
+static void copy_share_of_mail(const koshi_walk *walk, const koshi_walker *walker, bool incoming) {
+    const int *size = plan_of(walk)->grid.size, number = walker->number, team = walker->team;
+    copy_mail(walk, (koshi_slots){{size[0] * number / team}, {size[0] * (number + 1) / team, size[1]}}, incoming);
+}
+
 void koshi_take_steps(const koshi_walk *walk, koshi_walker *walker, int step, int until) {
+    const bool copies_mail = walk->mail && step < until && !carries_mail(walk, walker);
     walker->work.lit = walk->batch->lit;
-    /* The system may have given fewer threads than the slabs were cut for. */
-    if (!walk->in_slabs || walker->team < walk->slabs)
+    if (copies_mail && step == 0) {
+        copy_share_of_mail(walk, walker, true);
+        koshi_await_team(walker);
+    }
+    if (!goes_in_slabs(walk, walker))
         step_as_wavefront(walk, walker, step, until - step);
     else
         for (; step < until && walker->number < walk->slabs; step++)
             step_slab(walk, walker, step);
     koshi_await_team(walker);
+    if (copies_mail && until == walk->batch->steps)
+        copy_share_of_mail(walk, walker, false);
+}
+
+/* A monitor reads one slot past the core. */
+void koshi_set_batch(koshi_walk *walk, const koshi_batch *batch) {
+    const bool ends_in_sample = batch->samples && koshi_steps_before_sample(batch, batch->samples - 1) == batch->steps;
+    walk->batch = batch;
+    walk->last_needed_step = batch->steps - 1 + ends_in_sample;
+}
+
+/* A team takes a stop for each thread to get under way, and as many to end. */
+int koshi_steps_worth_a_call(const koshi_walk *walk) {
+    enum { FEWEST_SWEEPS = 2, MOST_SWEEPS = 12, STOPS_FOR_ONE_LOST = 100 };
+    const int stops = skewed_length(walk, 0, walk->depth) * (int)koshi_divide_up(walk->strips, walk->team);
+    const int sweeps = walk->in_slabs ? 0 : STOPS_FOR_ONE_LOST * (walk->team - 1) / stops;
+    return walk->depth * koshi_clamp(sweeps, FEWEST_SWEEPS, MOST_SWEEPS);
 }
 
 /* A plane's work, in the time of a plain run. */

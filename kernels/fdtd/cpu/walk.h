@@ -32,6 +32,8 @@ typedef struct {
     const koshi_cpu_tables *tables;
     const koshi_row_code *code;
     const koshi_batch *batch;
+    int last_needed_step;               /* of the batch: at which its halo has shrunk to nothing */
+    const koshi_mail *mail;             /* or NULL. The walk copies the spans that have boxes */
     const koshi_head_start *head_start; /* while it is being taken */
     int early_steps;                    /* of this batch, in which the inner rows go first */
 
@@ -46,6 +48,11 @@ typedef struct {
 
 /* Set `tables` and `code` first. */
 koshi_status koshi_open_walk(koshi_walk *walk, koshi_arena *arena, int most_threads);
+
+void koshi_set_batch(koshi_walk *walk, const koshi_batch *batch);
+
+/* The fewest for which the team that was last prepared loses little in starting and stopping. */
+int koshi_steps_worth_a_call(const koshi_walk *walk);
 
 /* Readies the walk for a team that will take at most `steps` steps. */
 void koshi_prepare_walk(koshi_walk *walk, int team, int steps);

@@ -375,4 +375,5 @@ const koshi_backend koshi_backend_gpu = {.size = sizeof(koshi_gpu_stepper),
                                          .reset = reset,
                                          .close = close_gpu,
                                          .move_spans = koshi_gpu_move,
+                                         .advance_with_mail = koshi_gpu_advance_with_mail,
                                          .start_early = start_early};
