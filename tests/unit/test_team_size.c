@@ -41,8 +41,20 @@ DEFINE_TEST(a_slow_start_costs_no_thread) {
     assert_below(slowdown(&team, 2, 5000), 1.01);
 }
 
+/* On a shared host the mean thread waits for a quarter of the time, and one spell may be a fifth slower than the next.
+ */
+DEFINE_TEST(noise_costs_a_large_team_no_thread) {
+    koshi_team_size team = {16, 16};
+    for (int spell = 0; spell < 100; spell++) {
+        const double elapsed = spell % 3 ? 0.05 : 0.06;
+        koshi_time_team(&team, 48, elapsed, 0.72 * elapsed);
+        assert_int_equal(team.size, 16);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(two_threads_give_way_to_one_while_a_core_is_busy),
-                                       TEST(a_large_team_sheds_only_some_threads), TEST(a_slow_start_costs_no_thread)};
+                                       TEST(a_large_team_sheds_only_some_threads), TEST(a_slow_start_costs_no_thread),
+                                       TEST(noise_costs_a_large_team_no_thread)};
     return cmocka_run_group_tests_name("team size", tests, NULL, NULL);
 }

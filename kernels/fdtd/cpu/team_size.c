@@ -6,7 +6,6 @@
 #include <stdbool.h>
 
 static const double spell = 0.02;       /* several of the system's time slices */
-static const double least_busy = 0.8;   /* with one of two cores half taken, the mean thread works for 0.75 */
 static const double trial_share = 0.02; /* of the time that may be lost to trials in each direction */
 
 int koshi_steps_to_time(const koshi_team_size *team, int least) {
@@ -30,9 +29,15 @@ static void end_trial(koshi_team_size *team, double step_time) {
     team->settled = 0;
 }
 
+/* With one core half taken, its thread works all the time and the others half of it. A team that is much busier than
+ * that only meets the machine's noise, and a trial could then win only by chance. */
+static double least_busy(int size) {
+    return 0.6 + 0.4 / size;
+}
+
 static void consider_trial(koshi_team_size *team) {
     const int size = team->size;
-    if (size > 1 && team->busy < least_busy * team->elapsed && team->until_trial[0] <= 0)
+    if (size > 1 && team->busy < least_busy(size) * team->elapsed && team->until_trial[0] <= 0)
         team->size -= koshi_max(1, size / 4);
     else if (size < team->most && team->until_trial[1] <= 0)
         team->size = koshi_min(team->most, size + koshi_max(1, size / 3));
