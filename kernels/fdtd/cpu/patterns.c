@@ -11,7 +11,7 @@
 
 typedef struct {
     uint8_t field;
-    uint8_t frozen;      /* a bit for each component that is a Mur ghost all along the row, and so is left as it is */
+    uint8_t frozen;      /* see koshi_frozen_components */
     uint8_t has_sources; /* something may put a field on a conductor */
     uint8_t unused;
 } row_key;
@@ -20,11 +20,6 @@ typedef struct {
     uint16_t id[3][KOSHI_ROW_ALIGNMENT];
     row_key row;
 } run_key;
-
-static uint8_t frozen_components(const koshi_grid *grid, int field, int i, int j) {
-    const bool on_wall[2] = {koshi_is_mur_ghost(grid, 0, i), koshi_is_mur_ghost(grid, 1, j)};
-    return field == KOSHI_E ? 0 : (uint8_t)(on_wall[1] | on_wall[0] << 1 | (on_wall[0] || on_wall[1]) << 2);
-}
 
 static run_key key_of(const koshi_plan *plan, int lanes, row_key row, koshi_index first) {
     run_key key = {.row = row};
@@ -86,7 +81,7 @@ static int expand(const koshi_plan *plan, int lanes, const run_key *key, float *
 }
 
 int koshi_make_pattern(const koshi_plan *plan, int lanes, int field, const int at[3], float *out) {
-    const row_key row = {(uint8_t)field, frozen_components(&plan->grid, field, at[0], at[1])};
+    const row_key row = {(uint8_t)field, koshi_frozen_components(&plan->grid, field, at[0], at[1])};
     const run_key key = key_of(plan, lanes, row, koshi_slot(&plan->grid, at));
     return expand(plan, lanes, &key, out) > 6 ? KOSHI_RUN_DISPERSIVE : KOSHI_RUN_LOSSY;
 }
@@ -186,7 +181,7 @@ static koshi_status list_field(lister *self, int field, row_key *keys) {
     koshi_index rows = 0;
     for (int i = 0; i < grid->size[0]; i++)
         for (int j = 0; j < grid->size[1]; j++)
-            keys[rows++] = (row_key){(uint8_t)field, frozen_components(grid, field, i, j), grid->wave_count > 0};
+            keys[rows++] = (row_key){(uint8_t)field, koshi_frozen_components(grid, field, i, j), grid->wave_count > 0};
     for (int e = 0; field == KOSHI_E && e < grid->edge_count; e++) {
         const koshi_edge *edge = &plan->tables.edges[e];
         if (edge->overrides &&

@@ -5,6 +5,7 @@
 #define KOSHI_KERNELS_FDTD_CPU_PATTERNS_H
 
 #include "kernels/fdtd/plan.h"
+#include "kernels/fdtd/sample.h"
 
 /* A code is the number of the pattern's first vector times KOSHI_RUN_KINDS, plus its kind. */
 enum {
@@ -40,6 +41,12 @@ typedef struct {
 
 /* The plan's state is laid out, to an alignment of `lanes`. */
 koshi_status koshi_list_patterns(koshi_arena *arena, const koshi_plan *plan, int lanes, koshi_patterns *out);
+
+/* A bit for each component that is a Mur ghost all along a row, and so is left as it is. */
+static inline uint8_t koshi_frozen_components(const koshi_grid *grid, int field, int i, int j) {
+    const bool on_wall[2] = {koshi_is_mur_ghost(grid, 0, i), koshi_is_mur_ghost(grid, 1, j)};
+    return field == KOSHI_E ? 0 : (uint8_t)(on_wall[1] | on_wall[0] << 1 | (on_wall[0] || on_wall[1]) << 2);
+}
 
 /* Of the largest pattern. */
 static inline int koshi_pattern_vectors(const koshi_grid *grid) {

@@ -163,14 +163,48 @@ KOSHI_INLINE void finish_run(const koshi_row_work *work, bool lit, int field, co
     }
 }
 
+/* koshi_make_pattern, for a run without poles or ghosts. */
+KOSHI_INLINE void gather_pattern(const koshi_plan *plan, int field, const int at[3], bool is_wide, float *out) {
+    const koshi_medium *media = plan->tables.media + field * plan->grid.id_count;
+    koshi_index first = 3 * field * plan->grid.volume + koshi_slot(&plan->grid, at);
+    for (int a = 0; a < 3; a++, first += plan->grid.volume) {
+        vector gain = {0}, keep = {0};
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES; lane++) {
+            const koshi_medium *medium = &media[is_wide ? ((const uint16_t *)plan->ids)[first + lane]
+                                                        : ((const uint8_t *)plan->ids)[first + lane]];
+            gain[lane] = medium->gain;
+            keep[lane] = medium->keep;
+        }
+        AT(out + a * LANES) = gain;
+        AT(out + (3 + a) * LANES) = keep;
+    }
+}
+
+static unsigned make_pattern(const koshi_plan *plan, int field, const int at[3], float *out) {
+    const koshi_grid *grid = &plan->grid;
+    if (field == KOSHI_H ? koshi_frozen_components(grid, field, at[0], at[1])
+                         : koshi_in_pole_box(grid, 0, at[0]) && koshi_in_pole_box(grid, 1, at[1]) &&
+                               koshi_in_pole_box(grid, 2, at[2]))
+        return (unsigned)koshi_make_pattern(plan, LANES, field, at, out);
+    if (koshi_has_wide_ids(grid))
+        gather_pattern(plan, field, at, true, out);
+    else
+        gather_pattern(plan, field, at, false, out);
+    return KOSHI_RUN_LOSSY;
+}
+
 /* Also takes the plane wave, and patterns that are not listed. */
 static __attribute__((noinline)) void finish_rare_run(const koshi_row_work *work, int field, const int at[3],
                                                       unsigned kind, const float *pattern, float *own, vector curl[3]) {
     if (kind == KOSHI_RUN_UNLISTED) {
         pattern = work->pattern;
-        kind = (unsigned)koshi_make_pattern(&work->tables->host->stepper.plan, LANES, field, at, work->pattern);
+        kind = make_pattern(&work->tables->host->stepper.plan, field, at, work->pattern);
     }
-    finish_run(work, work->lit, field, at, kind, pattern, own, curl);
+    if (!work->lit && kind == KOSHI_RUN_LOSSY) /* which then keeps its values in registers */
+        finish_run(work, false, field, at, KOSHI_RUN_LOSSY, pattern, own, curl);
+    else
+        finish_run(work, work->lit, field, at, kind, pattern, own, curl);
 }
 
 static __attribute__((noinline)) void finish_dispersive_run(const koshi_row_work *work, int i, int j, int k,
