@@ -10,7 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from tests.support.models import box, coaxial_junction, model, uniform_mesh
+from tests.support.models import box, coaxial_junction, model, uniform_mesh, wire
 from tests.support.program import Results, koshi
 from tests.support.ranks import (
     KOSHI_MPI,
@@ -215,6 +215,38 @@ def test_mode_ports_are_split_among_ranks_and_resumed(tmp_path):
     _, expected = unbroken(coaxial_junction(150), tmp_path)
     for steps, ranks, options in [(40, 1, []), (150, 4, ["--split", "2,2,1"])]:
         on_ranks(ranks, *run_line(write(coaxial_junction(steps), tmp_path), tmp_path / "out", "--resume", *options))
+    assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
+
+
+def mirrored_balls(steps):
+    """A quarter of a dipole between balls of copper, whose cut cells and surface impedance cross the seams."""
+    balls = [
+        {"shape": "sphere", "material": material, "center": [x * centre[0], y * centre[1], centre[2]], "radius": radius}
+        for material, centre, radius in (("copper", (17, 0, 3), 11.3), ("water", (9, 19, -7), 9.7))
+        for x in (-1, 1)
+        for y in (-1, 1)
+    ]
+    return antennas(
+        steps,
+        mesh=uniform_mesh(2, 44, 40, 24),
+        boundary="pml",
+        symmetry={"x": {"kind": "magnetic"}, "y": {"kind": "magnetic"}},
+        geometry=[*balls, wire([0, 0, -16], [0, 0, 16])],
+        ports=[{"at": [0, 0, 1], "axis": "z"}],
+        loads=[],
+        probes=[],
+    )
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_emulator)])
+def test_a_model_with_planes_of_symmetry_is_split_and_resumed(tmp_path, device):
+    """Unlike a card, the emulator rounds the resident kernel's sums otherwise than the others'."""
+    env, last = ({**ON_EMULATOR, "KOSHI_GPU_RESIDENT": "0"}, 24) if device == "cuda" else (None, 120)
+    _, expected = unbroken(mirrored_balls(last), tmp_path, "--device", device, env=env)
+    for steps, ranks, options in [(last // 3, 4, ["--split", "2,2,1"]), (last // 2, 1, []), (last, 3, [])]:
+        line = run_line(write(mirrored_balls(steps), tmp_path), tmp_path / "out", "--resume", "--device", device)
+        assert "afresh" not in on_ranks(ranks, *line, *options, env=env).stderr
+        assert steps == last or list((tmp_path / "out/checkpoints").iterdir())
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
 
 

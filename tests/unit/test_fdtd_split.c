@@ -115,37 +115,56 @@ static koshi_problem *spread_problem(const char *text, const koshi_division *div
     return problem;
 }
 
+/* Returns the plan's grid, which is all zeros if the model is refused. */
+static koshi_grid compare_model(koshi_device device, const char *text, int seed, bool adds_skin) {
+    koshi_problem *problem;
+    if (test_problem(text, &problem) != KOSHI_OK)
+        return (koshi_grid){0};
+    const koshi_division division = random_division(&problem->plan, (uint64_t)seed * 7919);
+    koshi_stepper *one, *split;
+    setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
+    setenv("KOSHI_HALO_PEERS", seed % 7 ? "1" : "0", 1);
+    koshi_problem *blocks = spread_problem(text, &division);
+    if (adds_skin) {
+        test_add_skin(&problem->plan, (uint64_t)seed);
+        test_add_skin(&blocks->plan, (uint64_t)seed);
+    }
+    assert_ok(koshi_stepper_open(&problem->plan, device, &test_diag, &one));
+    assert_ok(koshi_open_split(blocks, device, &split));
+    const outcome expected = run_on(problem, (koshi_stepper *[]){one, one, one});
+    const outcome spread = run_on(problem, (koshi_stepper *[]){split, split, split});
+    const outcome passed =
+        run_on(problem, seed % 2 ? (koshi_stepper *[]){one, split, one} : (koshi_stepper *[]){split, one, split});
+    const koshi_grid grid = one->plan.grid;
+    koshi_stepper_close(one);
+    koshi_stepper_close(split);
+    if (!are_alike(problem, &expected, &spread) || !are_alike(problem, &expected, &passed)) {
+        fputs(text, stderr);
+        test_fail(__FILE__, __LINE__, "seed %d differs in %d x %d x %d blocks%s", seed, division.blocks[0],
+                  division.blocks[1], division.blocks[2],
+                  are_alike(problem, &expected, &spread) ? ", once its state has been passed on" : "");
+    }
+    return grid;
+}
+
 static void compare_models(koshi_device device, int first_seed, int count, int cells) {
     const int more = test_setting("KOSHI_TEST_SEEDS", 1);
-    for (int seed = first_seed; seed < first_seed + count * more; seed++, test_clean_up(NULL)) {
-        const char *text = test_random_model((uint64_t)seed, cells);
-        koshi_problem *problem;
-        if (test_problem(text, &problem) != KOSHI_OK)
-            continue;
-        const koshi_division division = random_division(&problem->plan, (uint64_t)seed * 7919);
-        koshi_stepper *one, *split;
-        setenv("KOSHI_HALO_SLICES", seed % 3 ? "1" : "6", 1);
-        setenv("KOSHI_HALO_PEERS", seed % 7 ? "1" : "0", 1);
-        koshi_problem *blocks = spread_problem(text, &division);
-        if (seed % 5 < 2) {
-            test_add_skin(&problem->plan, (uint64_t)seed);
-            test_add_skin(&blocks->plan, (uint64_t)seed);
-        }
-        assert_ok(koshi_stepper_open(&problem->plan, device, &test_diag, &one));
-        assert_ok(koshi_open_split(blocks, device, &split));
-        const outcome expected = run_on(problem, (koshi_stepper *[]){one, one, one});
-        const outcome spread = run_on(problem, (koshi_stepper *[]){split, split, split});
-        const outcome passed =
-            run_on(problem, seed % 2 ? (koshi_stepper *[]){one, split, one} : (koshi_stepper *[]){split, one, split});
-        koshi_stepper_close(one);
-        koshi_stepper_close(split);
-        if (!are_alike(problem, &expected, &spread) || !are_alike(problem, &expected, &passed)) {
-            fputs(text, stderr);
-            test_fail(__FILE__, __LINE__, "seed %d differs in %d x %d x %d blocks%s", seed, division.blocks[0],
-                      division.blocks[1], division.blocks[2],
-                      are_alike(problem, &expected, &spread) ? ", once its state has been passed on" : "");
-        }
+    for (int seed = first_seed; seed < first_seed + count * more; seed++, test_clean_up(NULL))
+        compare_model(device, test_random_model((uint64_t)seed, cells), seed, seed % 5 < 2);
+}
+
+static void compare_crowded_models(koshi_device device, int count) {
+    int found = 0;
+    for (int seed = 1; seed <= count * test_setting("KOSHI_TEST_SEEDS", 1); seed++, test_clean_up(NULL)) {
+        const koshi_grid grid =
+            compare_model(device, test_crowded_model((uint64_t)seed, "examples/fdtd/"), seed, false);
+        found += koshi_has_wide_ids(&grid) && grid.skin_count > 0;
     }
+    assert_true(found > 0);
+}
+
+DEFINE_TEST(blocks_with_ids_of_two_bytes_and_real_metal_give_the_same_floats) {
+    compare_crowded_models((koshi_device){KOSHI_DEVICE_CPU, 0, 1}, 3 / TEST_THINNING + 1);
 }
 
 DEFINE_TEST(blocks_on_the_cpu_give_the_same_floats) {
@@ -186,6 +205,7 @@ DEFINE_TEST(blocks_on_a_cuda_gpu_give_the_same_floats) {
     setenv("KOSHI_HALO_OVERLAP", "1", 1);
     compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5004, 2, cells);
     unsetenv("KOSHI_HALO_OVERLAP");
+    compare_crowded_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 2);
 }
 
 DEFINE_TEST(blocks_on_the_reference_give_the_same_floats) {
@@ -318,6 +338,7 @@ int main(int argc, char **argv) {
                                        TEST(a_problem_whose_blocks_have_made_way_is_not_solved_with_anothers),
                                        TEST(a_host_that_is_too_small_refuses_before_painting),
                                        TEST(blocks_on_the_cpu_give_the_same_floats),
+                                       TEST(blocks_with_ids_of_two_bytes_and_real_metal_give_the_same_floats),
                                        TEST(inner_rows_that_step_while_halos_travel_give_the_same_floats),
                                        TEST(a_wavefront_that_packs_and_unpacks_as_it_goes_gives_the_same_floats),
                                        TEST(blocks_on_a_cuda_gpu_give_the_same_floats),
