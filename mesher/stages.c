@@ -96,12 +96,12 @@ static koshi_status connect_circuits(koshi_problem *problem, koshi_cell_reader *
     return koshi_check_wire_spacing(problem, cells);
 }
 
-koshi_status koshi_connect_problem(koshi_problem *problem) {
+koshi_status koshi_connect_problem(koshi_problem *problem, int threads) {
     const koshi_branches placed = problem->branches;
     koshi_fixtures fixtures = problem->scene.fixtures;
     koshi_cell_reader cells;
     koshi_open_reader(&problem->scene, &cells);
-    koshi_status status = koshi_inspect_ports(&cells, &placed, &problem->branches, &fixtures);
+    koshi_status status = koshi_inspect_ports(&cells, threads, &placed, &problem->branches, &fixtures);
     if (status == KOSHI_OK && fixtures.stamps.count + fixtures.closures.count) { /* which the tiles read so far lack */
         KOSHI_TRY(koshi_close_reader(&cells, status));
         problem->scene.fixtures = fixtures;

@@ -17,7 +17,7 @@ static inline koshi_status koshi_outline_problem(const koshi_scope *scope, const
 }
 
 /* Reads the cells round the ports and loads, gives the plan their edges, and warns of what may mislead. */
-koshi_status koshi_connect_problem(koshi_problem *problem);
+koshi_status koshi_connect_problem(koshi_problem *problem, int threads);
 
 /* Paints and packs the whole mesh in this process, and finishes the plan. `progress` may be NULL. */
 koshi_status koshi_paint_problem(koshi_problem *problem, int threads, const koshi_progress *progress);
@@ -26,7 +26,7 @@ koshi_status koshi_paint_problem(koshi_problem *problem, int threads, const kosh
 koshi_status koshi_finish_plan(koshi_problem *problem, const koshi_media *media, const uint8_t *seen);
 
 static inline koshi_status koshi_complete_problem(koshi_problem *problem, int threads) {
-    KOSHI_TRY(koshi_connect_problem(problem));
+    KOSHI_TRY(koshi_connect_problem(problem, threads));
     return koshi_paint_problem(problem, threads, NULL);
 }
 

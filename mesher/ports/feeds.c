@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches *placed, koshi_branches *out,
-                                 koshi_fixtures *fixtures) {
+koshi_status koshi_inspect_ports(koshi_cell_reader *cells, int threads, const koshi_branches *placed,
+                                 koshi_branches *out, koshi_fixtures *fixtures) {
     const koshi_model *model = cells->scene->model;
     *out = *placed;
     KOSHI_NEW(model->scope.arena, out->ports, model->ports.count);
@@ -29,5 +29,5 @@ koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches 
             branch->is_hard && model->openfdtd && !koshi_read_sample(cells, branch->axis, branch->at).is_metal;
     }
     return model->openfdtd ? koshi_stamp_loads(cells->scene, out, fixtures)
-                           : koshi_solve_mode_ports(cells, out, fixtures);
+                           : koshi_solve_mode_ports(cells, threads, out, fixtures);
 }

@@ -6,7 +6,7 @@
 #include "mesher/ports/branch.h"
 
 /* `out` has ports of its own, and the loads and probes of `placed`. `fixtures` gains the stamps that they need. */
-koshi_status koshi_inspect_ports(koshi_cell_reader *cells, const koshi_branches *placed, koshi_branches *out,
-                                 koshi_fixtures *fixtures);
+koshi_status koshi_inspect_ports(koshi_cell_reader *cells, int threads, const koshi_branches *placed,
+                                 koshi_branches *out, koshi_fixtures *fixtures);
 
 #endif

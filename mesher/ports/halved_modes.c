@@ -43,7 +43,7 @@ static koshi_status solve_whole(const koshi_model *model, const koshi_mesh *mesh
     KOSHI_TRY(koshi_make_scene(model, &geometry, mesh, scene));
     KOSHI_TRY(koshi_place_branches(scene, out));
     koshi_open_reader(scene, &cells);
-    return koshi_close_reader(&cells, koshi_solve_mode_ports(&cells, out, &(koshi_fixtures){0}));
+    return koshi_close_reader(&cells, koshi_solve_mode_ports(&cells, 1, out, &(koshi_fixtures){0}));
 }
 
 static koshi_status compare_modes(const koshi_model *model, const koshi_mesh *mesh, const koshi_port_modes *part,

@@ -1,6 +1,7 @@
 #include "mesher/ports/mode_ports.h"
 
 #include "common/numbers.h"
+#include "common/parallel.h"
 #include "mesher/ports/guide_modes.h"
 #include "mesher/ports/microstrip.h"
 #include "mesher/ports/sheet.h"
@@ -9,10 +10,14 @@
 
 typedef struct {
     koshi_port_site site;
-    koshi_transverse driven;
+    koshi_arena scratch;
+    koshi_transverse driven, wide;
     koshi_sheet sheet;
     koshi_mode_block *shapes, *lines; /* by frequency: of the driven window, and of the wide one if there is one */
     koshi_mode_block *fringes;        /* likewise, or NULL */
+    koshi_guide_search search;
+    bool has_wave;
+    koshi_status status; /* of finding the modes, which only memory can fail */
 } solver;
 
 /* Five at least, and reaching past the band. Below the floor, beta^2 would be lost in the rounding of the
@@ -43,25 +48,15 @@ static koshi_status open_operator(const koshi_port_site *site, const koshi_secti
                              section->count, koshi_band_bytes(&out->band) / 1e9);
 }
 
-static koshi_status refuse_no_wave(const solver *s) {
-    return KOSHI_REFUSE_PORT(s->site.model, s->site.ports[0], "%s",
-                             "finds no wave that its cross-section could carry; check its place, its 'travel' and the "
-                             "materials there, or use a lumped port");
-}
-
 static koshi_status solve_lines(solver *s) {
     const koshi_port_site *site = &s->site;
     koshi_port_modes *modes = &s->sheet.modes;
-    koshi_transverse wide;
-    bool found;
-    KOSHI_TRY(koshi_solve_lines(&s->driven, &site->terminals, &modes->frequencies, s->shapes, &found));
-    if (!found)
-        return refuse_no_wave(s);
-    found = site->wide.spots != NULL;
-    if (found) {
-        KOSHI_TRY(open_operator(site, &site->wide, &wide));
-        KOSHI_TRY(koshi_solve_lines(&wide, &site->terminals, &modes->frequencies, s->lines, &found));
-    }
+    bool found = site->wide.spots != NULL;
+    KOSHI_TRY(koshi_solve_lines(&s->driven, &site->terminals, &modes->frequencies, s->shapes, &s->has_wave));
+    if (!s->has_wave)
+        return KOSHI_OK;
+    if (found)
+        KOSHI_TRY(koshi_solve_lines(&s->wide, &site->terminals, &modes->frequencies, s->lines, &found));
     for (int f = 0; f < modes->frequencies.count && !found; f++)
         s->lines[f] = s->shapes[f];
     modes->lines = koshi_min(site->terminals.count, site->count);
@@ -73,15 +68,10 @@ static koshi_status solve_lines(solver *s) {
     for (int f = 0; f < modes->frequencies.count; f++) {
         koshi_turn_to_modes(&s->driven, &voltages, modes->lines, &s->shapes[f]);
         if (found)
-            koshi_turn_to_modes(&wide, &voltages, modes->lines, &s->lines[f]);
+            koshi_turn_to_modes(&s->wide, &voltages, modes->lines, &s->lines[f]);
         else
             s->lines[f] = s->shapes[f];
     }
-    if (site->terminals.count > site->count)
-        KOSHI_WARN_PORT(site->model, site->ports[0],
-                        "has %d conductors besides the ground, each with a mode, but measures only %d; any power in "
-                        "the others counts as lost, so write 'modes: %d'",
-                        site->terminals.count, site->count, site->terminals.count);
     return KOSHI_OK;
 }
 
@@ -127,19 +117,31 @@ static koshi_status solve_guide(solver *s) {
     koshi_mode_block *blocks;
     KOSHI_NEW(site->scratch, blocks, modes->frequencies.count);
     KOSHI_TRY(koshi_solve_guide(&s->driven, &search, &modes->frequencies, blocks));
+    s->search = search;
+    s->has_wave = search.found;
     if (!search.found)
-        return refuse_no_wave(s);
+        return KOSHI_OK;
     for (int f = 0; f < modes->frequencies.count && search.count; f++)
         KOSHI_TRY(append_modes(s, f, &blocks[f]));
     s->fringes = search.fringes;
-    if (search.left_out)
+    return KOSHI_OK;
+}
+
+static void warn_of_other_modes(const solver *s) {
+    const koshi_port_site *site = &s->site;
+    const koshi_port_modes *modes = &s->sheet.modes;
+    if (site->strips.count == 0 && site->terminals.count > site->count)
+        KOSHI_WARN_PORT(site->model, site->ports[0],
+                        "has %d conductors besides the ground, each with a mode, but measures only %d; any power in "
+                        "the others counts as lost, so write 'modes: %d'",
+                        site->terminals.count, site->count, site->terminals.count);
+    if (s->search.left_out)
         KOSHI_WARN_PORT(
             site->model, site->ports[0],
             "measures %d mode%s, but its %s carries more above about %s; any power in those counts as lost, so "
             "use 'type: mode' with 'modes: %d' if the model can drive them",
             site->count, site->count > 1 ? "s" : "", modes->lines ? "line" : "guide",
-            koshi_with_prefix(search.next_cutoff, "Hz").text, site->count + search.left_out);
-    return KOSHI_OK;
+            koshi_with_prefix(s->search.next_cutoff, "Hz").text, site->count + s->search.left_out);
 }
 
 static koshi_status check_cutoffs(const solver *s) {
@@ -194,7 +196,7 @@ static void scale_to_whole(const koshi_model *model, int lines, int size, koshi_
     }
 }
 
-static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_fixtures *fixtures) {
+static koshi_status survey_site(solver *s, int port, bool *is_taken) {
     koshi_port_site *site = &s->site;
     koshi_port_modes *modes = &s->sheet.modes;
     KOSHI_TRY(site->model->ports.items[port].type == KOSHI_PORT_MICROSTRIP ? koshi_survey_strips(site, port, is_taken)
@@ -206,41 +208,88 @@ static koshi_status solve_site(solver *s, int port, const bool *is_taken, koshi_
     KOSHI_TRY(choose_frequencies(site->cells->scene, modes));
     KOSHI_NEW(site->scratch, s->shapes, modes->frequencies.count);
     KOSHI_NEW(site->scratch, s->lines, modes->frequencies.count);
+    for (int m = 0; m < modes->count; m++)
+        is_taken[modes->ports[m]] = true;
     KOSHI_TRY(open_operator(site, &site->driven, &s->driven));
-    if (site->terminals.count)
-        KOSHI_TRY(solve_lines(s));
-    KOSHI_TRY(solve_guide(s));
+    return site->terminals.count && site->wide.spots ? open_operator(site, &site->wide, &s->wide) : KOSHI_OK;
+}
+
+/* This reads no new cell and gives no message, so sites can have a thread each. */
+static void find_modes(void *context, int64_t index, int thread) {
+    (void)thread;
+    solver *s = (solver *)context + index;
+    s->has_wave = true;
+    s->status = s->site.terminals.count ? solve_lines(s) : KOSHI_OK;
+    if (s->status == KOSHI_OK && s->has_wave)
+        s->status = solve_guide(s);
+}
+
+static koshi_status add_sheet(solver *s, koshi_branches *branches, koshi_fixtures *fixtures) {
+    const koshi_port_site *site = &s->site;
+    koshi_port_modes *modes = &s->sheet.modes;
+    KOSHI_TRY(s->status);
+    if (!s->has_wave)
+        return KOSHI_REFUSE_PORT(
+            site->model, site->ports[0], "%s",
+            "finds no wave that its cross-section could carry; check its place, its 'travel' and the "
+            "materials there, or use a lumped port");
+    warn_of_other_modes(s);
+    s->sheet.first_drive = branches->drive_count;
     for (int f = 0; f < modes->frequencies.count; f++)
         scale_to_whole(site->model, modes->lines, s->driven.size, &s->shapes[f], &s->lines[f]);
     for (int f = 0; f < modes->frequencies.count && s->fringes; f++)
         scale_to_whole(site->model, 0, s->driven.size, &s->fringes[f], &s->fringes[f]);
     KOSHI_TRY(koshi_make_sheet(site, &s->driven, s->shapes, s->lines, s->fringes, &s->sheet));
     KOSHI_TRY(check_cutoffs(s));
-    return koshi_stamp_sheet(&s->driven, &s->sheet, fixtures);
+    KOSHI_TRY(koshi_stamp_sheet(&s->driven, &s->sheet, fixtures));
+    modes->first_signal = branches->signal_count;
+    branches->signal_count += modes->voltage_shapes + modes->current_shapes;
+    branches->drive_count += s->sheet.mixes ? s->sheet.edge_count : 0;
+    KOSHI_APPEND(site->model->scope.arena, branches->sheets.items, branches->sheets.count, s->sheet);
+    return KOSHI_OK;
 }
 
-koshi_status koshi_solve_mode_ports(koshi_cell_reader *cells, koshi_branches *branches, koshi_fixtures *fixtures) {
+/* Solves some of the sites that are left: one for each thread, as long as their bands together stay small. *count
+ * grows with each that has an arena to release. */
+static koshi_status solve_sites(const koshi_port_site *blank, int threads, bool *is_taken, solver *solvers, int *count,
+                                koshi_branches *branches, koshi_fixtures *fixtures) {
+    const double small_bytes = 5e8;
+    const koshi_model *model = blank->model;
+    double bytes = 0;
+    for (int port = 0; port < model->ports.count && *count < threads && bytes < small_bytes; port++) {
+        if (model->ports.items[port].type == KOSHI_PORT_LUMPED || is_taken[port])
+            continue;
+        solver *s = &solvers[(*count)++];
+        *s = (solver){*blank, {.diag = koshi_diagnostics_of(model)}};
+        s->site.scratch = &s->scratch;
+        KOSHI_TRY(survey_site(s, port, is_taken));
+        bytes += koshi_band_bytes(&s->driven.band) + koshi_band_bytes(&s->wide.band);
+    }
+    koshi_parallel_for(*count, *count, find_modes, solvers);
+    for (int n = 0; n < *count; n++)
+        KOSHI_TRY(add_sheet(&solvers[n], branches, fixtures));
+    return KOSHI_OK;
+}
+
+koshi_status koshi_solve_mode_ports(koshi_cell_reader *cells, int threads, koshi_branches *branches,
+                                    koshi_fixtures *fixtures) {
     const koshi_model *model = cells->scene->model;
+    const koshi_port_site blank = {cells, model, NULL, branches->ports};
     bool *is_taken;
+    solver *solvers;
+    threads = koshi_clamp(model->ports.count, 1, koshi_max(1, threads));
     KOSHI_NEW(model->scope.arena, is_taken, model->ports.count);
+    KOSHI_NEW(model->scope.arena, solvers, threads);
     for (int port = 0; port < model->ports.count; port++)
         if (model->ports.items[port].type == KOSHI_PORT_MICROSTRIP)
             KOSHI_TRY(koshi_find_strip(cells, port, &branches->ports[port]));
-    for (int port = 0; port < model->ports.count; port++) {
-        if (model->ports.items[port].type == KOSHI_PORT_LUMPED || is_taken[port])
-            continue;
-        koshi_arena scratch = {.diag = koshi_diagnostics_of(model)};
-        solver s = {{cells, model, &scratch, branches->ports}, .sheet.first_drive = branches->drive_count};
-        const koshi_status status = solve_site(&s, port, is_taken, fixtures);
-        koshi_arena_release(&scratch);
-        KOSHI_TRY(status);
-        koshi_port_modes *modes = &s.sheet.modes;
-        modes->first_signal = branches->signal_count;
-        branches->signal_count += modes->voltage_shapes + modes->current_shapes;
-        branches->drive_count += s.sheet.mixes ? s.sheet.edge_count : 0;
-        for (int m = 0; m < modes->count; m++)
-            is_taken[modes->ports[m]] = true;
-        KOSHI_APPEND(model->scope.arena, branches->sheets.items, branches->sheets.count, s.sheet);
+    koshi_status status = KOSHI_OK;
+    for (int count = 1; count > 0 && status == KOSHI_OK;) {
+        count = 0;
+        status = solve_sites(&blank, threads, is_taken, solvers, &count, branches, fixtures);
+        for (int n = 0; n < count; n++)
+            koshi_arena_release(&solvers[n].scratch);
     }
-    return KOSHI_OK;
+    koshi_free(model->scope.arena, solvers);
+    return status;
 }

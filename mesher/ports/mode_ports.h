@@ -6,6 +6,7 @@
 #include "mesher/ports/branch.h"
 
 /* Adds the sheets, with their signals and drives, to the branches. */
-koshi_status koshi_solve_mode_ports(koshi_cell_reader *cells, koshi_branches *branches, koshi_fixtures *fixtures);
+koshi_status koshi_solve_mode_ports(koshi_cell_reader *cells, int threads, koshi_branches *branches,
+                                    koshi_fixtures *fixtures);
 
 #endif

@@ -117,7 +117,7 @@ koshi_status koshi_paint_fdtd(const koshi_job *job, koshi_problem *problem, bool
     layout chosen;
     KOSHI_TRY(choose_layout(job, problem, may_share_ports, device, &chosen));
     const bool was_seamless = problem->plan.seamless;
-    KOSHI_TRY(koshi_connect_problem(problem));
+    KOSHI_TRY(koshi_connect_problem(problem, options->device.threads));
     if (problem->plan.seamless != was_seamless) /* a periodic axis can no longer be cut */
         KOSHI_TRY(choose_layout(job, problem, may_share_ports, device, &chosen));
     const double bytes = koshi_plan_bytes(&problem->plan);

@@ -109,7 +109,7 @@ static koshi_division random_division(const koshi_plan *plan, uint64_t seed) {
 static koshi_problem *spread_problem(const char *text, const koshi_division *division) {
     koshi_problem *problem;
     assert_ok(test_outlined_problem(text, &problem));
-    assert_ok(koshi_connect_problem(problem));
+    assert_ok(koshi_connect_problem(problem, 1));
     assert_ok(koshi_spread_problem(team, division, 2, 0, NULL, problem));
     assert_null(problem->plan.ids);
     return problem;
