@@ -15,6 +15,7 @@
     X(GPU_PIPELINE)     /* 0 or 1: whether a GPU takes several steps in a pass */                                      \
     X(GPU_FUSED)        /* likewise, E and h in one pass */                                                            \
     X(GPU_RESIDENT)     /* likewise, the whole model on the chip */                                                    \
+    X(GPU_RUNS)         /* the most that share a card */                                                               \
     X(HALO_STEPS)       /* between exchanges */                                                                        \
     X(HALO_OVERLAP)     /* 0 or 1: whether blocks step during an exchange */                                           \
     X(HALO_PEERS)       /* 0 or 1: whether the blocks of one host read each other's memory */                          \

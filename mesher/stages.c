@@ -16,6 +16,7 @@
 #include "mesher/plan/axis_tables.h"
 #include "mesher/plan/choose_lighting.h"
 #include "mesher/plan/coefficients.h"
+#include "mesher/plan/signals.h"
 #include "mesher/plan/time_step.h"
 #include "mesher/ports/branches.h"
 #include "mesher/ports/feeds.h"
@@ -91,6 +92,7 @@ static koshi_status connect_circuits(koshi_problem *problem, koshi_cell_reader *
     plan->tables.edges = problem->circuits.edges;
     plan->grid.drive_count = problem->branches.drive_count;
     plan->grid.edge_count = problem->circuits.edge_count;
+    KOSHI_TRY(koshi_make_readout(problem, &plan->readout));
     koshi_check_branches(problem, cells);
     koshi_check_dead_ends(problem, cells);
     return koshi_check_wire_spacing(problem, cells);

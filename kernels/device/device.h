@@ -16,7 +16,7 @@ typedef struct {
     koshi_device_kind kind;
     int index;   /* among the GPUs of that kind */
     int threads; /* for the CPU, and for set-up and post-processing on any device; at least 1 */
-    int company; /* how many runs step on it at once, if more than one */
+    int company; /* how many runs are ready to step on it at once, if more than one */
 } koshi_device;
 
 const char *koshi_device_kind_name(koshi_device_kind kind);

@@ -17,6 +17,27 @@ koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, kos
     return backend->open(*out);
 }
 
+koshi_status koshi_stepper_twin(const koshi_stepper *first, koshi_stepper **out) {
+    koshi_arena arena = {.diag = first->arena.diag};
+    KOSHI_NEED(*out = koshi_allocate(&arena, 1, first->backend->size));
+    **out = *first;
+    (*out)->arena = arena;
+    (*out)->bytes = 0;
+    (*out)->mover = NULL;
+    return first->backend->open_twin(*out, first);
+}
+
+koshi_status koshi_stepper_advance(koshi_stepper *stepper, const koshi_batch *batch) {
+    const koshi_plan *plan = &stepper->plan;
+    koshi_batch own = *batch;
+    own.readings = stepper->takes_readings ? batch->readings : NULL;
+    KOSHI_TRY(stepper->backend->advance(stepper, &own));
+    for (size_t step = 0; batch->readings != own.readings && step < (size_t)batch->steps; step++)
+        koshi_take_readings(&plan->readout, batch->records + 2 * step * (size_t)plan->grid.edge_count,
+                            batch->readings + step * (size_t)plan->readout.reading_count);
+    return KOSHI_OK;
+}
+
 static koshi_status move_spans(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
                                bool inward) {
     koshi_index floats = 0;

@@ -18,6 +18,8 @@ typedef struct {
     const float *phases;        /* [sample][field][frequency][real, imaginary]: what each sample is multiplied by */
     float *records;             /* out: [step][edge][E, curl] */
     int first_step, excitation; /* where in the job it stands, for a stepper that has sources of its own */
+    float *readings; /* out, unless NULL: [step][reading], in place of the records; see koshi_stepper_advance */
+    const koshi_knots *knots; /* [step], for the plan's currents; NULL while those are off */
 } koshi_batch;
 
 /* How many of a batch's steps have been taken at sample `sample`; past the last sample, all of them. */
@@ -64,6 +66,9 @@ typedef struct {
     koshi_status (*move)(koshi_stepper *stepper, const koshi_piece *piece, float *packed, bool inward);
     /* Does what it can of a batch without the halo; `advance` with the same batch then does the rest. May be NULL. */
     void (*start_early)(koshi_stepper *stepper, const koshi_batch *batch, const koshi_head_start *head_start);
+    /* Sets a batch going without waiting for it; `advance` with the same batch then waits. May be NULL. */
+    void (*start)(koshi_stepper *stepper, const koshi_batch *batch);
+    koshi_status (*open_twin)(koshi_stepper *twin, const koshi_stepper *first); /* see koshi_stepper_twin */
 } koshi_backend;
 
 extern const koshi_backend koshi_backend_reference, koshi_backend_cpu, koshi_backend_gpu;
@@ -76,6 +81,8 @@ struct koshi_stepper {
     char description[200]; /* begins with the back end's name */
     double bytes;          /* in use on the device */
     koshi_form form;
+    bool takes_readings;
+    int room_for_twins; /* how many more runs of its plan would step beside it, each on a part of the device */
     /* Of one that stands above others. If they hold copies of the fields, those have plans of their own. */
     koshi_stepper **members;
     int member_count;
@@ -87,6 +94,13 @@ struct koshi_stepper {
 koshi_status koshi_stepper_open(const koshi_plan *plan, koshi_device device, koshi_diagnostics *diag,
                                 koshi_stepper **out);
 void koshi_stepper_close(koshi_stepper *stepper); /* accepts NULL */
+
+/* Another stepper of the same plan, for one that has room for it and has taken no step. It is closed first, even after
+ * a failure. */
+koshi_status koshi_stepper_twin(const koshi_stepper *first, koshi_stepper **out);
+
+/* The back end's `advance`, and the readings if it takes none itself. */
+koshi_status koshi_stepper_advance(koshi_stepper *stepper, const koshi_batch *batch);
 
 /* Copies pieces of the state out of the back end, or into it. A piece of KOSHI_PART_SKIN goes alone, and to or from
  * host memory. */

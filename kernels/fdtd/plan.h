@@ -3,12 +3,22 @@
 #define KOSHI_KERNELS_FDTD_PLAN_H
 
 #include "common/arena.h"
+#include "kernels/fdtd/current.h"
 #include "kernels/fdtd/grid.h"
+#include "kernels/fdtd/readout.h"
 
 /* The slots from `low` up to but not including `high`. */
 typedef struct {
     int low[3], high[3];
 } koshi_slots;
+
+/* See current.h. Only a GPU adds them itself. */
+typedef struct {
+    const koshi_current *items;
+    int count;
+    const float *table;
+    koshi_index table_floats, columns;
+} koshi_currents;
 
 typedef struct {
     koshi_grid grid;
@@ -16,6 +26,8 @@ typedef struct {
     const void *ids;               /* [component][slot]; see koshi_id */
     const koshi_pole *skin_poles;  /* [id_count][skin_pole_count]: of h's media, as tables.poles are of E's */
     const koshi_skin_sample *skin; /* by rising slot and axis; only in a back end's copy of the plan */
+    koshi_readout readout;
+    koshi_currents currents;
     const koshi_monitor *monitors;
     int monitor_count;
     int frequency_count;

@@ -178,6 +178,7 @@ koshi_status koshi_cut_window(koshi_arena *arena, const koshi_plan *whole, const
                               koshi_window *out) {
     *out = (koshi_window){whole, *place, *whole};
     out->plan.ids = NULL;
+    out->plan.readout = (koshi_readout){0};
     cut_grid(out);
     out->plan.inner = inner_slots(out);
     KOSHI_TRY(cut_lines(arena, out));

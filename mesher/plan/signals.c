@@ -4,6 +4,7 @@
 #include "kernels/fdtd/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A hard port sets the new field; one with a resistance drives the middle of the step. */
 static double port_pulse(const koshi_problem *problem, int port, int step) {
@@ -40,42 +41,69 @@ void koshi_fill_moment(const koshi_problem *problem, int excitation, int step, f
             mix_drives(&problem->branches.sheets.items[s], moment + KOSHI_TIMELINE_DRIVES);
 }
 
-/* Of E for part 0, and of the curl for part 1. */
-static void read_sheet(const koshi_sheet *sheet, const int *edges, int part, const float *record, double *signals) {
-    enum { CHUNK = 256 };
-    const koshi_port_modes *modes = &sheet->modes;
-    const int rows = modes->count + (part ? modes->current_shapes : modes->voltage_shapes);
-    double *shapes = signals + modes->first_signal + part * modes->voltage_shapes;
-    for (int first = 0; first < sheet->edge_count; first += CHUNK) {
-        const int count = koshi_min(CHUNK, sheet->edge_count - first);
-        float values[CHUNK];
-        for (int e = 0; e < count; e++)
-            values[e] = record[2 * edges[first + e] + part];
-        for (int row = 0; row < rows; row++) {
-            const float *weights = sheet->weights[part] + row * sheet->edge_count + first;
-            float sum = 0;
-#pragma omp simd reduction(+ : sum)
-            for (int e = 0; e < count; e++)
-                sum += weights[e] * values[e];
-            *(row < modes->count ? &signals[2 * modes->ports[row] + part] : &shapes[row - modes->count]) += sum;
-        }
-    }
+/* Of E for part 0, and of the curl for part 1: the ports' own signals, and then the shapes. */
+static int rows_of(const koshi_port_modes *modes, int part) {
+    return modes->count + (part ? modes->current_shapes : modes->voltage_shapes);
 }
 
-void koshi_read_signals(const koshi_problem *problem, const float *moment, const float *record, double *signals) {
+static koshi_status project_sheets(const koshi_problem *problem, int *sources, float *weights, koshi_readout *out) {
+    koshi_projection *projections = NULL;
+    for (int n = 0; n < 2 * problem->branches.sheets.count; n++) {
+        const koshi_sheet *sheet = &problem->branches.sheets.items[n / 2];
+        const int part = n % 2, rows = rows_of(&sheet->modes, part), edges = sheet->edge_count;
+        for (int row = 0; row < rows; row += KOSHI_PROJECTION_ROWS)
+            KOSHI_APPEND(problem->model.scope.arena, projections, out->projection_count,
+                         (koshi_projection){out->source_count, edges, out->weight_count + row * edges,
+                                            out->reading_count + row, koshi_min(rows - row, KOSHI_PROJECTION_ROWS)});
+        for (int e = 0; e < edges; e++)
+            sources[out->source_count++] = 2 * problem->circuits.sheet_edges[n / 2][e] + part;
+        memcpy(weights + out->weight_count, sheet->weights[part], (size_t)rows * (size_t)edges * sizeof *weights);
+        out->weight_count += rows * edges;
+        out->reading_count += rows;
+    }
+    out->projections = projections;
+    return KOSHI_OK;
+}
+
+koshi_status koshi_make_readout(const koshi_problem *problem, koshi_readout *out) {
+    const koshi_circuits *circuits = &problem->circuits;
+    const int picks = circuits->watched_count + circuits->tap_count;
+    int source_count = picks, weight_count = 0, *sources;
+    float *weights;
+    for (int n = 0; n < 2 * problem->branches.sheets.count; n++) {
+        const koshi_sheet *sheet = &problem->branches.sheets.items[n / 2];
+        source_count += sheet->edge_count;
+        weight_count += rows_of(&sheet->modes, n % 2) * sheet->edge_count;
+    }
+    KOSHI_NEW(problem->model.scope.arena, sources, source_count);
+    KOSHI_NEW(problem->model.scope.arena, weights, weight_count);
+    for (int n = 0; n < circuits->watched_count; n++)
+        sources[n] = 2 * circuits->watched[n];
+    for (int n = 0; n < circuits->tap_count; n++)
+        sources[circuits->watched_count + n] = 2 * circuits->taps[n].edge + circuits->taps[n].part;
+    *out = (koshi_readout){sources, weights, .pick_count = picks, .source_count = picks, .reading_count = picks};
+    return project_sheets(problem, sources, weights, out);
+}
+
+void koshi_read_signals(const koshi_problem *problem, const float *moment, const float *readings, double *signals) {
     const koshi_plan *plan = &problem->plan;
     for (int s = 0; s < problem->branches.signal_count; s++)
         signals[s] = 0;
+    readings += problem->circuits.watched_count;
     for (const koshi_tap *tap = problem->circuits.taps;
          tap && tap < problem->circuits.taps + problem->circuits.tap_count; tap++) {
         const koshi_edge *edge = &plan->tables.edges[tap->edge];
         const double incident =
             tap->part == 0 ? koshi_incident_at(&plan->grid, &plan->tables, moment, edge->component, edge->at).now : 0;
-        signals[tap->signal] += tap->weight * (record[2 * tap->edge + tap->part] + incident);
+        signals[tap->signal] += tap->weight * (*readings++ + incident);
     }
-    for (int n = 0; n < 2 * problem->branches.sheets.count; n++)
-        read_sheet(&problem->branches.sheets.items[n / 2], problem->circuits.sheet_edges[n / 2], n % 2, record,
-                   signals);
+    for (int n = 0; n < 2 * problem->branches.sheets.count; n++) {
+        const koshi_port_modes *modes = &problem->branches.sheets.items[n / 2].modes;
+        const int part = n % 2, first_shape = modes->first_signal + part * modes->voltage_shapes;
+        for (int row = 0; row < rows_of(modes, part); row++)
+            signals[row < modes->count ? 2 * modes->ports[row] + part : first_shape + row - modes->count] +=
+                *readings++;
+    }
     for (int port = 0; port < problem->model.ports.count; port++) {
         const float drive = moment[KOSHI_TIMELINE_DRIVES + port];
         if (problem->branches.ports[port].is_hard)

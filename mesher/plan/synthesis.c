@@ -4,7 +4,7 @@
 #include "common/parallel.h"
 #include "mesher/plan/incident.h"
 
-enum { TAPS = 6, CHUNK = 128 };
+enum { TAPS = KOSHI_KNOTS, CHUNK = 128 };
 static const double FAINT = 1e-5; /* of a source's peak: where it counts as off */
 
 koshi_source_columns koshi_list_source_columns(const koshi_lighting *lighting) {
@@ -258,23 +258,27 @@ static void spline_weights(double x, double weights[TAPS]) {
                 degree;
 }
 
-bool koshi_read_waveforms(const koshi_waveforms *waveforms, double time, float *row) {
+koshi_knots koshi_find_knots(const koshi_waveforms *waveforms, double time) {
     const double place = (time - waveforms->start) / waveforms->interval;
-    if (place <= -0.5 * TAPS || place >= waveforms->rows - 1 + 0.5 * TAPS)
-        return false;
-    const koshi_index width = waveforms->columns * waveforms->parts;
+    koshi_knots knots = {.is_on = place > -0.5 * TAPS && place < waveforms->rows - 1 + 0.5 * TAPS};
+    if (!knots.is_on)
+        return knots;
     const int first = (int)floor(place) + 1 - TAPS / 2;
     double exact[TAPS];
-    float weights[TAPS];
-    const float *rows[TAPS];
     spline_weights(place - floor(place), exact);
     for (int tap = 0; tap < TAPS; tap++) {
-        weights[tap] = first + tap >= 0 && first + tap < waveforms->rows ? (float)exact[tap] : 0;
-        rows[tap] = waveforms->values + koshi_clamp(first + tap, 0, waveforms->rows - 1) * width;
+        knots.weights[tap] = first + tap >= 0 && first + tap < waveforms->rows ? (float)exact[tap] : 0;
+        knots.starts[tap] = koshi_clamp(first + tap, 0, waveforms->rows - 1) * waveforms->columns * waveforms->parts;
     }
+    return knots;
+}
+
+void koshi_read_waveforms(const koshi_waveforms *waveforms, koshi_knots knots, float *row) {
+    const koshi_index width = waveforms->columns * waveforms->parts, *starts = knots.starts;
+    const float *values = waveforms->values, *weights = knots.weights;
 #pragma omp simd
     for (koshi_index n = 0; n < width; n++)
-        row[n] = weights[0] * rows[0][n] + weights[1] * rows[1][n] + weights[2] * rows[2][n] + weights[3] * rows[3][n] +
-                 weights[4] * rows[4][n] + weights[5] * rows[5][n];
-    return true;
+        row[n] = weights[0] * values[starts[0] + n] + weights[1] * values[starts[1] + n] +
+                 weights[2] * values[starts[2] + n] + weights[3] * values[starts[3] + n] +
+                 weights[4] * values[starts[4] + n] + weights[5] * values[starts[5] + n];
 }

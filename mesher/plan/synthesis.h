@@ -3,6 +3,7 @@
 #ifndef KOSHI_MESHER_PLAN_SYNTHESIS_H
 #define KOSHI_MESHER_PLAN_SYNTHESIS_H
 
+#include "kernels/fdtd/current.h"
 #include "mesher/layout/pulse.h"
 #include "mesher/plan/lighting.h"
 
@@ -38,8 +39,11 @@ double koshi_waveform_bytes(const koshi_lighting *lighting, const koshi_pulse *p
 koshi_status koshi_make_waveforms(koshi_arena *arena, const koshi_lighting *lighting, const koshi_pulse *pulse,
                                   const koshi_channel *channel, int threads, koshi_waveforms *out);
 
-/* Fills one row, [part][column], for a time from the middle of the pulse. False if all of it is zero. */
-bool koshi_read_waveforms(const koshi_waveforms *waveforms, double time, float *row);
+/* For a time from the middle of the pulse. */
+koshi_knots koshi_find_knots(const koshi_waveforms *waveforms, double time);
+
+/* Fills one row, [part][column], with koshi_spline_value. */
+void koshi_read_waveforms(const koshi_waveforms *waveforms, koshi_knots knots, float *row);
 
 /* In the logarithm of the frequency, over the channels' spacing: how far the share of one that interpolates reaches. */
 #define KOSHI_CHANNEL_REACH 4.5

@@ -26,7 +26,6 @@ static koshi_status gather_ids(koshi_arena *arena, koshi_window *window) {
 /* A seam takes whole planes, halos and all, so the second axis fills the corners. */
 static koshi_status list_seams(koshi_arena *arena, koshi_bloch_cell *cell) {
     const koshi_block_place *place = &cell->window.place;
-    koshi_index largest = 0;
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; place->period[axis] && side < 2; side++) {
             const int slot = side * (place->period[axis] + 1);
@@ -37,11 +36,8 @@ static koshi_status list_seams(koshi_arena *arena, koshi_bloch_cell *cell) {
             seam.home = seam.halo;
             seam.halo.box.high[axis] = 1 + (seam.halo.box.low[axis] = slot);
             seam.home.box.high[axis] = 1 + (seam.home.box.low[axis] = home);
-            largest = koshi_piece_floats(&seam.halo) > largest ? koshi_piece_floats(&seam.halo) : largest;
             KOSHI_APPEND(arena, cell->seams.items, cell->seams.count, seam);
         }
-    for (int part = 0; part < 2; part++)
-        KOSHI_NEW(arena, cell->buffers[part], largest);
     return KOSHI_OK;
 }
 
@@ -113,31 +109,17 @@ static void join_in_place(const koshi_seam *seam, koshi_stepper *const parts[2],
         }
 }
 
-static koshi_status join_by_copies(const koshi_bloch_cell *cell, const koshi_seam *seam, koshi_stepper *const parts[2],
-                                   const float turn[2]) {
-    for (int part = 0; part < 2; part++)
-        KOSHI_TRY(koshi_stepper_move(parts[part], &seam->home, 1, (koshi_packed){cell->buffers[part]}, false));
-    turn_values(cell->buffers[0], cell->buffers[1], koshi_piece_floats(&seam->home), turn, cell->buffers);
-    for (int part = 0; part < 2; part++)
-        KOSHI_TRY(koshi_stepper_move(parts[part], &seam->halo, 1, (koshi_packed){cell->buffers[part]}, true));
-    return KOSHI_OK;
-}
-
 /* No update needs h above the cell. Below it, h would drift from its home's by rounding. That difference is a steady
  * current in the seam, and the static field of its charge would double every ten thousand steps. So h too is carried
  * now and then. */
-koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
-                              int step, bool is_read) {
+void koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3], int step,
+                      bool is_read) {
     enum { STEPS_PER_H = 8 };
     for (int n = 0; n < cell->seams.count; n++) {
         koshi_seam seam = cell->seams.items[n];
         seam.halo.values = seam.home.values = (seam.periods > 0 ? is_read : step % STEPS_PER_H == 0) ? 6 : 3;
         const double angle = -turns[seam.axis] * seam.periods;
         const float turn[2] = {(float)cos(angle), (float)sin(angle)};
-        if (parts[0]->backend->move_spans == koshi_host_move)
-            join_in_place(&seam, parts, turn);
-        else
-            KOSHI_TRY(join_by_copies(cell, &seam, parts, turn));
+        join_in_place(&seam, parts, turn);
     }
-    return KOSHI_OK;
 }

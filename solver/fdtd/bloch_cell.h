@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     koshi_window window;
     KOSHI_LIST(koshi_seam) seams; /* in the order in which they are filled */
-    float *buffers[2];
 } koshi_bloch_cell;
 
 koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, koshi_bloch_cell *out);
@@ -25,9 +24,9 @@ koshi_status koshi_make_bloch_cell(koshi_arena *arena, const koshi_plan *whole, 
 /* The window's plan with its PML tuned to a frequency, which is `turn` radians in each step. */
 koshi_status koshi_tune_bloch_plan(koshi_arena *arena, const koshi_bloch_cell *cell, double turn, koshi_plan *out);
 
-/* Fills the halos of both parts. `turns` is k L along each axis of the plan, and `step` the one just taken. `is_read`
- * says that monitors or a stop test will look at the fields. */
-koshi_status koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3],
-                              int step, bool is_read);
+/* Fills the halos of both parts, whose fields are in host memory. `turns` is k L along each axis of the plan, and
+ * `step` the one just taken. `is_read` says that monitors or a stop test will look at the fields. */
+void koshi_join_seams(const koshi_bloch_cell *cell, koshi_stepper *const parts[2], const double turns[3], int step,
+                      bool is_read);
 
 #endif

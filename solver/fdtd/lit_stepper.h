@@ -1,6 +1,6 @@
-/* Steps a problem whose sources are made from their spectra (mesher/plan/lighting.h). It stands above the back ends,
- * and needs of them only single steps and pieces of their state. Once the sources are off, a model without Bloch walls
- * goes on in whole batches. */
+/* Steps a problem whose sources are made from their spectra (mesher/plan/lighting.h). It stands above the back ends.
+ * A GPU is given the sources as tables, and takes whole batches. The CPU and split grids take single steps, between
+ * which the sources are added; once those are off, a model without Bloch walls goes on in whole batches there too. */
 #ifndef KOSHI_SOLVER_FDTD_LIT_STEPPER_H
 #define KOSHI_SOLVER_FDTD_LIT_STEPPER_H
 

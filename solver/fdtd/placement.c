@@ -17,26 +17,36 @@ double koshi_likely_steps(const koshi_problem *problem) {
                : problem->schedule.step_limit;
 }
 
-/* A GPU's speed follows the bandwidth of its memory. */
+static bool is_block(const koshi_plan *plan) {
+    bool is_cut = false;
+    for (int side = 0; side < 6; side++)
+        is_cut = is_cut || plan->halo[side / 2][side % 2] > 0;
+    return is_cut;
+}
+
+/* A GPU's speed follows the bandwidth of its memory. The copies of a cell with Bloch walls are shared among threads,
+ * and a GPU steps them together, but in place and with more launches. */
 static double seconds_on(const koshi_problem *problem, koshi_device device, const koshi_gpu_properties *gpu,
                          double steps) {
     static const struct {
         double start_s, step_s, slots_per_s;
-    } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 6e8},
-                  [KOSHI_DEVICE_REFERENCE] = {0, 0, 1e7},
-                  [KOSHI_DEVICE_CUDA] = {0.6, 6e-6, 4e10},
-                  [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 3e10}};
-    const double slots = (double)problem->mesh.volume;
+        double bloch_step_s, bloch_slots_per_s;
+    } speeds[] = {[KOSHI_DEVICE_CPU] = {0, 2e-6, 6e8, 4e-6, 6e8},
+                  [KOSHI_DEVICE_REFERENCE] = {0, 0, 1e7, 0, 1e7},
+                  [KOSHI_DEVICE_CUDA] = {0.6, 6e-6, 4e10, 1.5e-5, 2e10},
+                  [KOSHI_DEVICE_OPENCL] = {1, 2e-5, 3e10, 4e-5, 1.5e10}};
+    const koshi_lighting *lighting = &problem->lighting;
+    const double slots = (double)problem->mesh.volume * koshi_copy_count(lighting);
     const double factor =
         device.kind == KOSHI_DEVICE_CPU ? pow(fmax(1, fmin(device.threads, slots / 12000)), 0.85) : gpu->bandwidth;
-    /* A step with sources from their spectra, or with Bloch walls, goes by way of the host. */
-    const koshi_lighting *lighting = &problem->lighting;
-    const double round_trip_s = device.kind < KOSHI_DEVICE_CUDA || lighting->channels.count == 0
-                                    ? 0
-                                    : 2e-4 + 1e-8 * (double)koshi_list_source_columns(lighting).count;
-    return speeds[device.kind].start_s +
-           problem->schedule.excitations * koshi_copy_count(lighting) * steps *
-               (speeds[device.kind].step_s + round_trip_s + slots / (speeds[device.kind].slots_per_s * factor));
+    /* In a split grid, sources that are made from their spectra reach a GPU by way of the host. */
+    const double round_trip_s = device.kind >= KOSHI_DEVICE_CUDA && lighting->channels.count && is_block(&problem->plan)
+                                    ? 2e-4 + 1e-8 * (double)koshi_list_source_columns(lighting).count
+                                    : 0;
+    const double step_s =
+        lighting->is_bloch ? speeds[device.kind].bloch_step_s + slots / (speeds[device.kind].bloch_slots_per_s * factor)
+                           : speeds[device.kind].step_s + slots / (speeds[device.kind].slots_per_s * factor);
+    return speeds[device.kind].start_s + problem->schedule.excitations * steps * (step_s + round_trip_s);
 }
 
 double koshi_expected_seconds(const koshi_problem *problem, koshi_device device, double steps) {

@@ -73,17 +73,18 @@ static void transfer_sparse(koshi_archive *archive, float *floats, uint32_t coun
     }
 }
 
-static koshi_status transfer_piece(koshi_archive *archive, koshi_stepper *stepper, const koshi_piece *piece,
-                                   float *buffer) {
+/* They are all of one size. */
+static koshi_status transfer_pieces(koshi_archive *archive, koshi_stepper *stepper, const koshi_piece *pieces,
+                                    int count, float *buffer) {
     const koshi_packed packed = {buffer};
     if (!archive->reading)
-        KOSHI_TRY(koshi_stepper_move(stepper, piece, 1, packed, false));
-    if (piece->part == KOSHI_PART_SKIN)
-        transfer_sparse(archive, buffer, (uint32_t)koshi_piece_floats(piece));
+        KOSHI_TRY(koshi_stepper_move(stepper, pieces, count, packed, false));
+    if (pieces->part == KOSHI_PART_SKIN)
+        transfer_sparse(archive, buffer, (uint32_t)koshi_piece_floats(pieces));
     else
-        koshi_archive_bytes(archive, buffer, (size_t)koshi_piece_floats(piece) * sizeof(float));
+        koshi_archive_bytes(archive, buffer, (size_t)count * (size_t)koshi_piece_floats(pieces) * sizeof(float));
     KOSHI_TRY(archive->status);
-    return archive->reading ? koshi_stepper_move(stepper, piece, 1, packed, true) : KOSHI_OK;
+    return archive->reading ? koshi_stepper_move(stepper, pieces, count, packed, true) : KOSHI_OK;
 }
 
 /* A few planes at a time. The order in the file is that of the whole part, however it is cut. */
@@ -91,7 +92,7 @@ static koshi_status transfer_part(koshi_archive *archive, koshi_stepper *stepper
                                   float *buffer, koshi_index room) {
     const koshi_index floats = koshi_piece_floats(whole);
     if (floats <= room)
-        return floats ? transfer_piece(archive, stepper, whole, buffer) : KOSHI_OK;
+        return floats ? transfer_pieces(archive, stepper, whole, 1, buffer) : KOSHI_OK;
     const int planes = whole->box.high[0] - whole->box.low[0];
     const int at_once = (int)(room / (floats / whole->values / planes));
     koshi_piece piece = *whole;
@@ -99,23 +100,27 @@ static koshi_status transfer_part(koshi_archive *archive, koshi_stepper *stepper
     for (piece.first_value = 0; piece.first_value < whole->values; piece.first_value++)
         for (piece.box.low[0] = whole->box.low[0]; piece.box.low[0] < whole->box.high[0]; piece.box.low[0] += at_once) {
             piece.box.high[0] = koshi_min(whole->box.high[0], piece.box.low[0] + at_once);
-            KOSHI_TRY(transfer_piece(archive, stepper, &piece, buffer));
+            KOSHI_TRY(transfer_pieces(archive, stepper, &piece, 1, buffer));
         }
     return KOSHI_OK;
 }
 
 static koshi_status transfer_parts(koshi_archive *archive, koshi_stepper *stepper, const koshi_plan *plan,
                                    bool closed) {
-    enum { BUFFER_FLOATS = 1 << 18 };
+    enum { BUFFER_FLOATS = 1 << 18, EDGES_AT_ONCE = 256 }; /* each move waits for a GPU */
     const koshi_index room = 2 * plan->grid.stride[0] + BUFFER_FLOATS;
     const int first_monitor = koshi_first_monitor_part(plan);
     float *buffer;
     KOSHI_NEW(archive->arena, buffer, room);
     koshi_status status = KOSHI_OK;
-    for (int part = closed ? first_monitor : 0; part < first_monitor + plan->monitor_count && status == KOSHI_OK;
-         part++) {
-        const koshi_piece whole = koshi_whole_part(plan, part);
-        status = transfer_part(archive, stepper, &whole, buffer, room);
+    for (int part = closed ? first_monitor : 0, count; part < first_monitor + plan->monitor_count && status == KOSHI_OK;
+         part += count) {
+        koshi_piece pieces[EDGES_AT_ONCE];
+        count = part < KOSHI_PART_EDGES ? 1 : koshi_clamp(first_monitor - part, 1, EDGES_AT_ONCE);
+        for (int n = 0; n < count; n++)
+            pieces[n] = koshi_whole_part(plan, part + n);
+        status = count > 1 ? transfer_pieces(archive, stepper, pieces, count, buffer)
+                           : transfer_part(archive, stepper, pieces, buffer, room);
     }
     koshi_free(archive->arena, buffer);
     return status;

@@ -91,7 +91,7 @@ static koshi_status judge_earlier_run(koshi_job *job, const koshi_stepping *step
 
 static koshi_status solve_on(koshi_job *job, koshi_stepping *stepping, bool by_ports,
                              koshi_status (*open_results)(koshi_job *job), koshi_recording *out) {
-    snprintf(job->device, sizeof job->device, "%s", stepping->stepper->description);
+    koshi_describe_stepping(stepping, job->device, sizeof job->device);
     if (open_results && job->resumed && !job->sweep)
         KOSHI_TRY(judge_earlier_run(job, stepping));
     if (open_results) {
@@ -122,9 +122,13 @@ koshi_status koshi_solve_fdtd(koshi_job *job, const koshi_problem *problem, kosh
     stepping.blow_up = problem->spread ? blow_up : NULL;
     if (open_results && (by_ports || job->resumed))
         stepping.fingerprint = koshi_problem_fingerprint(problem);
+    const bool is_alone = !by_ports && !problem->spread && device.company <= 1;
+    device.company = is_alone && !problem->lighting.channels.count ? problem->schedule.excitations : device.company;
     koshi_status status = open_device(job, problem, device, &stepping.stepper);
-    if (status == KOSHI_OK)
+    if (status == KOSHI_OK) {
+        stepping.twins = is_alone ? stepping.stepper->room_for_twins : 0;
         status = solve_on(job, &stepping, by_ports, open_results, out);
+    }
     koshi_stepper_close(stepping.stepper);
     if (status == KOSHI_EDIVERGED && blow_up[3])
         return koshi_explain_divergence(problem, blow_up);

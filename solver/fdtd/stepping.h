@@ -1,4 +1,4 @@
-/* The time loop: batches of steps, the stop rule, checkpoints, and what is recorded. */
+/* A problem's runs, one for each excitation: one after another, or side by side where the device has room. */
 #ifndef KOSHI_SOLVER_FDTD_STEPPING_H
 #define KOSHI_SOLVER_FDTD_STEPPING_H
 
@@ -18,7 +18,11 @@ typedef struct {
     uint64_t fingerprint; /* the problem's, or 0 to have it worked out from the ids when it is needed */
     int *blow_up;         /* if not NULL, gets the node and the step of a divergence, whose message is then left to
                            * koshi_explain_divergence */
+    int twins;            /* of the stepper, to be opened for runs that step beside its own */
 } koshi_stepping;
+
+/* The stepper's description, and how many ports step at once. */
+void koshi_describe_stepping(const koshi_stepping *stepping, char *text, size_t size);
 
 /* Runs each of the problem's excitations on an open back end. After an interruption `out` holds those that had begun,
  * as far as they got. */

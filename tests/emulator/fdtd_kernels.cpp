@@ -19,4 +19,6 @@ EMULATE_KERNEL(koshi_wrap);
 EMULATE_KERNEL(koshi_swap_ghosts);
 EMULATE_KERNEL(koshi_sample);
 EMULATE_KERNEL(koshi_measure);
+EMULATE_KERNEL(koshi_add_currents);
+EMULATE_KERNEL(koshi_read_records);
 EMULATE_KERNEL(koshi_pipeline);

@@ -46,10 +46,12 @@ static double *take_batch(const koshi_problem *problem, koshi_stepper *stepper, 
         koshi_fill_moment(problem, 0, start + step, timeline + step * width);
     for (int n = 0; n < 4 * samples * plan->frequency_count; n++)
         phases[n] = (float)cos(number + n);
-    assert_ok(stepper->backend->advance(
-        stepper, &(koshi_batch){BATCH, timeline, plan->grid.wave_count > 0, samples, 2, interval, phases, records}));
+    const int count = plan->readout.reading_count;
+    float *readings = room(BATCH * (size_t)count, sizeof(float));
+    assert_ok(koshi_stepper_advance(stepper, &(koshi_batch){BATCH, timeline, plan->grid.wave_count > 0, samples, 2,
+                                                            interval, phases, records, .readings = readings}));
     for (int step = 0; step < BATCH; step++, out += problem->branches.signal_count)
-        koshi_read_signals(problem, timeline + step * width, records + 2 * step * plan->grid.edge_count, out);
+        koshi_read_signals(problem, timeline + step * width, readings + step * count, out);
     return out;
 }
 

@@ -6,8 +6,8 @@
  * in the other, so a mailbox has been read before it is written again. The launch is cooperative: either all blocks run
  * at once or none does.
  *
- * What touches only a few samples (faces, periodic seams, Mur's ghosts, edges, the skin and monitors) is a list that
- * the host makes. Work that nothing waits for is done while the mail is on its way. */
+ * What touches only a few samples (faces, periodic seams, Mur's ghosts, edges, the skin, currents and monitors) is a
+ * list that the host makes. Work that nothing waits for is done while the mail is on its way. */
 #include "kernels/fdtd/cuda/resident_tile.cuh"
 
 namespace resident {
@@ -103,25 +103,81 @@ struct Exchange {
     }
 };
 
-/* An edge reads only h, so it is stepped beside E's update. Its field is KOSHI_RELEASED unless it overrides. */
-KOSHI_INLINE void step_edges(const koshi_stay &stay, int step) {
-    for_entries(stay, KOSHI_LIST_EDGES, [&](Entry entry, int n) {
+/* All that an edge's step reads from global memory, which takes three trips there. A thread fetches that of its first
+ * edge while it waits for mail. */
+struct EdgeDuty {
+    koshi_edge edge;
+    float metrics[2], drive;
+    int places[2][2]; /* [difference]: of h in the edge's slot, and in the one below */
+    koshi_incident incident;
+
+    KOSHI_INLINE void fetch(const koshi_stay &stay, int n, int step) {
+        const koshi_quad_model &model = stay.model;
+        const Entry entry = entry_at(stay, tile().first[KOSHI_LIST_EDGES] + n);
         const int quad = entry.place(1), s = entry.place(0) % WIDTH;
         const Duty duty = duty_of(stay, KOSHI_E, quad);
-        const auto difference = [&](int axis, int source) {
-            const int own = stay.fields_place + koshi_field_place(3 + source, quad) + s;
-            return floats()[own] - floats()[axis == 2 && s > 0 ? own - 1 : duty.beside(axis) + WIDTH * source + s];
-        };
+        const koshi_edge *given = model.edges + entry.number();
+        edge = *given;
+        EACH (turn, 2) {
+            const int axis = turned(edge.component, turn), source = turned(edge.component, 1 - turn);
+            const int slot = axis == 0 ? edge.at[0] : axis == 1 ? edge.at[1] : edge.at[2];
+            metrics[turn] = __ldg(line_at(model, axis, KOSHI_LINE_METRIC + KOSHI_E, slot));
+            places[turn][0] = stay.fields_place + koshi_field_place(3 + source, quad) + s;
+            places[turn][1] = axis == 2 && s > 0 ? places[turn][0] - 1 : duty.beside(axis) + WIDTH * source + s;
+        }
+        drive = edge.drive < 0 ? 0 : __ldg(moment_of(model, step) + KOSHI_TIMELINE_DRIVES + edge.drive);
+        const koshi_tables tables = tables_of(model);
+        incident = model.lit
+                       ? koshi_incident_at(&model.grid, &tables, moment_of(model, step), given->component, given->at)
+                       : koshi_incident{0, 0, 0};
+    }
+
+    KOSHI_INLINE float difference(int turn) const {
+        return floats()[places[turn][0]] - floats()[places[turn][1]];
+    }
+
+    /* The edge's field is then KOSHI_RELEASED unless it overrides. */
+    KOSHI_INLINE void step(int n) {
+        float moment[KOSHI_TIMELINE_DRIVES + 1] = {}; /* with only this edge's drive */
+        edge.drive = 0;
+        moment[KOSHI_TIMELINE_DRIVES] = drive;
         edge_state(n) =
-            step_edge(stay.model, stay.model.edges + entry.number(), edge_state(n), KOSHI_RELEASED, step, difference);
-    });
+            koshi_step_edge(&edge, edge_state(n), KOSHI_RELEASED,
+                            curl_from(metrics[0], difference(0), metrics[1], difference(1)), moment, incident);
+    }
+};
+
+/* An edge reads only h, so it is stepped before E's update. */
+KOSHI_INLINE void step_edges(const koshi_stay &stay, EdgeDuty &duty, int step) {
+#pragma unroll 1
+    for (int n = first_entry();; duty.fetch(stay, n, step)) {
+        duty.step(n);
+        if ((n += blockDim.x) >= tile().count[KOSHI_LIST_EDGES])
+            return;
+    }
 }
 
-KOSHI_INLINE void override_edges(const koshi_stay &stay) {
-    for_entries(stay, KOSHI_LIST_EDGES, [](Entry entry, int n) {
-        if (edge_state(n).field != KOSHI_RELEASED)
-            floats()[entry.place(0)] = edge_state(n).field;
-    });
+/* Makes the edges and E agree, and records them. `entry` is the thread's first. */
+KOSHI_INLINE void settle_edges(const koshi_stay &stay, Entry entry, int step) {
+#pragma unroll 1
+    for (int n = first_entry();; entry = entry_at(stay, tile().first[KOSHI_LIST_EDGES] + n)) {
+        koshi_edge_state state = edge_state(n);
+        if (state.field != KOSHI_RELEASED)
+            floats()[entry.place(0)] = state.field;
+        else
+            edge_state(n).field = state.field = floats()[entry.place(0)];
+        record_edge(stay.model, step, entry.number(), state);
+        if ((n += blockDim.x) >= tile().count[KOSHI_LIST_EDGES])
+            return;
+    }
+}
+
+KOSHI_INLINE void add_currents(const koshi_stay &stay, int step) {
+    if (stay.knots[step].is_on)
+        for_entries(stay, KOSHI_LIST_CURRENTS, [&](Entry entry, int) {
+            floats()[entry.place(0)] +=
+                koshi_current_term(stay.currents + entry.number(), stay.current_table, stay.knots + step);
+        });
 }
 
 KOSHI_INLINE void add_skin(const koshi_stay &stay) {
@@ -131,16 +187,11 @@ KOSHI_INLINE void add_skin(const koshi_stay &stay) {
 
 /* Ends the step before `step`, if the launch took one, and begins the skin's part of `step`, if it takes that. */
 KOSHI_INLINE void between_steps(const koshi_stay &stay, int step) {
-    if (step > stay.first_step) {
-        for_entries(stay, KOSHI_LIST_EDGES, [&](Entry entry, int n) {
-            edge_state(n).field = floats()[entry.place(0)];
-            record_edge(stay.model, step - 1, entry.number(), edge_state(n));
-        });
+    if (step > stay.first_step)
         for_entries(stay, KOSHI_LIST_GHOSTS, [](Entry entry, int) {
             float &memory = floats()[entry.place(0)];
             memory = entry.ghost().next_memory(memory, floats()[entry.place(1)]);
         });
-    }
     for_entries(stay, KOSHI_LIST_SKIN, [&](Entry entry, int n) {
         const float h = floats()[entry.place(0)];
         if (step < stay.end_step)
@@ -160,13 +211,15 @@ KOSHI_INLINE void take_sample(const koshi_stay &stay, int sample) {
 }
 
 /* What a thread has to do beside fields and messages, kept in one register so that having nothing costs nothing. */
-enum { HAS_CHORES = 1, HAS_EDGES = 2, TILE_HAS_SKIN = 4, TILE_OVERRIDES = 8 };
+enum { HAS_CHORES = 1, HAS_EDGES = 2, TILE_HAS_SKIN = 4, TILE_AWAITS_EDGES = 8, TILE_HAS_CURRENTS = 16 };
 
-KOSHI_INLINE unsigned find_extras() {
-    const auto has = [](int list) { return (int)(blockDim.x - 1 - thread()) < tile().count[list]; };
-    return (has(KOSHI_LIST_GHOSTS) || has(KOSHI_LIST_SKIN) ? HAS_CHORES : 0) |
-           (has(KOSHI_LIST_EDGES) ? HAS_EDGES | HAS_CHORES : 0) | (tile().count[KOSHI_LIST_SKIN] ? TILE_HAS_SKIN : 0) |
-           (tile().overrides ? TILE_OVERRIDES : 0);
+KOSHI_INLINE unsigned find_extras(const koshi_stay &stay) {
+    const auto has = [](int list) { return first_entry() < tile().count[list]; };
+    const bool has_currents = stay.knots && tile().count[KOSHI_LIST_CURRENTS];
+    return (has(KOSHI_LIST_GHOSTS) || has(KOSHI_LIST_SKIN) ? HAS_CHORES : 0) | (has(KOSHI_LIST_EDGES) ? HAS_EDGES : 0) |
+           (tile().count[KOSHI_LIST_SKIN] ? TILE_HAS_SKIN : 0) |
+           (tile().overrides || (has_currents && tile().count[KOSHI_LIST_EDGES]) ? TILE_AWAITS_EDGES : 0) |
+           (has_currents ? TILE_HAS_CURRENTS : 0);
 }
 
 } // namespace resident
@@ -175,16 +228,24 @@ extern "C" __global__ void __launch_bounds__(KOSHI_RESIDENT_THREADS, 1)
     koshi_resident(const __grid_constant__ koshi_stay stay) {
     using namespace resident;
     move_in(stay);
-    const unsigned extras = find_extras();
+    const unsigned extras = find_extras(stay);
 #pragma unroll 1
     for (int step = stay.first_step, sample = 0;; step++) {
         const unsigned tag = stay.tag + step;
         const bool goes_on = step < stay.end_step;
         const Exchange of_e(stay, KOSHI_E);
+        const Entry edge =
+            extras & HAS_EDGES ? entry_at(stay, tile().first[KOSHI_LIST_EDGES] + first_entry()) : Entry{};
         __syncthreads();
-        if ((extras & TILE_OVERRIDES) && step > stay.first_step) {
-            override_edges(stay);
-            __syncthreads();
+        if ((extras & (HAS_EDGES | TILE_AWAITS_EDGES | TILE_HAS_CURRENTS)) && step > stay.first_step) {
+            if (extras & HAS_EDGES)
+                settle_edges(stay, edge, step - 1);
+            if (extras & TILE_AWAITS_EDGES)
+                __syncthreads();
+            if (extras & TILE_HAS_CURRENTS) {
+                add_currents(stay, step - 1);
+                __syncthreads();
+            }
         }
         if (goes_on)
             of_e.send(tag);
@@ -209,11 +270,14 @@ extern "C" __global__ void __launch_bounds__(KOSHI_RESIDENT_THREADS, 1)
         }
         of_h.send(tag);
         const Duty e_duty = duty_of(stay, KOSHI_E, thread());
+        EdgeDuty edge_duty = {};
+        if (extras & HAS_EDGES)
+            edge_duty.fetch(stay, first_entry(), step);
         of_h.receive(tag);
         __syncthreads();
-        update_field<KOSHI_E>(stay, e_duty, step);
         if (extras & HAS_EDGES)
-            step_edges(stay, step);
+            step_edges(stay, edge_duty, step);
+        update_field<KOSHI_E>(stay, e_duty, step);
     }
     __syncthreads();
     move_tile<false>(stay);

@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/numbers.h"
+#include "common/switches.h"
 #include "kernels/fdtd/cuda/quad_survey.h"
 #include "kernels/fdtd/cuda/resident_lists.h"
 
@@ -49,6 +50,7 @@ void koshi_run_resident(koshi_gpu_stepper *self, const koshi_batch *batch) {
     koshi_stay *stay = &self->resident->stay;
     stay->model.lit = batch->lit;
     stay->sample_interval = batch->sample_interval;
+    stay->knots = batch->knots ? self->knots : 0;
     stay->end_step = 0;
     int sample = 0;
     do {
@@ -67,9 +69,10 @@ void koshi_run_resident(koshi_gpu_stepper *self, const koshi_batch *batch) {
 }
 
 /* Runs that share the card take a part of it each, since the larger a tile is, the less of its time goes on waiting for
- * mail. A part is widened until the model fits. */
+ * mail. A part is widened until the model fits, and for as long as the runs then take no more turns. */
 static koshi_status choose_tiling(const koshi_gpu_stepper *self, koshi_arena *scratch, koshi_quad_survey *survey,
-                                  koshi_resident_tiling *out) {
+                                  koshi_resident_tiling *out, int *sharers) {
+    enum { MOST_PARTS = 8 }; /* a driver has no more queues by default */
     const koshi_plan *plan = &self->stepper.plan;
     const koshi_gpu_properties *card = &self->gpu.properties;
     const int places = koshi_min(koshi_shared_bytes(card) / (int)sizeof(float), KOSHI_MOST_PLACES);
@@ -78,10 +81,15 @@ static koshi_status choose_tiling(const koshi_gpu_stepper *self, koshi_arena *sc
         !koshi_can_list_taps(plan))
         return KOSHI_OK;
     KOSHI_TRY(koshi_survey_quads(scratch, plan, KOSHI_MOST_PATTERNS, self->stepper.device.threads, survey));
-    for (int parts = koshi_clamp(self->stepper.device.company, 1, card->multiprocessors);
-         survey->words && parts > 0 && !out->tile_count; parts--)
-        if (koshi_may_be_resident(&plan->grid, card->multiprocessors / parts, places))
+    const int most_parts = koshi_clamp(koshi_switch_number(KOSHI_SWITCH_GPU_RUNS, MOST_PARTS), 1, MOST_PARTS);
+    const int company = koshi_max(1, self->stepper.device.company);
+    for (int parts = koshi_min(koshi_min(company, most_parts), card->multiprocessors);
+         survey->words && parts > 0 && !out->tile_count; parts--) {
+        const bool saves_a_turn = parts == 1 || koshi_divide_up(company, parts) < koshi_divide_up(company, parts - 1);
+        *sharers = parts;
+        if (saves_a_turn && koshi_may_be_resident(&plan->grid, card->multiprocessors / parts, places))
             KOSHI_TRY(koshi_tile_for_residence(scratch, plan, survey, card->multiprocessors / parts, places, out));
+    }
     return KOSHI_OK;
 }
 
@@ -109,14 +117,22 @@ static void store_lists(koshi_gpu_stepper *self, const koshi_resident_tiling *ti
     stay->entries = koshi_stepper_buffer(self, lists->entries, (size_t)lists->entry_count * sizeof *lists->entries);
     stay->duties = koshi_stepper_buffer(
         self, lists->duties, 2 * (size_t)tiling->tile_count * (size_t)lists->duty_room * sizeof *lists->duties);
-    stay->mail = koshi_stepper_buffer(
-        self, NULL, 2 * (size_t)tiling->tile_count * (size_t)lists->message_room * sizeof(koshi_mailbox));
     stay->duty_room = lists->duty_room;
     stay->message_room = lists->message_room;
     stay->fields_place = tiling->fields_place;
-    stay->taps =
-        koshi_stepper_buffer(self, NULL, (size_t)resident->most_samples * (size_t)lists->tap_count * sizeof(float));
     stay->tap_count = lists->tap_count;
+}
+
+static void give_own_buffers(koshi_gpu_stepper *self, struct koshi_resident *resident) {
+    koshi_stay *stay = &resident->stay;
+    stay->fields = self->fields[0];
+    stay->state = self->state[0];
+    stay->model.timeline = self->timeline;
+    stay->model.records = self->records;
+    stay->mail = koshi_stepper_buffer(
+        self, NULL, 2 * (size_t)resident->blocks * (size_t)stay->message_room * sizeof(koshi_mailbox));
+    stay->taps =
+        koshi_stepper_buffer(self, NULL, (size_t)resident->most_samples * (size_t)stay->tap_count * sizeof(float));
 }
 
 /* A launch of no steps shows whether the driver lets all blocks run at once. It may not where the card is divided
@@ -135,7 +151,8 @@ koshi_status koshi_open_resident(koshi_gpu_stepper *self, koshi_arena *scratch) 
     koshi_quad_survey survey;
     koshi_resident_tiling tiling;
     koshi_resident_lists lists;
-    KOSHI_TRY(choose_tiling(self, scratch, &survey, &tiling));
+    int sharers = 1;
+    KOSHI_TRY(choose_tiling(self, scratch, &survey, &tiling, &sharers));
     if (tiling.tile_count == 0)
         return KOSHI_OK;
     KOSHI_TRY(koshi_list_for_residence(scratch, plan, &survey, self->stepper.device.threads, &tiling, &lists));
@@ -147,12 +164,24 @@ koshi_status koshi_open_resident(koshi_gpu_stepper *self, koshi_arena *scratch) 
     void *module = koshi_gpu_load(&self->gpu, koshi_embedded_resident_fatbin);
     *resident = (struct koshi_resident){koshi_gpu_kernel(&self->gpu, module, "koshi_resident"),
                                         koshi_gpu_kernel(&self->gpu, module, "koshi_transform_taps"),
-                                        {.fields = self->fields[0], .state = self->state[0], .tag = 1},
+                                        {.currents = self->currents, .current_table = self->current_table, .tag = 1},
                                         .blocks = (unsigned)tiling.tile_count,
                                         .threads = (unsigned)lists.threads,
                                         .shared_bytes = (unsigned)tiling.places * sizeof(float)};
     KOSHI_TRY(koshi_store_quads(self, scratch, &survey, &resident->stay.model));
     store_lists(self, &tiling, &lists, resident);
-    self->resident = can_launch(&self->gpu, resident) ? resident : NULL;
+    give_own_buffers(self, resident);
+    if (can_launch(&self->gpu, resident)) {
+        self->resident = resident;
+        self->stepper.room_for_twins = (int)fmax(0, fmin(sharers - 1, koshi_room_on_card(self) / self->stepper.bytes));
+    }
+    return self->gpu.status;
+}
+
+koshi_status koshi_make_resident_twin(koshi_gpu_stepper *self) {
+    const struct koshi_resident *first = self->resident;
+    KOSHI_NEW(&self->stepper.arena, self->resident, 1);
+    *self->resident = *first;
+    give_own_buffers(self, self->resident);
     return self->gpu.status;
 }

@@ -246,6 +246,18 @@ static void list_edges_and_skin(const lister *l) {
     }
 }
 
+static void list_currents(const lister *l) {
+    const koshi_grid *grid = l->grid;
+    for (int n = 0; n < l->plan->currents.count; n++) {
+        const koshi_index place = l->plan->currents.items[n].place, slot = place % grid->component_stride;
+        const address sample =
+            locate(l, (int)(place / grid->component_stride),
+                   (int[]){(int)(slot / grid->stride[0]), (int)(slot % grid->stride[0] / grid->stride[1]),
+                           (int)(slot % grid->stride[1])});
+        add_entry(l, sample.tile, KOSHI_LIST_CURRENTS, entry_for(sample.place, 0, n));
+    }
+}
+
 /* Duties. */
 
 static int place_beside(const lister *l, const koshi_tile *tile, int field, int axis, const int at[3], int n) {
@@ -294,6 +306,7 @@ static void do_task(void *context, int64_t task, int thread) {
     } else if (task == TASK_OTHERS) {
         list_ghosts(&l);
         list_edges_and_skin(&l);
+        list_currents(&l);
     } else {
         list_duties(&l, (int)task - TASKS);
     }

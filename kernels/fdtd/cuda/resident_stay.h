@@ -6,6 +6,7 @@
 #define KOSHI_KERNELS_FDTD_CUDA_RESIDENT_STAY_H
 
 #include "kernels/fdtd/cuda/quad.h"
+#include "kernels/fdtd/current.h"
 
 enum {
     KOSHI_RESIDENT_THREADS = 640, /* at most: more would leave each too few registers */
@@ -40,6 +41,7 @@ enum {
     KOSHI_LIST_GHOSTS = 4,    /* the places of a Mur ghost and of h inside it, and the `courant` of struct Ghost */
     KOSHI_LIST_EDGES,         /* the sample's place, its quad, and its number in the plan */
     KOSHI_LIST_SKIN,          /* the sample's place, and its number in the plan */
+    KOSHI_LIST_CURRENTS,      /* likewise */
     KOSHI_LIST_TAPS,          /* the place of a sample that a monitor reads, and its number among the taps */
     KOSHI_LIST_GHOST_TAPS,    /* the same, where that sample is a ghost */
     KOSHI_LIST_TAPPED_GHOSTS, /* those ghosts */
@@ -79,6 +81,9 @@ typedef struct {
     KOSHI_DEVICE_POINTER(float) fields;
     KOSHI_DEVICE_POINTER(koshi_quad) state;
     KOSHI_DEVICE_POINTER(float) taps; /* [sample][tap] */
+    KOSHI_DEVICE_POINTER(const koshi_current) currents;
+    KOSHI_DEVICE_POINTER(const float) current_table;
+    KOSHI_DEVICE_POINTER(const koshi_knots) knots; /* null while the currents are off */
     koshi_index tap_count;
     int duty_room, message_room; /* each at least the number of threads */
     int fields_place;

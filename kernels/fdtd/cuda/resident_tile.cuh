@@ -65,12 +65,16 @@ KOSHI_INLINE Entry entry_at(const koshi_stay &stay, unsigned number) {
     return {__ldg(reinterpret_cast<const uint2 *>(stay.entries) + number)};
 }
 
-/* Calls `visit` with each entry of a list and its number in the tile. The last threads have the fewest duties and
- * messages, so they go first. */
+/* A thread's, in any of the short lists. The last threads have the fewest duties and messages, so they go first. */
+KOSHI_INLINE int first_entry() {
+    return blockDim.x - 1 - thread();
+}
+
+/* Calls `visit` with each entry of a list and its number in the tile. */
 template <class Visit>
 KOSHI_INLINE void for_entries(const koshi_stay &stay, int list, Visit visit) {
 #pragma unroll 1
-    for (int n = blockDim.x - 1 - thread(); n < tile().count[list]; n += blockDim.x)
+    for (int n = first_entry(); n < tile().count[list]; n += blockDim.x)
         visit(entry_at(stay, tile().first[list] + n), n);
 }
 

@@ -3,11 +3,12 @@
 #include "kernels/fdtd/cuda/resident_tiling.h"
 
 #include "common/numbers.h"
+#include "kernels/fdtd/parts.h"
 #include "kernels/fdtd/sample.h"
 
-/* Of a quad, and what each of these adds to it in one field. */
+/* Of a quad, and what each of these adds to it: the first three in one field. */
 typedef struct {
-    int quad, state_quad, medium, scattering;
+    int quad, state_quad, medium, scattering, edge;
 } weights;
 
 typedef struct {
@@ -15,7 +16,9 @@ typedef struct {
     const koshi_quad_survey *survey;
     koshi_resident_tiling *tiling;
     int corners[3];
-    int *below; /* [corner]: the weight of all quads below it along every axis, which is a summed-area table */
+    int most_quads; /* that a tile should have; see crowding */
+    double fullest; /* the share of that which the tiles of a larger box may have on average */
+    int *below;     /* [corner]: the weight of all quads below it along every axis, which is a summed-area table */
 } cutter;
 
 static int *corner_at(const cutter *c, int i, int j, int k) {
@@ -24,11 +27,16 @@ static int *corner_at(const cutter *c, int i, int j, int k) {
 
 static void sum_weights(const cutter *c, weights by) {
     const koshi_grid *grid = &c->plan->grid;
+    const koshi_edge *edge = c->plan->tables.edges;
+    int edges_left = grid->edge_count;
     for (int i = 1; i < c->corners[0]; i++)
         for (int j = 1; j < c->corners[1]; j++) {
             const uint32_t *words = c->survey->words + koshi_slot(grid, (int[]){i - 1, j - 1, 0}) / KOSHI_QUAD;
             for (int k = 1, in_row = 0; k < c->corners[2]; k++) {
                 in_row += by.quad;
+                for (; edges_left && edge->at[0] == i - 1 && edge->at[1] == j - 1 && edge->at[2] < KOSHI_QUAD * k;
+                     edges_left--, edge++)
+                    in_row += by.edge;
                 for (int field = 0; field < 2; field++) {
                     const uint32_t word = words[field * grid->volume / KOSHI_QUAD + k - 1];
                     in_row += by.state_quad * koshi_state_quads(c->survey, word) +
@@ -63,7 +71,14 @@ typedef struct {
     int axis, at, blocks_below; /* no blocks if there is no cut */
 } cut;
 
-/* A cut costs what the heavier side has over its share, and its messages. */
+/* One quad more than a whole number for each thread costs a tile another round. Until a box is one tile, it needs some
+ * room for the cuts to come. */
+static double crowding(const cutter *c, koshi_slots box, int blocks) {
+    const double load = (double)koshi_slot_count(box) / blocks / c->most_quads;
+    return blocks == 1 ? (load > 1) * 0.3 : 3 * fmax(0, load - c->fullest);
+}
+
+/* A cut costs what the heavier side has over its share, any crowding, and its messages. */
 static cut choose_cut(const cutter *c, koshi_slots box, int blocks) {
     enum { COST_OF_FACE = 5 }; /* in slots along the axis */
     const double whole = weight_of(c, box);
@@ -72,12 +87,14 @@ static cut choose_cut(const cutter *c, koshi_slots box, int blocks) {
     for (int axis = 0; axis < 3 && blocks > 1; axis++) {
         const double slots = (box.high[axis] - box.low[axis]) * (axis == 2 ? KOSHI_QUAD : 1);
         const double face = COST_OF_FACE * cbrt(blocks / 2.0) / slots;
-        koshi_slots lower = box;
+        koshi_slots lower = box, upper = box;
         for (lower.high[axis] = box.low[axis] + 1; lower.high[axis] < box.high[axis]; lower.high[axis]++) {
             const double share = weight_of(c, lower) / whole;
             const int below =
                 koshi_clamp((int)lround(share * blocks), koshi_max(1, blocks / 3), blocks - koshi_max(1, blocks / 3));
-            const double cost = blocks * fmax(share / below, (1 - share) / (blocks - below)) + face;
+            upper.low[axis] = lower.high[axis];
+            const double cost = blocks * fmax(share / below, (1 - share) / (blocks - below)) + face +
+                                crowding(c, lower, below) + crowding(c, upper, blocks - below);
             if (cost < least && may_cut(&c->plan->grid, axis, lower.high[axis])) {
                 least = cost;
                 best = (cut){axis, lower.high[axis], below};
@@ -103,6 +120,19 @@ static void bisect(const cutter *c, koshi_slots box, int blocks) {
     lower.high[chosen.axis] = box.low[chosen.axis] = chosen.at;
     bisect(c, lower, chosen.blocks_below);
     bisect(c, box, blocks - chosen.blocks_below);
+}
+
+/* Cuts again, with more room, while a tile is crowded. */
+static void cut_tiles(cutter c, int blocks) {
+    bool is_crowded = true;
+    for (int attempt = 0; attempt < 5 && is_crowded; attempt++) {
+        c.fullest = 0.97 - 0.03 * attempt;
+        c.tiling->tile_count = 0;
+        bisect(&c, (koshi_slots){.high = {c.corners[0] - 1, c.corners[1] - 1, c.corners[2] - 1}}, blocks);
+        is_crowded = false;
+        for (const koshi_tile *tile = c.tiling->tiles; tile < c.tiling->tiles + c.tiling->tile_count; tile++)
+            is_crowded = is_crowded || tile->size[0] * tile->size[1] * tile->size[2] > c.most_quads;
+    }
 }
 
 static int take_places(int *used, int floats) {
@@ -151,7 +181,7 @@ static bool try_weights(const cutter *c, weights by, int blocks, int places) {
     koshi_resident_tiling *tiling = c->tiling;
     *tiling = (koshi_resident_tiling){tiling->tiles, .seats = tiling->seats};
     sum_weights(c, by);
-    bisect(c, (koshi_slots){.high = {c->corners[0] - 1, c->corners[1] - 1, c->corners[2] - 1}}, blocks);
+    cut_tiles(*c, blocks);
     for (int t = 0; t < tiling->tile_count; t++)
         tiling->fields_place = koshi_max(tiling->fields_place, place_rulers(&tiling->tiles[t]));
     for (int t = 0; t < tiling->tile_count; t++)
@@ -180,14 +210,20 @@ bool koshi_may_be_resident(const koshi_grid *grid, int blocks, int places) {
 koshi_status koshi_tile_for_residence(koshi_arena *arena, const koshi_plan *plan, const koshi_quad_survey *survey,
                                       int blocks, int places, koshi_resident_tiling *out) {
     enum { FEWEST_QUADS = 64 }; /* in a tile: smaller ones would be no quicker */
-    const weights by_time = {24, 2, 3, 12}, by_room = {7, 1};
+    /* One quad with a medium slows its whole warp. */
+    const weights by_time = {24, 2, 16, 12, 6}, by_room = {7, 1, .edge = 1};
     const koshi_grid *grid = &plan->grid;
     cutter c = {plan, survey, out, {grid->size[0] + 1, grid->size[1] + 1, koshi_used_quads(grid) + 1}};
-    blocks = koshi_clamp(grid->size[0] * grid->size[1] * koshi_used_quads(grid) / FEWEST_QUADS, 1, blocks);
+    const int quads = grid->size[0] * grid->size[1] * koshi_used_quads(grid);
+    blocks = koshi_clamp(quads / FEWEST_QUADS, 1, blocks);
+    c.most_quads = (int)koshi_round_up((int64_t)(1.15 * quads / blocks) + 1, KOSHI_RESIDENT_THREADS);
     KOSHI_NEW(arena, c.below, c.corners[0] * c.corners[1] * c.corners[2]);
     KOSHI_NEW(arena, out->tiles, blocks);
     KOSHI_NEW(arena, out->seats, grid->volume / KOSHI_QUAD);
-    if (!try_weights(&c, by_time, blocks, places) && !try_weights(&c, by_room, blocks, places))
+    if (try_weights(&c, by_time, blocks, places))
+        return KOSHI_OK;
+    c.most_quads = INT32_MAX;
+    if (!try_weights(&c, by_room, blocks, places))
         out->tile_count = 0;
     return KOSHI_OK;
 }

@@ -2,9 +2,7 @@
 #ifndef KOSHI_KERNELS_FDTD_GPU_GENERAL_H
 #define KOSHI_KERNELS_FDTD_GPU_GENERAL_H
 
-enum { KOSHI_BLOCK_THREADS = 128, KOSHI_QUAD = 4 };
-
-enum { KOSHI_MOST_HELD = 7 }; /* samples of a monitor that wait to be transformed */
+#include "kernels/fdtd/gpu/sizes.h"
 
 /* The rows that a launch updates: those inside a box across axes 0 and 1, or those outside it. All zeros is every row.
  */

@@ -33,6 +33,22 @@ koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from,
     return from ? koshi_gpu_store(&self->gpu, from, bytes) : koshi_gpu_allocate(&self->gpu, bytes);
 }
 
+void koshi_store_tables(koshi_gpu_stepper *self) {
+    const koshi_plan *plan = &self->stepper.plan;
+    const koshi_tables *tables = &plan->tables;
+    const size_t ids = (size_t)GRID.id_count;
+    self->media = koshi_stepper_buffer(self, tables->media, 2 * ids * sizeof *tables->media);
+    self->poles = koshi_stepper_buffer(self, tables->poles, ids * (size_t)GRID.pole_count * sizeof *tables->poles);
+    self->skin = koshi_stepper_buffer(self, plan->skin, (size_t)GRID.skin_count * sizeof *plan->skin);
+    self->skin_poles =
+        koshi_stepper_buffer(self, plan->skin_poles, ids * (size_t)GRID.skin_pole_count * sizeof *plan->skin_poles);
+    self->edges = koshi_stepper_buffer(self, tables->edges, (size_t)GRID.edge_count * sizeof *tables->edges);
+    self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
+    for (int m = 0; m < plan->monitor_count; m++)
+        if (koshi_monitor_slots(&plan->monitors[m]) > self->largest_monitor)
+            self->largest_monitor = koshi_monitor_slots(&plan->monitors[m]);
+}
+
 /* An early portion is launched over the whole grid, which is not worth it for a small part. */
 int koshi_steps_worth_starting_early(const koshi_plan *plan) {
     int steps = 0;

@@ -9,7 +9,7 @@
 
 /* What decides a batch's launches. Everything else that differs between batches is in tables. */
 typedef struct {
-    int steps, lit, samples, first_sample, sample_interval, current;
+    int steps, lit, has_currents, samples, first_sample, sample_interval, current;
 } koshi_batch_shape;
 
 enum { KOSHI_KEPT_GRAPHS = 32 };
@@ -31,14 +31,16 @@ typedef struct {
     int current;                          /* which of the two holds the latest step */
     koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors, skin, skin_poles;
     koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
+    koshi_gpu_buffer sources, weights, projections; /* the plan's readout */
+    koshi_gpu_buffer currents, current_table, knots;
     void *update[2][2]; /* [plain][field] */
-    void *update_skin, *update_edges, *wrap, *swap_ghosts, *sample, *measure;
+    void *update_skin, *update_edges, *wrap, *swap_ghosts, *sample, *measure, *take_readings, *add_currents;
     koshi_index face_stride, largest_monitor;
-    int most_held;      /* see koshi_sample */
-    bool readable;      /* whether the fields show true ghosts and a whole seam */
-    float *landing;     /* for what is downloaded together */
-    double measured[2]; /* the stop test's sums, if `is_measured` */
-    bool is_measured;
+    int most_held;    /* see koshi_sample */
+    bool readable;    /* whether the fields show true ghosts and a whole seam */
+    float *landing;   /* where the results arrive */
+    bool is_measured; /* whether its sums are those of the present fields */
+    bool is_started;  /* whether the next batch is queued already */
 
     /* At most one of these three is set. With none, it steps in place. */
     struct koshi_resident *resident;
@@ -77,6 +79,9 @@ int koshi_steps_worth_starting_early(const koshi_plan *plan);
 double koshi_room_on_card(const koshi_gpu_stepper *self);
 double koshi_room_beside_second_copy(const koshi_gpu_stepper *self);
 void koshi_make_second_copy(koshi_gpu_stepper *self);
+
+/* The media, poles, skin, edges and monitors. */
+void koshi_store_tables(koshi_gpu_stepper *self);
 
 /* Counts the buffer towards the stepper's bytes. `from` may be NULL, for zeros. */
 koshi_gpu_buffer koshi_stepper_buffer(koshi_gpu_stepper *self, const void *from, size_t bytes);

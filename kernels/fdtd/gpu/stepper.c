@@ -8,7 +8,7 @@
 #include "kernels/fdtd/cuda/resident_host.h"
 #include "kernels/fdtd/gpu/launches.h"
 #include "kernels/fdtd/gpu/mover.h"
-#include "kernels/fdtd/gpu/state.h"
+#include "kernels/fdtd/gpu/results.h"
 #include "kernels/fdtd/sample.h"
 
 #include <stdio.h>
@@ -51,10 +51,22 @@ static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int s
     }
 }
 
+static void queue_steps_with_currents(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until) {
+    for (; step < until; step++) {
+        queue_steps(self, batch, step, step + 1, KOSHI_LATE_PORTION);
+        RUN(self->add_currents, self->stepper.plan.currents.count, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->currents),
+            KOSHI_ARGUMENT(self->stepper.plan.currents.count), KOSHI_ARGUMENT(self->current_table),
+            KOSHI_ARGUMENT(self->knots), KOSHI_ARGUMENT(step));
+    }
+}
+
 static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_plan *plan = &self->stepper.plan;
     for (int sample = 0, step = 0; sample <= batch->samples; sample++) {
-        queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
+        if (batch->knots)
+            queue_steps_with_currents(self, batch, step, koshi_steps_before_sample(batch, sample));
+        else
+            queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
         step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
@@ -70,8 +82,9 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
 /* In a small model a launch costs more than its work, so batches of a recurring shape are replayed as one graph. */
 static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_index largest_small_model = self->fused ? 700000 : 4000000; /* slots */
-    const koshi_batch_shape shape = {batch->steps,           batch->lit,   batch->samples, batch->first_sample,
-                                     batch->sample_interval, self->current};
+    const koshi_batch_shape shape = {batch->steps,   batch->lit,          batch->knots != NULL,
+                                     batch->samples, batch->first_sample, batch->sample_interval,
+                                     self->current};
     int found = 0;
     while (found < self->seen_count && memcmp(&self->seen[found].shape, &shape, sizeof shape) != 0)
         found++;
@@ -91,24 +104,14 @@ static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
     self->current = self->seen[found].current_after;
 }
 
-static size_t timeline_bytes(const koshi_plan *plan, int steps) {
-    return (size_t)steps * (size_t)koshi_timeline_width(&plan->grid) * sizeof(float);
-}
-
-static size_t phase_bytes(const koshi_plan *plan, int samples) {
-    return (size_t)samples * 4 * (size_t)plan->frequency_count * sizeof(float);
-}
-
-static size_t record_bytes(const koshi_plan *plan, int steps) {
-    return (size_t)steps * 2 * (size_t)plan->grid.edge_count * sizeof(float);
-}
-
 static void begin_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_plan *plan = &self->stepper.plan;
     self->is_measured = false;
     koshi_set_readable(self, false);
     koshi_gpu_upload(&self->gpu, self->timeline, 0, batch->timeline, timeline_bytes(plan, batch->steps));
     koshi_gpu_upload(&self->gpu, self->phases, 0, batch->phases, phase_bytes(plan, batch->samples));
+    if (batch->knots)
+        koshi_gpu_upload(&self->gpu, self->knots, 0, batch->knots, (size_t)batch->steps * sizeof *batch->knots);
 }
 
 /* This only queues the work, so the caller is free to attend to the halo. Monitors need every slot at one time, and so
@@ -126,34 +129,7 @@ static void start_early(koshi_stepper *stepper, const koshi_batch *batch, const 
     koshi_gpu_submit(&self->gpu);
 }
 
-static int measuring_blocks(const koshi_grid *grid) {
-    enum { MOST_BLOCKS = 4096 };
-    const int64_t rows = (int64_t)grid->cells[0] * grid->cells[1];
-    return rows / 4 < MOST_BLOCKS ? (int)(rows / 4) + 1 : MOST_BLOCKS;
-}
-
-/* The stop test's sums are [block][field]. */
-static size_t sum_bytes(const koshi_grid *grid) {
-    return 2 * (size_t)measuring_blocks(grid) * sizeof(float);
-}
-
-/* Works out the sums `leading_bytes` into a buffer, and brings all up to their end to `landing`. */
-static void collect_measure(koshi_gpu_stepper *self, koshi_gpu_buffer from, size_t leading_bytes) {
-    const koshi_gpu_buffer sums = from + leading_bytes;
-    const int blocks = measuring_blocks(&GRID);
-    if (self->pipeline)
-        koshi_wrap_seams(self);
-    RUN(self->measure, blocks * KOSHI_BLOCK_THREADS, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(sums));
-    koshi_gpu_download(&self->gpu, from, 0, self->landing, leading_bytes + sum_bytes(&GRID));
-    const float *partial = self->landing + leading_bytes / sizeof(float);
-    self->measured[KOSHI_E] = self->measured[KOSHI_H] = 0;
-    for (int n = 0; n < 2 * blocks; n++)
-        self->measured[n % 2] += partial[n];
-    self->is_measured = true;
-}
-
-static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
-    enum { STEPS_BEFORE_A_TEST = 24 }; /* a stop test is unlikely to follow a shorter batch */
+static void start(koshi_stepper *stepper, const koshi_batch *batch) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
     if (self->early_steps > 0) {
         queue_batch(self, batch);
@@ -165,23 +141,16 @@ static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
             queue_or_replay(self, batch);
     }
     self->early_steps = 0;
-    const size_t bytes = record_bytes(&stepper->plan, batch->steps);
-    if (self->resident && batch->steps >= STEPS_BEFORE_A_TEST) { /* a second wait would cost as much as five steps */
-        collect_measure(self, self->records, bytes);
-        if (bytes)
-            memcpy(batch->records, self->landing, bytes);
-        return self->gpu.status;
-    }
-    koshi_gpu_download(&self->gpu, self->records, 0, batch->records, bytes);
-    return koshi_gpu_wait(&self->gpu);
+    koshi_queue_results(self, batch);
+    self->is_started = true;
 }
 
-static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
+static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     koshi_gpu_stepper *self = (koshi_gpu_stepper *)stepper;
-    if (!self->is_measured)
-        collect_measure(self, self->sums, 0);
-    memcpy(sums, self->measured, sizeof self->measured);
-    return self->gpu.status;
+    if (!self->is_started)
+        start(stepper, batch);
+    self->is_started = false;
+    return koshi_collect_results(self, batch);
 }
 
 static koshi_status read_plane(koshi_stepper *stepper, int component, int plane, float *out) {
@@ -240,28 +209,30 @@ static koshi_status store_wall_ids(koshi_gpu_stepper *self) {
     return KOSHI_OK;
 }
 
-static void store_plan(koshi_gpu_stepper *self) {
+/* All that changes in a run. */
+static koshi_status make_room_for_run(koshi_gpu_stepper *self) {
     const koshi_plan *plan = &self->stepper.plan;
-    const koshi_tables *tables = &plan->tables;
-    const size_t ids = (size_t)GRID.id_count;
     self->fields[0] = koshi_stepper_buffer(self, NULL, (size_t)koshi_field_floats(&GRID) * sizeof(float));
     self->state[0] = koshi_stepper_buffer(self, NULL, (size_t)GRID.state_size * sizeof(float));
     self->spectra = koshi_stepper_buffer(self, NULL, 2 * (size_t)plan->spectra_size * sizeof(float));
-    self->media = koshi_stepper_buffer(self, tables->media, 2 * ids * sizeof *tables->media);
-    self->lines = koshi_stepper_buffer(self, tables->lines, 3 * KOSHI_LINES * (size_t)GRID.line_stride * sizeof(float));
-    self->poles = koshi_stepper_buffer(self, tables->poles, ids * (size_t)GRID.pole_count * sizeof *tables->poles);
-    self->skin = koshi_stepper_buffer(self, plan->skin, (size_t)GRID.skin_count * sizeof *plan->skin);
-    self->skin_poles =
-        koshi_stepper_buffer(self, plan->skin_poles, ids * (size_t)GRID.skin_pole_count * sizeof *plan->skin_poles);
-    self->edges = koshi_stepper_buffer(self, tables->edges, (size_t)GRID.edge_count * sizeof *tables->edges);
-    self->monitors = koshi_stepper_buffer(self, plan->monitors, (size_t)plan->monitor_count * sizeof *plan->monitors);
     self->timeline = koshi_stepper_buffer(self, NULL, timeline_bytes(plan, KOSHI_MAX_BATCH));
     self->phases = koshi_stepper_buffer(self, NULL, phase_bytes(plan, KOSHI_MAX_BATCH));
-    self->records = koshi_stepper_buffer(self, NULL, record_bytes(plan, KOSHI_MAX_BATCH) + sum_bytes(&GRID));
-    self->sums = koshi_stepper_buffer(self, NULL, sum_bytes(&GRID));
-    for (int m = 0; m < plan->monitor_count; m++)
-        if (koshi_monitor_slots(&plan->monitors[m]) > self->largest_monitor)
-            self->largest_monitor = koshi_monitor_slots(&plan->monitors[m]);
+    self->records = koshi_stepper_buffer(self, NULL, record_bytes(&GRID, KOSHI_MAX_BATCH));
+    return koshi_make_room_for_results(self);
+}
+
+static void store_plan(koshi_gpu_stepper *self) {
+    const koshi_plan *plan = &self->stepper.plan;
+    const koshi_currents *currents = &plan->currents;
+    koshi_store_tables(self);
+    koshi_store_readout(self);
+    self->lines =
+        koshi_stepper_buffer(self, plan->tables.lines, 3 * KOSHI_LINES * (size_t)GRID.line_stride * sizeof(float));
+    if (currents->count == 0)
+        return;
+    self->currents = koshi_stepper_buffer(self, currents->items, (size_t)currents->count * sizeof *currents->items);
+    self->current_table = koshi_stepper_buffer(self, currents->table, (size_t)currents->table_floats * sizeof(float));
+    self->knots = koshi_stepper_buffer(self, NULL, KOSHI_MAX_BATCH * sizeof(koshi_knots));
 }
 
 static void find_kernels(koshi_gpu_stepper *self) {
@@ -281,6 +252,8 @@ static void find_kernels(koshi_gpu_stepper *self) {
     self->swap_ghosts = koshi_gpu_kernel(gpu, module, "koshi_swap_ghosts");
     self->sample = koshi_gpu_kernel(gpu, module, "koshi_sample");
     self->measure = koshi_gpu_kernel(gpu, module, "koshi_measure");
+    self->take_readings = koshi_gpu_kernel(gpu, module, "koshi_read_records");
+    self->add_currents = koshi_gpu_kernel(gpu, module, "koshi_add_currents");
 }
 
 static bool steps_in_place(const koshi_gpu_stepper *self) {
@@ -332,6 +305,7 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     KOSHI_TRY(koshi_gpu_open(stepper->device.kind, stepper->device.index, stepper->arena.diag, &self->gpu));
     koshi_lay_out_state(&GRID, KOSHI_QUAD);
     find_kernels(self);
+    KOSHI_TRY(make_room_for_run(self));
     store_plan(self);
     KOSHI_TRY(store_wall_ids(self));
     KOSHI_TRY(self->gpu.status);
@@ -341,14 +315,12 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     KOSHI_TRY(status);
     if (steps_in_place(self))
         set_up_in_place(self);
-    KOSHI_NEW(&stepper->arena, self->landing,
-              (sum_bytes(&GRID) + (self->resident ? record_bytes(&stepper->plan, KOSHI_MAX_BATCH) : 0)) /
-                  sizeof(float));
     const size_t held_bytes = (size_t)stepper->plan.spectra_size * sizeof(float);
     self->most_held = !self->resident && stepper->bytes + (double)held_bytes < 0.9 * self->gpu.properties.free_memory
                           ? KOSHI_MOST_HELD
                           : 0;
     self->held = koshi_stepper_buffer(self, NULL, self->most_held ? held_bytes : 0);
+    stepper->takes_readings = true;
     stepper->form = self->pipeline ? KOSHI_FORM_PIPELINE : KOSHI_FORM_GPU;
     snprintf(stepper->description, sizeof stepper->description, "%s:%d (%.140s, %s)",
              koshi_device_kind_name(self->gpu.kind), stepper->device.index, self->gpu.properties.name,
@@ -356,6 +328,18 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
              : self->fused    ? "fused"
              : self->pipeline ? "pipelined"
                               : "in place");
+    return koshi_gpu_wait(&self->gpu);
+}
+
+/* Only a resident stepper has twins. They share its context, and so its kernels and tables. */
+static koshi_status open_twin(koshi_stepper *twin, const koshi_stepper *first) {
+    koshi_gpu_stepper *self = (koshi_gpu_stepper *)twin;
+    const koshi_stepper own = *twin;
+    *self = *(const koshi_gpu_stepper *)first;
+    *twin = own;
+    KOSHI_TRY(koshi_gpu_open(twin->device.kind, twin->device.index, twin->arena.diag, &self->gpu));
+    KOSHI_TRY(make_room_for_run(self));
+    KOSHI_TRY(koshi_make_resident_twin(self));
     return koshi_gpu_wait(&self->gpu);
 }
 
@@ -369,11 +353,13 @@ static void close_gpu(koshi_stepper *stepper) {
 const koshi_backend koshi_backend_gpu = {.size = sizeof(koshi_gpu_stepper),
                                          .open = open_gpu,
                                          .advance = advance,
-                                         .measure = measure,
+                                         .measure = koshi_gpu_measure,
                                          .read_plane = read_plane,
                                          .read_spectra = read_spectra,
                                          .reset = reset,
                                          .close = close_gpu,
                                          .move_spans = koshi_gpu_move,
                                          .advance_with_mail = koshi_gpu_advance_with_mail,
-                                         .start_early = start_early};
+                                         .start_early = start_early,
+                                         .start = start,
+                                         .open_twin = open_twin};
