@@ -99,9 +99,9 @@ koshi_status koshi_gpu_advance_with_mail(koshi_stepper *stepper, const koshi_bat
     queue_mail(self, mail, true);
     if (!batch)
         return self->gpu.status;
-    KOSHI_TRY(stepper->backend->advance(stepper, batch));
+    stepper->backend->start(stepper, batch);
     queue_mail(self, mail, false);
-    return koshi_gpu_wait(&self->gpu);
+    return stepper->backend->advance(stepper, batch);
 }
 
 /* Copies to and from pinned memory need no second copy inside the driver. */
