@@ -4,6 +4,7 @@
 #include "kernels/fdtd/gpu/bloch.cu"
 
 EMULATE_KERNEL(koshi_bloch_e);
+EMULATE_KERNEL(koshi_bloch_dispersive_e);
 EMULATE_KERNEL(koshi_bloch_h);
 EMULATE_KERNEL(koshi_bloch_wide_e);
 EMULATE_KERNEL(koshi_bloch_wide_h);

@@ -19,21 +19,31 @@
     timeline += ((koshi_index)(in_list)*layout.steps + layout.step) * (KOSHI_TIMELINE_DRIVES + grid.drive_count);      \
     const koshi_tables tables = {media, lines + channel * 3 * KOSHI_LINES * grid.line_stride, poles, edges}
 
+/* A cell has no Mur wall, and a lean one no poles either. Told so, the compiler leaves out their code. */
+KOSHI_INLINE koshi_grid narrowed(koshi_grid grid, bool is_lean) {
+    EACH (wall, 6)
+        grid.mur[wall / 2][wall % 2] = 0;
+    grid.pole_count = is_lean ? 0 : grid.pole_count;
+    return grid;
+}
+
 /* E walks the copies downwards, so that it starts on what h left in the cache. */
-#define UPDATE_KERNEL(name, field, wide)                                                                               \
+#define UPDATE_KERNEL(name, field, is_lean, wide)                                                                      \
     KOSHI_KERNEL name(STEP_PARAMETERS, KOSHI_GLOBAL const unsigned *ids) {                                             \
         const unsigned in_row = (grid.used_columns + KOSHI_QUAD - 1) / KOSHI_QUAD, row = NUMBER / in_row;              \
         const int at[3] = {(int)(row / grid.size[1]), (int)(row % grid.size[1]), (int)(NUMBER % in_row) * KOSHI_QUAD}; \
         const int in_list = (field) == KOSHI_H ? KOSHI_BLOCK(y) : KOSHI_BLOCKS(y) - 1 - KOSHI_BLOCK(y);                \
+        const koshi_grid known = narrowed(grid, is_lean); \
         TAKE_COPY(in_list, 0);                                                                                         \
         if (at[0] < grid.size[0])                                                                                      \
-            update_quad(&grid, &tables, fields, ids, state, timeline, at, 0, field, false, wide);                      \
+            update_quad(&known, &tables, fields, ids, state, timeline, at, 0, field, false, wide);                      \
     }
 
-UPDATE_KERNEL(koshi_bloch_e, KOSHI_E, false)
-UPDATE_KERNEL(koshi_bloch_h, KOSHI_H, false)
-UPDATE_KERNEL(koshi_bloch_wide_e, KOSHI_E, true)
-UPDATE_KERNEL(koshi_bloch_wide_h, KOSHI_H, true)
+UPDATE_KERNEL(koshi_bloch_e, KOSHI_E, true, false)
+UPDATE_KERNEL(koshi_bloch_dispersive_e, KOSHI_E, false, false)
+UPDATE_KERNEL(koshi_bloch_h, KOSHI_H, true, false)
+UPDATE_KERNEL(koshi_bloch_wide_e, KOSHI_E, false, true)
+UPDATE_KERNEL(koshi_bloch_wide_h, KOSHI_H, true, true)
 
 KOSHI_KERNEL koshi_bloch_skin(STEP_PARAMETERS, KOSHI_GLOBAL const koshi_skin_sample *samples,
                               KOSHI_GLOBAL const koshi_pole *skin_poles) {
