@@ -87,6 +87,8 @@ struct koshi_stepper {
     koshi_stepper **members;
     int member_count;
     const koshi_plan *member_plans;
+    double *notes; /* what it keeps beside their state, for a checkpoint to hold too */
+    int note_count;
     struct koshi_mover *mover; /* a GPU's, once it has been needed */
 };
 

@@ -13,14 +13,16 @@
 
 #include <string.h>
 
+/* A channel's notes: the peak of each field at the stop tests, and 1 once it has died away. */
+enum { PEAK, HAS_DIED_AWAY = 2, NOTES };
+
 typedef struct {
     koshi_stepper **parts; /* the real one, and with Bloch walls the imaginary one */
     koshi_waveforms waveforms;
     koshi_currents currents;
     const double *turns; /* k L along each axis of the plan */
     float *row, *moment; /* of one step */
-    double peak[2];
-    bool has_died_away;
+    double *notes;       /* its share of the stepper's */
     koshi_status status;
 } channel;
 
@@ -43,11 +45,16 @@ typedef struct {
     int slab_count;
     float *slab_floats;
     const koshi_batch *batch;
-    double now; /* when the last step ended, from the middle of the pulse */
+    int steps; /* of the run, after the last batch */
 } lit_stepper;
 
+/* From the middle of the pulse to that of a step of the run. */
+static double time_in_run(const lit_stepper *self, int step) {
+    return (step + 0.5) * self->problem->mesh.dt - self->problem->sources.pulse.middle;
+}
+
 static double time_of(const lit_stepper *self, int step) {
-    return (self->batch->first_step + step + 0.5) * self->problem->mesh.dt - self->problem->sources.pulse.middle;
+    return time_in_run(self, self->batch->first_step + step);
 }
 
 static bool is_before(const channel *c, double time) {
@@ -180,12 +187,12 @@ static void add_records(const lit_stepper *self, int in_list) {
 static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     lit_stepper *self = (lit_stepper *)stepper;
     self->batch = batch;
-    self->now = batch->steps ? time_of(self, batch->steps) : self->now;
+    self->steps = batch->steps ? batch->first_step + batch->steps : self->steps;
     if (self->part_count == 1 && (batch->steps == 0 || is_after(self->channels, time_of(self, 0))))
         return stepper->members[0]->backend->advance(stepper->members[0], batch);
     self->listed_count = 0;
     for (int c = 0; c < self->channel_count; c++)
-        if (!self->channels[c].has_died_away && !is_before(&self->channels[c], time_of(self, batch->steps)))
+        if (self->channels[c].notes[HAS_DIED_AWAY] == 0 && !is_before(&self->channels[c], time_of(self, batch->steps)))
             self->listed[self->listed_count++] = c;
     if (self->listed_count)
         KOSHI_TRY(self->is_on_gpu ? advance_on_gpu(self) : advance_by_steps(self));
@@ -196,14 +203,17 @@ static koshi_status advance(koshi_stepper *stepper, const koshi_batch *batch) {
     return KOSHI_OK;
 }
 
-/* A channel whose waves have died away takes no more steps, so one that rings does not hold up the rest. */
+/* A channel whose waves have died away takes no more steps, so one that rings does not hold up the rest. A test out of
+ * turn, at the step limit, changes nothing, since the run may be extended. */
 static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
     const lit_stepper *self = (lit_stepper *)stepper;
     const double faint = stepper->member_count > 2 ? self->problem->model.run.decay / 100 : 0;
+    const koshi_schedule *schedule = &self->problem->schedule;
+    const bool is_in_turn = (self->steps - schedule->first_check) % schedule->check_every == 0;
     sums[KOSHI_E] = sums[KOSHI_H] = 0;
     for (channel *c = self->channels; c < self->channels + self->channel_count; c++) {
         double own[2] = {0, 0};
-        for (int part = 0; part < self->part_count && !c->has_died_away; part++) {
+        for (int part = 0; part < self->part_count && c->notes[HAS_DIED_AWAY] == 0; part++) {
             double of_part[2];
             KOSHI_TRY(c->parts[part]->backend->measure(c->parts[part], of_part));
             own[KOSHI_E] += of_part[KOSHI_E] / self->part_count;
@@ -211,8 +221,11 @@ static koshi_status measure(koshi_stepper *stepper, double sums[2]) {
         }
         for (int field = 0; field < 2; field++) {
             sums[field] += own[field];
-            c->peak[field] = fmax(c->peak[field], own[field]);
-            c->has_died_away = c->has_died_away || (is_after(c, self->now) && own[field] < faint * c->peak[field]);
+            if (!is_in_turn)
+                continue;
+            c->notes[PEAK + field] = fmax(c->notes[PEAK + field], own[field]);
+            if (is_after(c, time_in_run(self, self->steps)) && own[field] < faint * c->notes[PEAK + field])
+                c->notes[HAS_DIED_AWAY] = 1;
         }
     }
     return KOSHI_OK;
@@ -226,7 +239,7 @@ static koshi_status read_plane(koshi_stepper *stepper, int component, int plane,
         return chosen->backend->read_plane(chosen, component, plane, out);
     const channel *largest = self->channels;
     for (const channel *c = self->channels; c < self->channels + self->channel_count; c++)
-        largest = c->peak[KOSHI_E] > largest->peak[KOSHI_E] ? c : largest;
+        largest = c->notes[PEAK + KOSHI_E] > largest->notes[PEAK + KOSHI_E] ? c : largest;
     const koshi_grid *grid = &stepper->plan.grid;
     for (int row = 0; row < grid->size[1]; row++) {
         const koshi_piece piece = {
@@ -265,11 +278,7 @@ static koshi_status move(koshi_stepper *stepper, const koshi_piece *piece, float
 }
 
 static koshi_status reset(koshi_stepper *stepper) {
-    lit_stepper *self = (lit_stepper *)stepper;
-    for (channel *c = self->channels; c < self->channels + self->channel_count; c++) {
-        c->has_died_away = false;
-        c->peak[KOSHI_E] = c->peak[KOSHI_H] = 0;
-    }
+    memset(stepper->notes, 0, (size_t)stepper->note_count * sizeof *stepper->notes);
     for (int m = 0; m < stepper->member_count; m++)
         KOSHI_TRY(stepper->members[m]->backend->reset(stepper->members[m]));
     return KOSHI_OK;
@@ -289,6 +298,7 @@ static koshi_status equip_channel(lit_stepper *self, int number) {
     double bloch[3] = {0, 0, 0}, *turns = self->turns + 3 * number;
     c->parts = self->stepper.members + number * self->part_count;
     c->turns = turns;
+    c->notes = self->stepper.notes + NOTES * number;
     for (int a = 0; a < 3 && self->part_count > 1; a++) {
         bloch[a] = koshi_bloch_wavenumber(&problem->lighting, a, given->frequency);
         turns[problem->mesh.axes[a].plan_axis] = bloch[a] * koshi_extent(&problem->mesh.axes[a]);
@@ -364,6 +374,8 @@ static koshi_status open_lit(koshi_stepper *stepper) {
     KOSHI_NEED(stepper->members = koshi_allocate(&stepper->arena, (size_t)count, sizeof(koshi_stepper *)));
     stepper->member_count = count;
     KOSHI_NEW(&stepper->arena, self->channels, self->channel_count);
+    stepper->note_count = NOTES * self->channel_count;
+    KOSHI_NEW(&stepper->arena, stepper->notes, stepper->note_count);
     KOSHI_NEW(&stepper->arena, self->turns, 3 * self->channel_count);
     if (self->part_count > 1)
         KOSHI_TRY(koshi_make_bloch_cell(&stepper->arena, &problem->plan, &self->cell));

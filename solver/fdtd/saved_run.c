@@ -128,6 +128,8 @@ static koshi_status transfer_parts(koshi_archive *archive, koshi_stepper *steppe
 
 static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run *saved) {
     koshi_stepper *stepper = saved->stepper;
+    if (archive->format > 2 && stepper->note_count)
+        koshi_archive_bytes(archive, stepper->notes, (size_t)stepper->note_count * sizeof *stepper->notes);
     for (int m = 0; m < stepper->member_count && stepper->member_plans; m++)
         KOSHI_TRY(transfer_parts(archive, stepper->members[m], &stepper->member_plans[m], saved->closed));
     return stepper->member_plans ? KOSHI_OK : transfer_parts(archive, stepper, &saved->problem->plan, saved->closed);

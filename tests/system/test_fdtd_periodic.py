@@ -216,9 +216,16 @@ def test_every_back_end_steps_bloch_walls_alike(tmp_path, device):
 
 
 def test_channels_resume_and_share_threads_bit_for_bit(tmp_path):
-    path, expected = unbroken(patches(frequencies=[8, 10, 12], run={"steps": 1500, "check_every": 60}), tmp_path)
-    interrupt(run_line(path, tmp_path / "broken"), 12)
+    """A channel is dropped once it has died away, which must not depend on a break."""
+    cell = patches(
+        frequencies=[6, 10, 14], parameters={"n": 9000}, run={"steps": "n", "decay": 1e-4, "check_every": 60}
+    )
+    path, expected = unbroken(cell, tmp_path)
+    interrupt(run_line(path, tmp_path / "broken"), 8)
     koshi(*run_line(path, tmp_path / "broken", "--resume"))
+    koshi(*run_line(path, tmp_path / "extended", "--set", "n=575"))
+    koshi(*run_line(path, tmp_path / "extended", "--resume"))
+    assert not differing(tmp_path / "extended", expected)
     koshi("run", path, "-o", tmp_path / "threads", "--threads", 2, "--no-plots")
     assert not differing(tmp_path / "broken", expected)
     assert not differing(tmp_path / "threads", expected)

@@ -234,7 +234,10 @@ static void find_kernels(koshi_bloch_gpu *cell) {
     void *module =
         koshi_gpu_load(gpu, gpu->kind == KOSHI_DEVICE_CUDA ? koshi_embedded_bloch_fatbin : koshi_embedded_bloch_opencl);
     const bool wide = koshi_has_wide_ids(&GRID);
-    self->update[0][KOSHI_E] = koshi_gpu_kernel(gpu, module, wide ? "koshi_bloch_wide_e" : GRID.pole_count ? "koshi_bloch_dispersive_e" : "koshi_bloch_e");
+    self->update[0][KOSHI_E] = koshi_gpu_kernel(gpu, module,
+                                                wide              ? "koshi_bloch_wide_e"
+                                                : GRID.pole_count ? "koshi_bloch_dispersive_e"
+                                                                  : "koshi_bloch_e");
     self->update[0][KOSHI_H] = koshi_gpu_kernel(gpu, module, wide ? "koshi_bloch_wide_h" : "koshi_bloch_h");
     self->update_skin = koshi_gpu_kernel(gpu, module, "koshi_bloch_skin");
     self->update_edges = koshi_gpu_kernel(gpu, module, "koshi_bloch_edges");

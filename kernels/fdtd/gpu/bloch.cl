@@ -33,10 +33,10 @@ KOSHI_INLINE koshi_grid narrowed(koshi_grid grid, bool is_lean) {
         const unsigned in_row = (grid.used_columns + KOSHI_QUAD - 1) / KOSHI_QUAD, row = NUMBER / in_row;              \
         const int at[3] = {(int)(row / grid.size[1]), (int)(row % grid.size[1]), (int)(NUMBER % in_row) * KOSHI_QUAD}; \
         const int in_list = (field) == KOSHI_H ? KOSHI_BLOCK(y) : KOSHI_BLOCKS(y) - 1 - KOSHI_BLOCK(y);                \
-        const koshi_grid known = narrowed(grid, is_lean); \
+        const koshi_grid known = narrowed(grid, is_lean);                                                              \
         TAKE_COPY(in_list, 0);                                                                                         \
         if (at[0] < grid.size[0])                                                                                      \
-            update_quad(&known, &tables, fields, ids, state, timeline, at, 0, field, false, wide);                      \
+            update_quad(&known, &tables, fields, ids, state, timeline, at, 0, field, false, wide);                     \
     }
 
 UPDATE_KERNEL(koshi_bloch_e, KOSHI_E, true, false)
