@@ -12,13 +12,14 @@ static double port_pulse(const koshi_problem *problem, int port, int step) {
     return koshi_pulse_value(&problem->sources.pulse, time - problem->model.ports.items[port].delay);
 }
 
+/* A card waits for this, and most modes are idle. */
 static void mix_drives(const koshi_sheet *sheet, float *drives) {
     const int count = sheet->modes.count;
-    for (int e = 0; e < sheet->edge_count; e++) {
-        float sum = 0;
-        for (int m = 0; m < count; m++)
-            sum += sheet->mixes[e * count + m] * drives[sheet->modes.ports[m]];
-        drives[sheet->first_drive + e] = sum;
+    float *mixed = memset(drives + sheet->first_drive, 0, (size_t)sheet->edge_count * sizeof *drives);
+    for (int m = 0; m < count; m++) {
+        const float drive = drives[sheet->modes.ports[m]];
+        for (int e = 0; drive != 0 && e < sheet->edge_count; e++)
+            mixed[e] += sheet->mixes[e * count + m] * drive;
     }
 }
 
