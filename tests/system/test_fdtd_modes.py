@@ -294,6 +294,14 @@ def test_a_cutoff_in_the_band_and_a_mode_that_is_left_out_are_named(tmp_path):
     assert np.abs(s[-1, 3, 1]) == pytest.approx(1, abs=0.005)
 
 
+def test_ports_that_find_their_modes_on_a_thread_each_give_the_same_bits(tmp_path):
+    ports = [port | {"type": "mode", "modes": 2} for port in wr90(10)["ports"]]
+    keys = wr90(frequencies=[14, 15], mesh={"x": {"range": [0, 10]}}, ports=ports, run={"steps": 120, "decay": 0})
+    alone, shared = (solve(keys, tmp_path / f"threads{n}", "--threads", n) for n in (1, 2))
+    for name in ("lines.csv", "waveforms.csv"):
+        assert (shared.folder / name).read_bytes() == (alone.folder / name).read_bytes()
+
+
 def test_the_report_shows_each_mode_without_a_run(tmp_path):
     (tmp_path / "model.yaml").write_text(json.dumps(wr90(10, geometry=[box("fr4", [0, 10], [8, 12], [0, 10.16])])))
     koshi("check", tmp_path / "model.yaml", "-o", tmp_path / "lines", "--threads", 1)
