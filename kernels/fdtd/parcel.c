@@ -4,6 +4,9 @@
 #include "common/parallel.h"
 
 #include <string.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 static bool has_box(const koshi_piece *piece) {
     return piece->part >= KOSHI_PART_FIELDS && piece->part < KOSHI_PART_SKIN;
@@ -33,8 +36,28 @@ static bool find_rows(const koshi_slots *box, const koshi_slots *rows, int low[2
     return low[0] < high[0] && low[1] < high[1];
 }
 
+/* Non-temporal stores do not first fetch each line from the neighbour that read it last, which halves their time. */
+static void copy_past_caches(float *to, const float *from, size_t bytes) {
+#ifdef __SSE__
+    enum { CACHE_LINE = 64 };
+    if (((uintptr_t)to | bytes) % CACHE_LINE == 0) {
+        for (size_t n = 0; n < bytes / sizeof(float); n += 4)
+            _mm_stream_ps(to + n, _mm_loadu_ps(from + n));
+        return;
+    }
+#endif
+    memcpy(to, from, bytes);
+}
+
+/* Other processors may see such stores after later ones, unless this comes between. */
+static void finish_copies_past_caches(void) {
+#ifdef __SSE__
+    _mm_sfence();
+#endif
+}
+
 static void copy_rows(const koshi_span *span, const int low[2], const int high[2], float *array, float *packed,
-                      bool inward) {
+                      bool inward, bool streams) {
     const int at_once = span->stride[2] == span->size[3] ? high[1] - low[1] : 1; /* rows that follow one another */
     const size_t bytes = (size_t)at_once * (size_t)span->size[3] * sizeof(float);
     for (koshi_index value = 0; value < span->size[0]; value++)
@@ -42,8 +65,13 @@ static void copy_rows(const koshi_span *span, const int low[2], const int high[2
             for (int j = low[1]; j < high[1]; j += at_once) {
                 float *own = array + span->offset + value * span->stride[0] + i * span->stride[1] + j * span->stride[2];
                 float *sent = packed + span->packed + ((value * span->size[1] + i) * span->size[2] + j) * span->size[3];
-                memcpy(inward ? own : sent, inward ? sent : own, bytes);
+                if (streams)
+                    copy_past_caches(sent, own, bytes);
+                else
+                    memcpy(inward ? own : sent, inward ? sent : own, bytes);
             }
+    if (streams)
+        finish_copies_past_caches();
 }
 
 void koshi_copy_mail_in_rows(const koshi_mail *mail, float *const arrays[2], koshi_slots rows, bool incoming) {
@@ -53,7 +81,8 @@ void koshi_copy_mail_in_rows(const koshi_mail *mail, float *const arrays[2], kos
             if (!find_rows(&parcel->boxes[s], &rows, low, high))
                 continue;
             koshi_await(parcel->batches, mail->batches);
-            copy_rows(&parcel->spans[s], low, high, arrays[parcel->spans[s].array], parcel->floats, incoming);
+            copy_rows(&parcel->spans[s], low, high, arrays[parcel->spans[s].array], parcel->floats, incoming,
+                      mail->is_large && !incoming);
         }
     }
 }

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
     koshi_parcel *parcels[2]; /* [incoming] */
     int counts[2];
-    int batches; /* that a neighbour must have finished, to have packed its parcel and be done with the one to it */
+    int batches;   /* that a neighbour must have finished, to have packed its parcel and be done with the one to it */
+    bool is_large; /* the outgoing parcels would not stay in a core's cache */
 } koshi_mail;
 
 /* `plan` is the back end's. Leaves `floats` unset. */

@@ -2,6 +2,7 @@
 
 #include "common/numbers.h"
 #include "common/switches.h"
+#include "common/system.h"
 #include "kernels/fdtd/gpu/state.h"
 
 /* Memory begins with a cache line for the count of batches, which only the CPU keeps. */
@@ -53,6 +54,7 @@ koshi_status koshi_list_peers(koshi_arena *arena, koshi_peers *self) {
         for (int t = 0; t < round->transfer_count; t++)
             if (!peer_of(self, round->transfers[t].peer))
                 KOSHI_APPEND(arena, self->peers, self->peer_count, (koshi_peer){round->transfers[t].peer});
+    self->mail.is_large = (size_t)self->floats[false] * sizeof(float) > koshi_private_cache_size();
     KOSHI_NEW(arena, self->transfers, 2 * self->peer_count);
     return KOSHI_OK;
 }
@@ -206,6 +208,7 @@ koshi_status koshi_advance_among_peers(koshi_peers *self, const koshi_batch *bat
     address_parcels(self);
     mail.parcels[false] = self->mail.parcels[false];
     mail.counts[false] = self->mail.counts[false];
+    mail.is_large = self->mail.is_large;
     pass_turn(self, true);
     if (status == KOSHI_OK)
         status = backend->advance_with_mail(self->stepper, batch, &mail);

@@ -140,6 +140,11 @@ def test_ranks_of_one_host_read_their_halos_from_shared_memory(tmp_path, last, d
     assert [count for _, count in sorted(re.findall(r"rank (\d).* (\d) direct", trace))] == direct
 
 
+def test_a_halo_larger_than_a_cache_passes_through_shared_memory(tmp_path):
+    wide = antennas(30, mesh=uniform_mesh(1, 20, 70), geometry=[], excite="together")
+    compare(wide, tmp_path, 2, team_options=["--split", "2,1,1"])
+
+
 @needs_emulator
 def test_gpus_that_cannot_reach_each_other_go_through_the_host(tmp_path):
     """The last of three ranks can open no other's memory, so the middle one has a peer of each kind."""
