@@ -13,7 +13,6 @@
     X(THREAD_POOL)      /* 1: koshi's own threads in place of OpenMP's */                                              \
     X(FIT_KERNEL)       /* compiled or interpreted */                                                                  \
     X(GPU_PIPELINE)     /* 0 or 1: whether a GPU takes several steps in a pass */                                      \
-    X(GPU_FUSED)        /* likewise, E and h in one pass */                                                            \
     X(GPU_RESIDENT)     /* likewise, the whole model on the chip */                                                    \
     X(GPU_RUNS)         /* the most that share a card */                                                               \
     X(HALO_STEPS)       /* between exchanges */                                                                        \
@@ -28,7 +27,7 @@
     X(CPU_SLABS)         /* 0 or 1: whether threads take slabs */                                                      \
     X(CPU_PATTERNS)      /* the most vectors of coefficients to keep */                                                \
     X(CPU_THREADS_WORTH) /* however small the model */                                                                 \
-    X(GPU_SCHEDULE)      /* the pipeline's, by number */                                                               \
+    X(GPU_SCHEDULE)      /* the pipeline's, by number; -1: by trial */                                                 \
     X(GPU_SHARED)        /* bytes of shared memory */                                                                  \
     X(HALO_SLICES)       /* into which a block's pass is cut */
 

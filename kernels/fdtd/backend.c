@@ -82,9 +82,9 @@ koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *piece
                                            : move_spans(stepper, pieces, count, packed, inward);
 }
 
-bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b) {
+bool koshi_can_go_on(const koshi_grid *grid, koshi_form from, koshi_form in) {
     const bool periodic = grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
-    return a == b || (a != KOSHI_FORM_HOST && b != KOSHI_FORM_HOST && !periodic);
+    return from == in || (from != KOSHI_FORM_HOST && in != KOSHI_FORM_HOST && (!periodic || in == KOSHI_FORM_PIPELINE));
 }
 
 void koshi_stepper_close(koshi_stepper *stepper) {

@@ -109,7 +109,7 @@ koshi_status koshi_stepper_advance(koshi_stepper *stepper, const koshi_batch *ba
 koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
                                 bool inward);
 
-/* Whether state in one form can go on in the other. */
-bool koshi_forms_agree(const koshi_grid *grid, koshi_form a, koshi_form b);
+/* Whether state in one form can go on in another. */
+bool koshi_can_go_on(const koshi_grid *grid, koshi_form from, koshi_form in);
 
 #endif

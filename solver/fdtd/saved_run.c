@@ -168,7 +168,7 @@ static koshi_status transfer_head(koshi_archive *archive, void *context) {
                             "the checkpoint is at step %d, past the limit of %d; raise the limit, or run without "
                             "--resume",
                             run->steps, problem->schedule.step_limit);
-    if (saved->closed || koshi_forms_agree(&problem->plan.grid, (koshi_form)form, saved->stepper->form))
+    if (saved->closed || koshi_can_go_on(&problem->plan.grid, (koshi_form)form, saved->stepper->form))
         return KOSHI_OK;
     return koshi_refuse(archive->arena->diag, KOSHI_NOWHERE,
                         "the checkpoint was written on %s, and %s keeps its fields in another form; name the same kind "

@@ -162,7 +162,8 @@ static koshi_status open_split(koshi_stepper *stepper) {
         koshi_block_facts facts = {0};
         KOSHI_ARCHIVE(&self->answers[rank], facts);
         stepper->bytes += facts.bytes;
-        if (!koshi_forms_agree(&own->plan.grid, facts.form, own->form))
+        if (!koshi_can_go_on(&own->plan.grid, facts.form, own->form) ||
+            !koshi_can_go_on(&own->plan.grid, own->form, facts.form))
             return koshi_fail(stepper->arena.diag, KOSHI_EDEVICE, KOSHI_NOWHERE,
                               "%s %d runs as %s, but the first as %s, and periodic walls need them alike; free memory "
                               "on the GPUs, or use more of them",

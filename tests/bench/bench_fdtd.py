@@ -1,6 +1,10 @@
-"""The FDTD figures of docs/performance.md. On the CPU, openEMS solves the same model too, if installed."""
+"""The FDTD figures of docs/performance.md. On the CPU, openEMS solves the same model too, if installed.
+
+KOSHI_BESIDE names another build of koshi, such as release 1's, which then steps each GPU model on the same mesh.
+"""
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -12,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.support.models import box, model, uniform_mesh, wire
-from tests.support.program import BUILD, ROOT, solve
+from tests.support.program import BUILD, KOSHI, ROOT, solve
 
 
 def benchmark(cells, extra="", steps=2000, material="1 2.0 0.0 1.0 0.0"):
@@ -26,9 +30,10 @@ def benchmark(cells, extra="", steps=2000, material="1 2.0 0.0 1.0 0.0"):
     )
 
 
-def timed(name, text, folder, device, *options, env=None):
+def timed(name, text, folder, device, *options, env=None, program=KOSHI):
     start = time.perf_counter()
-    summary = solve(text, folder, "--device", device, *(options or ("--threads", os.cpu_count())), env=env).summary
+    options = options or ("--threads", os.cpu_count())
+    summary = solve(text, folder, "--device", device, *options, env=env, program=program).summary
     wall, timing = time.perf_counter() - start, summary["timing"]
     step = 1e6 * np.prod(summary["cells"]) / summary["cells_per_s"]
     print(
@@ -39,6 +44,30 @@ def timed(name, text, folder, device, *options, env=None):
         flush=True,
     )
     return summary["cells_per_s"]
+
+
+def on_this_mesh(text, folder):
+    """The same model in millimetres, with the mesh and the walls that this build gives it written out."""
+
+    def without(keys, text):
+        return re.sub(rf"^({keys}):.*\n( .*\n)*", "", text, flags=re.M)
+
+    text += "" if "\nboundary:" in text else "boundary: pml\n"
+    planes = "outputs: [{type: near_field, plane: {x: 0}}, {type: near_field, plane: {y: 0}}]\nrun: {steps: 1}\n"
+    results = solve(without("outputs|run", text) + planes, folder, "--threads", os.cpu_count()).folder
+    mesh = {}
+    for axis, plane in zip("xyz", "211", strict=True):
+        lines = 1e3 * np.load(min(results.glob(f"near_field_{plane}*_{axis}.npy")))
+        mesh[axis] = {"lines": lines.round(9).tolist(), "cells": [1] * (len(lines) - 1)}
+    return without("mesh", text) + f"mesh: {json.dumps(mesh)}\n"
+
+
+def compared(name, text, folder, device):
+    speed = timed(name, text, folder, device)
+    if beside := os.environ.get("KOSHI_BESIDE"):
+        same = text if text.startswith("OpenFDTD") else on_this_mesh(text, folder)
+        other = timed("    beside", same, Path(folder, "beside"), device, program=beside)
+        print(f"    {speed / other:.3f} times as fast", flush=True)
 
 
 def worst_case(device, cells, steps):
@@ -144,20 +173,21 @@ def bench_parts(folder, device):
         name: (ROOT / f"examples/fdtd/{name}.yaml").read_text() for name in ("dipole", "patch", "microstrip_filter")
     }
     for name, text in examples.items():
-        timed(name, for_steps(text, 6000), folder, device)
-    timed("horn", for_steps(HORN, 2000), folder, device)
-    timed("horn, 2.25 times finer", for_steps(HORN, 600, 2.25), folder, device)
-    timed("patch, 6.3 times finer", for_steps(examples["patch"], 960, 6.3), folder, device)
+        compared(name, for_steps(text, 6000), folder, device)
+    compared("horn", for_steps(HORN, 2000), folder, device)
+    timed("horn, of copper", for_steps(HORN.replace("pec", "copper"), 2000), folder, device)
+    compared("horn, 2.65 times finer", for_steps(HORN, 600, 2.65), folder, device)
+    compared("patch, 6.3 times finer", for_steps(examples["patch"], 960, 6.3), folder, device)
     for cells in (100, 126, 160):
-        timed(f"{cells} with PML", benchmark(cells, "abc = 1 8 2 1e-5"), folder, device)
+        compared(f"{cells} with PML", benchmark(cells, "abc = 1 8 2 1e-5"), folder, device)
 
 
 def bench_gpu(folder, device):
     bench_parts(folder, device)
     for cells in (100, 200, 300, 500):
-        timed(f"{cells}", benchmark(cells), folder, device)
-    timed("300 with PML", benchmark(300, "abc = 1 8 2 1e-5"), folder, device)
-    timed("300 with a Debye block", benchmark(300, material="2 2 0 1e11 1e11"), folder, device)
+        compared(f"{cells}", benchmark(cells), folder, device)
+    compared("300 with PML", benchmark(300, "abc = 1 8 2 1e-5"), folder, device)
+    compared("300 with a Debye block", benchmark(300, material="2 2 0 1e11 1e11"), folder, device)
     timed(
         "500 with a pattern at 10 frequencies",
         benchmark(500, "frequency2 = 41e9 50e9 9\nplotfar2d = 36 72"),

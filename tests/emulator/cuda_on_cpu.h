@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <ctime>
 #include <functional>
 #include <math.h>
 #include <utility>
@@ -49,6 +50,7 @@ namespace emulator {
 extern unsigned char *dynamic_shared; /* in place of `extern __shared__` */
 
 void wait_for_block();
+void wait_for_threads(int count); /* the first so many of the block */
 void let_other_blocks_run();
 int lane();
 
@@ -122,6 +124,10 @@ inline unsigned __ballot_sync(unsigned, bool vote) {
     for (int lane = 0; lane < 32; lane++)
         ballot |= static_cast<unsigned>(votes[lane]) << lane;
     return ballot;
+}
+
+inline unsigned atomicInc(unsigned *address, unsigned most) {
+    return std::exchange(*address, *address >= most ? 0 : *address + 1);
 }
 
 template <class T, class U>

@@ -1,4 +1,4 @@
-/* The resident and fused FDTD kernels, built for the emulator. */
+/* The resident FDTD kernel, built for the emulator. */
 #include "tests/emulator/cuda_on_cpu.h"
 
 #include <cstdlib>
@@ -19,11 +19,7 @@ static void __trap() {
     std::abort();
 }
 
-#include "kernels/fdtd/cuda/fused.cu"
 #include "kernels/fdtd/cuda/resident.cu"
 
-EMULATE_KERNEL(koshi_fused);
-EMULATE_KERNEL(koshi_fused_generation);
-EMULATE_KERNEL(koshi_between_passes);
 EMULATE_KERNEL(koshi_resident);
 EMULATE_KERNEL(koshi_transform_taps);

@@ -53,7 +53,7 @@ class Results:
         return any(fragment in warning for warning in self.summary["warnings"])
 
 
-def solve(model, folder, *options, plots=False, env=None):
+def solve(model, folder, *options, plots=False, env=None, program=KOSHI):
     """Solves a path, a text or a dictionary, with its results in FOLDER/results."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -62,5 +62,6 @@ def solve(model, folder, *options, plots=False, env=None):
         model = folder / ("model.ofd" if text.startswith("OpenFDTD") else "model.yaml")
         model.write_text(text)
     threads = [] if "--threads" in options else ["--threads", 1]  # tests run side by side
-    koshi("run", model, "-o", folder / "results", *threads, *([] if plots else ["--no-plots"]), *options, env=env)
+    options = [*threads, *([] if plots else ["--no-plots"]), *options]
+    koshi("run", model, "-o", folder / "results", *options, env=env, program=program)
     return Results(folder / "results")

@@ -191,11 +191,9 @@ double test_field_difference(const koshi_problem *problem, koshi_stepper *const 
     return found.difference;
 }
 
-/* The pipeline takes only byte ids, no skin, and seams whose two sides are alike. The fused kernel takes no seam. */
+/* The pipeline takes only seams whose two sides are alike. */
 static bool is_open_to(const koshi_plan *plan, const char *description) {
-    const bool has_seam = plan->grid.periodic[0] || plan->grid.periodic[1] || plan->grid.periodic[2];
-    const bool may_pipe = plan->seamless && !koshi_has_wide_ids(&plan->grid) && !plan->grid.skin_pole_count;
-    return strcmp(description, "fused") == 0 ? !has_seam : strcmp(description, "pipelined") != 0 || may_pipe;
+    return strcmp(description, "pipelined") != 0 || plan->seamless;
 }
 
 enum { FIELDS, RECORDS, SPECTRA, SUMS, QUANTITIES };

@@ -67,6 +67,23 @@ def test_a_run_that_reached_its_step_limit_is_extended(tmp_path, device, env, st
     assert differing(tmp_path / "out", expected) == []
 
 
+@needs_emulator
+def test_the_pipeline_takes_over_a_periodic_run_from_another_kernel(tmp_path):
+    def ring(steps, name):
+        walls = {"x": "periodic", "y": ["mur", "pml"], "z": "periodic"}
+        return write(antennas(steps, boundary=walls, outputs=[], excite="together"), tmp_path, name)
+
+    resident, pipeline = ({**ON_EMULATOR, f"KOSHI_GPU_{kernel}": "1"} for kernel in ("RESIDENT", "PIPELINE"))
+    resident["EMULATOR_MULTIPROCESSORS"] = "18"
+    koshi(*run_line(ring(30, "long.yaml"), tmp_path / "unbroken", "--device", "cuda"), env=pipeline)
+    koshi(*run_line(ring(13, "short.yaml"), tmp_path / "out", "--device", "cuda"), env=resident)
+    assert "resident" in Results(tmp_path / "out").summary["device"]
+    koshi(*run_line(ring(30, "long.yaml"), tmp_path / "out", "--device", "cuda", "--resume"), env=pipeline)
+    assert "pipelined" in Results(tmp_path / "out").summary["device"]
+    waveforms = [Results(tmp_path / name).table("waveforms") for name in ("out", "unbroken")]
+    assert all(np.array_equal(waveforms[0][column], values) for column, values in waveforms[1].items())
+
+
 def test_a_limit_may_be_raised_through_its_parameter_and_outlives_post(tmp_path):
     path, expected = unbroken(antennas("n", parameters={"n": 90}), tmp_path)
     koshi(*run_line(path, tmp_path / "out", "--set", "n=40"))

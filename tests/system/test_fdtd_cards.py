@@ -150,7 +150,7 @@ def lit_ground():
 
 def test_each_kernel_adds_an_exact_wave_alike(tmp_path, card):
     found = {}
-    for name, switch in (("resident", "RESIDENT"), ("fused", "FUSED"), ("pipelined", "PIPELINE")):
+    for name, switch in (("resident", "RESIDENT"), ("pipelined", "PIPELINE")):
         found[name] = solve(lit_ground(), tmp_path / name, *CUDA, env=card | {f"KOSHI_GPU_{switch}": "1"})
         assert name in found[name].summary["device"]
         assert "waveforms.csv" not in differing(found[name].folder, numbers(found["resident"].folder))

@@ -20,7 +20,7 @@ AWKWARD = model(
     run={"steps": 151, "decay": 0},
     outputs=[{"type": "far_field", "step": 45}],
 )
-SCHEDULES = [{"KOSHI_GPU_PIPELINE": "1", "KOSHI_GPU_SCHEDULE": str(n)} for n in range(3)]
+SCHEDULES = [{"KOSHI_GPU_PIPELINE": "1", "KOSHI_GPU_SCHEDULE": str(n)} for n in (-1, 1, 2)]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def reference(tmp_path_factory):
     ("device", "ways"),
     [
         ("cpu", [(threads, {}) for threads in (1, 2, 3, 7)]),
-        ("cuda", [(1, env) for env in (*SCHEDULES, {"KOSHI_GPU_FUSED": "1"}, {"KOSHI_GPU_RESIDENT": "1"}, {})]),
+        ("cuda", [(1, env) for env in (*SCHEDULES, {"KOSHI_GPU_RESIDENT": "1"}, {})]),
         ("cuda", [(1, {"KOSHI_GPU_PIPELINE": "0"})] * 2),
         ("opencl", [(1, {})] * 2),
     ],
@@ -66,15 +66,19 @@ def test_the_kernel_follows_the_card_and_changes_no_bit(tmp_path):
         )
 
     def on(text, **card):
+        card = {"bus_bits": 32, **card}
         env = {**ON_EMULATOR, **{f"EMULATOR_{name.upper()}": str(value) for name, value in card.items()}}
         results = solve(text, tmp_path, "--device", "cuda", env=env)
         return results.summary["device"].split(", ")[-1].rstrip(")"), (results.folder / "waveforms.csv").read_bytes()
 
     method, signals = on(box_with("pml"), multiprocessors=8)
     assert method == "resident"
-    assert on(box_with("pml"), multiprocessors=8, at_once=2) == ("fused", signals)  # as where users share a card
-    assert on(box_with("pml"), multiprocessors=1) == ("fused", signals)
+    assert on(box_with("pml"), multiprocessors=8, at_once=2) == ("pipelined", signals)  # as where users share a card
+    assert on(box_with("pml"), multiprocessors=1) == ("pipelined", signals)
     assert on(box_with("mur"), multiprocessors=1)[0] == "pipelined"
+    assert (
+        on(box_with("pml"), multiprocessors=1, bus_bits=6016)[0] == "in place"
+    )  # memory that outruns the one multiprocessor
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,7 @@ def test_the_kernel_follows_the_card_and_changes_no_bit(tmp_path):
         ("opencl", {}),
         *(
             pytest.param("cuda", {**ON_EMULATOR, **way}, marks=needs_emulator)
-            for way in ({}, {"KOSHI_GPU_FUSED": "1"}, {"KOSHI_GPU_PIPELINE": "0"})
+            for way in ({}, {"KOSHI_GPU_PIPELINE": "1"}, {"KOSHI_GPU_PIPELINE": "0"})
         ),
     ],
 )

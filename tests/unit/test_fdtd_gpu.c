@@ -10,7 +10,7 @@
 
 /* Each test gets the card and the choice of kernel that it asks for, whatever became of the one before. */
 static void choose(const char *kernel, const char *multiprocessors, const char *shared_bytes) {
-    static const char *const switches[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
+    static const char *const switches[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_PIPELINE"};
     for (size_t s = 0; s < KOSHI_COUNT(switches); s++)
         setenv(switches[s], strcmp(switches[s], kernel) == 0 ? "1" : "0", 1);
     setenv("EMULATOR_MULTIPROCESSORS", multiprocessors, 1);
@@ -23,6 +23,7 @@ DEFINE_TEST(cuda_pipeline) {
     const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
     choose("KOSHI_GPU_PIPELINE", "3", "");
     test_random_models(cuda, 1000, 12, cells, "pipelined");
+    test_rough_models(cuda, 1500, 6, cells, "pipelined");
 }
 
 DEFINE_TEST(cuda_pipeline_in_the_shared_memory_of_sm_75) {
@@ -34,7 +35,8 @@ DEFINE_TEST(cuda_pipeline_in_the_shared_memory_of_sm_75) {
 DEFINE_TEST(cuda_pipeline_in_the_shared_memory_of_sm_86_and_sm_89) {
     const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
     choose("KOSHI_GPU_PIPELINE", "3", "101376");
-    test_random_models(cuda, 1200, 2, cells, "pipelined");
+    test_random_models(cuda, 1200, 3, cells, "pipelined");
+    test_rough_models(cuda, 1520, 3, cells, "pipelined");
 }
 
 DEFINE_TEST(cuda_in_place) {
@@ -61,19 +63,6 @@ DEFINE_TEST(cuda_resident_in_the_shared_memory_of_sm_75) {
     const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
     choose("KOSHI_GPU_RESIDENT", "40", "65536");
     test_random_models(cuda, 1200, 2, koshi_min(cells, 30000), "resident");
-}
-
-DEFINE_TEST(cuda_fused) {
-    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
-    choose("KOSHI_GPU_FUSED", "3", "");
-    test_random_models(cuda, 1000, 12, cells, "fused");
-    test_rough_models(cuda, 1500, 3, cells, "fused");
-}
-
-DEFINE_TEST(cuda_fused_in_the_shared_memory_of_sm_86_and_sm_89) {
-    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
-    choose("KOSHI_GPU_FUSED", "20", "101376");
-    test_random_models(cuda, 1100, 3, cells, "fused");
 }
 
 DEFINE_TEST(cuda_leaves_the_callers_context_current) {
@@ -132,8 +121,6 @@ int main(int argc, char **argv) {
                                        TEST(cuda_resident),
                                        TEST(cuda_resident_in_a_share_of_the_card),
                                        TEST(cuda_resident_in_the_shared_memory_of_sm_75),
-                                       TEST(cuda_fused),
-                                       TEST(cuda_fused_in_the_shared_memory_of_sm_86_and_sm_89),
                                        TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl_zeroes_a_large_buffer_to_its_end),
                                        TEST(opencl),

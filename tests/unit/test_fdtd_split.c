@@ -200,7 +200,7 @@ DEFINE_TEST(a_wavefront_that_packs_and_unpacks_as_it_goes_gives_the_same_floats)
 /* The blocks are threads of one process, which read each other's halos in place, or else copy them as two cards do. */
 DEFINE_TEST(blocks_on_a_cuda_gpu_give_the_same_floats) {
     const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
-    static const char *const paths[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_FUSED", "KOSHI_GPU_PIPELINE"};
+    static const char *const paths[] = {"KOSHI_GPU_RESIDENT", "KOSHI_GPU_PIPELINE"};
     for (size_t p = 0; p < KOSHI_COUNT(paths); p++) /* whole and blocks must round alike */
         setenv(paths[p], "0", 1);
     compare_models((koshi_device){KOSHI_DEVICE_CUDA, 0, 1}, 5000, 4, cells);

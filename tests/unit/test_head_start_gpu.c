@@ -157,13 +157,6 @@ DEFINE_TEST(cuda_pipeline) {
     unsetenv("KOSHI_GPU_SHARED");
 }
 
-DEFINE_TEST(cuda_fused) {
-    setenv("KOSHI_GPU_PIPELINE", "0", 1);
-    setenv("KOSHI_GPU_FUSED", "1", 1);
-    compare_models(KOSHI_DEVICE_CUDA, 5000, 8);
-    unsetenv("KOSHI_GPU_FUSED");
-}
-
 DEFINE_TEST(cuda_in_place) {
     setenv("KOSHI_GPU_PIPELINE", "0", 1);
     compare_models(KOSHI_DEVICE_CUDA, 5100, 3);
@@ -174,7 +167,7 @@ DEFINE_TEST(opencl) {
 }
 
 int main(int argc, char **argv) {
-    const struct CMUnitTest tests[] = {TEST(cuda_pipeline), TEST(cuda_fused), TEST(cuda_in_place), TEST(opencl)};
+    const struct CMUnitTest tests[] = {TEST(cuda_pipeline), TEST(cuda_in_place), TEST(opencl)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests_name("head starts on a gpu", tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* What the resident, fused and pipelined kernels share: arithmetic that rounds alike in all, and shared memory. */
+/* What the resident kernel and the pipeline share: arithmetic that rounds alike in both, and shared memory. */
 #ifndef KOSHI_KERNELS_FDTD_CUDA_BASICS_CUH
 #define KOSHI_KERNELS_FDTD_CUDA_BASICS_CUH
 
@@ -13,6 +13,16 @@ KOSHI_INLINE unsigned char *shared_memory() {
     extern __shared__ __align__(128) unsigned char memory[];
     return memory;
 #endif
+}
+
+/* Read afresh at each use. Otherwise the compiler works out every address that depends on it before the first step, and
+ * keeps them all in registers that the updates need. */
+KOSHI_INLINE unsigned thread() {
+    unsigned number = threadIdx.x;
+#ifdef __CUDA_ARCH__
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
+#endif
+    return number;
 }
 
 /* Starts a copy to shared memory, of zeros unless `wanted`. Only one of 16 bytes can pass the cache by. Cards before
@@ -32,12 +42,39 @@ KOSHI_INLINE void start_copy(T *to, const float *from, bool wanted = true, [[may
 #endif
 }
 
+/* Marks the end of a thread's copies for now. The mark queues behind its loads and stores, so set it early. */
+KOSHI_INLINE void close_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+KOSHI_INLINE void wait_for_closed_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group 0;" ::: "memory");
+#endif
+}
+
 /* Waits for all of the warp's copies. */
 KOSHI_INLINE void wait_for_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
     __syncwarp();
+}
+
+/* Programmatic dependent launch, from sm_90 on: a kernel is set going while the one before it ends. Every thread waits
+ * for that one before it touches fields or state. */
+KOSHI_INLINE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+KOSHI_INLINE void await_kernel_before() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 /* Which code steps a cell depends on the card, on how the grid is split and on timing, and a rerun must give the same

@@ -1,181 +1,225 @@
 /* Several time steps per trip through memory.
  *
- * A block takes a job: a tile across axes 1 and 2, and a run of planes along axis 0, which it streams through a
- * pipeline with one station per time step. Station t works on the plane t behind the newest, and keeps one plane of E
- * and one of h in registers. Neighbours along axis 2 come by shuffle, and along axis 1 through shared memory, at the
- * cost of one barrier per station. Each step spoils one more slot of the tile's rim, so tiles overlap, only their
- * middles are stored, and the results go to a second buffer. While the pipeline fills, stations work on whatever they
- * hold; no stored result depends on that. */
-#include "kernels/fdtd/cuda/pipeline_update.cuh"
+ * A block takes a job: a tile across axes 1 and 2, with a thread for each quad, and a run of planes along axis 0. It
+ * streams these through a pipeline with one station per time step. Station t works on the plane t behind the newest,
+ * and keeps one plane of E and one of h in shared memory. Each step spoils one more slot of the tile's rim, so tiles
+ * overlap, only their middles are stored, and the results go to a second buffer.
+ *
+ * For each plane a warp takes the leanest of three ways through the stations that covers what it meets. All have the
+ * same barriers, and round alike. Only the first is unrolled, since all that a block runs must fit the instruction
+ * cache. */
+#include "kernels/fdtd/cuda/pipeline_lists.cuh"
+#include "kernels/fdtd/cuda/pipeline_site.cuh"
+#include "kernels/fdtd/cuda/pipeline_stage.cuh"
 
 namespace pipeline {
 
-/* The job's planes are numbered from this many before its first, which covers every station's look behind. */
-constexpr int LEAD = 2 * DEPTH;
-
-KOSHI_INLINE float2 layer_on_line(const koshi_grid *grid, const koshi_tables &tables, int axis, int field, int slot) {
-    return float2{koshi_line(grid, &tables, axis, KOSHI_LINE_LOSS + field)[slot],
-                  koshi_line(grid, &tables, axis, KOSHI_LINE_SHIFT + field)[slot]};
+KOSHI_INLINE void load(const Quad *from, Quad (&field)[3]) {
+    EACH (a, 3)
+        field[a] = from[32 * a];
 }
 
-KOSHI_INLINE void describe_job(const koshi_trip &trip, const koshi_tables &tables, const koshi_pipeline_job &job) {
-    const koshi_grid *grid = &trip.grid;
-    Tables &shared = shared_tables();
-    for (int place = thread_number(); place < KOSHI_JOB_WINDOW; place += thread_count()) {
-        const int slot = job.low[0] - LEAD + place, home = koshi_home_slot(grid, 0, slot);
-        /* The plane of a low wall's ghosts is looked after by the plane inside it. */
-        const bool active = grid->periodic[0] || (slot == home && !(slot == 0 && grid->mur[0][0]));
-        const unsigned lies = (grid->mur[0][0] && home == koshi_wall_node(grid, 0, 0) ? KOSHI_FILL_LOW_WALL : 0) |
-                              (grid->mur[0][1] && home == koshi_wall_node(grid, 0, 1) ? KOSHI_FILL_HIGH_WALL : 0) |
-                              (koshi_in_layer(grid, 0, home) ? KOSHI_FILL_LAYER : 0) | KOSHI_FILL_ACTIVE;
-        shared.home_plane[place] = home;
-        EACH (field, 2) {
-            const unsigned fill = trip.fills[2 * ((koshi_index)job.tile * grid->size[0] + home) + field] &
-                                  ~(trip.lit ? 0 : KOSHI_FILL_SCATTERS);
-            shared.planes[place][field] = {koshi_line(grid, &tables, 0, KOSHI_LINE_METRIC + field)[home],
-                                           active ? fill | lies : FROZEN << KOSHI_FILL_SHIFT,
-                                           layer_on_line(grid, tables, 0, field, home)};
-        }
-    }
-    const int line = thread_number(), axis = line < FIRST_COLUMN ? 1 : 2;
-    if (line >= LINES)
-        return;
-    /* Past the end of a row, a thread's two columns still make an aligned pair. */
-    const int slot = job.corner[axis] + line - (axis == 1 ? 0 : FIRST_COLUMN);
-    const int home =
-        axis == 2 && !grid->periodic[2] ? min(slot, grid->size[2] - 2 + slot % 2) : koshi_home_slot(grid, axis, slot);
-    shared.home[line] = home;
-    EACH (field, 2) {
-        shared.metrics[field][line] = koshi_line(grid, &tables, axis, KOSHI_LINE_METRIC + field)[home];
-        shared.layers[field][line] = layer_on_line(grid, tables, axis, field, home);
-    }
+KOSHI_INLINE void save(Quad *to, const Quad (&field)[3]) {
+    EACH (a, 3)
+        to[32 * a] = field[a];
 }
 
-/* `rim` is the next warp's outer row: that above for h's update, and that below for E's. */
-template <int FIELD>
-KOSHI_INLINE Stencil gather_stencil(const Patch &own, const Patch &next_plane, const float2 (&rim)[2][32], int lane) {
-    constexpr int OUTER = FIELD == KOSHI_H; /* the row and column whose neighbour is another thread's */
-    Stencil stencil = {own, {next_plane}};
-    EACH (which, 2) {
-        const float2 next_row = rim[which][lane];
-        EACH (cell, CELLS)
-            stencil.beside[1].at[2 * which][cell] = cell / 2 != OUTER ? own.at[2 * which][cell ^ 2]
-                                                    : cell % 2        ? next_row.y
-                                                                      : next_row.x;
-        EACH (cell, CELLS) {
-            const float mate = own.at[which][cell ^ 1];
-            stencil.beside[2].at[which][cell] = cell % 2 != OUTER ? mate
-                                                : OUTER           ? __shfl_down_sync(~0U, mate, 1)
-                                                                  : __shfl_up_sync(~0U, mate, 1);
-        }
-    }
-    return stencil;
+KOSHI_INLINE void trade(Quad *with, Quad (&field)[3]) {
+    Quad theirs[3];
+    load(with, theirs);
+    save(with, field);
+    EACH (a, 3)
+        field[a] = theirs[a];
 }
 
-KOSHI_INLINE void offer_row(const Patch &patch, int row, float2 (&rim)[2][32], int lane) {
-    EACH (which, 2)
-        rim[which][lane] = float2{patch.at[2 * which][2 * row], patch.at[2 * which][2 * row + 1]};
+KOSHI_INLINE bool in_any_lane(unsigned bits) {
+    return __ballot_sync(~0U, bits != 0) != 0;
 }
+
+/* A way through the stations is named by the bits of the words that it heeds: plain media; the ends of the grid, in
+ * vacuum; and the general way. */
+constexpr unsigned MEDIA = ~0U << KOSHI_QUAD_SHIFT, ENDS = 7 * KOSHI_QUAD_LAYER | KOSHI_QUAD_WALLS, EVERYTHING = ~0U;
 
 /* One block's work on one job. */
-template <int MEETS>
+template <bool SEAM>
 struct Pipeline {
-    const koshi_trip &trip;
-    const koshi_tables &tables;
-    const Seat<MEETS> seat;
-    const int owned_planes;
-    const bool stores_ghost_plane;
-    Patch e[DEPTH] = {}, h[DEPTH] = {}; /* at each station: the old E of its plane, and the new h of the plane behind */
+    static constexpr bool BY_ENGINE = HAS_ENGINE && !SEAM;
 
-    KOSHI_INLINE Pipeline(const koshi_trip &trip_, const koshi_tables &tables_, const koshi_pipeline_job &job)
-        : trip(trip_), tables(tables_), seat(trip, job), owned_planes(job.high[0] - job.low[0]),
-          stores_ghost_plane(trip.grid.mur[0][0] && job.low[0] == 1) {}
+    const koshi_trip &trip;
+    Seat<SEAM> seat;
+    const Stage stage;
+    const int threads, owned_planes;
 
     KOSHI_INLINE int end() const {
-        return LEAD + owned_planes + DEPTH - 1;
+        return DEPTH + owned_planes + trip.steps - 1;
     }
 
-    KOSHI_INLINE bool owns(int place) const {
-        return (unsigned)(place - LEAD) < (unsigned)owned_planes;
+    KOSHI_INLINE bool owns(int number) const {
+        return (unsigned)(number - DEPTH) < (unsigned)owned_planes;
     }
 
-    /* h of a plane comes with E of the next, which its update needs. */
-    KOSHI_INLINE void fetch(int place) const {
-        const int planes[2] = {shared_tables().home_plane[place + 1], shared_tables().home_plane[place]};
-        if (place < end())
-            seat.afresh().fetch(trip, planes);
-    }
-
-    /* What is offered before a barrier is read after it, and so two buffers serve in turn. */
-    static_assert(DEPTH % 2 == 1, "a place's parity must be its barrier's");
-    KOSHI_INLINE float2 (&rim_of(int warp, int barrier, int field) const)[2][32] {
-        return shared_warps()[warp].rims[barrier & 1][field];
-    }
-
+    /* The other field round the quad, for FIELD's update. */
     template <int FIELD>
-    KOSHI_INLINE Patch step_field(int step, int place, unsigned fill, const Patch &old, Patch &other,
-                                  Patch &next_plane) {
-        const Tables &shared = shared_tables();
-        const int neighbour = FIELD == KOSHI_H ? min(seat.warp + 1, blockDim.y - 1) : max(seat.warp, 1U) - 1;
-        const Stencil stencil =
-            gather_stencil<FIELD>(other, next_plane, rim_of(neighbour, place + FIELD, 1 - FIELD), seat.lane);
-        Metrics metrics = {shared.planes[place][FIELD].metric};
-        EACH (across, 2) {
-            const float2 pair = reinterpret_cast<const float2 &>(shared.metrics[FIELD][seat.line(1 + across, 0)]);
-            metrics.across[across][0] = pair.x, metrics.across[across][1] = pair.y;
+    KOSHI_INLINE Stencil gather(int step, const Quad (&own)[3], const Quad (&next_plane)[3]) const {
+        constexpr int SAMPLE = FIELD == KOSHI_H ? 0 : WIDTH - 1;
+        const Quad *station = quads_at(step * KOSHI_STATION_QUADS + 3 * 32 * (1 - FIELD));
+        Stencil other = {{own[0], own[1], own[2]}};
+        EACH (turn, 2) {
+            const int source = source_of(2, turn);
+            const float sample = own[source].at[SAMPLE];
+            float outer = FIELD == KOSHI_H ? __shfl_down_sync(~0U, sample, 1) : __shfl_up_sync(~0U, sample, 1);
+            if (seat.beside(2, FIELD))
+                outer = station[seat.beside(2, FIELD) + 32 * source].at[SAMPLE];
+            other.shift_row<FIELD>(turn, outer);
+            other.beside[0][turn] = next_plane[source_of(0, turn)];
+            other.beside[1][turn] = station[seat.beside(1, FIELD) + 32 * source_of(1, turn)];
         }
-        if (__builtin_expect(!(fill & seat.slow_fills), 1))
-            return update(
-                Station<MEETS, FIELD, true>{trip, tables, seat.afresh(), metrics, fill, {}, step, place, owns(place)},
-                old, stencil, other, next_plane);
-        const Seat<MEETS> own = seat.afresh();
-        const Ids ids = look_up_ids(trip, fill, shared_warps()[own.warp].ids[FIELD][own.lane]);
-        return update(Station<MEETS, FIELD, false>{trip, tables, own, metrics, fill, ids, step, place, owns(place)},
-                      old, stencil, other, next_plane);
+        return other;
     }
 
-    /* Takes in a plane, and moves every other one station on. */
-    KOSHI_INLINE void advance(int newest) {
-        const Tables &shared = shared_tables();
-        unsigned fill_h = shared.planes[newest][KOSHI_H].fill;
-        wait_for_copies();
-        if (MEETS & KOSHI_MEETS_LAYERS)
-            seat.afresh().stock_shelves(trip, newest + 1);
-        Patch e_ahead = seat.take(KOSHI_E), h_old = seat.take(KOSHI_H);
-        __syncwarp();
-        fetch(newest + 1);
+    /* The station lends its memory to the list, and gets back what it held. */
+    KOSHI_INLINE void step_edges(Turn turn, Quad *station, const Quad (&h_behind)[3], Quad (&e)[3]) const {
+        Quad h[3], metrics[3] = {all_of(window().planes[turn.number].rulers[KOSHI_E].at[KOSHI_RULER_METRIC])};
+        seat.take_metrics(KOSHI_E, metrics);
+        meet(threads);
+        load(station + 3 * 32, h);
+        gather<KOSHI_E>(turn.step, h, h_behind).take_curl(metrics, h);
+        meet(threads);
+        trade(station, e), trade(station + 3 * 32, h);
+        meet(threads);
+        apply_edges(trip, turn, threads);
+        meet(threads);
+        trade(station, e), save(station + 3 * 32, h);
+    }
 
+    /* Takes E of the plane ahead and h of this plane, and gives the next station the same, a step later and a plane
+     * behind. The first two ways have the metrics across the tile at hand, and meet no list. */
+    template <unsigned WAY>
+    KOSHI_INLINE void work(Turn turn, uint2 words, unsigned newest_chores, Quad (&metrics)[2][3], Quad (&e_ahead)[3],
+                           Quad (&h)[3]) {
+        const Plane &plane = window().planes[turn.number];
+        const int step = trip.first_step + turn.step;
+        constexpr bool LEAN = WAY != EVERYTHING;
+        words = {words.x & WAY, words.y & WAY};
+        const auto in_vacuum = [](unsigned word) { return !(WAY & MEDIA) || !in_any_lane(word & MEDIA); };
+        Quad *station = quads_at(seat.place + turn.step * KOSHI_STATION_QUADS), e[3], new_h[3];
+        load(station, e);
+        EACH (field, 2)
+            metrics[field][0] = all_of(plane.rulers[field].at[KOSHI_RULER_METRIC]);
+        if (!LEAN)
+            seat.take_metrics(KOSHI_H, metrics[KOSHI_H]);
+        update<KOSHI_H>(trip.model, Site<KOSHI_H, SEAM>{seat, turn, words.y, h, h},
+                        gather<KOSHI_H>(turn.step, e, e_ahead), metrics[KOSHI_H], words.y, in_vacuum(words.y), step,
+                        new_h);
+        load(station + 3 * 32, h);
+        save(station + 3 * 32, new_h);
+        meet(threads);
+        if (!LEAN)
+            seat.refresh();
+        const unsigned chores = WAY == MEDIA ? newest_chores & CHORE_WALLS : plane.chores & (LEAN ? CHORE_WALLS : ~0);
+        const unsigned quad = plane.first_quad + seat.quad();
+        if (turn.step == 0 && BY_ENGINE && turn.number + 1 < end() && (int)thread() == threads - 1)
+            stage.order(turn.number + 1);
+        if (__builtin_expect(chores & CHORE_LIST << KOSHI_TILE_SKIN, 0)) {
+            add_skin(trip, turn, threads);
+            meet(threads);
+            load(station + 3 * 32, new_h);
+        }
+        if (!LEAN)
+            seat.take_metrics(KOSHI_E, metrics[KOSHI_E]);
+        const Stencil other = gather<KOSHI_E>(turn.step, new_h, h);
+        save(station, e_ahead);
+        if (turn.is_last && turn.is_owned && seat.is_owned())
+            EACH (a, 3) /* ghosts across axes 0 and 1 are left to the threads on their walls */
+                if (!(words.y & (3 & ~(1 << a)) * KOSHI_QUAD_WALL))
+                    store(trip.fields_out[3 + a] + quad, new_h[a]);
+        if (chores & CHORE_WALLS) /* whose ghosts are about to change */
+            meet(threads);
+        update<KOSHI_E>(trip.model, Site<KOSHI_E, SEAM>{seat, turn, words.y, e, h}, other, metrics[KOSHI_E], words.x,
+                        in_vacuum(words.x), step, e_ahead);
+        if (!LEAN && __builtin_expect(plane.chores & CHORE_LIST << KOSHI_TILE_EDGES, 0))
+            step_edges(turn, station, h, e_ahead);
+    }
+
+    /* Takes in plane `newest`, and starts fetching the next. */
+    KOSHI_INLINE void take_in(int newest, int next_first_word, Quad (&e)[3], Quad (&h)[3]) const {
+        if (newest + 1 < end())
+            seat.fetch(newest + 1, next_first_word);
+        if (BY_ENGINE)
+            stage.await(newest - (DEPTH - trip.steps));
+        stage.take(seat.staged(), seat.stage_stride(), e, h);
+        if (!BY_ENGINE && newest + 1 < end()) {
+            meet(threads);
+            stage.copy_by_threads<SEAM>(newest + 1);
+        }
+        close_copies();
+    }
+
+    /* Takes in a plane, and moves it and those before it one station on. Loads from shared memory queue behind one
+     * another, so the small ones, on which others depend, come first. */
+    KOSHI_INLINE void advance(int newest, int stations) {
+        const unsigned chores = window().planes[newest].chores;
+        const int next_first_word = window().planes[newest + 1].first_word, oldest = newest + 1 - stations;
+        uint2 words[DEPTH];
+        unsigned met = stations < DEPTH || (chores & CHORE_AFTER_LIST) ? EVERYTHING : 0;
         EACH (step, DEPTH) {
-            const int place = newest - step;
-            const bool works = !(MEETS & KOSHI_MEETS_EXTRAS) || step < trip.steps;
-            Patch fresh[2] = {e[step], h_old};
-            if (works)
-                fresh[KOSHI_H] = step_field<KOSHI_H>(step, place, fill_h, h_old, e[step], e_ahead);
-            offer_row(fresh[KOSHI_H], 1, rim_of(seat.warp, place, KOSHI_H), seat.lane);
-            offer_row(e[(step + 1) % DEPTH], 0, rim_of(seat.warp, place, KOSHI_E), seat.lane);
-            const unsigned fill_e = shared.planes[place][KOSHI_E].fill;
-            if (step + 1 < DEPTH)
-                fill_h = shared.planes[place - 1][KOSHI_H].fill;
-            __syncthreads();
-            if (works)
-                fresh[KOSHI_E] = step_field<KOSHI_E>(step, place, fill_e, e[step], fresh[KOSHI_H], h[step]);
-            if (step == DEPTH - 1 && owns(place)) {
-                seat.afresh().store(trip, fresh, KOSHI_E, shared.home_plane[place]);
-                if (__builtin_expect(stores_ghost_plane && place == LEAD, 0))
-                    seat.afresh().store(trip, {h[step]}, KOSHI_H, 0);
+            words[step] = seat.words_in(newest - step);
+            met |= words[step].x | words[step].y;
+        }
+        Quad metrics[2][3], e[3], h[3];
+        EACH (field, 2)
+            seat.take_metrics(field, metrics[field]);
+        take_in(newest, next_first_word, e, h);
+        const auto turn_of = [&](int step, int steps) {
+            return Turn{step, newest - step, step + 1 == steps, owns(newest - step)};
+        };
+        if (!in_any_lane(met & ~MEDIA)) {
+            EACH (step, DEPTH)
+                work<MEDIA>(turn_of(step, DEPTH), words[step], chores, metrics, e, h);
+        } else if (!in_any_lane((met & ~ENDS) | (chores & CHORE_ROUGH))) {
+#pragma unroll 1
+            for (int step = 0; step < DEPTH; step++)
+                work<ENDS>(turn_of(step, DEPTH), seat.words_in(newest - step), 0, metrics, e, h);
+        } else {
+#pragma unroll 1
+            for (int step = 0; step < stations; step++) {
+                seat.refresh();
+                work<EVERYTHING>(turn_of(step, trip.steps), seat.words_in(newest - step), 0, metrics, e, h);
             }
-            e[step] = e_ahead, e_ahead = fresh[KOSHI_E];
-            h_old = h[step], h[step] = fresh[KOSHI_H];
+        }
+        seat.refresh();
+        if (stations < trip.steps) {
+            save(quads_at(seat.place + stations * KOSHI_STATION_QUADS), e);
+        } else if (oldest >= DEPTH && seat.is_owned()) {
+            EACH (a, 3)
+                store(trip.fields_out[a] + (unsigned)(window().planes[oldest].first_quad + seat.quad()), e[a]);
+            seat.store_state(oldest);
         }
     }
 
     KOSHI_INLINE void run() {
-        const int first = LEAD - trip.steps - 1;
-        fetch(first);
+        const int first = DEPTH - trip.steps;
+        seat.label_shelves();
+        await_kernel_before();
+        if (thread() == 0)
+            window().started = clock();
+        if (!BY_ENGINE)
+            stage.copy_by_threads<SEAM>(first);
+        else if (thread() == 0)
+            stage.order(first);
+        seat.fetch_first(first);
+        seat.fetch(first, window().planes[first].first_word);
+        close_copies();
 #pragma unroll 1
-        for (int newest = first; newest < end(); newest++)
-            advance(newest);
-        wait_for_copies();
+        for (int newest = first; newest < end(); newest++) {
+            seat.refresh();
+            wait_for_closed_copies();
+            /* With two stations at work, the barrier of each lies between the other's turns. */
+            if (!BY_ENGINE || newest < first + 3 || trip.steps == 1)
+                meet(threads);
+            /* While the pipeline fills, each station starts two planes after the one before. */
+            advance(newest, min(trip.steps, (newest - first + 2) >> 1));
+        }
     }
 };
 
@@ -184,34 +228,35 @@ struct Pipeline {
 extern "C" __global__ void __launch_bounds__(32 * KOSHI_PIPELINE_WARPS, 1)
     koshi_pipeline(const __grid_constant__ koshi_trip trip) {
     using namespace pipeline;
-    constexpr int GENERAL = KOSHI_MEETS_END_WALL | KOSHI_MEETS_LAYERS | KOSHI_MEETS_EXTRAS;
-    const koshi_tables tables = {trip.media, trip.lines, trip.poles, trip.edges};
-    Tables &shared = shared_tables();
-    for (int id = thread_number(); id <= FROZEN; id += thread_count())
-        EACH (field, 2)
-            shared.media[field][id] = id < FROZEN ? trip.media[field * KOSHI_IDS + id] : koshi_medium{1, 0, 1, 0};
-    EACH (field, 2)
-        shared_warps()[threadIdx.y].ids[field][threadIdx.x] = {};
-    if (blockIdx.x == 0 && thread_number() == 0)
-        trip.tickets[1 - trip.ticket] = 0;
-
-    for (int number = blockIdx.x; number < trip.job_count; number = shared.next_job) {
+    let_next_kernel_start();
+    for (int number = blockIdx.x; number < trip.job_count; number = in_all_lanes(window().next_job)) {
         const koshi_pipeline_job &job = trip.jobs[number];
-        describe_job(trip, tables, job);
+        const int threads = in_all_lanes(32 * job.warps), planes = in_all_lanes(job.high[0] - job.low[0]);
+        const koshi_pipeline_seat &seat = trip.seats[job.first_seat + min((int)thread(), threads - 1)];
+        const bool takes_part = in_all_lanes(thread()) < threads;
+        describe_job(trip, job);
+        if (thread() == 0)
+            Stage::open(trip, job);
         __syncthreads();
-        const int meets = job.meets[trip.lit] | (trip.steps < DEPTH ? KOSHI_MEETS_EXTRAS : 0);
-        if (meets == 0)
-            Pipeline<0>(trip, tables, job).run();
-        else if (meets == KOSHI_MEETS_END_WALL)
-            Pipeline<KOSHI_MEETS_END_WALL>(trip, tables, job).run();
-        else if (meets == KOSHI_MEETS_LAYERS)
-            Pipeline<KOSHI_MEETS_LAYERS>(trip, tables, job).run();
-        else if (!(meets & KOSHI_MEETS_SEAM))
-            Pipeline<GENERAL>(trip, tables, job).run();
-        else
-            Pipeline<GENERAL | KOSHI_MEETS_SEAM>(trip, tables, job).run();
-        if (thread_number() == 0)
-            shared.next_job = gridDim.x + atomicAdd(trip.tickets + trip.ticket, 1);
+        if (takes_part && in_all_lanes(HAS_ENGINE ? job.map < 0 : job.has_seam))
+            Pipeline<true>{trip, {trip, seat}, {trip}, threads, planes}.run();
+        else if (takes_part)
+            Pipeline<false>{trip, {trip, seat}, {trip}, threads, planes}.run();
+        if (thread() == 0) {
+            Stage::close();
+            window().next_job = gridDim.x + atomicInc(trip.ticket, trip.job_count - 1);
+            if (trip.cycles)
+                trip.cycles[number] = (unsigned)clock() - window().started;
+        }
         __syncthreads();
     }
+}
+
+/* A build for older cards also runs on newer ones, so only the code can tell whether it awaits the kernel before it. */
+extern "C" __global__ void koshi_pipeline_awaits(int *answer) {
+#if __CUDA_ARCH__ >= 900
+    *answer = 1;
+#else
+    *answer = 0;
+#endif
 }

@@ -4,8 +4,9 @@
 
 #include "kernels/fdtd/gpu/state.h"
 
-/* Sets up the pipeline if the plan and the card allow it; otherwise leaves `pipeline` NULL. */
-koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch);
+/* Sets up the pipeline if the plan and the card allow it, and with `only_if_faster` if it should beat stepping in
+ * place. Otherwise it leaves `pipeline` NULL. */
+koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch, bool only_if_faster);
 
 /* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
 void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);

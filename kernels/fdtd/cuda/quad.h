@@ -1,4 +1,4 @@
-/* A quad is four slots along axis 2, which one thread of the resident or the fused kernel updates. For each field it
+/* A quad is four slots along axis 2, which one thread of the resident kernel or the pipeline updates. For each field it
  * has a word: flags, and above them the number of its pattern. Patterns hold the coefficients of each sample, and equal
  * ones are stored once, so they stay in cache however many ids a plan has. */
 #ifndef KOSHI_KERNELS_FDTD_CUDA_QUAD_H
@@ -18,9 +18,8 @@ enum {
     KOSHI_QUAD_WALLS = 7 * 8, /* those three */
     KOSHI_QUAD_POLES = 64,
     KOSHI_QUAD_SCATTERS = 128,
-    KOSHI_QUAD_SKIN = 256, /* see fused_pass.h */
-    KOSHI_QUAD_SHIFT = 9,
-    KOSHI_MOST_PATTERNS = 1 << (32 - KOSHI_QUAD_SHIFT)
+    KOSHI_QUAD_SHIFT = 8,
+    KOSHI_MOST_PATTERNS = 1 << 23 /* which take 1.7 GB */
 };
 
 /* Each array is by component. Pattern 0 is vacuum. */
@@ -64,7 +63,8 @@ typedef struct {
     KOSHI_DEVICE_POINTER(const float) timeline;
     KOSHI_DEVICE_POINTER(float) records;
     koshi_quad_view views[KOSHI_STATE_BOXES]; /* of the state array */
-    int pole_order;                           /* 1 if no pole uses its second value, as in a Debye medium; else 2 */
+    int end_ghosts[2]; /* the slots of the Mur ghosts along axis 2; far outside where there is none */
+    int pole_order;    /* 1 if no pole uses its second value, as in a Debye medium; else 2 */
     int lit;
 } koshi_quad_model;
 

@@ -43,10 +43,14 @@ static inline bool are_alike(quad_key a, quad_key b) {
     return ((a.ids[0] ^ b.ids[0]) | (a.ids[1] ^ b.ids[1]) | (a.ids[2] ^ b.ids[2])) == 0;
 }
 
-static bool is_vacuum(const koshi_plan *plan, int field, int id) {
+/* Marks a pattern that differs from vacuum by more than its rate in a PML. OpenFDTD's rules give h in every dielectric
+ * such a rate. */
+enum { IS_MEDIUM = KOSHI_QUAD_WALL };
+
+static bool is_medium(const koshi_plan *plan, int field, int id) {
     const koshi_medium *medium = &plan->tables.media[field * plan->grid.id_count + id];
-    return medium->keep == 1 && medium->gain == 1 && medium->layer_rate == 1 &&
-           (field == KOSHI_H || (medium->wall_speed == 1 && !koshi_is_dispersive(plan, id)));
+    return medium->keep != 1 || medium->gain != 1 ||
+           (field == KOSHI_E && (medium->wall_speed != 1 || koshi_is_dispersive(plan, id)));
 }
 
 /* Takes pole `number` of each sample. Returns whether any uses it. */
@@ -82,7 +86,10 @@ static koshi_status add_pattern(surveyor *s, int field, koshi_index quad) {
             pattern.layer_rate[a].at[k] = medium->layer_rate;
             pattern.wall_speed[a].at[k] = medium->wall_speed;
             pattern.word |= (koshi_scatters(plan, field, id) ? KOSHI_QUAD_SCATTERS : 0) |
-                            (is_vacuum(plan, field, id) ? 0 : (uint32_t)survey->pattern_count << KOSHI_QUAD_SHIFT);
+                            (is_medium(plan, field, id) ? IS_MEDIUM : 0) |
+                            (is_medium(plan, field, id) || medium->layer_rate != 1
+                                 ? (uint32_t)survey->pattern_count << KOSHI_QUAD_SHIFT
+                                 : 0);
         }
     for (koshi_quad_poles poles; field == KOSHI_E && pattern.pole_count < plan->grid.pole_count &&
                                  gather_poles(s, quad, pattern.pole_count, &poles);
@@ -167,8 +174,11 @@ static void finish_run(void *context, int64_t run, int thread) {
         for (int row = 0; row < grid->size[1]; row++, words += row_quads) {
             const uint32_t of_row = s->flags[field][0][plane] | s->flags[field][1][row], *in_row = s->flags[field][2];
 #pragma omp simd
-            for (int k = 0; k < row_quads; k++)
-                words[k] = (words[k] | of_row | in_row[k]) & ~((of_row | in_row[k]) & KOSHI_QUAD_POLES);
+            for (int k = 0; k < row_quads; k++) {
+                const uint32_t flags = of_row | in_row[k];
+                const bool matters = ((words[k] & IS_MEDIUM) | (flags & 7 * KOSHI_QUAD_LAYER)) != 0;
+                words[k] = ((matters ? words[k] & ~(uint32_t)IS_MEDIUM : 0) | flags) & ~(flags & KOSHI_QUAD_POLES);
+            }
         }
 }
 
@@ -248,6 +258,8 @@ koshi_status koshi_store_quads(koshi_gpu_stepper *self, koshi_arena *scratch, co
         .pole_order = survey->pole_order};
     for (int line = 1; line < 6; line++)
         out->rulers[line / 3][line % 3] = out->rulers[0][0] + (size_t)line * each * sizeof *rulers;
+    for (int side = 0; side < 2; side++)
+        out->end_ghosts[side] = plan->grid.mur[2][side] ? koshi_ghost_slot(&plan->grid, 2, side) : INT32_MIN / 2;
     for (int box = 0; box < KOSHI_STATE_BOXES; box++)
         out->views[box] = view_state(&plan->grid, box);
     return KOSHI_OK;

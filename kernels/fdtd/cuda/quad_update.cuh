@@ -1,7 +1,8 @@
-/* One field's update in one quad, with everything that a model can put there. It rounds as the pipeline does.
+/* One field's update in one quad, with everything that a model can put there.
  *
  * A kernel's Site says where the quad lies and where things are kept:
  *     slot(axis)      the quad's first
+ *     WRAPS           whether its other slots along axis 2 may lie across a seam, so that only the ruler knows them
  *     ruler(axis)     see quad.h
  *     old(a)          a component's samples before the update, read only when needed so that they take no registers
  *     shelf(box)      its values in one of the KOSHI_STATE_BOXES, which have take(value) and put(value, quad)
@@ -24,12 +25,18 @@ KOSHI_INLINE Quad look_up(const void *address) {
     return {{four.x, four.y, four.z, four.w}};
 }
 
-KOSHI_INLINE Quad all_of(float value) {
-    return {{value, value, value, value}};
+/* The same by another instruction, so that the compiler does not keep the first answer in registers. */
+KOSHI_INLINE Quad look_up_again(const Quad *address) {
+#ifdef __CUDA_ARCH__
+    const float4 four = __ldca(reinterpret_cast<const float4 *>(address));
+    return {{four.x, four.y, four.z, four.w}};
+#else
+    return *address;
+#endif
 }
 
-KOSHI_INLINE float pick(const Quad &quad, int s) {
-    return s & 2 ? (s & 1 ? quad.at[3] : quad.at[2]) : s & 1 ? quad.at[1] : quad.at[0];
+KOSHI_INLINE Quad all_of(float value) {
+    return {{value, value, value, value}};
 }
 
 /* Across each axis there are two components, `turn` 0 and 1, whose curls take differences of each other along it. */
@@ -54,6 +61,19 @@ struct Stencil {
 
     KOSHI_INLINE float difference(int axis, int turn, int s) const {
         return own[source_of(axis, turn)].at[s] - beside[axis][turn].at[s];
+    }
+
+    /* Taken the other way round, which stops the compiler from keeping all 24 of the curl's in registers. */
+    KOSHI_INLINE float difference_again(int axis, int turn, int s) const {
+        return -(beside[axis][turn].at[s] - own[source_of(axis, turn)].at[s]);
+    }
+
+    KOSHI_INLINE void take_curl(const Quad (&metric)[3], Quad (&curl)[3]) const {
+        EACH (a, 3) {
+            const int b = turned(a, 0), c = turned(a, 1);
+            EACH (s, WIDTH)
+                curl[a].at[s] = curl_from(metric[b].at[s], difference(b, 1, s), metric[c].at[s], difference(c, 0, s));
+        }
     }
 };
 
@@ -97,12 +117,26 @@ struct Update {
         return VACUUM ? all_of(1) : look_up(&in_pattern);
     }
 
+    KOSHI_INLINE Quad gain_of(int a) const {
+        return VACUUM ? all_of(1) : look_up_again(&pattern().gain[a]);
+    }
+
     KOSHI_INLINE static float times(float factor, float value) {
         return VACUUM ? value : product(factor, value);
     }
 
     KOSHI_INLINE Quad ruled(int axis, int value) const {
         return axis == 2 ? site.ruler(axis)[value] : all_of(site.ruler(axis)->at[value]);
+    }
+
+    KOSHI_INLINE Quad along(int axis, int line) const {
+        const float *first = line_at(model, axis, line, site.slot(axis));
+        if (axis < 2 || !Site::WRAPS)
+            return axis == 2 ? look_up(first) : all_of(__ldg(first));
+        Quad values;
+        EACH (s, WIDTH)
+            values.at[s] = __ldg(line_at(model, axis, line, (int)ruled(axis, KOSHI_RULER_SLOT).at[s]));
+        return values;
     }
 
     /* A wall across axis 0 or 1 takes in the whole quad. */
@@ -123,42 +157,45 @@ struct Update {
         }
     }
 
-    /* One at the end of a row takes in one sample. The quads at both ends go through the same instructions, since a
-     * warp often has both. */
-    KOSHI_INLINE void meet_end_walls(const Quad &metrics, Quad (&curl)[3]) const {
-        const koshi_grid *grid = &model.grid;
-        const int low = koshi_wall_node(grid, 2, 0) - site.slot(2), high = low + grid->cells[2];
-        const bool has_low = grid->mur[2][0] && (unsigned)low < WIDTH,
-                   has_high = grid->mur[2][1] && (unsigned)high < WIDTH;
-#pragma unroll 1
-        for (int side = !has_low; side <= has_high; side++) {
-            const int on_wall = side ? high : low;
-            const float metric = pick(metrics, on_wall);
-            EACH (turn, 2) {
-                const int a = turned(2, turn), source = source_of(2, turn);
-                const float here = pick(other.own[source], on_wall), there = pick(other.beside[2][turn], on_wall),
-                            inner = side ? there : here;
-                const Ghost ghost(VACUUM ? metric : product(__ldg(pattern().wall_speed[a].at + on_wall), metric));
-                EACH (s, WIDTH)
-                    curl[a].at[s] =
-                        s == on_wall ? ghost.complete(curl[a].at[s], metric, side == turn, inner) : curl[a].at[s];
-                site.remember(source, on_wall + side - 1, ghost.next_memory(side ? here : there, inner));
-            }
+    /* One at the end of a row takes in one sample. */
+    template <int SIDE, int SAMPLE>
+    KOSHI_INLINE void meet_end_wall(int first_slot, const Quad &metrics, Quad (&curl)[3]) const {
+        constexpr int GHOST = SAMPLE + SIDE - 1;
+        if (first_slot + GHOST != model.end_ghosts[SIDE])
+            return;
+        const float metric = metrics.at[SAMPLE];
+        EACH (turn, 2) {
+            const int a = turned(2, turn), source = source_of(2, turn);
+            const float here = other.own[source].at[SAMPLE], there = other.beside[2][turn].at[SAMPLE],
+                        inner = SIDE ? there : here;
+            const Ghost ghost(VACUUM ? metric : product(__ldg(pattern().wall_speed[a].at + SAMPLE), metric));
+            curl[a].at[SAMPLE] = ghost.complete(curl[a].at[SAMPLE], metric, SIDE == turn, inner);
+            site.remember(source, GHOST, ghost.next_memory(SIDE ? here : there, inner));
         }
     }
 
-    KOSHI_INLINE void absorb(int axis, const Quad &metric, const Quad (&gain)[3], Quad (&next)[3]) const {
+    /* A low wall's ghost is the first slot of its row. */
+    KOSHI_INLINE void meet_end_walls(const Quad &metrics, Quad (&curl)[3]) const {
+        const int slot = site.slot(2);
+        meet_end_wall<0, 1>(slot, metrics, curl);
+        meet_end_wall<1, 0>(slot, metrics, curl);
+        meet_end_wall<1, 1>(slot, metrics, curl);
+        meet_end_wall<1, 2>(slot, metrics, curl);
+        meet_end_wall<1, 3>(slot, metrics, curl);
+    }
+
+    KOSHI_INLINE void absorb(int axis, const Quad &metric, Quad (&next)[3]) const {
         const auto shelf = site.shelf(axis);
         Quad kept[2] = {shelf.take(0), shelf.take(1)};
         const Quad loss = ruled(axis, KOSHI_RULER_LOSS), shift = ruled(axis, KOSHI_RULER_SHIFT);
         EACH (turn, 2) {
             const int a = turned(axis, turn);
-            const Quad rate = coefficient(pattern().layer_rate[a]);
+            const Quad rate = coefficient(pattern().layer_rate[a]), gain = gain_of(a);
             EACH (s, WIDTH) {
                 kept[turn].at[s] =
-                    stretched(kept[turn].at[s], turn ? metric.at[s] : -metric.at[s], other.difference(axis, turn, s),
-                              times(rate.at[s], loss.at[s]), shift.at[s]);
-                next[a].at[s] = multiply_add(gain[a].at[s], kept[turn].at[s], next[a].at[s]);
+                    stretched(kept[turn].at[s], turn ? metric.at[s] : -metric.at[s],
+                              other.difference_again(axis, turn, s), times(rate.at[s], loss.at[s]), shift.at[s]);
+                next[a].at[s] = multiply_add(gain.at[s], kept[turn].at[s], next[a].at[s]);
             }
         }
         EACH (turn, 2)
@@ -179,9 +216,7 @@ struct Update {
                 continue;
             Quad argument = all_of(time);
             EACH (axis, 3) {
-                const float *delays = line_at(
-                    model, axis, KOSHI_LINE_DELAY + 2 * wave + koshi_is_centred(3 * FIELD + a, axis), site.slot(axis));
-                const Quad delay = axis == 2 ? look_up(delays) : all_of(__ldg(delays));
+                const Quad delay = along(axis, KOSHI_LINE_DELAY + 2 * wave + koshi_is_centred(3 * FIELD + a, axis));
                 EACH (s, WIDTH)
                     argument.at[s] -= delay.at[s];
             }
@@ -191,6 +226,18 @@ struct Update {
                 old.at[s] += started * incident.previous;
             }
         }
+    }
+
+    /* One row of koshi_step_pole: the factors of the state's values, and that of E. */
+    template <int ORDER>
+    KOSHI_INLINE static Quad pole_row(const Quad (&of_y)[2], const Quad &of_e, const Quad (&y)[ORDER], const Quad &e) {
+        Quad sum;
+        EACH (n, ORDER + 1) {
+            const Quad factor = look_up(n < ORDER ? &of_y[n] : &of_e), &value = n < ORDER ? y[n] : e;
+            EACH (s, WIDTH)
+                sum.at[s] = n ? multiply_add(factor.at[s], value.at[s], sum.at[s]) : product(factor.at[s], value.at[s]);
+        }
+        return sum;
     }
 
     /* Of ORDER 1, a pole's second value is neither read nor written. */
@@ -203,26 +250,19 @@ struct Update {
         for (int number = 0; number < count; number++)
             EACH (a, 3) {
                 const auto &own = poles[number].of[a];
-                const Quad direct = look_up(&own.direct);
-                Quad y[2] = {}, change[2][2] = {}, drive[2] = {}, out[2] = {};
-                EACH (n, ORDER) {
-                    y[n] = shelf.take(6 * number + 2 * a + n);
-                    drive[n] = look_up(&own.drive[n]), out[n] = look_up(&own.out[n]);
-                    EACH (m, ORDER)
-                        change[n][m] = look_up(&own.change[n][m]);
-                }
-                EACH (s, WIDTH) {
-                    const koshi_pole pole = {
-                        {{change[0][0].at[s], change[0][1].at[s]}, {change[1][0].at[s], change[1][1].at[s]}},
-                        {drive[0].at[s], drive[1].at[s]},
-                        {out[0].at[s], out[1].at[s]},
-                        direct.at[s]};
-                    const koshi_pole_step stepped = koshi_step_pole(&pole, y[0].at[s], y[1].at[s], old_total[a].at[s]);
-                    y[0].at[s] = stepped.y[0], y[1].at[s] = stepped.y[1];
-                    next[a].at[s] += gain[a].at[s] * stepped.term;
-                }
+                Quad y[ORDER];
                 EACH (n, ORDER)
-                    shelf.put(6 * number + 2 * a + n, y[n]);
+                    y[n] = shelf.take(6 * number + 2 * a + n);
+                const Quad term = pole_row(own.out, own.direct, y, old_total[a]);
+                EACH (s, WIDTH)
+                    next[a].at[s] = multiply_add(gain[a].at[s], term.at[s], next[a].at[s]);
+#pragma unroll 1
+                for (int n = 0; n < ORDER; n++) {
+                    Quad stepped = pole_row(own.change[n], own.drive[n], y, old_total[a]);
+                    EACH (s, WIDTH)
+                        stepped.at[s] += n ? y[ORDER - 1].at[s] : y[0].at[s];
+                    shelf.put(6 * number + 2 * a + n, stepped);
+                }
             }
     }
 
@@ -230,21 +270,14 @@ struct Update {
         const Quad old[2] = {site.old(turned(axis, 0)), site.old(turned(axis, 1))};
         const int slot = site.slot(axis);
         EACH (s, WIDTH)
-            if (axis < 2 || koshi_is_mur_ghost(&model.grid, axis, slot + s))
+            if (axis < 2 || (slot + s == model.end_ghosts[0]) | (slot + s == model.end_ghosts[1]))
                 EACH (turn, 2)
                     next[turned(axis, turn)].at[s] = old[turn].at[s];
     }
 
-    KOSHI_INLINE void operator()(Quad (&next)[3]) const {
-        Quad metric[3], curl[3], gain[3];
-        EACH (axis, 3)
-            metric[axis] = ruled(axis, KOSHI_RULER_METRIC);
-        EACH (a, 3) {
-            const int b = turned(a, 0), c = turned(a, 1);
-            EACH (s, WIDTH)
-                curl[a].at[s] =
-                    curl_from(metric[b].at[s], other.difference(b, 1, s), metric[c].at[s], other.difference(c, 0, s));
-        }
+    KOSHI_INLINE void operator()(const Quad (&metric)[3], Quad (&next)[3]) const {
+        Quad curl[3], gain[3];
+        other.take_curl(metric, curl);
         if (FIELD == KOSHI_E && (word & KOSHI_QUAD_WALLS)) {
             EACH (axis, 2)
                 if (word & KOSHI_QUAD_WALL << axis)
@@ -260,7 +293,7 @@ struct Update {
         }
         EACH (axis, 3)
             if (word & KOSHI_QUAD_LAYER << axis)
-                absorb(axis, metric[axis], gain, next);
+                absorb(axis, metric[axis], next);
         if (FIELD == KOSHI_H && (word & KOSHI_QUAD_WALLS))
             EACH (axis, 3)
                 if (word & KOSHI_QUAD_WALL << axis)
@@ -268,7 +301,7 @@ struct Update {
         if (!VACUUM && (word & ((model.lit ? KOSHI_QUAD_SCATTERS : 0) | (FIELD == KOSHI_E ? KOSHI_QUAD_POLES : 0)))) {
             Quad old[3];
             EACH (a, 3) {
-                old[a] = site.old(a);
+                old[a] = site.old(a), gain[a] = gain_of(a);
                 if (model.lit)
                     scatter(a, gain[a], old[a], next[a]);
             }
@@ -278,7 +311,17 @@ struct Update {
     }
 };
 
-/* Both ways give the same bits, so the warp may take whichever suits all of its threads that are here. */
+/* Both ways give the same bits, so the warp may take whichever suits all of its threads. */
+template <int FIELD, class Site>
+KOSHI_INLINE void update(const koshi_quad_model &model, const Site &site, const Stencil &other, const Quad (&metric)[3],
+                         unsigned word, bool in_vacuum, int step, Quad (&next)[3]) {
+    if (in_vacuum)
+        Update<FIELD, true, Site>{model, site, other, word, step}(metric, next);
+    else
+        Update<FIELD, false, Site>{model, site, other, word, step}(metric, next);
+}
+
+/* For a warp of which only some threads may be here. */
 template <int FIELD, class Site>
 KOSHI_INLINE void update(const koshi_quad_model &model, const Site &site, const Stencil &other, unsigned word, int step,
                          Quad (&next)[3]) {
@@ -287,25 +330,31 @@ KOSHI_INLINE void update(const koshi_quad_model &model, const Site &site, const 
 #else
     const bool in_vacuum = word >> KOSHI_QUAD_SHIFT == 0;
 #endif
-    if (in_vacuum)
-        Update<FIELD, true, Site>{model, site, other, word, step}(next);
-    else
-        Update<FIELD, false, Site>{model, site, other, word, step}(next);
+    Quad metric[3];
+    EACH (axis, 3)
+        metric[axis] =
+            axis == 2 ? site.ruler(axis)[KOSHI_RULER_METRIC] : all_of(site.ruler(axis)->at[KOSHI_RULER_METRIC]);
+    update<FIELD>(model, site, other, metric, word, in_vacuum, step, next);
 }
 
-/* `difference(axis, source)` is that of a component of h, from the edge's slot to the one below. The result's field is
- * `ordinary` unless the edge overrides it. */
-template <class Difference>
-KOSHI_INLINE koshi_edge_state step_edge(const koshi_quad_model &model, const koshi_edge *edge, koshi_edge_state old,
-                                        float ordinary, int step, Difference difference) {
+/* The result's field is `ordinary` unless the edge overrides it. */
+KOSHI_INLINE koshi_edge_state step_edge_from(const koshi_quad_model &model, const koshi_edge *edge,
+                                             koshi_edge_state old, float ordinary, float curl, int step) {
     const koshi_tables tables = tables_of(model);
-    const int b = turned(edge->component, 0), c = turned(edge->component, 1);
-    const float curl = curl_from(__ldg(line_at(model, b, KOSHI_LINE_METRIC + KOSHI_E, edge->at[b])), difference(b, c),
-                                 __ldg(line_at(model, c, KOSHI_LINE_METRIC + KOSHI_E, edge->at[c])), difference(c, b));
     koshi_incident incident = {0, 0, 0};
     if (model.lit)
         incident = koshi_incident_at(&model.grid, &tables, moment_of(model, step), edge->component, edge->at);
     return koshi_step_edge(edge, old, ordinary, curl, moment_of(model, step), incident);
+}
+
+/* `difference(axis, source)` is that of a component of h, from the edge's slot to the one below. */
+template <class Difference>
+KOSHI_INLINE koshi_edge_state step_edge(const koshi_quad_model &model, const koshi_edge *edge, koshi_edge_state old,
+                                        float ordinary, int step, Difference difference) {
+    const int b = turned(edge->component, 0), c = turned(edge->component, 1);
+    const float curl = curl_from(__ldg(line_at(model, b, KOSHI_LINE_METRIC + KOSHI_E, edge->at[b])), difference(b, c),
+                                 __ldg(line_at(model, c, KOSHI_LINE_METRIC + KOSHI_E, edge->at[c])), difference(c, b));
+    return step_edge_from(model, edge, old, ordinary, curl, step);
 }
 
 KOSHI_INLINE void record_edge(const koshi_quad_model &model, int step, int number, koshi_edge_state state) {

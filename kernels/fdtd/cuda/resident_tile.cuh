@@ -9,16 +9,6 @@ namespace resident {
 
 using namespace quads;
 
-/* Read afresh at each use. Otherwise the compiler works out every address that depends on it before the first step, and
- * keeps them all in registers that the updates need. */
-KOSHI_INLINE unsigned thread() {
-    unsigned number = threadIdx.x;
-#ifdef __CUDA_ARCH__
-    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
-#endif
-    return number;
-}
-
 KOSHI_INLINE float *floats() {
     return reinterpret_cast<float *>(shared_memory());
 }
@@ -95,6 +85,8 @@ struct Shelf {
 };
 
 struct Site {
+    static constexpr bool WRAPS = false;
+
     const Duty duty;
     Quad *const own; /* the field's components */
 

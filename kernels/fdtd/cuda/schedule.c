@@ -1,70 +1,11 @@
-/* Cuts tiles into jobs that keep every multiprocessor busy to the end of a trip. Declared in tiling.h. */
-#include "kernels/fdtd/cuda/tiling.h"
+#include "kernels/fdtd/cuda/schedule.h"
 
 #include "common/numbers.h"
-#include "kernels/fdtd/sample.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* What a plane costs on top of a plain one, roughly: the schedules are timed before one is chosen. */
-static const double COST_OF_WALLS = 0.2, COST_OF_LAYER = 0.6, COST_OF_MIXED = 0.2, COST_OF_POLES = 3, COST_OF_EDGES = 5,
-                    COST_OF_SCATTERING = 1, COST_OF_SEAM = 0.7;
-static const double PLANES_TO_START_A_JOB = 2 * KOSHI_PIPELINE_DEPTH;
-static const double TAPER = 0.1; /* what a tile's level jobs shrink by in all */
-
-typedef struct {
-    const koshi_tiling *tiling;
-    int blocks;
-    double *before;      /* [tile][plane]: the cost of the tile's planes before this one */
-    double *mean_before; /* [plane]: the same, of the mean tile */
-    double *busy;        /* [block] */
-} planner;
-
-static const uint32_t *fills_of(const koshi_tiling *tiling, int tile, int plane) {
-    return tiling->fills + 2 * ((int64_t)tile * tiling->plan->grid.size[0] + plane);
-}
-
-static double plane_cost(const koshi_tiling *tiling, const koshi_pipeline_job *tile, int plane) {
-    const koshi_grid *grid = &tiling->plan->grid;
-    double cost =
-        1 + (tile->meets[0] & KOSHI_MEETS_END_WALL ? COST_OF_WALLS : 0) +
-        (koshi_is_mur_ghost(grid, 1, tile->low[1]) || koshi_is_mur_ghost(grid, 1, tile->high[1] - 1) ? 2 * COST_OF_WALLS
-                                                                                                     : 0) +
-        (tile->meets[0] & KOSHI_MEETS_SEAM ? COST_OF_SEAM : 0);
-    cost += koshi_in_layer(grid, 0, plane) ? COST_OF_LAYER : 0;
-    for (int axis = 1; axis < 3; axis++)
-        cost += koshi_in_layer(grid, axis, tile->low[axis]) || koshi_in_layer(grid, axis, tile->high[axis] - 1)
-                    ? COST_OF_LAYER
-                    : 0;
-    for (int field = 0; field < 2; field++) {
-        const uint32_t fill = fills_of(tiling, tile->tile, plane)[field];
-        cost += (fill & KOSHI_FILL_MIXED ? COST_OF_MIXED : 0) + (fill & KOSHI_FILL_POLES ? COST_OF_POLES : 0) +
-                (fill & KOSHI_FILL_EDGES ? COST_OF_EDGES : 0) + (fill & KOSHI_FILL_SCATTERS ? COST_OF_SCATTERING : 0);
-    }
-    return cost;
-}
-
-static double *costs_before(const planner *p, const koshi_pipeline_job *tile) {
-    return p->before + (tile - p->tiling->tiles) * (p->tiling->plan->grid.size[0] + 1);
-}
-
-/* Adds what the job's planes bring, including those that it reads beyond its ends. */
-static void note_what_it_meets(const koshi_tiling *tiling, koshi_pipeline_job *job) {
-    const koshi_grid *grid = &tiling->plan->grid;
-    for (int slot = job->low[0] - KOSHI_PIPELINE_DEPTH; slot < job->high[0] + KOSHI_PIPELINE_DEPTH; slot++) {
-        const int plane = koshi_home_slot(grid, 0, slot);
-        const uint32_t fill = fills_of(tiling, job->tile, plane)[KOSHI_E] | fills_of(tiling, job->tile, plane)[KOSHI_H];
-        const int meets = (koshi_in_layer(grid, 0, plane) ? KOSHI_MEETS_LAYERS : 0) |
-                          (fill & KOSHI_FILL_POLES ? KOSHI_MEETS_EXTRAS : 0);
-        const bool sees_wave = (fill & KOSHI_FILL_SCATTERS) || (grid->wave_count && (fill & KOSHI_FILL_EDGES));
-        job->meets[0] |= meets;
-        job->meets[1] |= meets | (sees_wave ? KOSHI_MEETS_EXTRAS : 0);
-    }
-    for (int wall = 0; wall < 6; wall++)
-        for (int lit = 0; lit < 2 && grid->mur[wall / 2][wall % 2]; lit++)
-            job->meets[lit] |= job->meets[lit] & KOSHI_MEETS_LAYERS ? KOSHI_MEETS_END_WALL : 0;
-}
+static const double COST_OF_JOB = 75; /* to describe it, and to fill and drain the pipeline */
 
 typedef struct {
     koshi_pipeline_job job;
@@ -72,64 +13,189 @@ typedef struct {
     int rank[2]; /* the lowest go first */
 } costed_job;
 
-static int compare_jobs(const void *a, const void *b) {
-    const costed_job *first = a, *second = b;
-    for (int r = 0; r < 2; r++)
-        if (first->rank[r] != second->rank[r])
-            return first->rank[r] - second->rank[r];
-    return first->job.tile - second->job.tile;
+typedef struct {
+    koshi_arena *arena;
+    const koshi_tiling *tiling;
+    const koshi_plane_estimate *planes;
+    int blocks;
+    double *before;      /* [plane of a tile]: the cost of all planes before this one */
+    double *mean_before; /* [plane]: the same, of the mean tile */
+    double total;        /* of the planes that are stored */
+    double *busy;        /* [block] */
+    costed_job *jobs;    /* of the cutting that is being tried */
+    int job_count;
+} planner;
+
+static koshi_status sum_costs(planner *p) {
+    KOSHI_NEW(p->arena, p->before, p->tiling->plane_count + 1);
+    for (int n = 0; n < p->tiling->plane_count; n++)
+        p->before[n + 1] = p->before[n] + p->planes[n].cost;
+    return KOSHI_OK;
 }
 
-/* Equal jobs balance best, with long ones first so that short ones fill the gaps at the end. Level jobs start at the
- * same planes in every tile, so that neighbours keep in step and their shared rims are fetched from memory once; they
- * shrink from first to last instead. */
-typedef struct {
-    double target; /* the most that a job should cost, on average */
-    bool is_level;
-} cutting;
+/* Each station works a plane further beyond the job's ends than the next. */
+static double cost_of_job(const planner *p, const koshi_pipeline_job *tile, int low, int high) {
+    double cost = COST_OF_JOB;
+    for (int reach = 0; reach < KOSHI_PIPELINE_DEPTH; reach++)
+        cost += (p->before[koshi_tile_plane(tile, high + reach)] - p->before[koshi_tile_plane(tile, low - reach - 1)]) /
+                KOSHI_PIPELINE_DEPTH;
+    return cost;
+}
 
-static koshi_status cut_tile(koshi_arena *arena, const planner *p, const koshi_pipeline_job *tile, cutting way,
-                             costed_job **jobs, int *count) {
-    const double *own = costs_before(p, tile), *before = way.is_level ? p->mean_before : own;
-    int pieces = (int)fmax(ceil((before[tile->high[0]] - before[tile->low[0]]) / way.target),
-                           (double)koshi_divide_up(tile->high[0] - tile->low[0], KOSHI_JOB_PLANES));
-    const double ratio = pow(TAPER, 1.0 / pieces);
-    for (int low = tile->low[0], high; low < tile->high[0]; low = high, pieces = koshi_max(1, pieces - 1)) {
-        const double share = (before[tile->high[0]] - before[low]) *
-                             (way.is_level ? (1 - ratio) / (1 - pow(ratio, pieces)) : 1.0 / pieces);
-        for (high = low + 1; high < tile->high[0] && high - low < KOSHI_JOB_PLANES &&
-                             (before[high] + before[high + 1]) / 2 - before[low] < share;)
-            high++;
-        costed_job piece = {*tile, (own[high] - own[low]) * (1 + PLANES_TO_START_A_JOB / (high - low))};
-        piece.job.low[0] = low;
-        piece.job.high[0] = high;
-        piece.rank[way.is_level] = -(int)(6 * log2(piece.cost));
-        piece.rank[!way.is_level] = low;
-        KOSHI_APPEND(arena, *jobs, *count, piece);
+/* Long jobs go first, so that short ones fill the gaps at the end. But level jobs go by their planes, unless their tile
+ * has only a few. */
+static koshi_status add_job(planner *p, const koshi_pipeline_job *tile, int low, int high, bool is_level) {
+    costed_job piece = {*tile, cost_of_job(p, tile, low, high)};
+    int rough = 0;
+    for (int plane = low; plane < high; plane++)
+        rough += p->planes[koshi_tile_plane(tile, plane)].is_rough;
+    piece.job.low[0] = low;
+    piece.job.high[0] = high;
+    piece.job.is_rough = 3 * rough > high - low;
+    piece.rank[is_level] = -(int)(12 * log2(piece.cost));
+    piece.rank[!is_level] = tile->high[0] - tile->low[0] < p->tiling->plan->grid.size[0] / 8 ? INT32_MAX : low;
+    KOSHI_APPEND(p->arena, p->jobs, p->job_count, piece);
+    return KOSHI_OK;
+}
+
+/* The end of the longest job from `low` on that costs at most `target`, or else has one plane. */
+static int end_of_job(const planner *p, const koshi_pipeline_job *tile, int low, double target) {
+    int high = low + 1;
+    for (int most = koshi_min(tile->high[0], low + KOSHI_JOB_PLANES); high < most;) {
+        const int middle = (high + most + 1) / 2;
+        if (cost_of_job(p, tile, low, middle) <= target)
+            high = middle;
+        else
+            most = middle - 1;
+    }
+    return high;
+}
+
+static int count_jobs(const planner *p, const koshi_pipeline_job *tile, double target) {
+    int count = 0;
+    for (int low = tile->low[0]; low < tile->high[0]; low = end_of_job(p, tile, low, target))
+        count++;
+    return count;
+}
+
+/* The ways to cut a tile into jobs that cost about `target` at most. */
+typedef koshi_status cutting(planner *p, const koshi_pipeline_job *tile, double target);
+
+/* What is left over at the tile's end shares a block with other such pieces. */
+static koshi_status cut_greedily(planner *p, const koshi_pipeline_job *tile, double target) {
+    for (int low = tile->low[0], high; low < tile->high[0]; low = high) {
+        high = end_of_job(p, tile, low, target);
+        KOSHI_TRY(add_job(p, tile, low, high, false));
     }
     return KOSHI_OK;
 }
 
-/* Cuts the tiles into jobs, and plays the trip through. */
-static koshi_status try_cutting(koshi_arena *arena, const planner *p, cutting way, koshi_schedule *out) {
-    costed_job *jobs = NULL;
-    *out = (koshi_schedule){0};
+/* As few jobs as those, of which the longest is as short as can be. */
+static koshi_status cut_evenly(planner *p, const koshi_pipeline_job *tile, double target) {
+    enum { HALVINGS = 6 };
+    const int fewest = count_jobs(p, tile, target);
+    double least = target;
+    for (int halving = 1; halving <= HALVINGS; halving++)
+        least -= count_jobs(p, tile, least - ldexp(target, -halving)) <= fewest ? ldexp(target, -halving) : 0;
+    return cut_greedily(p, tile, least);
+}
+
+/* Level jobs start at the same planes in every tile, so that neighbours keep in step and their shared rims are fetched
+ * from memory once. They shrink from first to last. */
+static koshi_status cut_level(planner *p, const koshi_pipeline_job *tile, double target) {
+    static const double TAPER = 0.1; /* in all */
+    const double *before = p->mean_before;
+    int pieces = (int)fmax(ceil((before[tile->high[0]] - before[tile->low[0]]) / target),
+                           (double)koshi_divide_up(tile->high[0] - tile->low[0], KOSHI_JOB_PLANES));
+    const double ratio = pow(TAPER, 1.0 / pieces);
+    for (int low = tile->low[0], high; low < tile->high[0]; low = high, pieces = koshi_max(1, pieces - 1)) {
+        const double share = (before[tile->high[0]] - before[low]) * (1 - ratio) / (1 - pow(ratio, pieces));
+        for (high = low + 1; high < tile->high[0] && high - low < KOSHI_JOB_PLANES &&
+                             (before[high] + before[high + 1]) / 2 - before[low] < share;)
+            high++;
+        KOSHI_TRY(add_job(p, tile, low, high, true));
+    }
+    return KOSHI_OK;
+}
+
+static int compare_jobs(const void *a, const void *b) {
+    const costed_job *first = a, *second = b;
+    for (int r = 0; r < 2; r++)
+        if (first->rank[r] != second->rank[r])
+            return first->rank[r] < second->rank[r] ? -1 : 1;
+    return first->job.first_seat - second->job.first_seat;
+}
+
+/* Cuts the tiles into jobs, and plays the trip through. The result replaces `best` if it should end sooner. */
+static koshi_status try_cutting(planner *p, cutting *cut, double target, koshi_schedule *best) {
+    p->job_count = 0;
     for (const koshi_pipeline_job *tile = p->tiling->tiles; tile < p->tiling->tiles + p->tiling->tile_count; tile++)
-        KOSHI_TRY(cut_tile(arena, p, tile, way, &jobs, &out->job_count));
-    KOSHI_NEED(jobs);
-    qsort(jobs, (size_t)out->job_count, sizeof *jobs, compare_jobs);
-    KOSHI_NEW(arena, out->jobs, out->job_count);
+        KOSHI_TRY(cut(p, tile, target));
+    KOSHI_NEED(p->jobs);
+    qsort(p->jobs, (size_t)p->job_count, sizeof *p->jobs, compare_jobs);
+    double span = 0;
     for (int block = 0; block < p->blocks; block++)
         p->busy[block] = 0;
-    for (int number = 0; number < out->job_count; number++) {
+    for (int number = 0; number < p->job_count; number++) {
         int soonest = 0;
         for (int block = 1; block < p->blocks; block++)
             soonest = p->busy[block] < p->busy[soonest] ? block : soonest;
-        p->busy[soonest] += jobs[number].cost;
-        out->span = fmax(out->span, p->busy[soonest]);
-        out->jobs[number] = jobs[number].job;
+        p->busy[soonest] += p->jobs[number].cost;
+        span = fmax(span, p->busy[soonest]);
     }
-    koshi_free(arena, jobs);
+    if (best->jobs && span >= best->span)
+        return KOSHI_OK;
+    koshi_free(p->arena, best->jobs);
+    *best = (koshi_schedule){NULL, p->job_count, span};
+    KOSHI_NEW(p->arena, best->jobs, p->job_count);
+    for (int number = 0; number < p->job_count; number++)
+        best->jobs[number] = p->jobs[number].job;
+    return KOSHI_OK;
+}
+
+/* The least target with which the tiles make at most that many jobs. */
+static double target_for(const planner *p, int jobs) {
+    double low = p->total / jobs, high = 16 * low + 10 * COST_OF_JOB;
+    while (high > 1.01 * low) {
+        const double middle = sqrt(low * high);
+        int count = 0;
+        for (int tile = 0; tile < p->tiling->tile_count; tile++)
+            count += count_jobs(p, &p->tiling->tiles[tile], middle);
+        *(count <= jobs ? &high : &low) = middle;
+    }
+    return high;
+}
+
+/* The best of each of five kinds, so that they really differ. */
+static koshi_status try_cuttings(planner *p, koshi_schedule out[KOSHI_MOST_SCHEDULES]) {
+    enum { ONE_EACH, FILLED_UP, SEVERAL_EACH, FEW_LEVELS, MANY_LEVELS };
+    const double one_each = target_for(p, p->blocks), share = p->total / p->blocks;
+    KOSHI_TRY(try_cutting(p, cut_evenly, one_each, &out[ONE_EACH]));
+    for (int attempt = 1; attempt <= 8; attempt++)
+        KOSHI_TRY(try_cutting(p, cut_greedily, one_each * (1 - 0.02 * attempt), &out[FILLED_UP]));
+    for (int each = 2; each <= 5; each++) {
+        KOSHI_TRY(try_cutting(p, cut_evenly, target_for(p, each * p->blocks), &out[SEVERAL_EACH]));
+        KOSHI_TRY(try_cutting(p, cut_level, share / (each - 0.5), &out[FEW_LEVELS]));
+        KOSHI_TRY(try_cutting(p, cut_level, share / (2 * each + 2), &out[MANY_LEVELS]));
+    }
+    return KOSHI_OK;
+}
+
+static koshi_status find_mean_tile(planner *p) {
+    const koshi_tiling *tiling = p->tiling;
+    const int planes = tiling->plan->grid.size[0];
+    int *tiles_in;
+    KOSHI_NEW(p->arena, p->mean_before, planes + 1);
+    KOSHI_NEW(p->arena, tiles_in, planes);
+    for (const koshi_pipeline_job *tile = tiling->tiles; tile < tiling->tiles + tiling->tile_count; tile++)
+        for (int plane = tile->low[0]; plane < tile->high[0]; plane++) {
+            p->mean_before[plane + 1] += p->planes[koshi_tile_plane(tile, plane)].cost;
+            tiles_in[plane]++;
+        }
+    for (int plane = 0; plane < planes; plane++) {
+        p->total += p->mean_before[plane + 1];
+        p->mean_before[plane + 1] = p->mean_before[plane] + p->mean_before[plane + 1] / koshi_max(1, tiles_in[plane]);
+    }
     return KOSHI_OK;
 }
 
@@ -138,53 +204,37 @@ static int compare_schedules(const void *a, const void *b) {
     return (difference > 0) - (difference < 0);
 }
 
-/* Adds the best few of one kind, each from another range of job sizes, so that they really differ. */
-static koshi_status propose(koshi_arena *arena, const planner *p, double total_cost, bool is_level, koshi_schedule *out,
-                            int *count) {
-    enum { RANGES = 6 };
-    static const double jobs_per_block[RANGES + 1] = {0.5, 1, 2, 3, 5, 8, 14};
-    const int attempts = is_level ? 3 : 10;
-    koshi_schedule best[RANGES];
-    for (int range = 0; range < RANGES; range++)
-        for (int attempt = 0; attempt < attempts; attempt++) {
-            const double each =
-                jobs_per_block[range] + (jobs_per_block[range + 1] - jobs_per_block[range]) * (attempt + 1) / attempts;
-            koshi_schedule tried;
-            KOSHI_TRY(try_cutting(arena, p, (cutting){fmax(1, total_cost / (p->blocks * each)), is_level}, &tried));
-            const bool better = attempt == 0 || tried.span < best[range].span;
-            if (attempt > 0)
-                koshi_free(arena, better ? best[range].jobs : tried.jobs);
-            best[range] = better ? tried : best[range];
-        }
-    qsort(best, RANGES, sizeof *best, compare_schedules);
-    for (int range = 0, most = *count + KOSHI_MOST_SCHEDULES / 2; range < RANGES && *count < most; range++)
-        if (range == 0 || best[range].job_count != best[range - 1].job_count)
-            out[(*count)++] = best[range];
+koshi_status koshi_propose_schedules(koshi_arena *arena, const koshi_tiling *tiling, const koshi_plane_estimate *planes,
+                                     int blocks, koshi_schedule out[KOSHI_MOST_SCHEDULES], int *count) {
+    planner p = {arena, tiling, planes, blocks};
+    KOSHI_TRY(sum_costs(&p));
+    KOSHI_TRY(find_mean_tile(&p));
+    KOSHI_NEW(arena, p.busy, blocks);
+    for (int kind = 0; kind < KOSHI_MOST_SCHEDULES; kind++)
+        out[kind] = (koshi_schedule){0};
+    KOSHI_TRY(try_cuttings(&p, out));
+    qsort(out, KOSHI_MOST_SCHEDULES, sizeof *out, compare_schedules);
+    for (*count = 0; *count < KOSHI_MOST_SCHEDULES && out[*count].span <= 1.3 * out[0].span;)
+        ++*count;
     return KOSHI_OK;
 }
 
-koshi_status koshi_propose_schedules(koshi_arena *arena, const koshi_tiling *tiling, int blocks,
-                                     koshi_schedule out[KOSHI_MOST_SCHEDULES], int *count) {
-    const int planes = tiling->plan->grid.size[0];
-    planner p = {.tiling = tiling, .blocks = blocks};
-    KOSHI_NEW(arena, p.before, (int64_t)tiling->tile_count * (planes + 1));
-    KOSHI_NEW(arena, p.mean_before, planes + 1);
-    KOSHI_NEW(arena, p.busy, blocks);
-    double total = 0;
-    for (const koshi_pipeline_job *tile = tiling->tiles; tile < tiling->tiles + tiling->tile_count; tile++) {
-        double *before = costs_before(&p, tile);
-        for (int plane = 0; plane < planes; plane++) {
-            before[plane + 1] = before[plane] + plane_cost(tiling, tile, plane);
-            p.mean_before[plane + 1] += before[plane + 1] / tiling->tile_count;
-        }
-        total += before[tile->high[0]] - before[tile->low[0]];
+koshi_status koshi_correct_costs(koshi_arena *arena, const koshi_tiling *tiling, const koshi_schedule *schedule,
+                                 const unsigned *cycles, koshi_plane_estimate *planes) {
+    static const double MOST_CORRECTION = 2; /* more may mean that another program had the card */
+    planner p = {arena, tiling, planes};
+    KOSHI_TRY(sum_costs(&p));
+    double all_costs = 0, all_cycles = 1;
+    for (int number = 0; number < schedule->job_count; number++) {
+        const koshi_pipeline_job *job = &schedule->jobs[number];
+        all_costs += cost_of_job(&p, job, job->low[0], job->high[0]);
+        all_cycles += cycles[number];
     }
-    int found = 0;
-    for (int is_level = 0; is_level < 2; is_level++)
-        KOSHI_TRY(propose(arena, &p, total, is_level, out, &found));
-    qsort(out, (size_t)found, sizeof *out, compare_schedules);
-    for (*count = 0; *count < found && out[*count].span <= 1.5 * out[0].span; ++*count)
-        for (int job = 0; job < out[*count].job_count; job++)
-            note_what_it_meets(tiling, &out[*count].jobs[job]);
+    for (int number = 0; number < schedule->job_count; number++) {
+        const koshi_pipeline_job *job = &schedule->jobs[number];
+        const double ratio = cycles[number] / all_cycles * all_costs / cost_of_job(&p, job, job->low[0], job->high[0]);
+        for (int plane = job->low[0]; plane < job->high[0]; plane++)
+            planes[koshi_tile_plane(job, plane)].cost *= (float)fmin(fmax(ratio, 1 / MOST_CORRECTION), MOST_CORRECTION);
+    }
     return KOSHI_OK;
 }

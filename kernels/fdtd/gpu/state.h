@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     koshi_stepper stepper;
     koshi_gpu gpu;
-    koshi_gpu_buffer fields[2], state[2]; /* the second of each is for the fused kernel and the pipeline */
+    koshi_gpu_buffer fields[2], state[2]; /* the second of each is for the pipeline */
     int current;                          /* which of the two holds the latest step */
     koshi_gpu_buffer ids, wall_ids, media, lines, poles, edges, monitors, skin, skin_poles;
     koshi_gpu_buffer timeline, phases, records, spectra, held, sums;
@@ -42,13 +42,14 @@ typedef struct {
     bool is_measured; /* whether its sums are those of the present fields */
     bool is_started;  /* whether the next batch is queued already */
 
-    /* At most one of these three is set. With none, it steps in place. */
+    /* At most one of these two is set. With none, it steps in place. */
     struct koshi_resident *resident;
-    struct koshi_fused *fused;
     void *pipeline;
     koshi_trip trip;
     koshi_job_list whole_trip, portions[KOSHI_EARLY_TRIPS][2];
-    int warps, shared_bytes;
+    koshi_gpu_buffer tile_maps[2]; /* of each copy of the fields */
+    int shared_bytes;
+    bool overlaps; /* each trip with the end of the last */
 
     int most_early_steps, early_steps; /* that have an early portion: in any batch, and in this one */
 

@@ -3,7 +3,6 @@
 #include "common/numbers.h"
 #include "common/parallel.h"
 #include "common/switches.h"
-#include "kernels/fdtd/cuda/fused_host.h"
 #include "kernels/fdtd/cuda/pipeline_host.h"
 #include "kernels/fdtd/cuda/resident_host.h"
 #include "kernels/fdtd/gpu/launches.h"
@@ -37,10 +36,6 @@ static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_port
 }
 
 static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until, koshi_portion portion) {
-    if (self->fused) {
-        koshi_run_fused(self, step, until, batch->lit, portion);
-        return;
-    }
     for (int steps; step < until; step += steps) {
         const koshi_portion own = step < self->early_steps ? portion : KOSHI_WHOLE_STEP;
         steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
@@ -81,7 +76,7 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
 
 /* In a small model a launch costs more than its work, so batches of a recurring shape are replayed as one graph. */
 static void queue_or_replay(koshi_gpu_stepper *self, const koshi_batch *batch) {
-    const koshi_index largest_small_model = self->fused ? 700000 : 4000000; /* slots */
+    const koshi_index largest_small_model = 4000000; /* slots */
     const koshi_batch_shape shape = {batch->steps,   batch->lit,          batch->knots != NULL,
                                      batch->samples, batch->first_sample, batch->sample_interval,
                                      self->current};
@@ -257,40 +252,31 @@ static void find_kernels(koshi_gpu_stepper *self) {
 }
 
 static bool steps_in_place(const koshi_gpu_stepper *self) {
-    return !self->resident && !self->fused && !self->pipeline;
+    return !self->resident && !self->pipeline;
 }
 
-/* A trip of the pipeline takes tens of microseconds to fill and drain, and longer in its larger variants, which a small
- * model does not win back. Against the fused kernel it needs a larger model still, and one with few poles. */
-static bool pipeline_pays(const koshi_gpu_stepper *self, bool against_fused) {
-    enum { PLAIN_SLOTS = 3000, RICH_SLOTS = 7000, SLOTS_TO_BEAT_FUSED = 50000 }; /* for each multiprocessor */
-    enum { SLOTS_FOR_A_POLE = 40 };
-    const bool rich = GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2];
-    const koshi_index least = !rich ? PLAIN_SLOTS : against_fused ? SLOTS_TO_BEAT_FUSED : RICH_SLOTS;
-    return GRID.volume >= least * self->gpu.properties.multiprocessors &&
-           !(against_fused && SLOTS_FOR_A_POLE * GRID.pole_volume * GRID.pole_count > GRID.volume);
+/* A trip of the pipeline takes tens of microseconds to fill and drain, which a small model does not win back. */
+static bool is_large(const koshi_gpu_stepper *self, bool has_seam) {
+    enum { SLOTS = 3000, SLOTS_WITH_SEAM_AND_STATE = 7000 }; /* for each multiprocessor */
+    const bool is_slow = has_seam && (GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2]);
+    return GRID.volume >=
+           (koshi_index)(is_slow ? SLOTS_WITH_SEAM_AND_STATE : SLOTS) * self->gpu.properties.multiprocessors;
 }
 
-/* Takes the fastest of CUDA's own kernels that can step the plan. They round alike, so the choice changes no bit. With
+/* Takes the faster of CUDA's own kernels that can step the plan. They round alike, so the choice changes no bit. With
  * periodic walls the pipeline's state has a form of its own, so there its size alone decides, whatever else a card can
  * do: a checkpoint then goes on where it was made. */
 static koshi_status choose_kernel(koshi_gpu_stepper *self, koshi_arena *scratch) {
     const int pipeline = koshi_switch_number(KOSHI_SWITCH_GPU_PIPELINE, -1),
-              fused = koshi_switch_number(KOSHI_SWITCH_GPU_FUSED, -1),
               resident = koshi_switch_number(KOSHI_SWITCH_GPU_RESIDENT, -1);
-    const bool is_free = pipeline < 0 && fused <= 0 && resident <= 0;
+    const bool is_free = pipeline < 0 && resident <= 0;
     const bool has_seam = GRID.periodic[0] || GRID.periodic[1] || GRID.periodic[2];
-    const struct {
-        bool wanted;
-        koshi_status (*open)(koshi_gpu_stepper *self, koshi_arena *scratch);
-    } kernels[] = {{pipeline > 0 || (is_free && has_seam && pipeline_pays(self, false)), koshi_open_pipeline},
-                   {resident > 0 || (is_free && resident < 0), koshi_open_resident},
-                   {is_free && pipeline_pays(self, true), koshi_open_pipeline},
-                   {fused > 0 || (is_free && fused < 0), koshi_open_fused},
-                   {is_free && pipeline_pays(self, false), koshi_open_pipeline}};
-    for (size_t k = 0; k < KOSHI_COUNT(kernels) && steps_in_place(self); k++)
-        if (kernels[k].wanted)
-            KOSHI_TRY(kernels[k].open(self, scratch));
+    if (pipeline > 0 || (is_free && has_seam && is_large(self, has_seam)))
+        KOSHI_TRY(koshi_open_pipeline(self, scratch, false));
+    if (steps_in_place(self) && (resident > 0 || (is_free && resident < 0)))
+        KOSHI_TRY(koshi_open_resident(self, scratch));
+    if (steps_in_place(self) && is_free && !has_seam && is_large(self, has_seam))
+        KOSHI_TRY(koshi_open_pipeline(self, scratch, true));
     return KOSHI_OK;
 }
 
@@ -325,7 +311,6 @@ static koshi_status open_gpu(koshi_stepper *stepper) {
     snprintf(stepper->description, sizeof stepper->description, "%s:%d (%.140s, %s)",
              koshi_device_kind_name(self->gpu.kind), stepper->device.index, self->gpu.properties.name,
              self->resident   ? "resident"
-             : self->fused    ? "fused"
              : self->pipeline ? "pipelined"
                               : "in place");
     return koshi_gpu_wait(&self->gpu);
