@@ -242,9 +242,11 @@ extern "C" __global__ void __launch_bounds__(32 * KOSHI_PIPELINE_WARPS, 1)
             Pipeline<true>{trip, {trip, seat}, {trip}, threads, planes}.run();
         else if (takes_part)
             Pipeline<false>{trip, {trip, seat}, {trip}, threads, planes}.run();
+        const int next_job = thread() == 0 ? gridDim.x + atomicInc(trip.ticket, trip.job_count - 1) : 0;
+        __syncthreads(); /* where the warps that took no part have waited */
         if (thread() == 0) {
             Stage::close();
-            window().next_job = gridDim.x + atomicInc(trip.ticket, trip.job_count - 1);
+            window().next_job = next_job;
             if (trip.cycles)
                 trip.cycles[number] = (unsigned)clock() - window().started;
         }
