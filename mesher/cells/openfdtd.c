@@ -55,9 +55,21 @@ koshi_brush koshi_openfdtd_brush(const koshi_scene *scene) {
     return brush;
 }
 
+static void grow_row(const koshi_model *model, const uint32_t *faces[4], uint32_t *edges, int length) {
+    uint32_t any = KOSHI_VACUUM;
+#pragma omp simd reduction(| : any)
+    for (int k = 0; k < length; k++)
+        any |= faces[0][k] | faces[1][k] | faces[2][k] | faces[3][k];
+    for (int k = 0; k < length && any != KOSHI_VACUUM; k++)
+        for (int f = 3; f >= 0; f--) /* backwards, so that the first dispersive face wins */
+            if (faces[f][k] != KOSHI_VACUUM && edges[k] != KOSHI_CONDUCTOR && grows(model, faces[f][k]))
+                edges[k] = faces[f][k];
+}
+
 /* An edge inside the mesh, beside a conducting or dispersive face, takes that face's material. */
 static void grow_conductors(koshi_cells *cells) {
     const koshi_axis *axes = cells->scene->mesh->axes;
+    const int rows = koshi_model_axis(cells->scene->mesh, 2);
     for (int u = 0; u < 3; u++) {
         const int v = (u + 1) % 3, w = (u + 2) % 3;
         koshi_slots box;
@@ -65,14 +77,13 @@ static void grow_conductors(koshi_cells *cells) {
             box.low[a] = koshi_max(cells->held.low[a] + 1, a != u);
             box.high[a] = koshi_min(cells->held.high[a], axes[a].cells);
         }
+        const int length = box.high[rows] - box.low[rows];
+        box.high[rows] = koshi_min(box.high[rows], box.low[rows] + 1);
         KOSHI_FOR_BOX (at, box.low, box.high) {
             const uint32_t *hv = cells->numbers + koshi_cell_index(cells, 3 + v, at),
                            *hw = cells->numbers + koshi_cell_index(cells, 3 + w, at);
-            const uint32_t faces[4] = {hv[0], hv[-cells->stride[w]], hw[0], hw[-cells->stride[v]]};
-            uint32_t *edge = &cells->numbers[koshi_cell_index(cells, u, at)];
-            for (int f = 3; f >= 0; f--) /* backwards, so that the first dispersive face wins */
-                if (faces[f] != KOSHI_VACUUM && *edge != KOSHI_CONDUCTOR && grows(cells->scene->model, faces[f]))
-                    *edge = faces[f];
+            grow_row(cells->scene->model, (const uint32_t *[]){hv, hv - cells->stride[w], hw, hw - cells->stride[v]},
+                     cells->numbers + koshi_cell_index(cells, u, at), length);
         }
     }
 }
