@@ -3,8 +3,10 @@
 #ifdef __linux__
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static void *map_and_close(int file, size_t bytes, int access) {
@@ -13,10 +15,14 @@ static void *map_and_close(int file, size_t bytes, int access) {
     return address == MAP_FAILED ? NULL : address;
 }
 
-/* The pages are claimed at once, since touching one for which /dev/shm has no room would end the process. */
-void *koshi_share_memory(size_t bytes, koshi_shared_memory *out) {
+/* Touching a page for which /dev/shm has no room ends a process. So these pages are claimed at once, and half of the
+ * room is left to MPI, which claims its own only as it touches them. */
+void *koshi_share_memory(size_t bytes, int sharers, koshi_shared_memory *out) {
+    struct statvfs room;
+    const bool fits = statvfs("/dev/shm", &room) == 0 &&
+                      2.0 * sharers * (double)bytes <= (double)room.f_bavail * (double)room.f_frsize;
     *out = (koshi_shared_memory){"/dev/shm/koshi-XXXXXX", bytes};
-    const int file = mkstemp(out->name);
+    const int file = fits ? mkstemp(out->name) : -1;
     void *address = NULL;
     if (file >= 0)
         address = map_and_close(file, posix_fallocate(file, 0, (off_t)bytes) == 0 ? bytes : 0, PROT_READ | PROT_WRITE);
@@ -44,8 +50,8 @@ void koshi_leave_shared_memory(const koshi_shared_memory *memory, void *address)
 
 #else
 
-void *koshi_share_memory(size_t bytes, koshi_shared_memory *out) {
-    (void)bytes;
+void *koshi_share_memory(size_t bytes, int sharers, koshi_shared_memory *out) {
+    (void)bytes, (void)sharers;
     *out = (koshi_shared_memory){0};
     return NULL;
 }

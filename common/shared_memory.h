@@ -11,8 +11,8 @@ typedef struct {
     size_t bytes;
 } koshi_shared_memory;
 
-/* These two give the address, or NULL. */
-void *koshi_share_memory(size_t bytes, koshi_shared_memory *out);
+/* These two give the address, or NULL. `sharers` processes of the host ask for about as much. */
+void *koshi_share_memory(size_t bytes, int sharers, koshi_shared_memory *out);
 void *koshi_reach_shared_memory(const koshi_shared_memory *memory);
 
 /* Once the readers have reached it. The memory then goes when the last process leaves it or ends. */

@@ -4,6 +4,8 @@
 
 #include "common/diagnostics.h"
 
+#include <stdbool.h>
+
 typedef enum {
     KOSHI_DEVICE_AUTO,
     KOSHI_DEVICE_CPU,
@@ -14,9 +16,10 @@ typedef enum {
 
 typedef struct {
     koshi_device_kind kind;
-    int index;   /* among the GPUs of that kind */
-    int threads; /* for the CPU, and for set-up and post-processing on any device; at least 1 */
-    int company; /* how many runs are ready to step on it at once, if more than one */
+    int index;           /* among the GPUs of that kind */
+    int threads;         /* for the CPU, and for set-up and post-processing on any device; at least 1 */
+    int company;         /* how many runs are ready to step on it at once, if more than one */
+    bool shuns_pipeline; /* CUDA's, for a block whose neighbours cannot all use it */
 } koshi_device;
 
 const char *koshi_device_kind_name(koshi_device_kind kind);

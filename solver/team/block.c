@@ -152,6 +152,8 @@ static bool suits_slices(const koshi_block_stepper *block) {
 }
 
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device) {
+    koshi_stepper_close(block->stepper);
+    *block = (koshi_block_stepper){block->team, block->arena, block->whole, block->division, block->window};
     const bool in_slices = device.kind < KOSHI_DEVICE_CUDA && suits_slices(block);
     block->slices = koshi_clamp(koshi_switch_number(KOSHI_SWITCH_HALO_SLICES, in_slices ? KOSHI_MOST_SLICES : 1), 1,
                                 KOSHI_MOST_SLICES);

@@ -29,6 +29,7 @@ typedef struct {
 /* Cuts the window, whose ids these are. They stay the caller's. */
 koshi_status koshi_lay_out_block(koshi_block_stepper *block, const void *ids);
 
+/* Until the peers are connected, it may be called again, and then starts afresh. */
 koshi_status koshi_open_block(koshi_block_stepper *block, koshi_device device);
 
 /* Once all are open, they call koshi_connect_peers. They also call this together. It keeps in step with them even after

@@ -1,7 +1,5 @@
 #include "solver/team/block_orders.h"
 
-#include <string.h>
-
 void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan) {
     const koshi_grid *grid = &plan->grid;
     koshi_tables *tables = &plan->tables;
@@ -30,7 +28,6 @@ static koshi_status open_block(koshi_block_stepper *block, koshi_archive *order,
     KOSHI_ARCHIVE(order, device);
     KOSHI_TRY(koshi_open_block(block, koshi_seat_device(block->team, device)));
     koshi_block_facts facts = {block->stepper->bytes, block->stepper->form};
-    memcpy(facts.description, block->stepper->description, sizeof facts.description);
     KOSHI_ARCHIVE(answer, facts);
     return KOSHI_OK;
 }

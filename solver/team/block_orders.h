@@ -13,7 +13,6 @@ void koshi_serve_block(koshi_team *team, const koshi_block_painter *painter, kos
 typedef struct {
     double bytes;
     koshi_form form;
-    char description[sizeof((koshi_stepper *)0)->description];
 } koshi_block_facts;
 
 void koshi_archive_plan(koshi_archive *archive, koshi_plan *plan);

@@ -81,7 +81,7 @@ static void make_offer(koshi_peers *self) {
         return;
     const size_t bytes = (size_t)(HEAD_FLOATS + 2 * self->floats[false]) * sizeof(float);
     if (!gpu_of(self)) {
-        self->memory = koshi_share_memory(bytes, &self->own.on_host);
+        self->memory = koshi_share_memory(bytes, self->team->seats, &self->own.on_host);
     } else if (!self->team->reads_gpu_memory) { /* a CUDA-aware MPI has its own way */
         self->own.on_gpu =
             koshi_offer_gpu_memory(bytes + (size_t)self->floats[true] * sizeof(float), !self->team->is_one_process);

@@ -150,26 +150,37 @@ static koshi_status lay_out_blocks(split_stepper *self) {
     return koshi_lay_out_block(&self->own, self->spread->own.block.ids);
 }
 
+/* *are_alike says whether each can take the others' halos. */
+static koshi_status open_blocks(split_stepper *self, koshi_device device, bool *are_alike) {
+    koshi_archive order = start_order(self, KOSHI_ORDER_OPEN);
+    KOSHI_ARCHIVE(&order, device);
+    KOSHI_TRY(command(self, &order, 0, self->ranks));
+    const koshi_stepper *own = self->own.stepper;
+    self->stepper.bytes = 0;
+    *are_alike = true;
+    for (int rank = 0; rank < self->ranks; rank++) {
+        koshi_block_facts facts = {0};
+        KOSHI_ARCHIVE(&self->answers[rank], facts);
+        self->stepper.bytes += facts.bytes;
+        *are_alike = *are_alike && koshi_can_go_on(&own->plan.grid, facts.form, own->form) &&
+                     koshi_can_go_on(&own->plan.grid, own->form, facts.form);
+    }
+    return KOSHI_OK;
+}
+
+/* With periodic walls, either all blocks use the pipeline or none does. */
 static koshi_status open_split(koshi_stepper *stepper) {
     split_stepper *self = (split_stepper *)stepper;
     KOSHI_NEW(&stepper->arena, self->answers, self->ranks);
     KOSHI_TRY(lay_out_blocks(self));
-    koshi_archive order = start_order(self, KOSHI_ORDER_OPEN);
-    KOSHI_ARCHIVE(&order, stepper->device);
-    KOSHI_TRY(command(self, &order, 0, self->ranks));
+    koshi_device device = stepper->device;
+    bool are_alike;
+    KOSHI_TRY(open_blocks(self, device, &are_alike));
+    device.shuns_pipeline = true;
+    if (!are_alike)
+        KOSHI_TRY(open_blocks(self, device, &are_alike));
     const koshi_stepper *own = self->own.stepper;
-    for (int rank = 0; rank < self->ranks; rank++) {
-        koshi_block_facts facts = {0};
-        KOSHI_ARCHIVE(&self->answers[rank], facts);
-        stepper->bytes += facts.bytes;
-        if (!koshi_can_go_on(&own->plan.grid, facts.form, own->form) ||
-            !koshi_can_go_on(&own->plan.grid, own->form, facts.form))
-            return koshi_fail(stepper->arena.diag, KOSHI_EDEVICE, KOSHI_NOWHERE,
-                              "%s %d runs as %s, but the first as %s, and periodic walls need them alike; free memory "
-                              "on the GPUs, or use more of them",
-                              self->own.team->noun, rank, facts.description, own->description);
-    }
-    order = start_order(self, KOSHI_ORDER_CONNECT);
+    const koshi_archive order = start_order(self, KOSHI_ORDER_CONNECT);
     KOSHI_TRY(command(self, &order, 0, self->ranks));
     stepper->form = own->form;
     snprintf(stepper->description, sizeof stepper->description, "%.160s on %d %ss", own->description, self->ranks,

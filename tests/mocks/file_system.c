@@ -1,6 +1,7 @@
 /* Preloaded, this gives a program the troubles of a real file system.
  *   MOCK_SIGNAL, MOCK_AT  raises that signal just before the MOCK_AT-th rename or unlink
  *   MOCK_MOUNT            an absolute folder that behaves as a mount point
+ *   MOCK_FREE             the bytes that every file system says it has left
  *   MOCK_ROOT             a folder whose proc/ and sys/ stand for the kernel's */
 #include <dlfcn.h>
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
@@ -48,6 +50,14 @@ int unlink(const char *path) {
     if (access(path, F_OK) == 0)
         count_change();
     return REAL(unlink)(path);
+}
+
+int statvfs(const char *path, struct statvfs *out) {
+    const char *left = getenv("MOCK_FREE");
+    const int failed = REAL(statvfs)(path, out);
+    if (!failed && left)
+        out->f_bfree = out->f_bavail = (fsblkcnt_t)(strtod(left, NULL) / (double)out->f_frsize);
+    return failed;
 }
 
 FILE *fopen(const char *path, const char *mode) {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support.models import box, coaxial_junction, model, uniform_mesh, wire
-from tests.support.program import Results, koshi
+from tests.support.program import MOCKS, Results, koshi
 from tests.support.ranks import (
     KOSHI_MPI,
     MPIRUN,
@@ -138,6 +138,36 @@ def test_ranks_of_one_host_read_their_halos_from_shared_memory(tmp_path, last, d
     trace = on_ranks(2, *line, *others, env={"KOSHI_TRACE": "1", "KOSHI_CPU_SLABS": "0"}).stderr
     assert_same_results(tmp_path / "out", expected, tmp_path / "unbroken")
     assert [count for _, count in sorted(re.findall(r"rank (\d).* (\d) direct", trace))] == direct
+
+
+@pytest.mark.parametrize(("free", "direct"), [(1e9, "1"), (1e6, "0")])
+def test_halos_leave_mpi_room_in_shared_memory(tmp_path, free, direct):
+    """Each rank's halos take 0.3 MB. MPI claims its own pages only as it touches them, and dies if there are none."""
+    path = write(antennas(6, excite="together"), tmp_path)
+    small = [f"LD_PRELOAD={MOCKS / 'file_system.so'}", f"MOCK_FREE={free}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+    line = run_line(path, tmp_path / "out", "--split", "2,1,1")
+    trace = on_ranks(2, *small, KOSHI_MPI, *line, program="env", env={"KOSHI_TRACE": "1"}).stderr
+    assert re.findall(r"(\d) direct peers", trace) == [direct] * 2, trace
+
+
+@needs_emulator
+def test_periodic_blocks_all_do_without_the_pipeline_if_one_must(tmp_path):
+    """The blocks at the ends have a PML, and so would need more cells than the middle one for the pipeline to pay."""
+    env = {**ON_EMULATOR, "EMULATOR_MULTIPROCESSORS": "1"}
+    description = model(
+        frequencies=10,
+        mesh=uniform_mesh(1, 21, 3, 7),
+        boundary={"x": "pml", "y": "periodic", "z": "pec"},
+        ports=[{"at": [-9, 3, 0.5], "axis": "z"}],
+        probes=[{"at": [12, -2, 0.5], "axis": "z"}],
+        run={"steps": 60, "decay": 0},
+    )
+    path, _ = unbroken(description, tmp_path)
+    on_ranks(3, *run_line(path, tmp_path / "out", "--device", "cuda", "--split", "3,1,1"), env=env)
+    found, expected = (Results(tmp_path / name) for name in ("out", "unbroken"))
+    assert "pipelined" not in found.summary["device"]
+    for name, column in expected.table("waveforms").items():
+        np.testing.assert_allclose(found.table("waveforms")[name], column, atol=1e-4 * np.abs(column).max())
 
 
 def test_a_halo_larger_than_a_cache_passes_through_shared_memory(tmp_path):

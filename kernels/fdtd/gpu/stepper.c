@@ -271,7 +271,7 @@ static koshi_status choose_kernel(koshi_gpu_stepper *self, koshi_arena *scratch)
               resident = koshi_switch_number(KOSHI_SWITCH_GPU_RESIDENT, -1);
     const bool is_free = pipeline < 0 && resident <= 0;
     const bool has_seam = GRID.periodic[0] || GRID.periodic[1] || GRID.periodic[2];
-    if (pipeline > 0 || (is_free && has_seam && is_large(self, has_seam)))
+    if (!self->stepper.device.shuns_pipeline && (pipeline > 0 || (is_free && has_seam && is_large(self, has_seam))))
         KOSHI_TRY(koshi_open_pipeline(self, scratch, false));
     if (steps_in_place(self) && (resident > 0 || (is_free && resident < 0)))
         KOSHI_TRY(koshi_open_resident(self, scratch));
