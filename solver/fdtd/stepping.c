@@ -49,6 +49,13 @@ static koshi_time_loop *leader_of(group *g) {
     return NULL;
 }
 
+static int count_open_runs(const group *g) {
+    int count = 0;
+    for (int n = 0; n < g->count; n++)
+        count += !g->loops[n].closed;
+    return count;
+}
+
 static bool show_progress(const group *g, const koshi_time_loop *leader) {
     const koshi_problem *problem = g->course.problem;
     const koshi_progress_point point = {"fields", leader->run->steps, koshi_decibels(leader->level * leader->level)};
@@ -90,6 +97,7 @@ static koshi_status run_group(group *g, int first, int count, koshi_run_record *
                 if (loop == leader && !show_progress(g, leader))
                     return stop_early(g, leader);
             }
+            g->course.open_runs = count_open_runs(g);
             if (!loop->closed)
                 KOSHI_TRY(koshi_go_on(loop));
         }

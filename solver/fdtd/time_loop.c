@@ -277,7 +277,8 @@ static koshi_status end_run(koshi_time_loop *loop) {
     if (extensible && loop->run->steps > loop->first_step)
         KOSHI_TRY(use_checkpoint(loop, save));
     KOSHI_TRY(close_run(loop));
-    const bool awaited = hands_over || (saves && loop->excitation + 1 < loop->problem->schedule.excitations);
+    const bool is_last = loop->excitation + 1 == loop->problem->schedule.excitations && loop->course->open_runs <= 1;
+    const bool awaited = hands_over || (saves && !is_last);
     return awaited && !extensible ? use_checkpoint(loop, save) : KOSHI_OK;
 }
 

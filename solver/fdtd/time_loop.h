@@ -16,6 +16,7 @@ typedef struct {
     double checkpoint_s;              /* between them; 0 for none */
     bool resume;
     bool hands_over;      /* the end of a run must be left as a checkpoint */
+    int open_runs;        /* that have begun side by side, and are not yet closed */
     uint64_t fingerprint; /* 0 until a checkpoint needs it */
     int *blow_up;         /* see koshi_stepping */
     double paused;        /* the seconds spent on checkpoints, which no run counts */

@@ -96,9 +96,9 @@ def test_ports_side_by_side_give_the_bits_of_one_after_another(tmp_path, card, a
     assert len(list((together.folder / "checkpoints").iterdir())) == 3
 
 
-def test_ports_side_by_side_end_each_by_its_own_rule(tmp_path, card):
+def parted_ports():
     """A wall parts the ports, and the first lies in a lossier medium."""
-    description = model(
+    return model(
         frequencies={"from": 5, "to": 15, "points": 5},
         mesh=uniform_mesh(2, 8, 4, 4),
         boundary="pec",
@@ -111,6 +111,10 @@ def test_ports_side_by_side_end_each_by_its_own_rule(tmp_path, card):
         ports=[{"at": [x, 0, 1], "axis": "z"} for x in (6, -4)],
         run={"check_every": 12},
     )
+
+
+def test_ports_side_by_side_end_each_by_its_own_rule(tmp_path, card):
+    description = parted_ports()
     alone = solve(description, tmp_path / "alone", *CUDA, env=card | {"KOSHI_GPU_RUNS": "1"})
     together = solve(description, tmp_path, *CUDA, env=card)
     assert together.summary["status"] == "converged" and "2 ports at once" in together.summary["device"]
@@ -131,6 +135,23 @@ def test_ports_side_by_side_are_interrupted_and_resumed(tmp_path, lines, begun, 
     assert partial.summary["status"] == "interrupted" and len(set(partial.table("ports")["port"])) == begun
     assert len(list((tmp_path / "out" / "checkpoints").iterdir())) == begun
     koshi(*run_line(path, tmp_path / "out", "--resume", *CUDA), env=env | {"KOSHI_GPU_RUNS": resumed_at_once})
+    assert differing(tmp_path / "out", expected) == []
+
+
+@needs_emulator
+def test_the_last_port_is_kept_if_it_ends_before_the_first(tmp_path):
+    env = ON_EMULATOR | {"EMULATOR_MULTIPROCESSORS": "4"}
+    description = parted_ports() | {
+        "frequencies": {"from": 5, "to": 40, "points": 5},
+        "materials": {"foam": {"conductivity": 2}, "soot": {"conductivity": 0.02}},
+    }
+    path, expected = unbroken(description, tmp_path, *CUDA, env=env)
+    tests = np.unique(Results(tmp_path / "unbroken").table("convergence")["excited_port"], return_counts=True)[1]
+    assert tests[0] > tests[1] + 4
+    status, messages = interrupt(run_line(path, tmp_path / "out", *CUDA), tests[1] + 1, env=env)
+    assert status == 128 + signal.SIGINT, messages
+    assert len(list((tmp_path / "out" / "checkpoints").iterdir())) == 2
+    koshi(*run_line(path, tmp_path / "out", "--resume", *CUDA), env=env)
     assert differing(tmp_path / "out", expected) == []
 
 
