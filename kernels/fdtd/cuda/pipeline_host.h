@@ -1,4 +1,4 @@
-/* Sets up and launches the pipeline. */
+/* Sets up the pipeline. */
 #ifndef KOSHI_KERNELS_FDTD_CUDA_PIPELINE_HOST_H
 #define KOSHI_KERNELS_FDTD_CUDA_PIPELINE_HOST_H
 
@@ -7,8 +7,5 @@
 /* Sets up the pipeline if the plan and the card allow it, and with `only_if_faster` if it should beat stepping in
  * place. Otherwise it leaves `pipeline` NULL. */
 koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch, bool only_if_faster);
-
-/* Takes `steps` steps, at most the pipeline's depth, from step `first_step` of the batch. */
-void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion);
 
 #endif

@@ -3,7 +3,7 @@
 #include "common/numbers.h"
 #include "common/switches.h"
 #include "common/system.h"
-#include "kernels/fdtd/cuda/pipeline_host.h"
+#include "kernels/fdtd/cuda/pipeline_launch.h"
 
 #include <math.h>
 

@@ -4,6 +4,7 @@
 #include "common/parallel.h"
 #include "common/switches.h"
 #include "kernels/fdtd/cuda/pipeline_host.h"
+#include "kernels/fdtd/cuda/pipeline_launch.h"
 #include "kernels/fdtd/cuda/resident_host.h"
 #include "kernels/fdtd/gpu/launches.h"
 #include "kernels/fdtd/gpu/mover.h"
