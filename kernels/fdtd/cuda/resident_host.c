@@ -61,7 +61,7 @@ void koshi_run_resident(koshi_gpu_stepper *self, const koshi_batch *batch) {
                              ? koshi_steps_before_sample(batch, sample + stay->samples - 1)
                              : batch->steps;
         launch(&self->gpu, self->resident);
-        if (stay->samples)
+        if (stay->samples && self->stepper.plan.monitor_count)
             transform_taps(self, sample);
         sample += stay->samples;
     } while (sample < batch->samples);

@@ -66,6 +66,8 @@ static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
         step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
+        if (plan->monitor_count == 0) /* a launch has at least one block */
+            continue;
         koshi_wrap_seams(self);
         const int last = sample + 1 == batch->samples;
         RUN(self->sample, self->largest_monitor, plan->monitor_count, MODEL_ARGUMENTS, KOSHI_ARGUMENT(self->wall_ids),
