@@ -41,7 +41,8 @@ void koshi_withdraw_gpu_memory(const koshi_gpu_offer *offer) {
 koshi_gpu_buffer koshi_reach_gpu_memory(const koshi_gpu_offer *offer, bool of_other_process) {
     enum { ENABLE_PEER_ACCESS = 1 };
     int (*open_handle)(koshi_gpu_buffer * address, koshi_ipc_handle handle, unsigned flags);
-    int (*enable_access)(void *context, unsigned flags);
+    int (*enable_access)(void *context, unsigned flags), (*get_context)(void **context);
+    void *own = NULL;
     koshi_gpu_buffer address = 0;
     if (of_other_process)
         return offer->has_handle && find_in_driver("cuIpcOpenMemHandle_v2", &open_handle) &&
@@ -49,7 +50,8 @@ koshi_gpu_buffer koshi_reach_gpu_memory(const koshi_gpu_offer *offer, bool of_ot
                    ? address
                    : 0;
     /* Where the cards have no direct way, the driver takes the copy through the host itself. */
-    if (offer->address && find_in_driver("cuCtxEnablePeerAccess", &enable_access))
+    if (offer->address && find_in_driver("cuCtxGetCurrent", &get_context) && get_context(&own) == 0 &&
+        own != offer->context && find_in_driver("cuCtxEnablePeerAccess", &enable_access))
         enable_access(offer->context, 0);
     return offer->address;
 }

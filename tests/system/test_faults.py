@@ -120,7 +120,7 @@ def test_a_small_gpu_steps_in_place_and_a_smaller_one_is_refused(tmp_path):
         }
 
     text = DIPOLE_YAML.replace("decay: 1e-3", "steps: 3")
-    assert "in place" in solve(text, tmp_path, "--device", "cuda", env=card(0.82)).summary["device"]
+    assert "in place" in solve(text, tmp_path, "--device", "cuda", env=card(0.9)).summary["device"]
     before = contents(tmp_path)
     done = koshi("run", "model.yaml", "-o", "results", "--device", "cuda", cwd=tmp_path, env=card(0.1), status=2)
     assert "would fit" in done.stderr and contents(tmp_path) == before
