@@ -50,7 +50,6 @@ namespace emulator {
 extern unsigned char *dynamic_shared; /* in place of `extern __shared__` */
 
 void wait_for_block();
-void wait_for_threads(int count); /* the first so many of the block */
 void let_other_blocks_run();
 int lane();
 

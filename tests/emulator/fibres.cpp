@@ -41,7 +41,6 @@ struct Block {
 std::vector<Block> blocks;
 Fibre *running, *first_in_warp;
 void *scheduler;
-int meeting; /* how many threads the running block's barrier is for, or 0 for all */
 const std::function<void()> *body;
 uint64_t gathered[32];
 
@@ -113,7 +112,7 @@ bool run_block(Block &block, int count) {
         }
         if (polls || !alive)
             return !alive;
-        for (int t = 0, waiting = meeting ? std::exchange(meeting, 0) : count; t < waiting; t++)
+        for (int t = 0; t < count; t++)
             block.fibres[t].state = block.fibres[t].state == State::DONE ? State::DONE : State::READY;
     }
 }
@@ -121,11 +120,6 @@ bool run_block(Block &block, int count) {
 } // namespace
 
 void wait_for_block() {
-    pause_as(State::AT_BLOCK);
-}
-
-void wait_for_threads(int count) {
-    meeting = count;
     pause_as(State::AT_BLOCK);
 }
 

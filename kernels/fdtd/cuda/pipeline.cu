@@ -40,15 +40,14 @@ KOSHI_INLINE bool in_any_lane(unsigned bits) {
  * vacuum; and the general way. */
 constexpr unsigned MEDIA = ~0U << KOSHI_QUAD_SHIFT, ENDS = 7 * KOSHI_QUAD_LAYER | KOSHI_QUAD_WALLS, EVERYTHING = ~0U;
 
-/* One block's work on one job. */
-template <bool SEAM>
-struct Pipeline {
-    static constexpr bool BY_ENGINE = HAS_ENGINE && !SEAM;
-
+/* The planes that a job takes in, numbered as in the Window. */
+struct Course {
     const koshi_trip &trip;
-    Seat<SEAM> seat;
-    const Stage stage;
-    const int threads, owned_planes;
+    const int owned_planes;
+
+    KOSHI_INLINE int first() const {
+        return DEPTH - trip.steps;
+    }
 
     KOSHI_INLINE int end() const {
         return DEPTH + owned_planes + trip.steps - 1;
@@ -57,6 +56,43 @@ struct Pipeline {
     KOSHI_INLINE bool owns(int number) const {
         return (unsigned)(number - DEPTH) < (unsigned)owned_planes;
     }
+
+    /* While the pipeline fills, each station starts two planes after the one before. */
+    KOSHI_INLINE int stations(int newest) const {
+        return min(trip.steps, (newest - first() + 2) >> 1);
+    }
+
+    /* With two stations at work, the barrier of each lies between the other's turns, and the engine has its own. */
+    KOSHI_INLINE bool begins_with_barrier(int newest, bool by_engine) const {
+        return !by_engine || newest < first() + 3 || trip.steps == 1;
+    }
+
+    /* A warp that has no part in the tile only keeps the barriers. One for fewer warps would do, but leads
+     * compute-sanitizer to report races where there are none. */
+    KOSHI_INLINE void sit_out(bool by_engine) const {
+        constexpr int BARRIERS_OF_EDGES = 4;
+        for (int newest = first(); newest < end(); newest++) {
+            int barriers = begins_with_barrier(newest, by_engine) + (!by_engine && newest + 1 < end());
+            for (int step = 0; step < stations(newest); step++) {
+                const unsigned chores = window().planes[newest - step].chores;
+                barriers += 1 + __popc(chores & (CHORE_WALLS | CHORE_LIST << KOSHI_TILE_SKIN)) +
+                            (chores & CHORE_LIST << KOSHI_TILE_EDGES ? BARRIERS_OF_EDGES : 0);
+            }
+#pragma unroll 1
+            for (; barriers > 0; barriers--)
+                meet();
+        }
+    }
+};
+
+/* The other warps' work on a job. */
+template <bool SEAM>
+struct Pipeline : Course {
+    static constexpr bool BY_ENGINE = HAS_ENGINE && !SEAM;
+
+    Seat<SEAM> seat;
+    const Stage stage;
+    const int threads;
 
     /* The other field round the quad, for FIELD's update. */
     template <int FIELD>
@@ -81,14 +117,14 @@ struct Pipeline {
     KOSHI_INLINE void step_edges(Turn turn, Quad *station, const Quad (&h_behind)[3], Quad (&e)[3]) const {
         Quad h[3], metrics[3] = {all_of(window().planes[turn.number].rulers[KOSHI_E].at[KOSHI_RULER_METRIC])};
         seat.take_metrics(KOSHI_E, metrics);
-        meet(threads);
+        meet();
         load(station + 3 * 32, h);
         gather<KOSHI_E>(turn.step, h, h_behind).take_curl(metrics, h);
-        meet(threads);
+        meet();
         trade(station, e), trade(station + 3 * 32, h);
-        meet(threads);
+        meet();
         apply_edges(trip, turn, threads);
-        meet(threads);
+        meet();
         trade(station, e), save(station + 3 * 32, h);
     }
 
@@ -113,7 +149,7 @@ struct Pipeline {
                         new_h);
         load(station + 3 * 32, h);
         save(station + 3 * 32, new_h);
-        meet(threads);
+        meet();
         if (!LEAN)
             seat.refresh();
         const unsigned chores = WAY == MEDIA ? newest_chores & CHORE_WALLS : plane.chores & (LEAN ? CHORE_WALLS : ~0);
@@ -122,7 +158,7 @@ struct Pipeline {
             stage.order(turn.number + 1);
         if (__builtin_expect(chores & CHORE_LIST << KOSHI_TILE_SKIN, 0)) {
             add_skin(trip, turn, threads);
-            meet(threads);
+            meet();
             load(station + 3 * 32, new_h);
         }
         if (!LEAN)
@@ -134,7 +170,7 @@ struct Pipeline {
                 if (!(words.y & (3 & ~(1 << a)) * KOSHI_QUAD_WALL))
                     store(trip.fields_out[3 + a] + quad, new_h[a]);
         if (chores & CHORE_WALLS) /* whose ghosts are about to change */
-            meet(threads);
+            meet();
         update<KOSHI_E>(trip.model, Site<KOSHI_E, SEAM>{seat, turn, words.y, e, h}, other, metrics[KOSHI_E], words.x,
                         in_vacuum(words.x), step, e_ahead);
         if (!LEAN && __builtin_expect(plane.chores & CHORE_LIST << KOSHI_TILE_EDGES, 0))
@@ -146,10 +182,10 @@ struct Pipeline {
         if (newest + 1 < end())
             seat.fetch(newest + 1, next_first_word);
         if (BY_ENGINE)
-            stage.await(newest - (DEPTH - trip.steps));
+            stage.await(newest - first());
         stage.take(seat.staged(), seat.stage_stride(), e, h);
         if (!BY_ENGINE && newest + 1 < end()) {
-            meet(threads);
+            meet();
             stage.copy_by_threads<SEAM>(newest + 1);
         }
         close_copies();
@@ -198,27 +234,24 @@ struct Pipeline {
     }
 
     KOSHI_INLINE void run() {
-        const int first = DEPTH - trip.steps;
         seat.label_shelves();
         await_kernel_before();
         if (thread() == 0)
             window().started = clock();
         if (!BY_ENGINE)
-            stage.copy_by_threads<SEAM>(first);
+            stage.copy_by_threads<SEAM>(first());
         else if (thread() == 0)
-            stage.order(first);
-        seat.fetch_first(first);
-        seat.fetch(first, window().planes[first].first_word);
+            stage.order(first());
+        seat.fetch_first(first());
+        seat.fetch(first(), window().planes[first()].first_word);
         close_copies();
 #pragma unroll 1
-        for (int newest = first; newest < end(); newest++) {
+        for (int newest = first(); newest < end(); newest++) {
             seat.refresh();
             wait_for_closed_copies();
-            /* With two stations at work, the barrier of each lies between the other's turns. */
-            if (!BY_ENGINE || newest < first + 3 || trip.steps == 1)
-                meet(threads);
-            /* While the pipeline fills, each station starts two planes after the one before. */
-            advance(newest, min(trip.steps, (newest - first + 2) >> 1));
+            if (begins_with_barrier(newest, BY_ENGINE))
+                meet();
+            advance(newest, stations(newest));
         }
     }
 };
@@ -238,15 +271,17 @@ extern "C" __global__ void __launch_bounds__(32 * KOSHI_PIPELINE_WARPS, 1)
         if (thread() == 0)
             Stage::open(trip, job);
         __syncthreads();
-        if (takes_part && in_all_lanes(HAS_ENGINE ? job.map < 0 : job.has_seam))
-            Pipeline<true>{trip, {trip, seat}, {trip}, threads, planes}.run();
-        else if (takes_part)
-            Pipeline<false>{trip, {trip, seat}, {trip}, threads, planes}.run();
-        const int next_job = thread() == 0 ? gridDim.x + atomicInc(trip.ticket, trip.job_count - 1) : 0;
-        __syncthreads(); /* where the warps that took no part have waited */
+        const Course course = {trip, planes};
+        const bool wraps = in_all_lanes(HAS_ENGINE ? job.map < 0 : job.has_seam);
+        if (!takes_part)
+            course.sit_out(HAS_ENGINE && !wraps);
+        else if (wraps)
+            Pipeline<true>{course, {trip, seat}, {trip}, threads}.run();
+        else
+            Pipeline<false>{course, {trip, seat}, {trip}, threads}.run();
         if (thread() == 0) {
             Stage::close();
-            window().next_job = next_job;
+            window().next_job = gridDim.x + atomicInc(trip.ticket, trip.job_count - 1);
             if (trip.cycles)
                 trip.cycles[number] = (unsigned)clock() - window().started;
         }

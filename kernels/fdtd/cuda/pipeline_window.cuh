@@ -53,12 +53,12 @@ KOSHI_INLINE Quad *quads_at(int place) {
     return reinterpret_cast<Quad *>(shared_memory()) + place;
 }
 
-/* A barrier for the warps that have a part in the tile. */
-KOSHI_INLINE void meet(int threads) {
+/* The block's barrier, which warps may reach from different places in the code. */
+KOSHI_INLINE void meet() {
 #ifdef __CUDA_ARCH__
-    asm volatile("bar.sync 1, %0;" ::"r"(threads) : "memory");
-#elif defined(KOSHI_EMULATED_CUDA)
-    emulator::wait_for_threads(threads);
+    asm volatile("bar.sync 1, %0;" ::"n"(32 * KOSHI_PIPELINE_WARPS) : "memory");
+#else
+    __syncthreads();
 #endif
 }
 
