@@ -53,10 +53,10 @@ KOSHI_INLINE Quad *quads_at(int place) {
     return reinterpret_cast<Quad *>(shared_memory()) + place;
 }
 
-/* The block's barrier, which warps may reach from different places in the code. */
+/* The block's barrier, in the form that warps may reach from different places in the code. */
 KOSHI_INLINE void meet() {
 #ifdef __CUDA_ARCH__
-    asm volatile("bar.sync 1, %0;" ::"n"(32 * KOSHI_PIPELINE_WARPS) : "memory");
+    asm volatile("barrier.sync 1, %0;" ::"n"(32 * KOSHI_PIPELINE_WARPS) : "memory");
 #else
     __syncthreads();
 #endif
