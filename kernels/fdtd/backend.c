@@ -82,11 +82,6 @@ koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *piece
                                            : move_spans(stepper, pieces, count, packed, inward);
 }
 
-bool koshi_can_go_on(const koshi_grid *grid, koshi_form from, koshi_form in) {
-    const bool periodic = grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
-    return from == in || (from != KOSHI_FORM_HOST && in != KOSHI_FORM_HOST && (!periodic || in == KOSHI_FORM_PIPELINE));
-}
-
 void koshi_stepper_close(koshi_stepper *stepper) {
     if (!stepper)
         return;

@@ -42,7 +42,7 @@ typedef struct {
 } koshi_packed;
 
 /* How the state stands between steps. A GPU keeps Mur's ghosts as their memory (see general.cl), and the pipeline
- * leaves the last node of a periodic axis behind. */
+ * leaves the last node of a periodic axis behind (see seams.h). */
 typedef enum { KOSHI_FORM_HOST, KOSHI_FORM_GPU, KOSHI_FORM_PIPELINE } koshi_form;
 
 typedef struct {
@@ -108,8 +108,5 @@ koshi_status koshi_stepper_advance(koshi_stepper *stepper, const koshi_batch *ba
  * host memory. */
 koshi_status koshi_stepper_move(koshi_stepper *stepper, const koshi_piece *pieces, int count, koshi_packed packed,
                                 bool inward);
-
-/* Whether state in one form can go on in another. */
-bool koshi_can_go_on(const koshi_grid *grid, koshi_form from, koshi_form in);
 
 #endif

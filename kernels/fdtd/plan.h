@@ -45,6 +45,10 @@ typedef struct {
         for ((at)[1] = (low)[1]; (at)[1] < (high)[1]; (at)[1]++)                                                       \
             for ((at)[2] = (low)[2]; (at)[2] < (high)[2]; (at)[2]++)
 
+static inline bool koshi_has_seam(const koshi_grid *grid) {
+    return grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
+}
+
 static inline bool koshi_has_wide_ids(const koshi_grid *grid) {
     return grid->id_count > KOSHI_IDS;
 }

@@ -1,6 +1,7 @@
 #include "solver/fdtd/saved_run.h"
 
 #include "common/numbers.h"
+#include "kernels/fdtd/seams.h"
 #include "postproc/fdtd/recording_file.h"
 #include "solver/team/spread_plan.h"
 
@@ -132,7 +133,11 @@ static koshi_status transfer_state(koshi_archive *archive, const koshi_saved_run
         koshi_archive_bytes(archive, stepper->notes, (size_t)stepper->note_count * sizeof *stepper->notes);
     for (int m = 0; m < stepper->member_count && stepper->member_plans; m++)
         KOSHI_TRY(transfer_parts(archive, stepper->members[m], &stepper->member_plans[m], saved->closed));
-    return stepper->member_plans ? KOSHI_OK : transfer_parts(archive, stepper, &saved->problem->plan, saved->closed);
+    if (stepper->member_plans)
+        return KOSHI_OK;
+    KOSHI_TRY(transfer_parts(archive, stepper, &saved->problem->plan, saved->closed));
+    const bool leaves_pipeline = saved->form == KOSHI_FORM_PIPELINE && stepper->form != KOSHI_FORM_PIPELINE;
+    return leaves_pipeline && !saved->closed ? koshi_complete_seams(stepper, &saved->problem->plan) : KOSHI_OK;
 }
 
 static koshi_status transfer_description(koshi_archive *archive, void *context) {
@@ -157,8 +162,8 @@ static koshi_status transfer_head(koshi_archive *archive, void *context) {
     koshi_run_record *run = saved->run;
     koshi_recording description = archive->reading ? (koshi_recording){0} : *saved->description;
     KOSHI_TRY(transfer_description(archive, &description));
-    int form = (int)saved->stepper->form;
-    int *const counts[] = {&saved->closed, &form, &run->steps, &run->converged, &run->test_count};
+    saved->form = (int)saved->stepper->form;
+    int *const counts[] = {&saved->closed, &saved->form, &run->steps, &run->converged, &run->test_count};
     for (size_t c = 0; c < KOSHI_COUNT(counts); c++)
         KOSHI_ARCHIVE(archive, *counts[c]);
     KOSHI_ARCHIVE(archive, saved->seconds);
@@ -168,15 +173,13 @@ static koshi_status transfer_head(koshi_archive *archive, void *context) {
                             "the checkpoint is at step %d, past the limit of %d; raise the limit, or run without "
                             "--resume",
                             run->steps, problem->schedule.step_limit);
-    if (saved->closed || koshi_can_go_on(&problem->plan.grid, (koshi_form)form, saved->stepper->form))
+    const bool is_from_cpu = saved->form == KOSHI_FORM_HOST;
+    if (saved->closed || is_from_cpu == (saved->stepper->form == KOSHI_FORM_HOST))
         return KOSHI_OK;
     return koshi_refuse(archive->arena->diag, KOSHI_NOWHERE,
                         "the checkpoint was written on %s, and %s keeps its fields in another form; name the same kind "
                         "of device with --device, or run without --resume",
-                        form == KOSHI_FORM_HOST  ? "the CPU"
-                        : form == KOSHI_FORM_GPU ? "a GPU that stepped in place"
-                                                 : "a GPU with the CUDA pipeline",
-                        saved->stepper->description);
+                        is_from_cpu ? "the CPU" : "a GPU", saved->stepper->description);
 }
 
 koshi_status koshi_transfer_saved_run(koshi_archive *archive, void *context) {

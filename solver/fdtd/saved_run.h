@@ -18,6 +18,7 @@ typedef struct {
     int closed;                         /* the run is over and its spectra are final, so the fields are left out */
     const koshi_recording *description; /* of what is being solved, for writing */
     koshi_extrapolated_sums *extrapolated;
+    int form; /* the koshi_form of the state in the archive; the transfer sets it */
 } koshi_saved_run;
 
 /* A hash of all that decides the fields and what is recorded of them, but for when the run stops. */

@@ -162,8 +162,7 @@ static koshi_status open_blocks(split_stepper *self, koshi_device device, bool *
         koshi_block_facts facts = {0};
         KOSHI_ARCHIVE(&self->answers[rank], facts);
         self->stepper.bytes += facts.bytes;
-        *are_alike = *are_alike && koshi_can_go_on(&own->plan.grid, facts.form, own->form) &&
-                     koshi_can_go_on(&own->plan.grid, own->form, facts.form);
+        *are_alike = *are_alike && (facts.form == own->form || !koshi_has_seam(&own->plan.grid));
     }
     return KOSHI_OK;
 }

@@ -45,6 +45,21 @@ def antennas(steps=240, **keys):
     return model(**{**defaults, **keys})
 
 
+def ring(steps):
+    """Two periodic axes, whose seams cross poles and a PML, and which a short pulse reaches in a few steps."""
+    return antennas(
+        steps,
+        mesh=uniform_mesh(4, 32, 32, 12),
+        boundary={"x": "periodic", "y": ["mur", "pml"], "z": "periodic"},
+        geometry=[box("water", [-32, 32], [12, 24], [-12, 12])],
+        pulse={"shape": "gaussian_derivative", "width": "20 ps"},
+        ports=[{"at": [28, 20, 6], "axis": "z"}],
+        loads=[],
+        probes=[{"at": [28, 16, 10], "axis": "z"}],
+        outputs=[],
+    )
+
+
 def swept_antennas(steps, **keys):
     loads = [{"at": [12, 0, 10], "axis": "z", "inductance": "n * 1 nH"}]
     return antennas(steps, parameters={"n": 1}, sweep={"n": [1, 2, 3]}, loads=loads, **keys)

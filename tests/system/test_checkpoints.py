@@ -18,6 +18,7 @@ from tests.support.resuming import (
     lattices,
     needs_emulator,
     numbers,
+    ring,
     run_line,
     survive_kills,
     swept_antennas,
@@ -68,18 +69,17 @@ def test_a_run_that_reached_its_step_limit_is_extended(tmp_path, device, env, st
 
 
 @needs_emulator
-def test_the_pipeline_takes_over_a_periodic_run_from_another_kernel(tmp_path):
-    def ring(steps, name):
-        walls = {"x": "periodic", "y": ["mur", "pml"], "z": "periodic"}
-        return write(antennas(steps, boundary=walls, outputs=[], excite="together"), tmp_path, name)
+@pytest.mark.parametrize(("first", "second"), [("resident", "pipelined"), ("pipelined", "resident")])
+def test_a_periodic_run_goes_on_by_another_method(tmp_path, first, second):
+    def run(method, steps, output, *options):
+        switch = "KOSHI_GPU_RESIDENT" if method == "resident" else "KOSHI_GPU_PIPELINE"
+        env = {**ON_EMULATOR, "EMULATOR_MULTIPROCESSORS": "18", switch: "1"}
+        koshi(*run_line(write(ring(steps), tmp_path), tmp_path / output, "--device", "cuda", *options), env=env)
+        assert method in Results(tmp_path / output).summary["device"]
 
-    resident, pipeline = ({**ON_EMULATOR, f"KOSHI_GPU_{kernel}": "1"} for kernel in ("RESIDENT", "PIPELINE"))
-    resident["EMULATOR_MULTIPROCESSORS"] = "18"
-    koshi(*run_line(ring(30, "long.yaml"), tmp_path / "unbroken", "--device", "cuda"), env=pipeline)
-    koshi(*run_line(ring(13, "short.yaml"), tmp_path / "out", "--device", "cuda"), env=resident)
-    assert "resident" in Results(tmp_path / "out").summary["device"]
-    koshi(*run_line(ring(30, "long.yaml"), tmp_path / "out", "--device", "cuda", "--resume"), env=pipeline)
-    assert "pipelined" in Results(tmp_path / "out").summary["device"]
+    run(second, 50, "unbroken")
+    run(first, 25, "out")
+    run(second, 50, "out", "--resume")
     waveforms = [Results(tmp_path / name).table("waveforms") for name in ("out", "unbroken")]
     assert all(np.array_equal(waveforms[0][column], values) for column, values in waveforms[1].items())
 

@@ -33,6 +33,7 @@ from tests.support.resuming import (
     lattices,
     needs_emulator,
     numbers,
+    ring,
     run_line,
     swept_antennas,
     unbroken,
@@ -150,10 +151,27 @@ def test_halos_leave_mpi_room_in_shared_memory(tmp_path, free, direct):
     assert re.findall(r"(\d) direct peers", trace) == [direct] * 2, trace
 
 
+def assert_same_waveforms(found, expected):
+    for name, column in expected.table("waveforms").items():
+        np.testing.assert_allclose(found.table("waveforms")[name], column, atol=1e-4 * np.abs(column).max())
+
+
+@needs_emulator
+@pytest.mark.parametrize("split", ["2,1,1", "1,2,1"])
+def test_ranks_go_on_in_place_from_the_pipelines_periodic_checkpoint(tmp_path, split):
+    pipeline, in_place = ({**ON_EMULATOR, "KOSHI_GPU_PIPELINE": switch} for switch in "10")
+    koshi(*run_line(write(ring(25), tmp_path), tmp_path / "out", "--device", "cuda"), env=pipeline)
+    path, _ = unbroken(ring(60), tmp_path)
+    on_ranks(2, *run_line(path, tmp_path / "out", "--device", "cuda", "--split", split, "--resume"), env=in_place)
+    found, expected = (Results(tmp_path / name) for name in ("out", "unbroken"))
+    assert "in place" in found.summary["device"]
+    assert_same_waveforms(found, expected)
+
+
 @needs_emulator
 def test_periodic_blocks_all_do_without_the_pipeline_if_one_must(tmp_path):
     """The blocks at the ends have a PML, and so would need more cells than the middle one for the pipeline to pay."""
-    env = {**ON_EMULATOR, "EMULATOR_MULTIPROCESSORS": "1"}
+    env = {**ON_EMULATOR, "EMULATOR_MULTIPROCESSORS": "1", "EMULATOR_BUS_BITS": "8", "KOSHI_GPU_RESIDENT": "0"}
     description = model(
         frequencies=10,
         mesh=uniform_mesh(1, 21, 3, 7),
@@ -166,8 +184,7 @@ def test_periodic_blocks_all_do_without_the_pipeline_if_one_must(tmp_path):
     on_ranks(3, *run_line(path, tmp_path / "out", "--device", "cuda", "--split", "3,1,1"), env=env)
     found, expected = (Results(tmp_path / name) for name in ("out", "unbroken"))
     assert "pipelined" not in found.summary["device"]
-    for name, column in expected.table("waveforms").items():
-        np.testing.assert_allclose(found.table("waveforms")[name], column, atol=1e-4 * np.abs(column).max())
+    assert_same_waveforms(found, expected)
 
 
 def test_a_halo_larger_than_a_cache_passes_through_shared_memory(tmp_path):

@@ -4,6 +4,9 @@
 #include "kernels/device/gpu.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
+#include "tests/support/relay.h"
+#include "tests/support/rough_plan.h"
+#include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -65,6 +68,46 @@ DEFINE_TEST(cuda_resident_in_the_shared_memory_of_sm_75) {
     test_random_models(cuda, 1200, 2, koshi_min(cells, 30000), "resident");
 }
 
+static koshi_stepper *open_with(const koshi_problem *problem, const char *kernel) {
+    koshi_stepper *stepper;
+    choose(kernel, "18", "");
+    assert_ok(koshi_stepper_open(&problem->plan, cuda, &test_diag, &stepper));
+    return stepper;
+}
+
+/* The largest difference in the fields between a run that the pipeline begins and one that is resident throughout. */
+static double difference_after_leaving_the_pipeline(const koshi_problem *problem) {
+    koshi_stepper *pipeline = open_with(problem, "KOSHI_GPU_PIPELINE"),
+                  *steppers[2] = {open_with(problem, "KOSHI_GPU_RESIDENT"), open_with(problem, "KOSHI_GPU_RESIDENT")};
+    assert_int_equal(pipeline->form, KOSHI_FORM_PIPELINE);
+    double *signals = koshi_allocate(&test_arena, TEST_BATCH * (size_t)problem->branches.signal_count, sizeof *signals);
+    test_take_batch(problem, steppers[0], 1, signals); /* ends between samples, which would complete the fields */
+    test_take_batch(problem, pipeline, 1, signals);
+    test_pass_state(problem, pipeline, steppers[1]);
+    for (int s = 0; s < 2; s++)
+        test_take_batch(problem, steppers[s], 2, signals);
+    const double difference = test_field_difference(problem, steppers);
+    koshi_stepper_close(pipeline);
+    for (int s = 0; s < 2; s++)
+        koshi_stepper_close(steppers[s]);
+    return difference;
+}
+
+DEFINE_TEST(cuda_periodic_runs_go_on_from_the_pipeline_with_the_same_floats) {
+    (void)test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    for (int seed = 1700, left = 16 * test_setting("KOSHI_TEST_SEEDS", 1); left > 0; seed++, test_clean_up(NULL)) {
+        koshi_problem *problem;
+        if (test_problem(test_random_model((uint64_t)seed, 1000), &problem) != KOSHI_OK ||
+            !koshi_has_seam(&problem->plan.grid) || !problem->plan.seamless)
+            continue;
+        if (left-- % 2)
+            test_add_skin(&problem->plan, (uint64_t)seed);
+        const double difference = difference_after_leaving_the_pipeline(problem);
+        if (difference != 0)
+            test_fail(__FILE__, __LINE__, "seed %d differs by %g", seed, difference);
+    }
+}
+
 DEFINE_TEST(cuda_leaves_the_callers_context_current) {
     (void)test_cells_for_gpu(KOSHI_DEVICE_CUDA);
     int (*get_context)(void **context);
@@ -121,6 +164,7 @@ int main(int argc, char **argv) {
                                        TEST(cuda_resident),
                                        TEST(cuda_resident_in_a_share_of_the_card),
                                        TEST(cuda_resident_in_the_shared_memory_of_sm_75),
+                                       TEST(cuda_periodic_runs_go_on_from_the_pipeline_with_the_same_floats),
                                        TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl_zeroes_a_large_buffer_to_its_end),
                                        TEST(opencl),

@@ -2,20 +2,20 @@
  * must pass between the two. */
 #include "common/numbers.h"
 #include "common/thread_team.h"
-#include "mesher/plan/signals.h"
 #include "mesher/stages.h"
 #include "solver/fdtd/saved_run.h"
 #include "solver/team/split.h"
 #include "tests/support/crowded_model.h"
 #include "tests/support/gpus.h"
 #include "tests/support/random_model.h"
+#include "tests/support/relay.h"
 #include "tests/support/rough_plan.h"
 #include "tests/support/settings.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
 
-enum { MOST_RANKS = 8, BATCH = 17 };
+enum { MOST_RANKS = 8 };
 
 static koshi_team *team;
 
@@ -32,38 +32,6 @@ static void *room(size_t count, size_t size) {
     return koshi_allocate(&test_arena, count, size);
 }
 
-/* Takes a batch, and appends its signals to `out`. */
-static double *take_batch(const koshi_problem *problem, koshi_stepper *stepper, int number, double *out) {
-    const koshi_plan *plan = &problem->plan;
-    const int width = koshi_timeline_width(&plan->grid), interval = 1 + number * 3,
-              samples = (BATCH - 2) / interval + 1;
-    const int start =
-        BATCH * number + (plan->grid.wave_count ? (int)(problem->sources.pulse.middle / problem->mesh.dt) : 0);
-    float *timeline = room(BATCH * (size_t)width, sizeof(float));
-    float *phases = room(4 * (size_t)samples * (size_t)plan->frequency_count, sizeof(float));
-    float *records = room(2 * BATCH * (size_t)plan->grid.edge_count, sizeof(float));
-    for (int step = 0; step < BATCH; step++)
-        koshi_fill_moment(problem, 0, start + step, timeline + step * width);
-    for (int n = 0; n < 4 * samples * plan->frequency_count; n++)
-        phases[n] = (float)cos(number + n);
-    const int count = plan->readout.reading_count;
-    float *readings = room(BATCH * (size_t)count, sizeof(float));
-    assert_ok(koshi_stepper_advance(stepper, &(koshi_batch){BATCH, timeline, plan->grid.wave_count > 0, samples, 2,
-                                                            interval, phases, records, .readings = readings}));
-    for (int step = 0; step < BATCH; step++, out += problem->branches.signal_count)
-        koshi_read_signals(problem, timeline + step * width, readings + step * count, out);
-    return out;
-}
-
-static void pass_state(const koshi_problem *problem, koshi_stepper *from, koshi_stepper *to) {
-    koshi_archive archive = {&test_arena};
-    assert_ok(koshi_transfer_saved_run(
-        &archive, &(koshi_saved_run){problem, from, &(koshi_run_record){0}, .description = &(koshi_recording){0}}));
-    archive.reading = true;
-    assert_ok(koshi_transfer_saved_run(&archive, &(koshi_saved_run){problem, to, &(koshi_run_record){0}}));
-    assert_ok(from->backend->reset(from));
-}
-
 typedef struct {
     double *signals, sums[2];
     float *spectra;
@@ -71,13 +39,13 @@ typedef struct {
 
 /* Each of three batches is taken by the stepper that is named for it. */
 static outcome run_on(const koshi_problem *problem, koshi_stepper *const steppers[3]) {
-    outcome found = {room(3 * BATCH * (size_t)problem->branches.signal_count, sizeof(double)),
+    outcome found = {room(3 * TEST_BATCH * (size_t)problem->branches.signal_count, sizeof(double)),
                      .spectra = room(2 * (size_t)problem->plan.spectra_size, sizeof(float))};
     double *next = found.signals;
     for (int batch = 0; batch < 3; batch++) {
         if (batch > 0 && steppers[batch] != steppers[batch - 1])
-            pass_state(problem, steppers[batch - 1], steppers[batch]);
-        next = take_batch(problem, steppers[batch], batch, next);
+            test_pass_state(problem, steppers[batch - 1], steppers[batch]);
+        next = test_take_batch(problem, steppers[batch], batch, next);
     }
     assert_ok(steppers[2]->backend->measure(steppers[2], found.sums));
     assert_ok(steppers[2]->backend->read_spectra(steppers[2], 0, problem->plan.spectra_size, found.spectra));
@@ -87,7 +55,7 @@ static outcome run_on(const koshi_problem *problem, koshi_stepper *const stepper
 
 static bool are_alike(const koshi_problem *problem, const outcome *a, const outcome *b) {
     bool alike = true;
-    for (int n = 0; n < 3 * BATCH * problem->branches.signal_count; n++)
+    for (int n = 0; n < 3 * TEST_BATCH * problem->branches.signal_count; n++)
         alike = alike && a->signals[n] == b->signals[n];
     for (koshi_index n = 0; n < 2 * problem->plan.spectra_size; n++)
         alike = alike && a->spectra[n] == b->spectra[n];

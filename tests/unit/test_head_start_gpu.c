@@ -87,7 +87,7 @@ static bool start_early(const koshi_plan *plan, koshi_stepper *stepper, const ko
     put(stepper, &unread, noise(unread.floats, 1e6, seed));
     const float *spoiled = get(stepper, &kept);
     stepper->backend->start_early(stepper, batch, NULL);
-    const bool wraps = plan->grid.periodic[0] || plan->grid.periodic[1] || plan->grid.periodic[2];
+    const bool wraps = koshi_has_seam(&plan->grid);
     assert_true(wraps || have_same_bits(spoiled, get(stepper, &kept), kept.floats));
     put(stepper, &kept, halo);
     return !have_same_bits(before, get(stepper, &all), all.floats);

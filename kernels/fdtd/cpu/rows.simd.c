@@ -224,7 +224,7 @@ static void update_with_seams(const koshi_row_work *work, int field, rows r) {
 
 static void update(const koshi_row_work *work, unsigned fields, int i, int first_j, int end_j) {
     const koshi_grid *grid = grid_of(work);
-    const bool is_periodic = grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
+    const bool is_periodic = koshi_has_seam(grid);
     for (rows r = {i, first_j}; r.first_j < end_j; r.first_j = r.end_j) {
         r.end_j = koshi_min(end_j, r.first_j + work->tables->chunk_rows);
         if (fields & KOSHI_UPDATE_H)

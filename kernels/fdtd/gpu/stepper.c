@@ -259,26 +259,24 @@ static bool steps_in_place(const koshi_gpu_stepper *self) {
 }
 
 /* A trip of the pipeline takes tens of microseconds to fill and drain, which a small model does not win back. */
-static bool is_large(const koshi_gpu_stepper *self, bool has_seam) {
+static bool is_large(const koshi_gpu_stepper *self) {
     enum { SLOTS = 3000, SLOTS_WITH_SEAM_AND_STATE = 7000 }; /* for each multiprocessor */
-    const bool is_slow = has_seam && (GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2]);
+    const bool is_slow =
+        koshi_has_seam(&GRID) && (GRID.pole_offset > 0 || GRID.pole_count || GRID.wave_count || GRID.periodic[2]);
     return GRID.volume >=
            (koshi_index)(is_slow ? SLOTS_WITH_SEAM_AND_STATE : SLOTS) * self->gpu.properties.multiprocessors;
 }
 
-/* Takes the faster of CUDA's own kernels that can step the plan. They round alike, so the choice changes no bit. With
- * periodic walls the pipeline's state has a form of its own, so there its size alone decides, whatever else a card can
- * do: a checkpoint then goes on where it was made. */
+/* Takes the faster of CUDA's own kernels that can step the plan. They round alike, so the choice changes no bit. */
 static koshi_status choose_kernel(koshi_gpu_stepper *self, koshi_arena *scratch) {
     const int pipeline = koshi_switch_number(KOSHI_SWITCH_GPU_PIPELINE, -1),
               resident = koshi_switch_number(KOSHI_SWITCH_GPU_RESIDENT, -1);
-    const bool is_free = pipeline < 0 && resident <= 0;
-    const bool has_seam = GRID.periodic[0] || GRID.periodic[1] || GRID.periodic[2];
-    if (!self->stepper.device.shuns_pipeline && (pipeline > 0 || (is_free && has_seam && is_large(self, has_seam))))
+    const bool is_free = pipeline < 0 && resident <= 0, may_pipeline = !self->stepper.device.shuns_pipeline;
+    if (may_pipeline && pipeline > 0)
         KOSHI_TRY(koshi_open_pipeline(self, scratch, false));
     if (steps_in_place(self) && (resident > 0 || (is_free && resident < 0)))
         KOSHI_TRY(koshi_open_resident(self, scratch));
-    if (steps_in_place(self) && is_free && !has_seam && is_large(self, has_seam))
+    if (steps_in_place(self) && may_pipeline && is_free && is_large(self))
         KOSHI_TRY(koshi_open_pipeline(self, scratch, true));
     return KOSHI_OK;
 }
