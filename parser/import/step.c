@@ -29,13 +29,12 @@ static const char DRAW_SCRIPT[] =
     "}\n"
     "close [open done w]\n";
 
+/* Gmsh's triangles are about as long as they are wide, so a long, thin rod takes minutes. Its quick export without a
+ * mesh cuts each face alone, and leaves cracks between them. */
 static const char GMSH_SCRIPT[] = "SetFactory(\"OpenCASCADE\");\n"
                                   "Geometry.OCCTargetUnit = \"MM\";\n"
                                   "solids() = ShapeFromFile(\"part.step\");\n"
-                                  "size = Sqrt((General.MaxX - General.MinX)^2 + (General.MaxY - General.MinY)^2 + "
-                                  "(General.MaxZ - General.MinZ)^2);\n"
                                   "Mesh.MeshSizeFromCurvature = 48;\n"
-                                  "Mesh.MeshSizeMin = size / 300;\n"
                                   "Mesh.MeshSizeExtendFromBoundary = 0;\n"
                                   "Mesh 2;\n"
                                   "For n In {0:#solids()-1}\n"
@@ -140,8 +139,9 @@ static koshi_status tessellate(converter *c, const koshi_text *step, solid_list 
         if (status == KOSHI_PROGRAM_RUNNING)
             return koshi_refuse(
                 c->arena->diag, c->where,
-                "%s had not cut '%s' into triangles after %g s; raise 'time_limit', or export it as STL",
-                t->arguments[0], c->path, c->time_limit);
+                "%s had not cut '%s' into triangles after %g s; %sraise 'time_limit', or export it as STL",
+                t->arguments[0], c->path, c->time_limit,
+                t->script == GMSH_SCRIPT ? "install Open CASCADE's occt-draw, which is far quicker, " : "");
         if (status == 0 && koshi_inspect_path(done) == KOSHI_PATH_FILE)
             KOSHI_TRY(collect_solids(c, out));
         if (out->count)

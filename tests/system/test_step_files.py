@@ -85,13 +85,15 @@ def test_facets_do_not_hide_a_symmetry(tmp_path):
     [
         (None, None, "STEP files need Open CASCADE or Gmsh; install one"),
         ("gmsh", "import time; time.sleep(60)", "gmsh had not cut"),
+        ("gmsh", "import time; time.sleep(60)", "after 0.3 s; install Open CASCADE"),
+        ("occt-draw", "import time; time.sleep(60)", "after 0.3 s; raise 'time_limit'"),
         ("occt-draw", "raise SystemExit(1)", "occt-draw could not make solids"),
         ("gmsh", "open('done', 'w'); open('solid_1.stl', 'w')", "solid 1 of"),
     ],
 )
 def test_a_missing_or_failing_tessellator(tmp_path, program, script, message):
     (tmp_path / "part.step").write_text(HEADER + "END-ISO-10303-21;\n")
-    shape = step(material="pec", time_limit="0.3 s" if "cut" in message else "60 s")
+    shape = step(material="pec", time_limit="0.3 s" if "sleep" in str(script) else "60 s")
     said = cad.read_shapes(tmp_path, shape, 2, only(tmp_path, program, script))[1]
     assert message in said and "model.yaml:1:" in said
     assert not os.listdir(tmp_path / "temporary")
