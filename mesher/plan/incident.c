@@ -73,14 +73,19 @@ koshi_status koshi_solve_incident(koshi_arena *arena, const koshi_lighting *ligh
     return KOSHI_OK;
 }
 
+/* Of one of the three lines whose product a component is. */
+static double complex value_along(const koshi_incident_wave *wave, int component, int a, int index) {
+    const double complex *line = a == wave->layered.normal        ? wave->profiles[component]
+                                 : koshi_is_centred(component, a) ? wave->lateral[a].centres
+                                                                  : wave->lateral[a].nodes;
+    return line[koshi_clamp(index, -1, wave->layered.mesh->axes[a].cells)];
+}
+
 double complex koshi_incident_sample(const koshi_incident_wave *wave, int component, const int at[3]) {
-    const koshi_axis *axes = wave->layered.mesh->axes;
     const int n = wave->layered.normal;
-    double complex value = wave->profiles[component][koshi_clamp(at[n], -1, axes[n].cells)];
-    for (int a = (n + 1) % 3; a != n; a = (a + 1) % 3) {
-        const koshi_line_wave *line = &wave->lateral[a];
-        value *= (koshi_is_centred(component, a) ? line->centres : line->nodes)[koshi_clamp(at[a], -1, axes[a].cells)];
-    }
+    double complex value = value_along(wave, component, n, at[n]);
+    for (int a = (n + 1) % 3; a != n; a = (a + 1) % 3)
+        value *= value_along(wave, component, a, at[a]);
     return value;
 }
 
@@ -92,7 +97,7 @@ static bool is_total(const koshi_lighting *lighting, int axis, const int at[3]) 
 }
 
 /* The h that is held is that of the wave, or else zero, unless its face has edges of both kinds. */
-double complex koshi_held_sample(const koshi_incident_wave *wave, int component, const int at[3]) {
+static double complex held_sample(const koshi_incident_wave *wave, int component, const int at[3]) {
     const int a = component % 3;
     if (component < 3)
         return is_total(wave->lighting, a, at) ? koshi_incident_sample(wave, component, at) : 0;
@@ -131,7 +136,7 @@ double complex koshi_incident_source(const koshi_incident_wave *wave, int axis, 
         if (!lines->period && (face[across] < 0 || face[across] >= lines->cells))
             continue;
         const double complex lacking =
-            (inside ? koshi_incident_sample(wave, component, face) : 0) - koshi_held_sample(wave, component, face);
+            (inside ? koshi_incident_sample(wave, component, face) : 0) - held_sample(wave, component, face);
         source += (f < 2 ? 1 : -1) * lacking *
                   (lines->period ? -I * wave->layered.along[across] / 2
                                  : (f % 2 ? 1 : -1) / koshi_dual_width(lines, at[across]));
@@ -139,14 +144,68 @@ double complex koshi_incident_source(const koshi_incident_wave *wave, int axis, 
     return source;
 }
 
+static double bloch_turn(const koshi_axis *axis, double bloch, bool centred, int index) {
+    return bloch == 0 ? 0
+                      : bloch * (axis->nodes[koshi_max(index, 0)] +
+                                 koshi_wrapped_width(axis, index) * (0.5 * centred - (index < 0)));
+}
+
+double complex koshi_bloch_factor(const koshi_axis *axis, double bloch, bool centred, int index) {
+    return bloch == 0 ? 1 : cexp(-I * bloch_turn(axis, bloch, centred, index));
+}
+
 double complex koshi_bloch_phase(const koshi_mesh *mesh, const double bloch[3], int component, const int at[3]) {
     double turn = 0;
-    for (int a = 0; a < 3; a++) {
-        const koshi_axis *axis = &mesh->axes[a];
-        if (bloch[a] != 0)
-            turn +=
-                bloch[a] * (axis->nodes[koshi_max(at[a], 0)] +
-                            koshi_wrapped_width(axis, at[a]) * (0.5 * koshi_is_centred(component, a) - (at[a] < 0)));
-    }
+    for (int a = 0; a < 3; a++)
+        turn += bloch_turn(&mesh->axes[a], bloch[a], koshi_is_centred(component, a), at[a]);
     return turn == 0 ? 1 : cexp(-I * turn);
+}
+
+/* Where an index lies along one axis of the total field's box. A sample's place is the least of its three. */
+typedef enum { OUTSIDE, BY_A_FACE, INSIDE } place;
+
+static place place_along(const koshi_lighting *lighting, int a, int index) {
+    if (index + 1 < lighting->low[a] || index > lighting->high[a])
+        return OUTSIDE;
+    return index < lighting->low[a] || index == lighting->high[a] ? BY_A_FACE : INSIDE;
+}
+
+koshi_status koshi_add_incident(koshi_arena *scratch, const koshi_incident_wave *wave, koshi_wave_part part,
+                                double complex factor, const koshi_patch *patch, float complex *values) {
+    const koshi_mesh *mesh = wave->layered.mesh;
+    const int component = patch->component;
+    struct {
+        double complex value;
+        place place;
+    } * room, *lines[3];
+    KOSHI_NEW(scratch, room, patch->size[0] + patch->size[1] + patch->size[2]);
+    int inner = 0; /* the axis along which neighbours in memory lie */
+    for (int a = 0; a < 3; a++) {
+        lines[a] = a ? lines[a - 1] + patch->size[a - 1] : room;
+        inner = patch->stride[a] == 1 && patch->size[a] > 1 ? a : inner;
+        for (int n = 0, index = patch->low[a]; n < patch->size[a]; n++, index++) {
+            lines[a][n].value =
+                value_along(wave, component, a, index) *
+                koshi_bloch_factor(&mesh->axes[a], wave->bloch[a], koshi_is_centred(component, a), index);
+            lines[a][n].place = part == KOSHI_WHOLE_WAVE ? INSIDE : place_along(wave->lighting, a, index);
+        }
+    }
+    const int u = (inner + 1) % 3, v = (inner + 2) % 3;
+    for (int row = 0; row < patch->size[u] * patch->size[v]; row++) {
+        const int i = row / patch->size[v], j = row % patch->size[v];
+        const int of_row = koshi_min((int)lines[u][i].place, (int)lines[v][j].place);
+        const double complex share = factor * lines[u][i].value * lines[v][j].value;
+        float complex *own = values + i * patch->stride[u] + j * patch->stride[v];
+        for (int k = 0; k < patch->size[inner] && of_row != OUTSIDE; k++, own += patch->stride[inner])
+            if (of_row == INSIDE && lines[inner][k].place == INSIDE) {
+                *own += (float complex)(share * lines[inner][k].value);
+            } else if (lines[inner][k].place != OUTSIDE) {
+                int at[3] = {patch->low[0], patch->low[1], patch->low[2]};
+                at[u] += i, at[v] += j, at[inner] += k;
+                *own += (float complex)(factor * held_sample(wave, component, at) *
+                                        koshi_bloch_phase(mesh, wave->bloch, component, at));
+            }
+    }
+    koshi_free(scratch, room);
+    return KOSHI_OK;
 }

@@ -7,6 +7,7 @@
 #ifndef KOSHI_MESHER_PLAN_INCIDENT_H
 #define KOSHI_MESHER_PLAN_INCIDENT_H
 
+#include "mesher/layout/patches.h"
 #include "mesher/plan/lighting.h"
 
 typedef struct {
@@ -27,11 +28,17 @@ double koshi_bloch_wavenumber(const koshi_lighting *lighting, int axis, double f
 koshi_status koshi_solve_incident(koshi_arena *arena, const koshi_lighting *lighting, double frequency, double tuned,
                                   koshi_incident_wave *out);
 
-/* These three lack the Bloch phase. */
+/* These two lack the Bloch phase. */
 double complex koshi_incident_sample(const koshi_incident_wave *wave, int component, const int at[3]);
-double complex koshi_held_sample(const koshi_incident_wave *wave, int component, const int at[3]);
 double complex koshi_incident_source(const koshi_incident_wave *wave, int axis, const int at[3]); /* joins curl h */
 
 double complex koshi_bloch_phase(const koshi_mesh *mesh, const double bloch[3], int component, const int at[3]);
+double complex koshi_bloch_factor(const koshi_axis *axis, double bloch, bool centred, int index); /* one axis's share */
+
+/* Adds `factor` times the wave, with its Bloch phase, to the samples of a patch: the whole wave, or only what the
+ * arrays hold of it. */
+typedef enum { KOSHI_WHOLE_WAVE, KOSHI_HELD_WAVE } koshi_wave_part;
+koshi_status koshi_add_incident(koshi_arena *scratch, const koshi_incident_wave *wave, koshi_wave_part part,
+                                double complex factor, const koshi_patch *patch, float complex *values);
 
 #endif

@@ -116,7 +116,7 @@ koshi_status koshi_collect_fields(const koshi_problem *problem, koshi_stepper *s
     koshi_arena scratch = {.diag = koshi_diagnostics_of(&problem->model)};
     koshi_lit_sums lit = {problem, stepper, scratch};
     if (problem->lighting.has_wave)
-        koshi_attach_lit_sums(&lit, &sums);
+        KOSHI_TRY(koshi_attach_lit_sums(&lit, &sums));
     koshi_status status = koshi_collect_surface(&sums, recording, run);
     if (status == KOSHI_OK && problem->lighting.has_wave)
         status = koshi_measure_extinction(&lit, recording, run);

@@ -17,6 +17,7 @@ typedef struct {
     double heading[3];       /* the unit vector along which the wave travels in the plane */
     double complex jones[2]; /* of the wave: TM and TE */
     double power;            /* that it brings, as for an order */
+    double complex *weights; /* room for a row of a face */
 } analysis;
 
 /* One order on one side. */
@@ -34,18 +35,6 @@ static int node_of(const analysis *s, int side) {
     return (side ? s->recording->surface.high : s->recording->surface.low)[s->normal];
 }
 
-#define FOR_FACE(at, patch)                                                                                            \
-    KOSHI_FOR_BOX (at, (patch)->low,                                                                                   \
-                   ((int[]){(patch)->low[0] + (patch)->size[0], (patch)->low[1] + (patch)->size[1],                    \
-                            (patch)->low[2] + (patch)->size[2]}))
-
-static koshi_index index_in(const koshi_patch *patch, const int at[3]) {
-    koshi_index index = 0;
-    for (int a = 0; a < 3; a++)
-        index += (at[a] - patch->low[a]) * patch->stride[a];
-    return index;
-}
-
 static koshi_status read_faces(analysis *s, koshi_arena *arena, int number) {
     const double complex per_pulse = 1 / koshi_recorded_pulse(s->recording, s->frequency);
     for (int n = 0; n < 4; n++) {
@@ -57,26 +46,34 @@ static koshi_status read_faces(analysis *s, koshi_arena *arena, int number) {
             KOSHI_NEW(arena, s->fields[n / 2][n % 2], slots);
         float complex *values = s->fields[n / 2][n % 2];
         KOSHI_TRY(s->sums->read(s->sums->context, patch->offset + number * slots, slots, (float *)values));
-        FOR_FACE(at, patch)
-        values[index_in(patch, at)] = (float complex)(values[index_in(patch, at)] * per_pulse +
-                                                      s->sums->incident(s->sums->context, patch->component, at));
+        for (koshi_index slot = 0; slot < slots; slot++)
+            values[slot] = (float complex)(values[slot] * per_pulse);
+        KOSHI_TRY(koshi_add_incident(arena, &s->lit->wave, KOSHI_WHOLE_WAVE, 1, patch, values));
     }
     return KOSHI_OK;
+}
+
+/* A sample's share of the cell along one axis, times exp(+j k x). */
+static double complex weight_along(const analysis *s, const harmonic *h, const koshi_patch *patch, int a, int n) {
+    const koshi_axis *axis = &s->mesh->axes[a];
+    const int index = patch->low[a] + n;
+    const bool centred = a == patch->component;
+    return (centred ? koshi_cell_width(axis, index) : koshi_dual_width(axis, index)) * (index < axis->cells) /
+           koshi_extent(axis) * koshi_bloch_factor(axis, -h->bloch[a], centred, index);
 }
 
 /* The mean over the cell of one component times exp(+j k x). */
 static double complex project(const analysis *s, const harmonic *h, int side, int turn) {
     const koshi_patch *patch = patch_of(s, side, turn);
+    const int u = (s->normal + 1) % 3, v = (s->normal + 2) % 3;
+    for (int j = 0; j < patch->size[v]; j++)
+        s->weights[j] = weight_along(s, h, patch, v, j);
     double complex sum = 0;
-    FOR_FACE(at, patch) {
-        double share = 1;
-        for (int a = (s->normal + 1) % 3; a != s->normal; a = (a + 1) % 3) {
-            const koshi_axis *axis = &s->mesh->axes[a];
-            share *= (a == patch->component ? koshi_cell_width(axis, at[a]) : koshi_dual_width(axis, at[a])) *
-                     (at[a] < axis->cells) / koshi_extent(axis);
-        }
-        sum += share * s->fields[side][turn][index_in(patch, at)] *
-               conj(koshi_bloch_phase(s->mesh, h->bloch, patch->component, at));
+    for (int i = 0; i < patch->size[u]; i++) {
+        double complex row = 0;
+        for (int j = 0; j < patch->size[v]; j++)
+            row += s->weights[j] * s->fields[side][turn][i * patch->stride[u] + j * patch->stride[v]];
+        sum += weight_along(s, h, patch, u, i) * row;
     }
     return sum;
 }
@@ -212,6 +209,7 @@ static koshi_status analyse(analysis *s, koshi_arena *arena) {
     const double length = hypot(leaning[(s->normal + 1) % 3], leaning[(s->normal + 2) % 3]);
     for (int a = 0; a < 3; a++)
         s->heading[a] = a == s->normal ? 0 : -leaning[a] / length;
+    KOSHI_NEW(arena, s->weights, s->mesh->axes[(s->normal + 2) % 3].cells + 1);
     for (int f = 0; f < frequencies->count; f++) {
         s->frequency = frequencies->values[f];
         KOSHI_TRY(read_faces(s, arena, f));

@@ -12,31 +12,29 @@ static koshi_status tune(koshi_lit_sums *lit, double frequency) {
     return koshi_solve_incident(&lit->arena, &lit->problem->lighting, frequency, frequency, &lit->wave);
 }
 
-static double complex held_at(const koshi_lit_sums *lit, int plan_component, const int slot[3]) {
-    const koshi_mesh *mesh = &lit->problem->mesh;
-    const int component = plan_component / 3 * 3 + koshi_model_axis(mesh, plan_component % 3);
-    int at[3];
-    for (int a = 0; a < 3; a++)
-        at[a] = slot[mesh->axes[a].plan_axis] - mesh->axes[a].first;
-    const double complex held = koshi_held_sample(&lit->wave, component, at);
-    return held == 0 ? 0 : held * koshi_bloch_phase(mesh, lit->wave.bloch, component, at);
+/* In the model's terms: a monitor's own samples, or with `paired` those that it adds to them. */
+static koshi_patch samples_of(const koshi_problem *problem, const koshi_monitor *monitor, bool paired) {
+    const koshi_index strides[3] = {(koshi_index)monitor->size[1] * monitor->size[2], monitor->size[2], 1};
+    koshi_patch patch = {monitor->component / 3 * 3 + koshi_model_axis(&problem->mesh, monitor->component % 3)};
+    for (int a = 0; a < 3; a++) {
+        const int p = problem->mesh.axes[a].plan_axis;
+        const koshi_index stride = problem->plan.grid.stride[p];
+        patch.low[a] = monitor->low[p] - problem->mesh.axes[a].first +
+                       (paired ? (monitor->pair == stride) - (monitor->pair == -stride) : 0);
+        patch.size[a] = monitor->size[p];
+        patch.stride[a] = strides[p];
+    }
+    return patch;
 }
 
 static koshi_status remove_held(koshi_lit_sums *lit, const koshi_monitor *monitor, int number, float complex *sums) {
     const koshi_problem *problem = lit->problem;
-    const double frequency = problem->monitors.frequencies.values[monitor->first_frequency + number];
-    const double complex pulse = koshi_pulse_spectrum(&problem->sources.pulse, problem->mesh.dt, INT32_MAX, frequency);
-    KOSHI_TRY(tune(lit, frequency));
-    KOSHI_FOR_BOX (at, ((int[]){0, 0, 0}), monitor->size) {
-        int slots[2][3];
-        for (int p = 0; p < 3; p++) {
-            slots[0][p] = monitor->low[p] + at[p];
-            slots[1][p] = slots[0][p] + (monitor->pair == problem->plan.grid.stride[p]) -
-                          (monitor->pair == -problem->plan.grid.stride[p]);
-        }
-        for (int n = 0; n < 2 && monitor->weight[n] != 0; n++)
-            *sums -= (float complex)(pulse * monitor->weight[n] * held_at(lit, monitor->component, slots[n]));
-        sums++;
+    const double complex pulse = lit->pulses[monitor->first_frequency + number];
+    KOSHI_TRY(tune(lit, problem->monitors.frequencies.values[monitor->first_frequency + number]));
+    for (int n = 0; n < 2 && monitor->weight[n] != 0; n++) {
+        const koshi_patch patch = samples_of(problem, monitor, n);
+        KOSHI_TRY(
+            koshi_add_incident(&lit->arena, &lit->wave, KOSHI_HELD_WAVE, -pulse * monitor->weight[n], &patch, sums));
     }
     return KOSHI_OK;
 }
@@ -71,11 +69,18 @@ static double read_bare_factor(void *context, int component, const int at[3]) {
     return koshi_field_factor(&background->samples[slot][component]);
 }
 
-void koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums) {
+koshi_status koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums) {
+    const koshi_problem *problem = lit->problem;
+    const koshi_values *frequencies = &problem->monitors.frequencies;
+    KOSHI_NEW(problem->model.scope.arena, lit->pulses, frequencies->count);
+    for (int f = 0; f < frequencies->count; f++)
+        lit->pulses[f] =
+            koshi_pulse_spectrum(&problem->sources.pulse, problem->mesh.dt, INT32_MAX, frequencies->values[f]);
     sums->read = read_scattered;
     sums->incident = read_incident;
     sums->bare_factor = read_bare_factor;
     sums->context = lit;
+    return KOSHI_OK;
 }
 
 /* The real part of E h* over a face, less that of the scattered field, for an E and the h at the same points. */

@@ -15,10 +15,11 @@ typedef struct {
     koshi_arena arena;
     double frequency; /* that was read last */
     koshi_incident_wave wave;
+    double complex *pulses; /* the pulse's spectrum at each of the monitors' frequencies */
 } koshi_lit_sums;
 
 /* Makes `sums` read by way of this. */
-void koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums);
+koshi_status koshi_attach_lit_sums(koshi_lit_sums *lit, koshi_sums *sums);
 
 /* The power that the model takes out of the wave, at each frequency of the surface: what flows in through that, of the
  * total field less the scattered one. */
