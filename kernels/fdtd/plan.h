@@ -45,6 +45,14 @@ typedef struct {
         for ((at)[1] = (low)[1]; (at)[1] < (high)[1]; (at)[1]++)                                                       \
             for ((at)[2] = (low)[2]; (at)[2] < (high)[2]; (at)[2]++)
 
+/* Gives the component and the slot of a place in the fields, counted from the grid's origin. */
+static inline int koshi_locate_place(const koshi_grid *grid, koshi_index place, int at[3]) {
+    koshi_index slot = place % grid->component_stride;
+    for (int axis = 0; axis < 3; slot %= grid->stride[axis++])
+        at[axis] = (int)(slot / grid->stride[axis]);
+    return (int)(place / grid->component_stride);
+}
+
 static inline bool koshi_has_seam(const koshi_grid *grid) {
     return grid->periodic[0] || grid->periodic[1] || grid->periodic[2];
 }

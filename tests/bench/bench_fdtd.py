@@ -162,6 +162,23 @@ outputs:
 """
 
 
+SHADOW = """koshi: 1
+kind: fdtd
+units: {length: mm, frequency: GHz}
+frequencies: {from: 3, to: 9, points: 7}
+boundary: pml
+mesh:
+  x: {lines: [-40, 40], cells: [CELLS]}
+  y: {lines: [-40, 40], cells: [CELLS]}
+  z: {lines: [-40, 40], cells: [CELLS]}
+geometry:
+  - {shape: sphere, material: pec, center: [0, 0, 0], radius: 20}
+plane_wave: {theta: 30}
+probes:
+  - {at: [0, 0, -30], axis: x}
+"""
+
+
 def for_steps(text, steps, refinement=1):
     """A model with eight layers of PML, which takes a fixed number of steps."""
     text = re.sub(r"^run:.*\n", "", text, flags=re.M) + f"run: {{steps: {steps}, decay: 0}}\npml: {{layers: 8}}\n"
@@ -182,8 +199,23 @@ def bench_parts(folder, device):
         compared(f"{cells} with PML", benchmark(cells, "abc = 1 8 2 1e-5"), folder, device)
 
 
+def bench_exact_waves(folder, device):
+    """The runs end before their pulses do, so nearly every step has the wave's currents."""
+    screen = (ROOT / "examples/fdtd/periodic.yaml").read_text()
+    for finer in (1, 3, 4):
+        text = re.sub(
+            r"cells: \[(.*?)\]", lambda cells, by=finer: f"cells: {[by * int(n) for n in cells[1].split(',')]}", screen
+        )
+        compared(f"periodic screen, {finer} times finer", for_steps(text, 600 * finer), folder, device)
+    for cells in (100, 160, 300):
+        compared(
+            f"shadow of a sphere, {cells}", for_steps(SHADOW.replace("CELLS", str(cells)), 6 * cells), folder, device
+        )
+
+
 def bench_gpu(folder, device):
     bench_parts(folder, device)
+    bench_exact_waves(folder, device)
     for cells in (100, 200, 300, 500):
         compared(f"{cells}", benchmark(cells), folder, device)
     compared("300 with PML", benchmark(300, "abc = 1 8 2 1e-5"), folder, device)

@@ -22,4 +22,5 @@ EMULATE_KERNEL(koshi_measure);
 EMULATE_KERNEL(koshi_add_currents);
 EMULATE_KERNEL(koshi_read_records);
 EMULATE_KERNEL(koshi_pipeline);
+EMULATE_KERNEL(koshi_pipeline_terms);
 EMULATE_KERNEL(koshi_pipeline_awaits);

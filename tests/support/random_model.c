@@ -5,6 +5,7 @@
 #include "mesher/plan/signals.h"
 #include "mesher/stages.h"
 #include "parser/load.h"
+#include "tests/support/random_currents.h"
 #include "tests/support/rough_plan.h"
 #include "tests/support/settings.h"
 #include "tests/support/testing.h"
@@ -199,7 +200,7 @@ static bool is_open_to(const koshi_plan *plan, const char *description) {
 enum { FIELDS, RECORDS, SPECTRA, SUMS, QUANTITIES };
 
 static void compare_batch(const koshi_problem *problem, koshi_stepper *const steppers[2], int first_step, int steps,
-                          comparison found[QUANTITIES]) {
+                          bool has_currents, comparison found[QUANTITIES]) {
     const koshi_plan *plan = &problem->plan;
     const int width = koshi_timeline_width(&plan->grid), edges = plan->grid.edge_count;
     koshi_batch batch = {.steps = steps, .lit = plan->grid.wave_count > 0, .first_sample = 2, .sample_interval = 7};
@@ -214,10 +215,11 @@ static void compare_batch(const koshi_problem *problem, koshi_stepper *const ste
         phases[n] = (float)sin(first_step + n);
     batch.timeline = timeline;
     batch.phases = phases;
+    batch.knots = has_currents ? test_random_knots(steps, (uint64_t)first_step) : NULL;
     double sums[2][2];
     for (int s = 0; s < 2; s++) {
         batch.records = records + 2 * s * steps * edges;
-        assert_ok(steppers[s]->backend->advance(steppers[s], &batch));
+        test_advance_with_currents(steppers[s], &batch);
         assert_ok(steppers[s]->backend->measure(steppers[s], sums[s]));
     }
     for (int step = 0; step < steps; step++)
@@ -246,7 +248,7 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
                           : 0;
     for (int done = 0, batch = 0; done < steps; batch++) {
         const int length = koshi_min(steps - done, lengths[batch % KOSHI_COUNT(lengths)]);
-        compare_batch(problem, steppers, start + done, length, found);
+        compare_batch(problem, steppers, start + done, length, problem->plan.currents.count && batch != 3, found);
         done += length;
         if (batch == 2 || done == steps)
             compare_fields(problem, steppers, &found[FIELDS]);
@@ -267,8 +269,10 @@ double test_difference_from_reference(const koshi_problem *problem, koshi_device
     return worst;
 }
 
+enum { PLAIN, ROUGH, WITH_CURRENTS };
+
 static void compare_models(koshi_device device, int first_seed, int count, int cells, const char *description,
-                           bool rough) {
+                           int kind) {
     const int more = test_setting("KOSHI_TEST_SEEDS", 1); /* a multiplier, for longer hunts */
     for (int seed = first_seed * more, tried = 0; tried < count * more; seed++, test_clean_up(NULL)) {
         const char *text = test_random_model((uint64_t)seed, cells);
@@ -277,12 +281,16 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
             assert_non_null(strstr(test_diag.error, "shares a mesh edge"));
             continue;
         }
+        if (kind == WITH_CURRENTS && tried % 2 && !(problem->plan.grid.periodic[2] && problem->plan.seamless))
+            continue;
         if (problem->plan.grid.wave_count)
             test_limit_gains(&problem->plan, 4);
-        if (rough && tried % 3 != 1)
+        if (kind != PLAIN && tried % 3 != 1)
             test_widen_ids(&problem->plan, (uint64_t)seed);
-        if (rough && tried % 3 != 0)
+        if (kind != PLAIN && tried % 3 != 0)
             test_add_skin(&problem->plan, (uint64_t)seed);
+        if (kind == WITH_CURRENTS)
+            test_add_currents(&problem->plan, (uint64_t)seed);
         const double difference = test_difference_from_reference(
             problem, device, test_setting("KOSHI_TEST_STEPS", 50 + seed % 40), description);
         if (!(difference <= 1e-5)) {
@@ -294,9 +302,13 @@ static void compare_models(koshi_device device, int first_seed, int count, int c
 }
 
 void test_random_models(koshi_device device, int first_seed, int count, int cells, const char *description) {
-    compare_models(device, first_seed, count, cells, description, false);
+    compare_models(device, first_seed, count, cells, description, PLAIN);
 }
 
 void test_rough_models(koshi_device device, int first_seed, int count, int cells, const char *description) {
-    compare_models(device, first_seed, count, cells, description, true);
+    compare_models(device, first_seed, count, cells, description, ROUGH);
+}
+
+void test_models_with_currents(koshi_device device, int first_seed, int count, int cells, const char *description) {
+    compare_models(device, first_seed, count, cells, description, WITH_CURRENTS);
 }

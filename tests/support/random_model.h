@@ -26,4 +26,8 @@ void test_random_models(koshi_device device, int first_seed, int count, int cell
 /* As test_random_models, with plans that have in turn wide ids, a skin, and both; see rough_plan.h. */
 void test_rough_models(koshi_device device, int first_seed, int count, int cells, const char *description);
 
+/* As test_rough_models, with currents in most batches; see random_currents.h. Every other model has a seam in its rows.
+ */
+void test_models_with_currents(koshi_device device, int first_seed, int count, int cells, const char *description);
+
 #endif

@@ -68,6 +68,16 @@ DEFINE_TEST(cuda_resident_in_the_shared_memory_of_sm_75) {
     test_random_models(cuda, 1200, 2, koshi_min(cells, 30000), "resident");
 }
 
+DEFINE_TEST(cuda_with_currents) {
+    const int cells = test_cells_for_gpu(KOSHI_DEVICE_CUDA);
+    choose("KOSHI_GPU_PIPELINE", "3", "");
+    test_models_with_currents(cuda, 1900, 8, cells, "pipelined");
+    choose("KOSHI_GPU_RESIDENT", "18", "");
+    test_models_with_currents(cuda, 1900, 2, cells, "resident");
+    choose("none", "3", "");
+    test_models_with_currents(cuda, 1900, 2, cells, "in place");
+}
+
 static koshi_stepper *open_with(const koshi_problem *problem, const char *kernel) {
     koshi_stepper *stepper;
     choose(kernel, "18", "");
@@ -164,6 +174,7 @@ int main(int argc, char **argv) {
                                        TEST(cuda_resident),
                                        TEST(cuda_resident_in_a_share_of_the_card),
                                        TEST(cuda_resident_in_the_shared_memory_of_sm_75),
+                                       TEST(cuda_with_currents),
                                        TEST(cuda_periodic_runs_go_on_from_the_pipeline_with_the_same_floats),
                                        TEST(cuda_leaves_the_callers_context_current),
                                        TEST(opencl_zeroes_a_large_buffer_to_its_end),

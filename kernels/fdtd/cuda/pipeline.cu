@@ -11,6 +11,7 @@
 #include "kernels/fdtd/cuda/pipeline_lists.cuh"
 #include "kernels/fdtd/cuda/pipeline_site.cuh"
 #include "kernels/fdtd/cuda/pipeline_stage.cuh"
+#include "kernels/fdtd/current.h"
 
 namespace pipeline {
 
@@ -36,9 +37,10 @@ KOSHI_INLINE bool in_any_lane(unsigned bits) {
     return __ballot_sync(~0U, bits != 0) != 0;
 }
 
-/* A way through the stations is named by the bits of the words that it heeds: plain media; the ends of the grid, in
- * vacuum; and the general way. */
-constexpr unsigned MEDIA = ~0U << KOSHI_QUAD_SHIFT, ENDS = 7 * KOSHI_QUAD_LAYER | KOSHI_QUAD_WALLS, EVERYTHING = ~0U;
+/* A way through the stations is named by the bits of the words that it heeds: plain media; the ends of the grid and its
+ * currents, in vacuum; and the general way. */
+constexpr unsigned MEDIA = ~0U << KOSHI_QUAD_SHIFT,
+                   ENDS = 7 * KOSHI_QUAD_LAYER | KOSHI_QUAD_WALLS | KOSHI_QUAD_CURRENTS, EVERYTHING = ~0U;
 
 /* The planes that a job takes in, numbered as in the Window. */
 struct Course {
@@ -128,6 +130,19 @@ struct Pipeline : Course {
         trade(station, e), save(station + 3 * 32, h);
     }
 
+    KOSHI_INLINE void add_currents(Turn turn, Quad (&e)[3]) const {
+        const koshi_terms &terms = trip.terms;
+        const Plane &plane = window().planes[turn.number];
+        const int quad =
+            __ldg(terms.before_plane + plane.slot) + __ldg(terms.in_plane + plane.first_word + seat.word());
+        const Quad *own = terms.values + 3 * ((koshi_index)turn.step * terms.quad_count + quad);
+        EACH (a, 3) {
+            const Quad negated = own[a];
+            EACH (s, WIDTH)
+                e[a].at[s] -= negated.at[s];
+        }
+    }
+
     /* Takes E of the plane ahead and h of this plane, and gives the next station the same, a step later and a plane
      * behind. The first two ways have the metrics across the tile at hand, and meet no list. */
     template <unsigned WAY>
@@ -175,6 +190,8 @@ struct Pipeline : Course {
                         in_vacuum(words.x), step, e_ahead);
         if (!LEAN && __builtin_expect(plane.chores & CHORE_LIST << KOSHI_TILE_EDGES, 0))
             step_edges(turn, station, h, e_ahead);
+        if (words.x & trip.live_flags & KOSHI_QUAD_CURRENTS)
+            add_currents(turn, e_ahead);
     }
 
     /* Takes in plane `newest`, and starts fetching the next. */
@@ -209,7 +226,7 @@ struct Pipeline : Course {
         const auto turn_of = [&](int step, int steps) {
             return Turn{step, newest - step, step + 1 == steps, owns(newest - step)};
         };
-        if (!in_any_lane(met & ~MEDIA)) {
+        if (!in_any_lane(met & trip.live_flags)) {
             EACH (step, DEPTH)
                 work<MEDIA>(turn_of(step, DEPTH), words[step], chores, metrics, e, h);
         } else if (!in_any_lane((met & ~ENDS) | (chores & CHORE_ROUGH))) {
@@ -287,6 +304,19 @@ extern "C" __global__ void __launch_bounds__(32 * KOSHI_PIPELINE_WARPS, 1)
         }
         __syncthreads();
     }
+}
+
+/* Blocks along y are the steps of the trip that starts with step `first_step` of the batch. */
+extern "C" __global__ void koshi_pipeline_terms(const koshi_terms terms, const koshi_current *currents,
+                                                const float *table, const koshi_knots *knots, const int first_step) {
+    const int n = blockIdx.x * blockDim.x + threadIdx.x;
+    if (n >= terms.count)
+        return;
+    const koshi_term own = terms.list[n];
+    knots += first_step + blockIdx.y;
+    koshi_quad *quads = terms.values + 3 * ((koshi_index)blockIdx.y * terms.quad_count + own.quad);
+    quads[own.sample / KOSHI_QUAD].at[own.sample % KOSHI_QUAD] =
+        knots->is_on ? -koshi_current_term(currents + own.number, table, knots) : 0;
 }
 
 /* A build for older cards also runs on newer ones, so only the code can tell whether it awaits the kernel before it. */

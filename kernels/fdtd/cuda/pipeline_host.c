@@ -3,6 +3,7 @@
 #include "common/catalogue.h"
 #include "common/embedded.h"
 #include "kernels/device/tensor_map.h"
+#include "kernels/fdtd/cuda/pipeline_currents.h"
 #include "kernels/fdtd/cuda/pipeline_jobs.h"
 #include "kernels/fdtd/sample.h"
 
@@ -18,7 +19,7 @@ static size_t scratch_bytes(const koshi_gpu_stepper *self, const koshi_tile_list
 
 /* A little more than all that is stored for the kernel. */
 static double table_bytes(const koshi_gpu_stepper *self, const koshi_tiling *tiling, const koshi_tile_lists *lists) {
-    return koshi_survey_bytes(&tiling->words->survey) +
+    return koshi_survey_bytes(&tiling->words->survey) + koshi_term_bytes(tiling->plan, tiling->words) +
            (double)sizeof *tiling->words->words * tiling->words->quad_count +
            (double)sizeof *tiling->seats * tiling->seat_count + (double)sizeof *lists->entries * lists->count +
            4.0 * sizeof *lists->first * tiling->plane_count +
@@ -86,6 +87,7 @@ static void load_kernel(koshi_gpu_stepper *self) {
     koshi_gpu_download(gpu, self->sums, 0, &awaits, sizeof awaits);
     self->overlaps = awaits;
     self->pipeline = koshi_gpu_kernel(gpu, module, "koshi_pipeline");
+    self->find_terms = koshi_gpu_kernel(gpu, module, "koshi_pipeline_terms");
 }
 
 /* Many poles leave room for only small tiles, which are mostly rim. A step in place is bound by the memory's bandwidth.
@@ -122,7 +124,7 @@ koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch, 
     if (tiling.tile_count == 0)
         return KOSHI_OK;
     KOSHI_TRY(koshi_list_for_tiles(scratch, &tiling, threads, &lists));
-    KOSHI_TRY(koshi_estimate_planes(scratch, &tiling, &lists, threads, &planes));
+    KOSHI_TRY(koshi_estimate_planes(scratch, &tiling, &lists, false, threads, &planes));
     if (table_bytes(self, &tiling, &lists) > koshi_room_beside_second_copy(self) ||
         (only_if_faster && !beats_stepping_in_place(self, &tiling, planes)))
         return KOSHI_OK;
@@ -133,5 +135,10 @@ koshi_status koshi_open_pipeline(koshi_gpu_stepper *self, koshi_arena *scratch, 
     store_tables(self, &tiling, &lists);
     if (self->overlaps)
         KOSHI_TRY(map_tiles(self, scratch, &tiling));
-    return koshi_choose_jobs(self, scratch, &tiling, planes);
+    KOSHI_TRY(koshi_choose_jobs(self, scratch, &tiling, false, planes));
+    if (words.current_count == 0)
+        return KOSHI_OK;
+    KOSHI_TRY(koshi_store_terms(self, scratch, &words));
+    KOSHI_TRY(koshi_estimate_planes(scratch, &tiling, &lists, true, threads, &planes));
+    return koshi_choose_jobs(self, scratch, &tiling, true, planes);
 }

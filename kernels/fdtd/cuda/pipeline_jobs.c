@@ -14,26 +14,27 @@ static void store_jobs(koshi_gpu *gpu, const koshi_schedule *schedule, koshi_job
 }
 
 /* Seconds for a trip, as one of several unless it is long. The fields and sources are still zero, and stay so. */
-static double time_trips(koshi_gpu_stepper *self, const koshi_schedule *schedule) {
+static double time_trips(koshi_gpu_stepper *self, const koshi_schedule *schedule, bool has_currents) {
     static const double COST_WORTH_TIMING = 4000;
     const int trips = koshi_clamp((int)(COST_WORTH_TIMING / schedule->span), 1, 6);
-    store_jobs(&self->gpu, schedule, &self->whole_trip);
+    store_jobs(&self->gpu, schedule, &self->whole_trips[has_currents]);
     koshi_gpu_wait(&self->gpu);
     const double start = koshi_seconds();
     for (int trip = 0; trip < trips; trip++)
-        koshi_run_pipeline(self, 0, KOSHI_PIPELINE_DEPTH, false, KOSHI_WHOLE_STEP);
+        koshi_run_pipeline(self, 0, KOSHI_PIPELINE_DEPTH, false, has_currents, KOSHI_WHOLE_STEP);
     koshi_gpu_wait(&self->gpu);
     return (koshi_seconds() - start) / trips;
 }
 
 /* Times a schedule, and corrects the costs by its jobs' times. */
 static koshi_status try_schedule(koshi_gpu_stepper *self, koshi_arena *arena, const koshi_tiling *tiling,
-                                 const koshi_schedule *schedule, koshi_plane_estimate *planes, double *seconds) {
+                                 const koshi_schedule *schedule, bool has_currents, koshi_plane_estimate *planes,
+                                 double *seconds) {
     unsigned *cycles;
     KOSHI_NEW(arena, cycles, schedule->job_count);
     const size_t bytes = (size_t)schedule->job_count * sizeof *cycles;
     self->trip.cycles = koshi_gpu_allocate(&self->gpu, bytes);
-    *seconds = time_trips(self, schedule);
+    *seconds = time_trips(self, schedule, has_currents);
     koshi_gpu_download(&self->gpu, self->trip.cycles, 0, cycles, bytes);
     koshi_gpu_release(&self->gpu, self->trip.cycles);
     self->trip.cycles = 0;
@@ -44,7 +45,7 @@ static koshi_status try_schedule(koshi_gpu_stepper *self, koshi_arena *arena, co
 /* Estimates miss by a tenth or more, and a trip lasts as long as its slowest block. So each round of trials proposes
  * its schedules from what the rounds before have measured. */
 static koshi_status choose_schedule(koshi_gpu_stepper *self, koshi_arena *arena, const koshi_tiling *tiling,
-                                    koshi_plane_estimate *planes) {
+                                    bool has_currents, koshi_plane_estimate *planes) {
     enum { SLOTS_WORTH_TIMING = 500000, ROUNDS = 3 };
     static const int trials[ROUNDS] = {1, KOSHI_MOST_SCHEDULES, 2};
     const int blocks = self->gpu.properties.multiprocessors,
@@ -59,12 +60,12 @@ static koshi_status choose_schedule(koshi_gpu_stepper *self, koshi_arena *arena,
         if (round > 0)
             KOSHI_TRY(koshi_propose_schedules(arena, tiling, planes, blocks, schedules, &count));
         for (int s = 0; s < koshi_min(count, trials[round]); s++) {
-            KOSHI_TRY(try_schedule(self, arena, tiling, &schedules[s], planes, &seconds));
+            KOSHI_TRY(try_schedule(self, arena, tiling, &schedules[s], has_currents, planes, &seconds));
             chosen = seconds < least ? schedules[s] : chosen;
             least = fmin(least, seconds);
         }
     }
-    store_jobs(&self->gpu, &chosen, &self->whole_trip);
+    store_jobs(&self->gpu, &chosen, &self->whole_trips[has_currents]);
     return self->gpu.status;
 }
 
@@ -92,7 +93,7 @@ static koshi_status schedule_portions(koshi_gpu_stepper *self, koshi_arena *aren
 }
 
 koshi_status koshi_choose_jobs(koshi_gpu_stepper *self, koshi_arena *arena, const koshi_tiling *tiling,
-                               koshi_plane_estimate *planes) {
-    KOSHI_TRY(choose_schedule(self, arena, tiling, planes));
-    return schedule_portions(self, arena, tiling, planes);
+                               bool has_currents, koshi_plane_estimate *planes) {
+    KOSHI_TRY(choose_schedule(self, arena, tiling, has_currents, planes));
+    return has_currents ? KOSHI_OK : schedule_portions(self, arena, tiling, planes);
 }

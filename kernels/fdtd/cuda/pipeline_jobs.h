@@ -4,8 +4,9 @@
 
 #include "kernels/fdtd/cuda/schedule.h"
 
-/* For whole trips, and for the portions of a block of a split grid. The trials correct `planes`. */
+/* For whole trips with or without currents, and for the portions of a block of a split grid, which has none. The trials
+ * correct `planes`. */
 koshi_status koshi_choose_jobs(koshi_gpu_stepper *self, koshi_arena *arena, const koshi_tiling *tiling,
-                               koshi_plane_estimate *planes);
+                               bool has_currents, koshi_plane_estimate *planes);
 
 #endif

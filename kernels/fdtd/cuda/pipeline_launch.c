@@ -1,12 +1,15 @@
 #include "kernels/fdtd/cuda/pipeline_launch.h"
 
 #include "common/numbers.h"
+#include "kernels/fdtd/gpu/launches.h"
 
-void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, koshi_portion portion) {
+void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool lit, bool has_currents,
+                        koshi_portion portion) {
     const koshi_grid *grid = &self->stepper.plan.grid;
     koshi_trip *trip = &self->trip;
-    const koshi_job_list *list =
-        portion == KOSHI_WHOLE_STEP ? &self->whole_trip : &self->portions[first_step / KOSHI_PIPELINE_DEPTH][portion];
+    const koshi_job_list *list = portion == KOSHI_WHOLE_STEP
+                                     ? &self->whole_trips[has_currents]
+                                     : &self->portions[first_step / KOSHI_PIPELINE_DEPTH][portion];
     trip->jobs = list->jobs;
     trip->job_count = list->count;
     for (int component = 0; component < 6; component++) {
@@ -22,6 +25,10 @@ void koshi_run_pipeline(koshi_gpu_stepper *self, int first_step, int steps, bool
     trip->first_step = first_step;
     trip->steps = steps;
     trip->model.lit = lit;
+    trip->live_flags = koshi_live_flags(has_currents);
+    if (has_currents)
+        RUN(self->find_terms, trip->terms.count, steps, KOSHI_ARGUMENT(trip->terms), KOSHI_ARGUMENT(self->currents),
+            KOSHI_ARGUMENT(self->current_table), KOSHI_ARGUMENT(self->knots), KOSHI_ARGUMENT(first_step));
     koshi_gpu_run(&self->gpu,
                   &(koshi_gpu_launch){self->pipeline,
                                       {(unsigned)koshi_min(trip->job_count, self->gpu.properties.multiprocessors)},

@@ -87,6 +87,25 @@ typedef struct {
     unsigned char bytes[128];
 } koshi_tile_map;
 
+/* Where one of the plan's currents goes among the terms. */
+typedef struct {
+    int number, quad, sample;
+} koshi_term;
+
+/* See pipeline_currents.h. Terms are negated and then subtracted, so that a zero changes no bit. */
+typedef struct {
+    KOSHI_DEVICE_POINTER(koshi_quad) values;      /* [step of the trip][quad][component] */
+    KOSHI_DEVICE_POINTER(const int) in_plane;     /* [as the words]: a quad's number among its plane's */
+    KOSHI_DEVICE_POINTER(const int) before_plane; /* [plane]: the quads of those before it */
+    KOSHI_DEVICE_POINTER(const koshi_term) list;
+    int count, quad_count;
+} koshi_terms;
+
+/* The flags of a word that matter in a trip. */
+KOSHI_INLINE unsigned koshi_live_flags(bool has_currents) {
+    return ((1U << KOSHI_QUAD_SHIFT) - 1) & ~(has_currents ? 0U : (unsigned)KOSHI_QUAD_CURRENTS);
+}
+
 typedef struct {
     koshi_quad_model model;
     KOSHI_DEVICE_POINTER(const koshi_pipeline_job) jobs;
@@ -108,6 +127,8 @@ typedef struct {
     int plane_quads, row_quads;
     int job_count;
     int first_step, steps; /* within the batch; 1 to KOSHI_PIPELINE_DEPTH */
+    unsigned live_flags;
+    koshi_terms terms;
 } koshi_trip;
 
 #endif

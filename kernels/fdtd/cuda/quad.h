@@ -18,7 +18,8 @@ enum {
     KOSHI_QUAD_WALLS = 7 * 8, /* those three */
     KOSHI_QUAD_POLES = 64,
     KOSHI_QUAD_SCATTERS = 128,
-    KOSHI_QUAD_SHIFT = 8,
+    KOSHI_QUAD_CURRENTS = 256, /* only in the pipeline, and for E: see pipeline_currents.h */
+    KOSHI_QUAD_SHIFT = 9,
     KOSHI_MOST_PATTERNS = 1 << 23 /* which take 1.7 GB */
 };
 

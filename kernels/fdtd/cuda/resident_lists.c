@@ -247,13 +247,10 @@ static void list_edges_and_skin(const lister *l) {
 }
 
 static void list_currents(const lister *l) {
-    const koshi_grid *grid = l->grid;
     for (int n = 0; n < l->plan->currents.count; n++) {
-        const koshi_index place = l->plan->currents.items[n].place, slot = place % grid->component_stride;
-        const address sample =
-            locate(l, (int)(place / grid->component_stride),
-                   (int[]){(int)(slot / grid->stride[0]), (int)(slot % grid->stride[0] / grid->stride[1]),
-                           (int)(slot % grid->stride[1])});
+        int at[3];
+        const int component = koshi_locate_place(l->grid, l->plan->currents.items[n].place, at);
+        const address sample = locate(l, component, at);
         add_entry(l, sample.tile, KOSHI_LIST_CURRENTS, entry_for(sample.place, 0, n));
     }
 }

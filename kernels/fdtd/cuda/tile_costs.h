@@ -11,6 +11,6 @@ typedef struct {
 
 /* *out is numbered as by koshi_tile_plane. */
 koshi_status koshi_estimate_planes(koshi_arena *arena, const koshi_tiling *tiling, const koshi_tile_lists *lists,
-                                   int threads, koshi_plane_estimate **out);
+                                   bool has_currents, int threads, koshi_plane_estimate **out);
 
 #endif

@@ -38,6 +38,28 @@ static const uint32_t *surveyed_words(const packer *p, int field, int64_t plane)
     return p->out->survey.words + (field * p->plan->grid.size[0] + plane) * p->out->plane_quads;
 }
 
+/* Across axes 0 and 1 tiles read a sample's home, but along a periodic axis 2 each of its images has a word. */
+static koshi_status flag_currents(koshi_arena *arena, const koshi_plan *plan, koshi_word_planes *out) {
+    const koshi_grid *grid = &plan->grid;
+    const int columns = KOSHI_QUAD * out->row_quads, period = out->margin ? grid->cells[2] : columns;
+    for (int number = 0; number < plan->currents.count; number++) {
+        int at[3];
+        const int component = koshi_locate_place(grid, plan->currents.items[number].place, at);
+        bool is_home = true;
+        for (int axis = 0; axis < 3; axis++)
+            is_home = is_home && koshi_home_slot(grid, axis, at[axis]) == at[axis];
+        for (int k = (at[2] + KOSHI_QUAD * out->margin) % period; is_home && k < columns; k += period) {
+            const koshi_word_current own = {number, at[0], at[1] * out->row_quads + k / KOSHI_QUAD,
+                                            KOSHI_QUAD * component + k % KOSHI_QUAD};
+            uint32_t *word = out->survey.words + (koshi_index)own.plane * out->plane_quads + own.quad;
+            out->current_quads += !(*word & KOSHI_QUAD_CURRENTS);
+            *word |= KOSHI_QUAD_CURRENTS;
+            KOSHI_APPEND(arena, out->currents, out->current_count, own);
+        }
+    }
+    return KOSHI_OK;
+}
+
 static void compare_plane(void *context, int64_t plane, int thread) {
     (void)thread;
     const packer *p = context;
@@ -73,6 +95,7 @@ koshi_status koshi_make_word_planes(koshi_arena *arena, const koshi_plan *plan, 
     KOSHI_TRY(koshi_survey_quads(arena, &p.surveyed, most_patterns, threads, &out->survey));
     if (!out->survey.words)
         return KOSHI_OK;
+    KOSHI_TRY(flag_currents(arena, plan, out));
     KOSHI_NEW(arena, out->first_quads, planes);
     koshi_parallel_for(threads, planes, compare_plane, &p);
     for (int plane = 0; plane < planes; plane++) {

@@ -46,7 +46,9 @@ typedef struct {
     struct koshi_resident *resident;
     void *pipeline;
     koshi_trip trip;
-    koshi_job_list whole_trip, portions[KOSHI_EARLY_TRIPS][2];
+    void *find_terms;              /* of the currents, for one trip */
+    koshi_job_list whole_trips[2]; /* without currents, and with them */
+    koshi_job_list portions[KOSHI_EARLY_TRIPS][2];
     koshi_gpu_buffer tile_maps[2]; /* of each copy of the fields */
     int shared_bytes;
     bool overlaps; /* each trip with the end of the last */

@@ -18,7 +18,7 @@ KOSHI_EMBEDDED(general_fatbin);
 KOSHI_EMBEDDED(general_opencl);
 
 /* Wrapping a row twice changes nothing, so it takes no account of portions. */
-static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_portion portion) {
+static void step_in_place(koshi_gpu_stepper *self, int step, int lit, bool has_currents, koshi_portion portion) {
     koshi_row_choice rows;
     for (int field = KOSHI_H; field >= KOSHI_E; field--) {
         rows = koshi_rows_of(&self->stepper.plan, portion, step, field);
@@ -34,6 +34,10 @@ static void step_in_place(koshi_gpu_stepper *self, int step, int lit, koshi_port
     if (GRID.edge_count)
         RUN(self->update_edges, GRID.edge_count, 1, STEP_ARGUMENTS(step, rows), KOSHI_ARGUMENT(self->edges),
             KOSHI_ARGUMENT(self->records));
+    if (has_currents)
+        RUN(self->add_currents, self->stepper.plan.currents.count, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->currents),
+            KOSHI_ARGUMENT(self->stepper.plan.currents.count), KOSHI_ARGUMENT(self->current_table),
+            KOSHI_ARGUMENT(self->knots), KOSHI_ARGUMENT(step));
 }
 
 static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until, koshi_portion portion) {
@@ -41,28 +45,16 @@ static void queue_steps(koshi_gpu_stepper *self, const koshi_batch *batch, int s
         const koshi_portion own = step < self->early_steps ? portion : KOSHI_WHOLE_STEP;
         steps = self->pipeline ? koshi_min(KOSHI_PIPELINE_DEPTH, until - step) : 1;
         if (self->pipeline)
-            koshi_run_pipeline(self, step, steps, batch->lit, own);
+            koshi_run_pipeline(self, step, steps, batch->lit, batch->knots != NULL, own);
         else
-            step_in_place(self, step, batch->lit, own);
-    }
-}
-
-static void queue_steps_with_currents(koshi_gpu_stepper *self, const koshi_batch *batch, int step, int until) {
-    for (; step < until; step++) {
-        queue_steps(self, batch, step, step + 1, KOSHI_LATE_PORTION);
-        RUN(self->add_currents, self->stepper.plan.currents.count, 1, FIELD_ARGUMENTS, KOSHI_ARGUMENT(self->currents),
-            KOSHI_ARGUMENT(self->stepper.plan.currents.count), KOSHI_ARGUMENT(self->current_table),
-            KOSHI_ARGUMENT(self->knots), KOSHI_ARGUMENT(step));
+            step_in_place(self, step, batch->lit, batch->knots != NULL, own);
     }
 }
 
 static void queue_batch(koshi_gpu_stepper *self, const koshi_batch *batch) {
     const koshi_plan *plan = &self->stepper.plan;
     for (int sample = 0, step = 0; sample <= batch->samples; sample++) {
-        if (batch->knots)
-            queue_steps_with_currents(self, batch, step, koshi_steps_before_sample(batch, sample));
-        else
-            queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
+        queue_steps(self, batch, step, koshi_steps_before_sample(batch, sample), KOSHI_LATE_PORTION);
         step = koshi_steps_before_sample(batch, sample);
         if (sample == batch->samples)
             break;
