@@ -26,6 +26,19 @@ static koshi_status use_frequencies(monitor_list *list, const koshi_values *freq
     return KOSHI_OK;
 }
 
+koshi_patch koshi_monitor_patch(const koshi_mesh *mesh, const koshi_monitor *monitor) {
+    const koshi_index strides[3] = {(koshi_index)monitor->size[1] * monitor->size[2], monitor->size[2], 1};
+    koshi_patch patch = {.component = monitor->component / 3 * 3 + koshi_model_axis(mesh, monitor->component % 3),
+                         .offset = monitor->offset};
+    for (int a = 0; a < 3; a++) {
+        const int p = mesh->axes[a].plan_axis;
+        patch.low[a] = monitor->low[p] - mesh->axes[a].first;
+        patch.size[a] = monitor->size[p];
+        patch.stride[a] = strides[p];
+    }
+    return patch;
+}
+
 /* Covers what is needed to know a component on the nodes from `low` to `high`; without `to_nodes`, only its samples
  * between them. Along `normal`, if that is an axis, the device carries it to the node. */
 static koshi_status add_patch(monitor_list *list, int component, const int low[3], const int high[3], bool to_nodes,
@@ -35,7 +48,6 @@ static koshi_status add_patch(monitor_list *list, int component, const int low[3
                              .first_frequency = list->first_frequency,
                              .frequency_count = list->frequency_count,
                              .weight = {1, 0}};
-    *patch = (koshi_patch){.component = component, .offset = monitor.offset};
     for (int a = 0; a < 3; a++) {
         const koshi_axis *axis = &list->mesh->axes[a];
         const koshi_stencil first = koshi_node_stencil(list->model, axis, component / 3, low[a]);
@@ -50,13 +62,10 @@ static koshi_status add_patch(monitor_list *list, int component, const int low[3
             from = to_nodes ? koshi_min(first.cell[0], first.cell[1]) : from;
             to = to_nodes ? koshi_max(last.cell[0], last.cell[1]) : to - 1;
         }
-        patch->low[a] = from;
         monitor.low[axis->plan_axis] = from + axis->first;
-        monitor.size[axis->plan_axis] = patch->size[a] = to - from + 1;
+        monitor.size[axis->plan_axis] = to - from + 1;
     }
-    const koshi_index strides[3] = {(koshi_index)monitor.size[1] * monitor.size[2], monitor.size[2], 1};
-    for (int a = 0; a < 3; a++)
-        patch->stride[a] = strides[list->mesh->axes[a].plan_axis];
+    *patch = koshi_monitor_patch(list->mesh, &monitor);
     list->out->spectra_size += koshi_monitor_slots(&monitor) * monitor.frequency_count;
     KOSHI_APPEND(list->model->scope.arena, list->out->items, list->out->count, monitor);
     return KOSHI_OK;

@@ -16,6 +16,9 @@ typedef struct {
     koshi_region interiors[2]; /* by field: the samples between its nodes, for losses, SAR and currents */
 } koshi_monitors;
 
+/* The same samples in the model's axes. */
+koshi_patch koshi_monitor_patch(const koshi_mesh *mesh, const koshi_monitor *monitor);
+
 koshi_status koshi_place_monitors(const koshi_scene *scene, koshi_monitors *out);
 
 #endif

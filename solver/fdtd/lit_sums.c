@@ -14,15 +14,10 @@ static koshi_status tune(koshi_lit_sums *lit, double frequency) {
 
 /* In the model's terms: a monitor's own samples, or with `paired` those that it adds to them. */
 static koshi_patch samples_of(const koshi_problem *problem, const koshi_monitor *monitor, bool paired) {
-    const koshi_index strides[3] = {(koshi_index)monitor->size[1] * monitor->size[2], monitor->size[2], 1};
-    koshi_patch patch = {monitor->component / 3 * 3 + koshi_model_axis(&problem->mesh, monitor->component % 3)};
-    for (int a = 0; a < 3; a++) {
-        const int p = problem->mesh.axes[a].plan_axis;
-        const koshi_index stride = problem->plan.grid.stride[p];
-        patch.low[a] = monitor->low[p] - problem->mesh.axes[a].first +
-                       (paired ? (monitor->pair == stride) - (monitor->pair == -stride) : 0);
-        patch.size[a] = monitor->size[p];
-        patch.stride[a] = strides[p];
+    koshi_patch patch = koshi_monitor_patch(&problem->mesh, monitor);
+    for (int a = 0; a < 3 && paired; a++) {
+        const koshi_index stride = problem->mesh.axes[a].stride;
+        patch.low[a] += (monitor->pair == stride) - (monitor->pair == -stride);
     }
     return patch;
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* What each of these adds to a warp's turn. They are fitted to the jobs' times on an H200, which they give to a tenth.
- */
+ * That of currents is only a first guess, for the trials to correct. */
 static const double COST_OF_FLAGS = 0.4, COST_OF_LAYER = 0.2, COST_OF_WALL = 0.5, COST_OF_MEDIUM = 0.15,
                     COST_OF_MEDIUM_IN_LAYER = 0.1, COST_OF_GENERAL_WAY = 0.4, COST_OF_POLE = 0.8,
                     COST_OF_SCATTERING = 1.2, COST_OF_CURRENTS = 0.4, COST_OF_SEAM = 0.6;
